@@ -1,0 +1,17 @@
+#pragma once
+
+#include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox {
+
+inline constexpr double pi = 3.14159265358979323846;
+
+/// Wraps each value into [-offset x period, (1 - offset) x period); rounding never takes a result
+/// out of that interval. A value that is not finite gives NaN. `out` may be `values` itself.
+YAWBOX_API void limit_period(View<const float> values, float offset, float period, View<float> out,
+                             Workspace& workspace);
+YAWBOX_API void limit_period(View<const double> values, double offset, double period,
+                             View<double> out, Workspace& workspace);
+
+}  // namespace yawbox

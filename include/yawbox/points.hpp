@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox {
+
+// Points are rows of (x, y, z); further columns are ignored. A box's surface counts as inside, with
+// no tolerance. An invalid box holds nothing, and a point that is not finite is in no box.
+
+/// Scene ids for packed scenes, in any order: a box holds only points of its own scene. Give both
+/// or neither.
+struct PointsOptions {
+  std::optional<View<const std::int32_t>> pos_batch;
+  std::optional<View<const std::int32_t>> box_batch;
+};
+
+/// The N x K mask of N points in K boxes.
+YAWBOX_API void points_in_boxes(View<const float> points, View<const float> boxes,
+                                View<std::uint8_t> mask, Workspace& workspace);
+YAWBOX_API void points_in_boxes(View<const double> points, View<const double> boxes,
+                                View<std::uint8_t> mask, Workspace& workspace);
+
+/// The number of points in each box. A point inside several boxes counts for each.
+YAWBOX_API void count_points_in_boxes(View<const float> points, View<const float> boxes,
+                                      const PointsOptions& options, View<std::int32_t> counts,
+                                      Workspace& workspace);
+YAWBOX_API void count_points_in_boxes(View<const double> points, View<const double> boxes,
+                                      const PointsOptions& options, View<std::int32_t> counts,
+                                      Workspace& workspace);
+
+/// For each point the lowest index of a box that holds it, or -1.
+YAWBOX_API void first_box_of_points(View<const float> points, View<const float> boxes,
+                                    const PointsOptions& options, View<std::int32_t> first,
+                                    Workspace& workspace);
+YAWBOX_API void first_box_of_points(View<const double> points, View<const double> boxes,
+                                    const PointsOptions& options, View<std::int32_t> first,
+                                    Workspace& workspace);
+
+/// The mask of the points in one box, (x, y, z, hx, hy, hz, yaw). Here alone the sides are HALF
+/// lengths.
+YAWBOX_API void points_in_oriented_box(View<const float> points, View<const float> box,
+                                       View<std::uint8_t> mask, Workspace& workspace);
+YAWBOX_API void points_in_oriented_box(View<const double> points, View<const double> box,
+                                       View<std::uint8_t> mask, Workspace& workspace);
+
+}  // namespace yawbox

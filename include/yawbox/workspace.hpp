@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "yawbox/attributes.hpp"
+
+namespace yawbox {
+namespace detail {
+class Scratch;
+}
+
+/// An instruction set that the kernels are built for. All give the same float32 bits.
+enum class Tier { scalar, avx2, avx512, neon };
+
+/// The tier's name, as `YAWBOX_SIMD` spells it.
+YAWBOX_API const char* tier_name(Tier tier);
+
+/// The tiers that this build and this processor can run, slowest first.
+YAWBOX_API std::vector<Tier> available_tiers();
+
+/// Whether the library was built with OpenMP. Without it every call runs on the caller's thread.
+YAWBOX_API bool has_threads();
+
+/// The library's version, as "major.minor.patch".
+YAWBOX_API const char* version();
+
+/// The largest inputs that a workspace should take without allocating.
+struct Limits {
+  std::int64_t boxes = 0;   ///< rows in any one array of boxes
+  std::int64_t points = 0;  ///< rows in any one array of points
+};
+
+/// Scratch memory, a SIMD tier and a thread count. It serves one call at a time; calls with
+/// separate workspaces may run at once. Memory grows on demand and is kept, so a repeated call
+/// allocates nothing. Results depend on neither the tier nor the thread count.
+class YAWBOX_API Workspace {
+ public:
+  /// One thread, and the best tier or the one that the environment variable `YAWBOX_SIMD` names.
+  /// Throws if that one is unknown or cannot run here.
+  Workspace();
+
+  Tier tier() const { return tier_; }
+  /// Throws if the tier is not among `available_tiers()`.
+  void set_tier(Tier tier);
+
+  int threads() const { return threads_; }
+  /// The most threads that a call may use, from 1 to 1024.
+  void set_threads(int threads);
+
+  /// Allocates and touches enough memory that no call within `limits` allocates, whatever its data.
+  /// Set the thread count first.
+  void reserve(const Limits& limits);
+
+  /// The scratch memory held, in bytes.
+  std::size_t capacity() const;
+
+ private:
+  friend class detail::Scratch;
+
+  struct Block {
+    std::unique_ptr<std::byte[]> bytes;
+    std::size_t size = 0;
+  };
+  struct Position {
+    std::size_t block = 0;
+    std::size_t offset = 0;
+  };
+
+  std::vector<Block> blocks_;
+  Position free_;
+  Tier tier_;
+  int threads_ = 1;
+};
+
+}  // namespace yawbox
