@@ -1,5 +1,6 @@
 #include "arguments.hpp"
 
+#include <algorithm>
 #include <charconv>
 #include <iterator>
 
@@ -18,6 +19,25 @@ void Arguments::require(bool holds, const char* name, const char* expected, doub
   char digits[32];
   const auto end = std::to_chars(digits, std::end(digits), value, std::chars_format::general, 7);
   fail(std::string(name) + " must be " + expected + ", but is " + std::string(digits, end.ptr));
+}
+
+void Arguments::count(const char* name, std::int64_t value) const {
+  if (value >= 0 && value <= max_rows) return;
+  fail(name + (" must be from 0 to " + to_string(max_rows)) + ", but is " + to_string(value));
+}
+
+std::int64_t Arguments::cap(const char* name, std::optional<std::int64_t> value,
+                            std::int64_t otherwise) const {
+  if (!value) return otherwise;
+  require(*value >= 0, name, "at least 0", static_cast<double>(*value));
+  return std::min(*value, otherwise);
+}
+
+void Arguments::together(const char* first, bool has_first, const char* second,
+                         bool has_second) const {
+  if (has_first == has_second) return;
+  fail(std::string(has_first ? first : second) + " is given without " +
+       (has_first ? second : first));
 }
 
 void Arguments::fail_shape(const char* name, const std::string& expected, Shape actual) const {

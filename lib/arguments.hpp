@@ -22,6 +22,16 @@ class Arguments {
   /// Throws "`name` must be `expected`, but is `value`" unless `holds`.
   void require(bool holds, const char* name, const char* expected, double value) const;
 
+  /// From 0 to `max_rows`.
+  void count(const char* name, std::int64_t value) const;
+
+  /// An optional cap of at least 0. Returns the smaller of it and `otherwise`.
+  std::int64_t cap(const char* name, std::optional<std::int64_t> value,
+                   std::int64_t otherwise) const;
+
+  /// Two optional arguments, of which both or neither must be given.
+  void together(const char* first, bool has_first, const char* second, bool has_second) const;
+
   /// Any number of rows, of at least `cols` columns.
   template <class Table>
   void table(const char* name, const Table& view, std::int64_t cols) const {
@@ -36,6 +46,12 @@ class Arguments {
     table(name, view, 3);
   }
 
+  template <class Table>
+  void rows(const char* name, const Table& view, std::int64_t count) const {
+    if (view.rows() != count)
+      fail_shape(name, std::to_string(count) + " rows", {view.rows(), view.cols()});
+  }
+
   /// Exactly `rows` x `cols`.
   template <class Table>
   void shape(const char* name, const Table& view, std::int64_t rows, std::int64_t cols) const {
@@ -46,13 +62,20 @@ class Arguments {
   template <class Table>
   Table list(const char* name, const Table& view, std::int64_t count) const {
     check_list(name, {view.rows(), view.cols()}, count);
-    return view.cols() == 1 || count == 0 ? view.middle_rows(0, count) : view.transposed();
+    if (count == 0) return {};
+    return view.cols() == 1 ? view : view.transposed();
   }
   template <class Table>
   std::optional<Table> list(const char* name, const std::optional<Table>& view,
                             std::int64_t count) const {
     if (!view) return std::nullopt;
     return list(name, *view, count);
+  }
+
+  /// At least `count` values in one row or one column. Returns them all as a column.
+  template <class Table>
+  Table room(const char* name, const Table& view, std::int64_t count) const {
+    return list(name, view, view.size() < count ? count : view.size());
   }
 
  private:

@@ -1,12 +1,26 @@
 private_headers = include_directories('.')
 
+subdir('kernels')
+
 yawbox_lib = library(
   'yawbox',
   files(
+    'angles.cpp',
     'arguments.cpp',
+    'corners.cpp',
+    'kernels/dispatch.cpp',
+    'nms.cpp',
+    'overlap.cpp',
+    'parallel.cpp',
+    'points.cpp',
+    'radix_sort.cpp',
+    'scratch.cpp',
+    'spatial_sort.cpp',
+    'workspace.cpp',
   ),
   cpp_args: '-DYAWBOX_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_headers, private_headers],
+  link_whole: tier_libs,
   dependencies: openmp,
   gnu_symbol_visibility: 'inlineshidden',
   version: meson.project_version(),

@@ -1,11 +1,10 @@
 #pragma once
 
+#include "yawbox/pi.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox {
-
-inline constexpr double pi = 3.14159265358979323846;
 
 /// Wraps each value into [-offset x period, (1 - offset) x period); rounding never takes a result
 /// out of that interval. A value that is not finite gives NaN. `out` may be `values` itself.

@@ -1,0 +1,93 @@
+#pragma once
+
+// What the geometry asks of a number type, for float and double. A lane type brings its own
+// overloads, and its comparisons give a mask in place of bool.
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "yawbox/attributes.hpp"
+
+/// Internal linkage, so that no two sets of compiler flags ever share a copy.
+#define YAWBOX_GEOMETRY static YAWBOX_INLINE
+
+namespace yawbox::geometry {
+
+template <class T>
+inline constexpr bool is_double = std::is_same_v<T, double>;
+
+/// The type of one lane.
+template <class T>
+using Scalar = std::conditional_t<is_double<T>, double, float>;
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
+
+template <class T>
+YAWBOX_GEOMETRY T select(bool condition, T if_true, T if_false) {
+  return condition ? if_true : if_false;
+}
+YAWBOX_GEOMETRY bool any(bool condition) { return condition; }
+
+/// `min` and `max` give `b` on a tie and when either is NaN, as x86 does. Formulas rely on it.
+YAWBOX_GEOMETRY float min(float a, float b) { return a < b ? a : b; }
+YAWBOX_GEOMETRY float max(float a, float b) { return a > b ? a : b; }
+YAWBOX_GEOMETRY double min(double a, double b) { return a < b ? a : b; }
+YAWBOX_GEOMETRY double max(double a, double b) { return a > b ? a : b; }
+
+YAWBOX_GEOMETRY float abs(float x) { return ::fabsf(x); }
+YAWBOX_GEOMETRY float floor(float x) { return ::floorf(x); }
+YAWBOX_GEOMETRY float sqrt(float x) { return ::sqrtf(x); }
+YAWBOX_GEOMETRY double abs(double x) { return ::fabs(x); }
+YAWBOX_GEOMETRY double floor(double x) { return ::floor(x); }
+YAWBOX_GEOMETRY double sqrt(double x) { return ::sqrt(x); }
+
+/// a x b + c, rounded once in float32. Double has digits to spare, and rounding twice saves it a
+/// library call on baseline x86-64.
+YAWBOX_GEOMETRY float mul_add(float a, float b, float c) { return ::fmaf(a, b, c); }
+YAWBOX_GEOMETRY double mul_add(double a, double b, double c) { return a * b + c; }
+
+/// Applies a scalar function to each lane, for rare work that has no SIMD form.
+template <class Function>
+YAWBOX_GEOMETRY float map_lanes(float x, Function function) {
+  return function(x);
+}
+
+template <class To, class From>
+YAWBOX_GEOMETRY To bit_cast(From from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+/// NaN gives `low`.
+template <class T>
+YAWBOX_GEOMETRY T clamp(T x, T low, T high) {
+  return min(max(x, low), high);
+}
+
+template <class T>
+YAWBOX_GEOMETRY auto is_finite(T x) {
+  return abs(x) < T(infinity);
+}
+
+/// `condition` marks where `x` is meaningful; elsewhere the result is NaN.
+template <class Condition, class T>
+YAWBOX_GEOMETRY T nan_unless(Condition condition, T x) {
+  return select(condition, x, T(not_a_number));
+}
+
+/// c0 + x (c1 + x (c2 + ...))
+template <class T, class... Higher>
+YAWBOX_GEOMETRY T polynomial([[maybe_unused]] T x, float constant, Higher... higher) {
+  if constexpr (sizeof...(higher) == 0) {
+    return T(constant);
+  } else {
+    return mul_add(polynomial(x, higher...), x, T(constant));
+  }
+}
+
+}  // namespace yawbox::geometry

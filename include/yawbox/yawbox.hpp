@@ -1,0 +1,12 @@
+#pragma once
+
+// The whole CPU library. Each topic's header, such as yawbox/nms.hpp, declares and describes the
+// forms that write into the caller's memory, and needs no Eigen. Its twin under yawbox/eigen/ adds
+// the forms that return arrays.
+
+#include "yawbox/eigen/angles.hpp"
+#include "yawbox/eigen/corners.hpp"
+#include "yawbox/eigen/nms.hpp"
+#include "yawbox/eigen/overlap.hpp"
+#include "yawbox/eigen/points.hpp"
+#include "yawbox/error.hpp"

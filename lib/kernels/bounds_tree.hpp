@@ -1,0 +1,160 @@
+#pragma once
+
+// Finds the solids whose bounds meet a query. A tree, unlike a grid, has no cell size for one huge
+// or far-away box to spoil.
+
+#include "kernels/lanes.hpp"
+#include "kernels/solids.hpp"
+#include "spatial_sort.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+inline constexpr int block_size = 16;
+inline constexpr Bounds<Real> no_bounds{not_a_number, not_a_number, not_a_number, not_a_number};
+
+/// The bounds of 16 solids, or of 16 blocks. NaN marks an unused slot.
+struct BoundsBlock {
+  Real min_x[block_size], min_y[block_size], max_x[block_size], max_y[block_size];
+
+  YAWBOX_INLINE Bounds<Real> get(int64_t k) const {
+    return {min_x[k], min_y[k], max_x[k], max_y[k]};
+  }
+
+  /// Sets slot k, or with lanes the slots from k on.
+  template <class T>
+  YAWBOX_INLINE void set(int64_t k, const Bounds<T>& bounds) {
+    store(min_x + k, bounds.min_x);
+    store(min_y + k, bounds.min_y);
+    store(max_x + k, bounds.max_x);
+    store(max_y + k, bounds.max_y);
+  }
+
+  /// A bit for each slot that meets `query`.
+  YAWBOX_INLINE uint32_t meeting(const Bounds<Lanes>& query) const {
+    uint32_t found = 0;
+    for (int k = 0; k < block_size; k += width) {
+      found |=
+          bits(meet(query, {load(min_x + k), load(min_y + k), load(max_x + k), load(max_y + k)}))
+          << k;
+    }
+    return found;
+  }
+
+  YAWBOX_INLINE Bounds<Real> enclosing() const {
+    Bounds<Real> all{infinity, infinity, -infinity, -infinity};
+    for (int k = 0; k < block_size; ++k) {
+      all = {geometry::min(min_x[k], all.min_x), geometry::min(min_y[k], all.min_y),
+             geometry::max(max_x[k], all.max_x), geometry::max(max_y[k], all.max_y)};
+    }
+    return all;
+  }
+};
+
+/// Blocks for `count` slots, with the slots after those marked unused.
+inline BoundsBlock* take_blocks(int64_t count, Scratch& scratch) {
+  const int64_t blocks = most(groups(count, block_size), 1);
+  auto* first = scratch.take<BoundsBlock>(blocks);
+  for (int k = 0; k < block_size; k += width) first[blocks - 1].set(k, broadcast(no_bounds));
+  return first;
+}
+
+/// The bounds of `count` solids, in their order. `solids` is padded to a whole pack.
+inline const BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch& scratch) {
+  BoundsBlock* blocks = take_blocks(count, scratch);
+  for (int64_t i = 0; i < count; i += width) {
+    const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
+    blocks[i / block_size].set(i % block_size, culling_bounds(pack));
+  }
+  for (int64_t i = count; i % width != 0; ++i)
+    blocks[i / block_size].set(i % block_size, no_bounds);
+  return blocks;
+}
+
+/// Holds copies of some solids, at positions that put neighbours side by side.
+class BoundsTree {
+ public:
+  /// Takes the valid solids `source(i)` for i below `count`.
+  template <class Source>
+  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, Scratch& scratch)
+      : solids_(scratch.take<Solid<Real>>(count + width)),
+        sites_(scratch.take<detail::Site<Real>>(count)),
+        found_(scratch.take<int32_t>(count + list_padding)),
+        open_(scratch.take<int32_t>(groups(count, block_size) + list_padding)) {
+    // Most solids are at least half as large as the harmonic mean, and no huge one can inflate it.
+    Real inverse_sizes = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const Solid<Real>& solid = source(i);
+      sites_[i] = {solid.x, solid.y, static_cast<int32_t>(i)};
+      inverse_sizes += 1 / (solid.hx + solid.hy);
+    }
+    const Real resolution = count == 0 ? 0 : static_cast<Real>(count) / inverse_sizes;
+    detail::spatial_sort(sites_, count, resolution, scratch.workspace());
+    for (int64_t p = 0; p < count; ++p) solids_[p] = source(sites_[p].index);
+    for (int k = 0; k < width; ++k) solids_[count + k] = {};
+    build_levels(count, scratch);
+  }
+
+  YAWBOX_INLINE const Solid<Real>* solids() const { return solids_; }
+  /// The i for which `source(i)` gave the solid at `position`.
+  YAWBOX_INLINE int32_t index_at(int64_t position) const { return sites_[position].index; }
+  YAWBOX_INLINE Bounds<Real> bounds_at(int64_t position) const {
+    return levels_[0][position / block_size].get(position % block_size);
+  }
+
+  /// Positions, padded to a whole pack, and valid until the next search.
+  struct Found {
+    const int32_t* positions;
+    int64_t count;
+  };
+
+  /// The solids that meet `bounds`, among those whose bit is set in `wanted(block)`.
+  template <class Wanted>
+  YAWBOX_INLINE Found search(const Bounds<Real>& bounds, const Wanted& wanted) const {
+    const Bounds<Lanes> query = broadcast(bounds);
+    // Level by level, with no branch on what is found. The lists alternate so that the last, which
+    // may be the longest, lands in `found_`.
+    int32_t* from = top_ % 2 == 0 ? open_ : found_;
+    int32_t* to = top_ % 2 == 0 ? found_ : open_;
+    int64_t count = 1;
+    from[0] = 0;
+    for (int level = top_; level >= 0; --level) {
+      int32_t* end = to;
+      for (int64_t i = 0; i < count; ++i) {
+        const int64_t block = from[i];
+        uint32_t hits = levels_[level][block].meeting(query);
+        if (level == 0) hits &= wanted(block);
+        end = append_indices<block_size>(end, hits, block * block_size);
+      }
+      count = end - to;
+      int32_t* const filled = to;
+      to = from;
+      from = filled;
+    }
+    pad_list(found_, count);
+    return {found_, count};
+  }
+
+ private:
+  void build_levels(int64_t count, Scratch& scratch) {
+    levels_[0] = bounds_of(solids_, count, scratch);
+    for (; count > block_size; ++top_) {
+      count = groups(count, block_size);
+      BoundsBlock* parents = take_blocks(count, scratch);
+      for (int64_t i = 0; i < count; ++i) {
+        parents[i / block_size].set(i % block_size, levels_[top_][i].enclosing());
+      }
+      levels_[top_ + 1] = parents;
+    }
+  }
+
+  Solid<Real>* solids_;
+  detail::Site<Real>* sites_;
+  int32_t* found_;
+  int32_t* open_;
+  const BoundsBlock* levels_[8] = {};  // 16^8 solids
+  int top_ = 0;
+};
+
+}  // namespace
+}  // namespace yawbox::kernels

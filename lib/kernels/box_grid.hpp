@@ -1,0 +1,156 @@
+#pragma once
+
+// Finds the boxes that may hold a point. The grid has no edges: cells wrap around a table, so a
+// far-away box costs nothing, and scenes that share coordinates get cells of their own.
+
+#include "kernels/lanes.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+/// Adding this rounds a number below a third of it to an integer, left in the sum's low bits.
+inline constexpr Real integer_shift = is_double<Real> ? 0x1.8p52 : 0x1.8p23;
+
+/// The smallest cell at which `integer_shift` still rounds these coordinates.
+YAWBOX_INLINE Real finest_cell(const Bounds<Real>& b) {
+  using geometry::abs, geometry::max;
+  const Real farthest = max(max(abs(b.min_x), abs(b.max_x)), max(abs(b.min_y), abs(b.max_y)));
+  return farthest * (8 / integer_shift);
+}
+
+/// The width of the bounds, but at least one such cell.
+YAWBOX_INLINE Real grid_size(const Bounds<Real>& b) {
+  using geometry::max;
+  return max(finest_cell(b), max(b.max_x - b.min_x, b.max_y - b.min_y));
+}
+
+/// Boxes of similar size, by index.
+struct BoxSet {
+  const Solid<Real>* solids;
+  const Bounds<Real>* bounds;
+  View<const int32_t> scenes;  ///< empty for one scene
+  const int32_t* indices;
+  int64_t count;
+};
+
+class BoxGrid {
+ public:
+  /// A box in one slot's list.
+  struct Entry {
+    int32_t box;
+    int32_t next;
+  };
+  static constexpr int32_t no_entry = -1;
+
+  /// Larger sizes could overflow, and more boxes could outrun 32-bit entries.
+  static constexpr Real max_size = 1e30F;
+  static constexpr int64_t max_boxes = int64_t{1} << 24;
+
+  BoxGrid(const BoxSet& boxes, int64_t point_count, Scratch& scratch) {
+    choose_cell(boxes, point_count);
+    int64_t entry_count = 0;
+    for (int64_t i = 0; i < boxes.count; ++i) {
+      const CellRange cells = cells_of(boxes.bounds[boxes.indices[i]]);
+      entry_count += int64_t{cells.columns} * cells.rows;
+    }
+    // A sparse table turns most points away at once; a large one must be denser to stay in cache.
+    const int64_t wanted = most(2 * entry_count, least(8 * entry_count, 32768));
+    int64_t slots = 64;
+    while (slots < wanted) slots *= 2;
+    slot_mask_ = static_cast<uint32_t>(slots - 1);
+    // Rows start a golden ratio of the table apart, which spreads any compact region evenly.
+    row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * 0.6180339887) | 1U;
+
+    occupied_ = scratch.take<std::uint8_t>(slots + 1);
+    __builtin_memset(occupied_, 0, slots + 1);
+    heads_ = scratch.take<int32_t>(slots);
+    entries_ = scratch.take<Entry>(entry_count);
+    for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
+  }
+
+  /// Each point's slot. Those above or below every box get one that is never occupied.
+  YAWBOX_INLINE LaneBits slots_of(const Vector3<Lanes>& points, LaneBits scenes) const {
+    const LaneBits slots = slot_at(cell_at(points.x), cell_at(points.y), scenes);
+    return select_bits(points.z >= Lanes(bottom_) && points.z <= Lanes(top_), slots,
+                       slot_mask_ + 1);
+  }
+
+  /// 1 or 0.
+  YAWBOX_INLINE int is_occupied(uint32_t slot) const { return occupied_[slot]; }
+  YAWBOX_INLINE int32_t first_entry(uint32_t occupied_slot) const { return heads_[occupied_slot]; }
+  YAWBOX_INLINE Entry entry(int32_t index) const { return entries_[index]; }
+
+ private:
+  struct CellRange {
+    uint32_t first_column, first_row, columns, rows;
+  };
+
+  /// Never decreases with `coordinate`, so a box's cells cover all the points within its bounds.
+  YAWBOX_INLINE LaneBits cell_at(Lanes coordinate) const {
+    return low_bits(mul_add(coordinate, Lanes(cells_per_metre_), Lanes(integer_shift)));
+  }
+
+  template <class Bits>
+  YAWBOX_INLINE Bits slot_at(Bits column, Bits row, Bits scene) const {
+    constexpr uint32_t scene_step = 0x6a09e667;
+    return (column + row * row_step_ + scene * scene_step) & slot_mask_;
+  }
+
+  YAWBOX_INLINE CellRange cells_of(const Bounds<Real>& bounds) const {
+    const auto cell = [&](Real coordinate) { return first_lane(cell_at(coordinate)); };
+    const uint32_t column = cell(bounds.min_x);
+    const uint32_t row = cell(bounds.min_y);
+    return {column, row, cell(bounds.max_x) - column + 1, cell(bounds.max_y) - row + 1};
+  }
+
+  /// Finer cells turn more points away but take longer to fill. Tying them to the root mean square
+  /// of the sizes keeps the entries linear in the input.
+  void choose_cell(const BoxSet& boxes, int64_t point_count) {
+    double squares = 0;
+    Real finest = 0;
+    for (int64_t i = 0; i < boxes.count; ++i) {
+      const Bounds<Real>& bounds = boxes.bounds[boxes.indices[i]];
+      const double size = grid_size(bounds);
+      squares += size * size;
+      finest = geometry::max(finest, finest_cell(bounds));
+    }
+    const auto count = static_cast<double>(boxes.count);
+    const double cells_per_box = clamp(static_cast<double>(point_count) / (64 * count), 1.0, 16.0);
+    const auto cell = static_cast<Real>(geometry::sqrt(squares / count / cells_per_box));
+    cells_per_metre_ = 1 / geometry::max(geometry::max(cell, finest), 1 / max_size);
+  }
+
+  YAWBOX_INLINE void insert(const BoxSet& boxes, int32_t box) {
+    const Solid<Real>& solid = boxes.solids[box];
+    const Real reach = solid.hz + culling_margin(solid.hz);
+    bottom_ = geometry::min(bottom_, solid.z - reach);
+    top_ = geometry::max(top_, solid.z + reach);
+
+    const uint32_t scene = boxes.scenes.rows() == 0 ? 0 : boxes.scenes(box);
+    const CellRange cells = cells_of(boxes.bounds[box]);
+    for (uint32_t row = 0; row < cells.rows; ++row) {
+      for (uint32_t column = 0; column < cells.columns; ++column) {
+        const uint32_t slot = slot_at(cells.first_column + column, cells.first_row + row, scene);
+        const int32_t head = occupied_[slot] != 0 ? heads_[slot] : no_entry;
+        if (head != no_entry && entries_[head].box == box) continue;  // it wrapped onto itself
+        occupied_[slot] = 1;
+        heads_[slot] = entry_count_;
+        entries_[entry_count_++] = {box, head};
+      }
+    }
+  }
+
+  Real cells_per_metre_ = 0;
+  Real bottom_ = infinity;
+  Real top_ = -infinity;
+  uint32_t slot_mask_ = 0;
+  uint32_t row_step_ = 0;
+  int32_t entry_count_ = 0;
+  std::uint8_t* occupied_ = nullptr;
+  int32_t* heads_ = nullptr;
+  Entry* entries_ = nullptr;
+};
+
+}  // namespace
+}  // namespace yawbox::kernels

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/kernels.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::kernels {
+
+/// The tier that `YAWBOX_SIMD` names, or else the fastest.
+Tier default_tier();
+
+/// Throws, naming `source`, unless the tier can run here.
+void require_available(Tier tier, const char* source);
+
+const Kernels<float>& float_kernels(Tier tier);
+
+template <class T>
+const Kernels<T>& kernels_for([[maybe_unused]] const Workspace& workspace) {
+  if constexpr (std::is_same_v<T, double>) {
+    return double_kernels;
+  } else {
+    return float_kernels(workspace.tier());
+  }
+}
+
+}  // namespace yawbox::kernels

@@ -1,0 +1,77 @@
+#pragma once
+
+// What the topics ask of a tier. Arguments have been checked, and no input is empty.
+
+#include <cstdint>
+
+#include "callback.hpp"
+#include "scratch.hpp"
+#include "yawbox/geometry/box.hpp"
+#include "yawbox/measure.hpp"
+#include "yawbox/overlap.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::kernels {
+
+/// Takes pairs in their final order, some at a time.
+template <class T>
+using PairSink = detail::Callback<const BoxPair<T>*, std::int64_t>;
+
+/// Valid boxes that can suppress each other.
+template <class T>
+struct NmsGroup {
+  const geometry::Solid<T>* solids;
+  const std::int32_t* order;  ///< indices into `solids`, best first
+  std::int64_t count;
+  NmsMode mode;
+  T threshold;
+  std::int64_t max_keep;  ///< at least 1
+};
+
+struct PointInBox {
+  std::int32_t point;
+  std::int32_t box;
+};
+
+/// Takes some pairs, their count and the thread's number. Every pair comes once, in no fixed order.
+/// Threads call it at the same time, but never about the same point.
+using PointSink = detail::Callback<const PointInBox*, std::int64_t, int>;
+
+template <class T>
+struct PointQuery {
+  View<const T> points;
+  View<const T> boxes;
+  View<const std::int32_t> point_scenes;  ///< both empty for one scene
+  View<const std::int32_t> box_scenes;
+  bool has_half_sides;
+  PointSink sink;
+};
+
+template <class T>
+struct Kernels {
+  using In = View<const T>;
+  using Out = View<T>;
+
+  void (*measure_matrix)(In a, In b, Measure, Out, Workspace&);
+  void (*measure_aligned)(In a, In b, Measure, Out, Workspace&);
+  void (*sparse_pairs)(In a, In b, Measure, T threshold, PairSink<T>, Workspace&);
+  void (*overlap_prisms)(In a, In b, Out volume, Out iou, Workspace&);
+
+  const geometry::Solid<T>* (*solids_for_nms)(In boxes, NmsMode, T threshold, detail::Scratch&);
+  /// Writes the kept boxes' places in `order`, rising, and returns their number.
+  std::int64_t (*suppress)(const NmsGroup<T>&, std::int32_t* kept_ranks, Workspace&);
+
+  void (*find_points)(const PointQuery<T>&, Workspace&);
+
+  void (*box_corners)(In boxes, Out corners);
+  /// For one column.
+  void (*limit_periods)(In values, T offset, T period, Out);
+};
+
+extern const Kernels<double> double_kernels;
+extern const Kernels<float> scalar_kernels;
+extern const Kernels<float> avx2_kernels;
+extern const Kernels<float> avx512_kernels;
+extern const Kernels<float> neon_kernels;
+
+}  // namespace yawbox::kernels

@@ -1,0 +1,55 @@
+#pragma once
+
+// `Lanes` as a single float or double. simd.hpp describes each operation.
+
+#include <cstdint>
+#include <type_traits>
+
+#include "yawbox/geometry/number.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+using Real = YAWBOX_SCALAR;
+using Lanes = Real;
+using LaneBits = std::uint32_t;
+using Mask = bool;
+inline constexpr int width = 1;
+
+YAWBOX_INLINE std::uint32_t bits(Mask mask) { return mask ? 1 : 0; }
+
+YAWBOX_INLINE LaneBits low_bits(Lanes x) {
+  using Word = std::conditional_t<geometry::is_double<Real>, std::uint64_t, std::uint32_t>;
+  return static_cast<LaneBits>(geometry::bit_cast<Word>(x));
+}
+
+YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x; }
+YAWBOX_INLINE LaneBits select_bits(Mask mask, LaneBits yes, std::uint32_t no) {
+  return mask ? yes : no;
+}
+
+template <class Value>
+YAWBOX_INLINE Lanes make_lanes(const Value& value) {
+  return value(0);
+}
+
+YAWBOX_INLINE Real lane(Lanes x, int /*k*/) { return x; }
+
+struct Quad {
+  Lanes a, b, c, d;
+};
+
+template <class Address>
+YAWBOX_INLINE Quad load_quads(const Address& address) {
+  Quad quad;
+  __builtin_memcpy(&quad, address(0), sizeof quad);
+  return quad;
+}
+
+template <class Address>
+YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {
+  __builtin_memcpy(address(0), &quad, sizeof quad);
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

@@ -1,0 +1,128 @@
+#pragma once
+
+// `Lanes` as a pack of floats, with the operations of geometry/number.hpp.
+
+#include <cstdint>
+
+#include "yawbox/geometry/number.hpp"
+
+#ifdef __aarch64__
+#include "kernels/lanes/neon.hpp"
+#else
+#include "kernels/lanes/x86.hpp"
+#endif
+
+namespace yawbox::kernels {
+namespace {
+
+using Real = float;
+inline constexpr int width = sizeof(native::Vector) / sizeof(float);
+
+/// The lanes' bit patterns.
+using LaneBits = std::uint32_t __attribute__((vector_size(sizeof(native::Vector))));
+
+struct Lanes {
+  Lanes() = default;
+  YAWBOX_INLINE Lanes(float x) : v(native::broadcast(x)) {}
+  YAWBOX_INLINE Lanes(native::Vector vector) : v(vector) {}
+  native::Vector v;
+};
+
+struct Mask {
+  native::Mask m;
+};
+
+YAWBOX_INLINE Lanes operator-(Lanes a) { return -a.v; }
+YAWBOX_INLINE Lanes operator+(Lanes a, Lanes b) { return a.v + b.v; }
+YAWBOX_INLINE Lanes operator-(Lanes a, Lanes b) { return a.v - b.v; }
+YAWBOX_INLINE Lanes operator*(Lanes a, Lanes b) { return a.v * b.v; }
+YAWBOX_INLINE Lanes operator/(Lanes a, Lanes b) { return a.v / b.v; }
+
+YAWBOX_INLINE Mask operator<(Lanes a, Lanes b) { return {native::less(a.v, b.v)}; }
+YAWBOX_INLINE Mask operator<=(Lanes a, Lanes b) { return {native::less_equal(a.v, b.v)}; }
+YAWBOX_INLINE Mask operator==(Lanes a, Lanes b) { return {native::equal(a.v, b.v)}; }
+YAWBOX_INLINE Mask operator>(Lanes a, Lanes b) { return b < a; }
+YAWBOX_INLINE Mask operator>=(Lanes a, Lanes b) { return b <= a; }
+
+YAWBOX_INLINE Mask operator&&(Mask a, Mask b) { return {native::Mask(a.m & b.m)}; }
+YAWBOX_INLINE Mask operator||(Mask a, Mask b) { return {native::Mask(a.m | b.m)}; }
+YAWBOX_INLINE Mask operator!(Mask a) { return {native::Mask(~a.m)}; }
+
+/// Bit k is lane k.
+YAWBOX_INLINE std::uint32_t bits(Mask mask) { return native::bits(mask.m); }
+YAWBOX_INLINE bool any(Mask mask) { return bits(mask) != 0; }
+YAWBOX_INLINE Lanes select(Mask mask, Lanes yes, Lanes no) {
+  return native::blend(mask.m, yes.v, no.v);
+}
+
+YAWBOX_INLINE Lanes min(Lanes a, Lanes b) { return native::min(a.v, b.v); }
+YAWBOX_INLINE Lanes max(Lanes a, Lanes b) { return native::max(a.v, b.v); }
+YAWBOX_INLINE Lanes abs(Lanes x) { return native::abs(x.v); }
+YAWBOX_INLINE Lanes floor(Lanes x) { return native::floor(x.v); }
+YAWBOX_INLINE Lanes sqrt(Lanes x) { return native::sqrt(x.v); }
+YAWBOX_INLINE Lanes mul_add(Lanes a, Lanes b, Lanes c) { return native::mul_add(a.v, b.v, c.v); }
+
+/// The low 32 bits of each lane.
+YAWBOX_INLINE LaneBits low_bits(Lanes x) { return LaneBits(x.v); }
+YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x[0]; }
+YAWBOX_INLINE LaneBits select_bits(Mask mask, LaneBits yes, std::uint32_t no) {
+  return low_bits(select(mask, native::Vector(yes), native::Vector(LaneBits{} + no)));
+}
+
+/// Lane k is `value(k)`.
+template <class Value>
+YAWBOX_INLINE Lanes make_lanes(const Value& value) {
+  native::Vector v{};
+#pragma GCC unroll 16
+  for (int k = 0; k < width; ++k) v[k] = value(k);
+  return v;
+}
+
+YAWBOX_INLINE float lane(Lanes x, int k) { return x.v[k]; }
+
+template <class Function>
+__attribute__((noinline, cold)) Lanes map_lanes(Lanes x, Function function) {
+  for (int k = 0; k < width; ++k) x.v[k] = function(x.v[k]);
+  return x;
+}
+
+/// Four columns of a table, one row to a lane.
+struct Quad {
+  Lanes a, b, c, d;
+};
+
+/// Transposes each group of four lanes.
+YAWBOX_INLINE Quad transpose(const Quad& q) {
+  const native::Vector ac_lower = native::zip_lower(q.a.v, q.c.v);
+  const native::Vector ac_upper = native::zip_upper(q.a.v, q.c.v);
+  const native::Vector bd_lower = native::zip_lower(q.b.v, q.d.v);
+  const native::Vector bd_upper = native::zip_upper(q.b.v, q.d.v);
+  return {native::zip_lower(ac_lower, bd_lower), native::zip_upper(ac_lower, bd_lower),
+          native::zip_lower(ac_upper, bd_upper), native::zip_upper(ac_upper, bd_upper)};
+}
+
+/// Lane k gets the four numbers at `address(k)`, which need no alignment.
+template <class Address>
+YAWBOX_INLINE Quad load_quads(const Address& address) {
+  const auto untyped = [&](int k) -> const void* { return address(k); };
+  return transpose({native::join_quads(untyped, 0), native::join_quads(untyped, 1),
+                    native::join_quads(untyped, 2), native::join_quads(untyped, 3)});
+}
+
+/// The reverse of `load_quads`.
+template <class Address>
+YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {
+  using Row = float __attribute__((vector_size(16)));
+  const Quad rows = transpose(quad);
+  const native::Vector vectors[] = {rows.a.v, rows.b.v, rows.c.v, rows.d.v};
+#pragma GCC unroll 16
+  for (int k = 0; k < width; ++k) {
+    const native::Vector v = vectors[k % 4];
+    const int first = k - k % 4;
+    const Row row{v[first], v[first + 1], v[first + 2], v[first + 3]};
+    __builtin_memcpy(address(k), &row, sizeof row);
+  }
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

@@ -1,0 +1,23 @@
+# tier.cpp is built once for each entry. dispatch.cpp checks for the same processor features.
+tier_flags = {'double': ['-DYAWBOX_SCALAR=double'], 'scalar': ['-DYAWBOX_SCALAR=float']}
+if host_machine.cpu_family() == 'x86_64'
+  avx2_flags = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']
+  tier_flags += {
+    'avx2': avx2_flags,
+    'avx512': avx2_flags + ['-mavx512f', '-mavx512dq', '-mavx512vl', '-mavx512bw'],
+  }
+elif host_machine.cpu_family() == 'aarch64'
+  tier_flags += {'neon': []}
+endif
+
+tier_libs = []
+foreach tier, flags : tier_flags
+  tier_libs += static_library(
+    tier,
+    'tier.cpp',
+    cpp_args: flags + ['-DYAWBOX_KERNELS=@0@_kernels'.format(tier), '-fno-math-errno'],
+    include_directories: [public_headers, private_headers],
+    gnu_symbol_visibility: 'inlineshidden',
+    pic: true,
+  )
+endforeach

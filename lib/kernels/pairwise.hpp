@@ -1,0 +1,120 @@
+#pragma once
+
+// A measure for all pairs, or row by row.
+
+#include "kernels/bounds_tree.hpp"
+#include "kernels/measure_packs.hpp"
+#include "kernels/rows.hpp"
+#include "parallel.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+/// Copies `out.rows()` values into one column.
+inline void write_column(const Real* values, View<Real> out) {
+  if (out.row_stride() == real_size) {
+    __builtin_memcpy(out.address(0), values, out.rows() * real_size);
+    return;
+  }
+  for (int64_t i = 0; i < out.rows(); ++i) out.set(i, values[i]);
+}
+
+inline void clear_column(View<Real> out) {
+  if (out.row_stride() == real_size) {
+    __builtin_memset(out.address(0), 0, out.rows() * real_size);
+    return;
+  }
+  for (int64_t i = 0; i < out.rows(); ++i) out.set(i, 0);
+}
+
+/// The boxes along a row of the matrix: as records for gathering, as packs, and as bounds.
+struct Columns {
+  const Solid<Real>* solids;
+  const Solid<Lanes>* packs;
+  const BoundsBlock* bounds;
+};
+
+inline Columns prepare_columns(View<const Real> boxes, Measure measure, Scratch& scratch) {
+  const Solid<Real>* solids = solids_for_measure(boxes, measure, scratch);
+  auto* packs = scratch.take<Solid<Lanes>>(groups(boxes.rows(), width));
+  for (int64_t i = 0; i < boxes.rows(); i += width) {
+    packs[i / width] = load_solids([=](int k) { return solids + i + k; });
+  }
+  return {solids, packs, bounds_of(solids, boxes.rows(), scratch)};
+}
+
+inline constexpr int64_t stretch_size = 1024;
+
+/// Fills a stretch of one row, which starts at column `first`. Where few boxes are near, they are
+/// gathered into full lanes and the rest is zero; otherwise every pair is computed.
+inline void measure_stretch(const OneToMany& row, const Bounds<Lanes>* bounds,
+                            const Columns& columns, int64_t first, View<Real> out) {
+  Real values[stretch_size + width];
+  const int64_t count = out.rows();
+  if (bounds != nullptr) {
+    int32_t near[stretch_size + list_padding];
+    int32_t* end = near;
+    const BoundsBlock* block = columns.bounds + first / block_size;
+    for (int64_t j = 0; j < count; j += block_size, ++block) {
+      end = append_indices<block_size>(end, block->meeting(*bounds), j);
+    }
+    const int64_t near_count = end - near;
+    if (4 * near_count < 3 * count) {
+      clear_column(out);
+      pad_list(near, near_count);
+      row.measure(columns.solids + first, near, near_count, values);
+      for (int64_t i = 0; i < near_count; ++i) out.set(near[i], values[i]);
+      return;
+    }
+  }
+  row.measure(columns.packs + first / width, groups(count, width), values);
+  write_column(values, out);
+}
+
+inline void measure_matrix(View<const Real> a, View<const Real> b, Measure measure, View<Real> out,
+                           Workspace& workspace) {
+  // Lanes run along the rows of `out`, unless those are too short or lie scattered in memory.
+  const bool is_column_major = out.row_stride() == real_size && a.rows() >= block_size;
+  const bool flip = is_column_major || (b.rows() < block_size && a.rows() > b.rows());
+  const View<Real> rows = flip ? out.transposed() : out;
+  Scratch scratch(workspace);
+  const Solid<Real>* solids = solids_for_measure(flip ? b : a, measure, scratch);
+  const Columns columns = prepare_columns(flip ? a : b, measure, scratch);
+
+  const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
+    for (int64_t i = begin; i < end; ++i) {
+      const OneToMany row(measure, solids[i], !flip);
+      const Bounds<Lanes> bounds = culling_bounds(broadcast(solids[i]));
+      const View<Real> cells = rows.middle_rows(i, 1).transposed();
+      for (int64_t first = 0; first < cells.rows(); first += stretch_size) {
+        // GIoU is not 0 for boxes apart.
+        measure_stretch(row, is_giou(measure) ? nullptr : &bounds, columns, first,
+                        cells.middle_rows(first, least(stretch_size, cells.rows() - first)));
+      }
+    }
+  };
+  detail::parallel_for(workspace, rows.rows(), groups(32768, rows.cols()), measure_rows);
+}
+
+inline void measure_aligned(View<const Real> a, View<const Real> b, Measure measure, View<Real> out,
+                            Workspace& workspace) {
+  const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
+    Solid<Lanes> solids_a[batch_packs];
+    Solid<Lanes> solids_b[batch_packs];
+    Real values[batch_size];
+    for (int64_t first = begin; first < end; first += batch_size) {
+      const int64_t count = least(batch_size, end - first);
+      const int64_t packs = groups(count, width);
+      for (int64_t i = 0; i < packs; ++i) {
+        solids_a[i] = solid_for(measure, load_boxes(a, first + i * width));
+        solids_b[i] = solid_for(measure, load_boxes(b, first + i * width));
+      }
+      measure_packs(measure, {solids_a, 1}, {solids_b, 1}, packs, values);
+      write_column(values, out.middle_rows(first, count));
+    }
+  };
+  detail::parallel_for(workspace, out.rows(), 8192, measure_rows);
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

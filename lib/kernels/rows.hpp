@@ -1,0 +1,87 @@
+#pragma once
+
+// Moves rows between the caller's views and lanes. A pack that runs past the last row repeats it
+// when loading and is cut short when storing, so no kernel has a second loop for the tail.
+
+#include "kernels/lanes.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+template <class T>
+YAWBOX_INLINE bool has_full_pack(const View<T>& view, int64_t row) {
+  return row + width <= view.rows();
+}
+
+/// The general case is kept out of line, so that the usual ones stay small.
+__attribute__((noinline)) inline Lanes gather_column(const View<const Real>& view, int64_t row,
+                                                     int64_t col) {
+  return make_lanes([&](int k) { return view(least(row + k, view.rows() - 1), col); });
+}
+
+YAWBOX_INLINE Lanes load_column(const View<const Real>& view, int64_t row, int64_t col = 0) {
+  if (width == 1 || (view.row_stride() == real_size && has_full_pack(view, row))) {
+    return load(view.address(row, col));
+  }
+  return gather_column(view, row, col);
+}
+
+/// Columns `col` to `col + 3`.
+YAWBOX_INLINE Quad load_columns(const View<const Real>& view, int64_t row, int64_t col) {
+  if (view.has_packed_rows() && has_full_pack(view, row)) {
+    const char* first = view.address(row, col);
+    const int64_t stride = view.row_stride();
+    return load_quads([=](int k) { return first + k * stride; });
+  }
+  return {load_column(view, row, col), load_column(view, row, col + 1),
+          load_column(view, row, col + 2), load_column(view, row, col + 3)};
+}
+
+__attribute__((noinline)) inline void scatter_column(const View<Real>& view, int64_t row,
+                                                     int64_t col, Lanes x) {
+  const int64_t count = least(width, view.rows() - row);
+  for (int k = 0; k < count; ++k) view.set(row + k, col, lane(x, k));
+}
+
+YAWBOX_INLINE void store_column(const View<Real>& view, int64_t row, int64_t col, Lanes x) {
+  if (width == 1 || (view.row_stride() == real_size && has_full_pack(view, row))) {
+    return store(view.address(row, col), x);
+  }
+  scatter_column(view, row, col, x);
+}
+
+YAWBOX_INLINE void store_columns(const View<Real>& view, int64_t row, int64_t col, const Quad& q) {
+  if (view.has_packed_rows() && has_full_pack(view, row)) {
+    char* first = view.address(row, col);
+    const int64_t stride = view.row_stride();
+    return store_quads([=](int k) { return first + k * stride; }, q);
+  }
+  store_column(view, row, col, q.a);
+  store_column(view, row, col + 1, q.b);
+  store_column(view, row, col + 2, q.c);
+  store_column(view, row, col + 3, q.d);
+}
+
+YAWBOX_INLINE Box<Lanes> load_boxes(const View<const Real>& boxes, int64_t row) {
+  const Quad front = load_columns(boxes, row, 0);
+  const Quad back = load_columns(boxes, row, 3);
+  return {front.a, front.b, front.c, front.d, back.b, back.c, back.d};
+}
+
+/// Whether the rows before `end` can be read four numbers at a time. The fourth need not be in the
+/// view, but must lie before the end of its last row.
+YAWBOX_INLINE bool can_load_point_quads(const View<const Real>& points, int64_t end) {
+  return points.has_packed_rows() && points.row_stride() >= real_size && end < points.rows();
+}
+
+YAWBOX_INLINE Vector3<Lanes> load_points(const View<const Real>& points, int64_t row) {
+  if (width > 1 && can_load_point_quads(points, row + width)) {
+    const Quad quad = load_columns(points, row, 0);
+    return {quad.a, quad.b, quad.c};
+  }
+  return {load_column(points, row, 0), load_column(points, row, 1), load_column(points, row, 2)};
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "kernels/bounds_tree.hpp"
+#include "kernels/kernels.hpp"
+#include "kernels/measure_packs.hpp"
+#include "radix_sort.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+/// Writes each of `count` distinct indices' place in increasing order. Both lists are padded.
+inline void rank_indices(const int32_t* indices, int64_t count, int32_t* ranks,
+                         Workspace& workspace) {
+  if (count > 32 * int64_t{width} + 32) {
+    Scratch scratch(workspace);
+    auto* items = scratch.take<detail::Keyed<uint32_t>>(count);
+    for (int32_t i = 0; i < count; ++i) items[i] = {static_cast<uint32_t>(indices[i]), i};
+    detail::radix_sort(items, count, workspace);
+    for (int32_t rank = 0; rank < count; ++rank) ranks[items[rank].index] = rank;
+    return;
+  }
+  // Comparing all with all has no branch to mispredict, and beats any sort on a short list.
+  using Indices = int32_t __attribute__((vector_size(width < 4 ? 16 : 4 * width)));
+  constexpr int64_t step = sizeof(Indices) / sizeof(int32_t);
+  for (int64_t i = 0; i < count; i += step) {
+    Indices own;
+    __builtin_memcpy(&own, indices + i, sizeof own);
+    Indices smaller{};
+    for (int64_t j = 0; j < count; ++j) smaller -= indices[j] < own;
+    store(ranks + i, smaller);
+  }
+}
+
+inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure, Real threshold,
+                         PairSink<Real> sink, Workspace& workspace) {
+  Scratch scratch(workspace);
+  const Solid<Real>* solids_a = solids_for_measure(a, measure, scratch);
+  const Solid<Real>* solids_b = solids_for_measure(b, measure, scratch);
+  auto* valid_rows = scratch.take<int32_t>(b.rows());
+  int64_t valid_count = 0;
+  for (int32_t j = 0; j < b.rows(); ++j) {
+    if (is_valid(solids_b[j])) valid_rows[valid_count++] = j;
+  }
+  const BoundsTree tree(
+      valid_count, [&](int64_t i) -> const Solid<Real>& { return solids_b[valid_rows[i]]; },
+      scratch);
+
+  auto* values = scratch.take<Real>(valid_count + list_padding);
+  auto* partners = scratch.take<int32_t>(valid_count + list_padding);
+  auto* ranks = scratch.take<int32_t>(valid_count + list_padding);
+  auto* pairs = scratch.take<BoxPair<Real>>(valid_count);
+  for (int32_t i = 0; i < a.rows(); ++i) {
+    const auto near = tree.search(culling_bounds(solids_a[i]), [](int64_t) { return ~0U; });
+    OneToMany(measure, solids_a[i], true)
+        .measure(tree.solids(), near.positions, near.count, values);
+    int64_t count = 0;
+    for (int64_t k = 0; k < near.count; ++k) {
+      const Real value = values[k];
+      values[count] = value;
+      partners[count] = tree.index_at(near.positions[k]);
+      count += value > threshold ? 1 : 0;
+    }
+    if (count == 0) continue;
+    rank_indices(partners, count, ranks, workspace);
+    for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {i, valid_rows[partners[k]], values[k]};
+    sink(pairs, count);
+  }
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

@@ -1,0 +1,62 @@
+#include "radix_sort.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace yawbox::detail {
+namespace {
+
+template <class Key>
+void insertion_sort(Keyed<Key>* items, std::int64_t count) {
+  for (std::int64_t i = 1; i < count; ++i) {
+    const Keyed<Key> item = items[i];
+    std::int64_t slot = i;
+    for (; slot > 0 && items[slot - 1].key > item.key; --slot) items[slot] = items[slot - 1];
+    items[slot] = item;
+  }
+}
+
+template <int digit_bits, class Key>
+void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
+  constexpr int passes = (8 * sizeof(Key) + digit_bits - 1) / digit_bits;
+  constexpr std::int64_t radix = std::int64_t{1} << digit_bits;
+  const auto digit = [](Key key, int pass) { return (key >> (pass * digit_bits)) & (radix - 1); };
+
+  auto* histograms = scratch.take<std::uint32_t>(passes * radix);
+  std::fill_n(histograms, passes * radix, 0);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const Key key = items[i].key;
+    for (int pass = 0; pass < passes; ++pass) ++histograms[pass * radix + digit(key, pass)];
+  }
+
+  Keyed<Key>* from = items;
+  auto* to = scratch.take<Keyed<Key>>(count);
+  for (int pass = 0; pass < passes; ++pass) {
+    std::uint32_t* slots = histograms + pass * radix;
+    if (slots[digit(from->key, pass)] == count) continue;  // all share this digit
+    std::uint32_t start = 0;
+    for (std::int64_t d = 0; d < radix; ++d) start += std::exchange(slots[d], start);
+    for (std::int64_t i = 0; i < count; ++i) {
+      const Keyed<Key> item = from[i];
+      to[slots[digit(item.key, pass)]++] = item;
+    }
+    std::swap(from, to);
+  }
+  if (from != items) std::copy_n(from, count, items);
+}
+
+}  // namespace
+
+template <class Key>
+void radix_sort(Keyed<Key>* items, std::int64_t count, Workspace& workspace) {
+  if (count <= 40) return insertion_sort(items, count);
+  Scratch scratch(workspace);
+  // Wide digits save passes, once the items outnumber the histograms.
+  if (count < 2048) return sort_by_digits<8>(items, count, scratch);
+  sort_by_digits<11>(items, count, scratch);
+}
+
+template void radix_sort(Keyed<std::uint32_t>*, std::int64_t, Workspace&);
+template void radix_sort(Keyed<std::uint64_t>*, std::int64_t, Workspace&);
+
+}  // namespace yawbox::detail

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::detail {
+
+/// A finite position, and what lies there.
+template <class T>
+struct Site {
+  T x, y;
+  std::int32_t index;
+};
+
+/// Reorders sites so that short runs of them lie close together. Sites within `resolution` of each
+/// other need no order. The time is about linear however they are spread.
+template <class T>
+void spatial_sort(Site<T>* sites, std::int64_t count, T resolution, Workspace& workspace);
+
+}  // namespace yawbox::detail

@@ -1,0 +1,56 @@
+#include "yawbox/workspace.hpp"
+
+#include <cstring>
+
+#include "arguments.hpp"
+#include "kernels/dispatch.hpp"
+#include "parallel.hpp"
+#include "scratch.hpp"
+
+namespace yawbox {
+namespace {
+
+/// An upper bound on what any call takes, in double precision and on the worst data.
+std::int64_t scratch_bytes(const Limits& limits, int threads) {
+  constexpr std::int64_t fixed = 768 * std::int64_t{1024};
+  const std::int64_t per_box = 400 + 4 * threads;
+  constexpr std::int64_t per_point = 4;
+  return fixed + per_box * limits.boxes + per_point * limits.points;
+}
+
+}  // namespace
+
+const char* version() { return YAWBOX_VERSION; }
+
+Workspace::Workspace() : tier_(kernels::default_tier()) {}
+
+void Workspace::set_tier(Tier tier) {
+  kernels::require_available(tier, "Workspace::set_tier");
+  tier_ = tier;
+}
+
+void Workspace::set_threads(int threads) {
+  detail::Arguments("Workspace::set_threads")
+      .require(threads >= 1 && threads <= 1024, "threads", "from 1 to 1024", threads);
+  threads_ = threads;
+}
+
+void Workspace::reserve(const Limits& limits) {
+  const detail::Arguments check("Workspace::reserve");
+  check.count("limits.boxes", limits.boxes);
+  check.count("limits.points", limits.points);
+
+  const std::int64_t bytes = scratch_bytes(limits, threads_);
+  if (!blocks_.empty() && blocks_.front().size < static_cast<std::size_t>(bytes)) blocks_.clear();
+  // Touching the pages and starting the threads now spares the first frame both.
+  std::memset(detail::Scratch(*this).take<std::byte>(bytes), 0, static_cast<std::size_t>(bytes));
+  detail::parallel_for(*this, 2, 1, [](std::int64_t, std::int64_t, int) {});
+}
+
+std::size_t Workspace::capacity() const {
+  std::size_t total = 0;
+  for (const Block& block : blocks_) total += block.size;
+  return total;
+}
+
+}  // namespace yawbox
