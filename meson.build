@@ -20,3 +20,4 @@ install_subdir('include/yawbox', install_dir: get_option('includedir'))
 
 subdir('lib')
 subdir('test')
+subdir('bench')

@@ -1,3 +1,15 @@
+# The seeded inputs serve the benchmarks too.
+test_headers = include_directories('.')
+workloads_dep = declare_dependency(
+  link_with: static_library(
+    'workloads',
+    'support/workloads.cpp',
+    include_directories: [public_headers, test_headers],
+    build_by_default: false,
+  ),
+  include_directories: test_headers,
+)
+
 catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
 if not catch2.found()
   subdir_done()
@@ -5,17 +17,43 @@ endif
 
 # Tests build in half the time at -O1, and the code under test is in the libraries.
 test_options = ['optimization=1']
+source_dir_flag = '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root())
 
 test_support = declare_dependency(
   link_with: static_library(
     'test_support',
     files(
+      'support/allocations.cpp',
+      'support/golden.cpp',
       'support/main.cpp',
+      'support/reference.cpp',
     ),
+    include_directories: test_headers,
+    cpp_args: source_dir_flag,
     dependencies: [yawbox_dep, catch2],
     override_options: ['optimization=0'],
   ),
-  include_directories: include_directories('.'),
-  dependencies: [yawbox_dep, catch2],
-  compile_args: '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  dependencies: [yawbox_dep, workloads_dep, catch2],
+  compile_args: source_dir_flag,
 )
+
+foreach topic : [
+  'angles',
+  'corners',
+  'eigen',
+  'elementary',
+  'nms',
+  'overlap',
+  'points',
+  'workspace',
+]
+  program = executable(
+    topic + '_test',
+    topic + '_test.cpp',
+    dependencies: test_support,
+    override_options: test_options,
+  )
+  test(topic, program, suite: 'core', timeout: 300)
+endforeach
+
+test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').full_path(), tier_libs], suite: 'core')

@@ -1,0 +1,60 @@
+// Usage: yawbox-bench [GROUP...]. Runs the named groups, or all of them.
+
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <string_view>
+
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::bench {
+
+void overlap();
+void nms();
+void points();
+
+namespace {
+
+struct Group {
+  std::string_view name;
+  void (*run)();
+};
+
+constexpr Group groups[] = {
+    {"overlap", overlap},
+    {"nms", nms},
+    {"points", points},
+};
+
+int run_group(std::string_view name) {
+  const auto* group = std::find_if(std::begin(groups), std::end(groups),
+                                   [&](const Group& g) { return g.name == name; });
+  if (group == std::end(groups)) {
+    std::fprintf(stderr, "no group named %s; there are:", name.data());
+    for (const Group& known : groups) std::fprintf(stderr, " %s", known.name.data());
+    std::fputc('\n', stderr);
+    return 2;
+  }
+  std::printf(
+      "\n| %s | yawbox | peer | peer's time | ratio | target |\n|---|---|---|---|---|---|\n",
+      name.data());
+  group->run();
+  return 0;
+}
+
+}  // namespace
+}  // namespace yawbox::bench
+
+int main(int argc, char** argv) try {
+  using namespace yawbox;
+  std::printf("yawbox %s, %s tier\n", version(), tier_name(Workspace().tier()));
+  int status = 0;
+  for (int i = 1; i < argc && status == 0; ++i) status = bench::run_group(argv[i]);
+  if (argc == 1) {
+    for (const bench::Group& group : bench::groups) bench::run_group(group.name);
+  }
+  return status;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

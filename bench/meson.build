@@ -1,0 +1,41 @@
+opencv = dependency('opencv4', required: get_option('bench'), include_type: 'system')
+if not opencv.found()
+  subdir_done()
+endif
+
+# The textbook loops get all that a user's compiler could give them.
+textbook = static_library(
+  'textbook',
+  files(
+    'textbook.cpp',
+  ),
+  cpp_args: ['-march=native', '-ffp-contract=fast', '-fno-math-errno'],
+  dependencies: [yawbox_dep, workloads_dep],
+)
+
+# Linking all of OpenCV would load a hundred libraries at each start.
+opencv_modules = [opencv.partial_dependency(compile_args: true, includes: true)]
+foreach module : ['core', 'imgproc', 'dnn']
+  opencv_modules += cpp.find_library('opencv_' + module, dirs: opencv.get_variable('libdir'))
+endforeach
+
+executable(
+  'yawbox-bench',
+  files(
+    'harness.cpp',
+    'main.cpp',
+    'nms.cpp',
+    'opencv.cpp',
+    'overlap.cpp',
+    'points.cpp',
+  ),
+  link_with: textbook,
+  dependencies: [yawbox_dep, workloads_dep, opencv_modules],
+)
+
+executable(
+  'yawbox-accuracy',
+  ['accuracy.cpp', '../test/support/reference.cpp'],
+  cpp_args: '-march=native',
+  dependencies: [yawbox_dep, workloads_dep],
+)

@@ -1,0 +1,75 @@
+#include "textbook.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "clipping.hpp"
+
+namespace yawbox::bench::textbook {
+namespace {
+
+std::vector<Rectangle> rectangles_of(const Table<float>& boxes) {
+  std::vector<Rectangle> rectangles(boxes.rows);
+  for (std::int64_t i = 0; i < boxes.rows; ++i) rectangles[i] = rectangle_of(boxes[i]);
+  return rectangles;
+}
+
+}  // namespace
+
+void iou_bev(const Table<float>& a, const Table<float>& b, Table<float>& out) {
+  const std::vector<Rectangle> columns = rectangles_of(b);
+  float* cell = out.values.data();
+  for (const Rectangle& row : rectangles_of(a)) {
+    for (const Rectangle& column : columns) *cell++ = iou(row, column);
+  }
+}
+
+std::vector<std::int32_t> nms(const Table<float>& boxes, const std::vector<float>& scores,
+                              float threshold) {
+  std::vector<std::int32_t> order(boxes.rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](int i, int j) { return scores[i] > scores[j]; });
+  std::vector<std::int32_t> kept;
+  std::vector<Rectangle> kept_rectangles;
+  for (const std::int32_t i : order) {
+    const Rectangle candidate = rectangle_of(boxes[i]);
+    const auto suppresses = [&](const Rectangle& better) {
+      return iou(better, candidate) > threshold;
+    };
+    if (std::any_of(kept_rectangles.begin(), kept_rectangles.end(), suppresses)) continue;
+    kept.push_back(i);
+    kept_rectangles.push_back(candidate);
+  }
+  return kept;
+}
+
+void count_points(const Table<float>& points, const Table<float>& boxes,
+                  std::vector<std::int32_t>& counts) {
+  std::fill(counts.begin(), counts.end(), 0);
+  // Columns of a block of points stay in the first-level cache while every box passes over them.
+  constexpr std::int64_t block = 2048;
+  float columns[3][block];
+  for (std::int64_t first = 0; first < points.rows; first += block) {
+    const std::int64_t size = std::min(block, points.rows - first);
+    for (std::int64_t i = 0; i < size; ++i) {
+      for (int axis = 0; axis < 3; ++axis) columns[axis][i] = points[first + i][axis];
+    }
+    for (std::int64_t k = 0; k < boxes.rows; ++k) {
+      const float* box = boxes[k];
+      const float cos = std::cos(box[6]);
+      const float sin = std::sin(box[6]);
+      int inside = 0;
+      for (std::int64_t i = 0; i < size; ++i) {
+        const float x = columns[0][i] - box[0];
+        const float y = columns[1][i] - box[1];
+        inside += static_cast<int>(std::abs(x * cos + y * sin) <= box[3] / 2) &
+                  static_cast<int>(std::abs(y * cos - x * sin) <= box[4] / 2) &
+                  static_cast<int>(std::abs(columns[2][i] - box[2]) <= box[5] / 2);
+      }
+      counts[k] += inside;
+    }
+  }
+}
+
+}  // namespace yawbox::bench::textbook

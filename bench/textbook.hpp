@@ -1,0 +1,23 @@
+#pragma once
+
+// What a careful user would write: scalar polygon clipping behind a bounding-circle test, with
+// corners worked out once per box; and for points, a loop over every pair that vectorises.
+
+#include <cstdint>
+#include <vector>
+
+#include "support/table.hpp"
+
+namespace yawbox::bench::textbook {
+
+using test::Table;
+
+void iou_bev(const Table<float>& a, const Table<float>& b, Table<float>& out);
+
+std::vector<std::int32_t> nms(const Table<float>& boxes, const std::vector<float>& scores,
+                              float threshold);
+
+void count_points(const Table<float>& points, const Table<float>& boxes,
+                  std::vector<std::int32_t>& counts);
+
+}  // namespace yawbox::bench::textbook

@@ -1,0 +1,78 @@
+// The forms that take and return Eigen arrays.
+
+#include "support/catch.hpp"
+#include "yawbox/yawbox.hpp"
+
+namespace yawbox::test {
+namespace {
+
+/// The first two have an IoU of 0.6 from above and 1/3 in 3D. Two columns of velocity follow.
+Boxes three_cars() {
+  return Boxes{{0, 0, 0, 4, 2, 1.5, 0, 9, 9},
+               {1, 0, 0.5, 4, 2, 1.5, 0, 9, 9},
+               {20, 0, 0, 4, 2, 1.5, 1, 9, 9}};
+}
+
+template <class A, class B>
+bool equal(const A& a, const B& b) {
+  return a.rows() == b.rows() && a.cols() == b.cols() && (a == b).all();
+}
+
+}  // namespace
+
+TEST_CASE("Any Eigen layout or expression gives the same IoU") {
+  const Boxes cars = three_cars();
+  const Array2<float> iou = boxes_iou_bev(cars, cars);
+  CHECK(equal(iou, Array2<float>{{1, 0.6F, 0}, {0.6F, 1, 0}, {0, 0, 1}}));
+
+  const Eigen::MatrixXf column_major = cars;
+  const Eigen::MatrixXf box_per_column = cars.transpose();
+  CHECK(equal(boxes_iou_bev(column_major, box_per_column.transpose()), iou));
+  CHECK(equal(boxes_iou_bev(cars.leftCols<7>(), cars + 0.0F), iou));
+  CHECK(equal(boxes_iou_bev(column_major.row(1), Eigen::Map<const Boxes>(cars.data(), 3, 9)),
+              iou.row(1)));
+  CHECK(boxes_iou_bev(cars.cast<double>(), cars.cast<double>())(0, 1) == 0.6);
+  CHECK(boxes_iou_bev(Boxes(), cars).cols() == 3);
+
+  Workspace workspace;
+  Eigen::ArrayXXf wide = Eigen::ArrayXXf::Constant(5, 5, 7);
+  boxes_iou_bev(cars, column_major, wide.block(1, 1, 3, 3), workspace);
+  CHECK(equal(wide.block(1, 1, 3, 3), iou));
+  CHECK((wide == 7).count() == 16);
+}
+
+TEST_CASE("Each overlap function has a form that returns arrays") {
+  const Boxes cars = three_cars();
+  CHECK(boxes_iou3d(cars, cars)(0, 1) == 1.0F / 3);
+  CHECK(boxes_iou_nearest_bev(cars, cars)(0, 1) == 0.6F);
+  CHECK(boxes_iou_bev_aligned(cars.topRows(2), cars.bottomRows(2))(0) == 0.6F);
+  CHECK(boxes_iou3d_aligned(cars.topRows(2), cars.bottomRows(2))(0) == 1.0F / 3);
+  CHECK(measure_boxes(cars, cars, Measure::intersection_area)(1, 0) == 6);
+  CHECK(measure_boxes_aligned(cars, cars, Measure::intersection_volume)(2) == 12);
+  CHECK(sparse_pairs(cars, cars, Measure::iou3d).size() == 5);
+  CHECK(sparse_pairs(cars, cars, Measure::iou3d, 0.5).size() == 3);
+  const auto [volume, iou] = box3d_overlap(box_corners(cars), box_corners(cars));
+  CHECK(std::abs(volume(0, 1) - 6) < 1e-5);
+  CHECK(std::abs(iou(0, 1) - 1.0 / 3) < 1e-6);
+}
+
+TEST_CASE("NMS, point queries and limit_period have forms that return arrays") {
+  const Boxes cars = three_cars();
+  const Scores scores{{0.5, 0.75, 0.25}};
+  NmsOptions options;
+  options.rotated = true;
+  CHECK(equal(nms3d(cars, scores, 0.5, options), Indices{{1, 2}}));
+  const Indices labels{{0, 1, 0}};
+  options.labels = labels;
+  CHECK(equal(nms3d(cars, scores.transpose(), 0.5, options), Indices{{1, 0, 2}}));
+
+  const Points points{{0, 0, 0}, {2.5, 0, 0}, {9, 9, 9}};
+  CHECK(equal(count_points_in_boxes(points, cars), Indices{{1, 2, 0}}));
+  CHECK(equal(first_box_of_points(points, cars), Indices{{0, 1, -1}}));
+  CHECK(points_in_boxes(points, cars).cast<int>().sum() == 3);
+  CHECK(
+      equal(points_in_oriented_box(points, cars.row(0).head(7)), Array1<std::uint8_t>{{1, 1, 0}}));
+  CHECK(equal(limit_period(cars.col(0), 0, 3), Scores{{0, 1, 2}}));
+}
+
+}  // namespace yawbox::test

@@ -1,0 +1,28 @@
+// The float32 elementary functions against libm in double. bench/accuracy.cpp tries every input.
+
+#include "support/catch.hpp"
+#include "support/ulps.hpp"
+#include "yawbox/geometry.hpp"
+
+namespace yawbox::test {
+
+constexpr std::uint32_t sample_step = 4099;
+
+TEST_CASE("Sine and cosine are within 1 ulp, however large the angle") {
+  const auto sin = [](float x) { return geometry::sincos(x).sin; };
+  const auto cos = [](float x) { return geometry::sincos(x).cos; };
+  CHECK(worst_ulps(sin, std::sin, sample_step) <= 1);
+  CHECK(worst_ulps(cos, std::cos, sample_step) <= 1);
+  // Next to a multiple of pi/2 nearly all digits cancel.
+  double worst = 0;
+  for (int quarters = 1; quarters < 200000; ++quarters) {
+    const auto x = static_cast<float>(quarters * pi / 2);
+    worst = std::max({worst, ulps(sin(x), std::sin(double{x})), ulps(cos(x), std::cos(double{x}))});
+  }
+  CHECK(worst <= 1);
+  CHECK((sin(0) == 0 && cos(0) == 1));
+  for (const float x : {NAN, INFINITY, -INFINITY})
+    CHECK((std::isnan(sin(x)) && std::isnan(cos(x))));
+}
+
+}  // namespace yawbox::test

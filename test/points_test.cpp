@@ -1,0 +1,175 @@
+#include "yawbox/points.hpp"
+
+#include "support/catch.hpp"
+#include "support/golden.hpp"
+#include "support/workloads.hpp"
+#include "yawbox/corners.hpp"
+#include "yawbox/geometry.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Flags = std::vector<std::uint8_t>;
+using Integers = std::vector<std::int32_t>;
+
+template <class T>
+Flags mask_of(View<const T> points, View<const T> boxes, Workspace& workspace) {
+  Table<std::uint8_t> mask(points.rows(), boxes.rows(), 7);
+  points_in_boxes(points, boxes, mask, workspace);
+  return mask.values;
+}
+
+template <class T>
+Integers counts_of(View<const T> points, View<const T> boxes, const PointsOptions& options,
+                   Workspace& workspace) {
+  Integers counts(boxes.rows(), -7);
+  count_points_in_boxes(points, boxes, options, counts, workspace);
+  return counts;
+}
+
+/// Checks one box alone, and among enough copies to be put in a grid.
+void check_inside(std::initializer_list<float> box, const Table<float>& points,
+                  const Flags& inside) {
+  for (const int copies : {1, 20}) {
+    Table<float> boxes;
+    while (boxes.rows < copies) boxes.append(box);
+    Flags expected;
+    for (const std::uint8_t flag : inside) expected.insert(expected.end(), copies, flag);
+    for (Workspace& workspace : workspace_per_tier()) {
+      CHECK(mask_of<float>(points, boxes, workspace) == expected);
+      CHECK(mask_of<double>(Table<double>(points), Table<double>(boxes), workspace) == expected);
+    }
+  }
+}
+
+/// Points all around, and on the corners of the boxes, where rounding decides.
+Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed) {
+  Workspace workspace;
+  Table<float> corners(boxes.rows, 24);
+  box_corners(boxes, corners, workspace);
+  const Table<float> around = uniform_points(count, 30, seed);
+  Table<float> points(count, 3);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::copy_n(i % 2 == 0 && i < 16 * boxes.rows ? &corners.values[i / 2 * 3] : around[i], 3,
+                points[i]);
+  }
+  spoil(points.values, 0.01, seed);
+  return points;
+}
+
+template <class T>
+void check_against_every_pair(const Table<T>& points, const Table<T>& boxes,
+                              const PointsOptions& options, Layout layout) {
+  Table<std::uint8_t> mask(points.rows, boxes.rows);
+  Integers counts(boxes.rows);
+  Integers first(points.rows, -1);
+  for (int k = 0; k < boxes.rows; ++k) {
+    const T* v = boxes[k];
+    const auto solid = geometry::solid_of<T>({v[0], v[1], v[2], v[3], v[4], v[5], v[6]});
+    for (int i = 0; i < points.rows; ++i) {
+      mask[i][k] = geometry::contains(solid, {points[i][0], points[i][1], points[i][2]});
+      if (mask[i][k] == 0 ||
+          (options.pos_batch && (*options.pos_batch)(i) != (*options.box_batch)(k)))
+        continue;
+      ++counts[k];
+      if (first[i] < 0) first[i] = k;
+    }
+  }
+  const LaidOut<T> laid_points(points, layout);
+  int threads = 3;
+  for (Workspace& workspace : workspace_per_tier()) {
+    INFO(tier_name(workspace.tier())
+         << ": " << points.rows << " points, " << boxes.rows << " boxes");
+    workspace.set_threads(threads = 4 - threads);
+    CHECK(counts_of<T>(laid_points, boxes, options, workspace) == counts);
+    LaidOut<std::int32_t> actual_first(Table<std::int32_t>(points.rows, 1, -7), layout);
+    first_box_of_points(laid_points, boxes, options, actual_first, workspace);
+    CHECK((actual_first.values() == first));
+    LaidOut<std::uint8_t> actual_mask(Table<std::uint8_t>(points.rows, boxes.rows, 7), layout);
+    points_in_boxes(laid_points, boxes, actual_mask, workspace);
+    CHECK((actual_mask.values() == mask.values));
+  }
+}
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("Point queries match the golden cases", "", float, double) {
+  using T = TestType;
+  for_each_golden("points_in_boxes", [](const GoldenCase& golden, Workspace& workspace) {
+    golden.expect("out_mask",
+                  mask_of<T>(golden.table<T>("in_pos"), golden.table<T>("in_boxes"), workspace));
+  });
+  for_each_golden("count_points_in_boxes", [](const GoldenCase& golden, Workspace& workspace) {
+    const PointsOptions options{golden.ids("in_pos_batch"), golden.ids("in_box_batch")};
+    golden.expect("out_counts", counts_of<T>(golden.table<T>("in_pos"), golden.table<T>("in_boxes"),
+                                             options, workspace));
+  });
+  for_each_golden("points_in_oriented_box", [](const GoldenCase& golden, Workspace& workspace) {
+    const Table<T> points = golden.table<T>("in_pos");
+    Flags mask(points.rows, 7);
+    points_in_oriented_box(points, golden.list<T>("in_box"), mask, workspace);
+    golden.expect("out_mask", mask);
+  });
+}
+
+TEST_CASE("z is the centre of a box") {
+  check_inside({0, 0, 0, 4, 2, 2, 0}, {{0, 0, -0.5}, {0, 0, 1.5}}, {1, 0});
+}
+
+TEST_CASE("Every face is inside, with no margin") {
+  check_inside({0, 0, 0, 4, 2, 2, 0}, {{2, 0, 0}, {0, 1, 0}, {0, 0, 1}, {2.0078125, 0, 0}},
+               {1, 1, 1, 0});
+  check_inside({0, 0, 0, 0, 0, 0, 0}, {{0, 0, 0}, {1e-30F, 0, 0}}, {1, 0});
+}
+
+TEST_CASE("Yaw turns +x towards +y") {
+  check_inside({0, 0, 0, 8, 1, 2, 0.75}, {{2, 2, 0}, {2, -2, 0}}, {1, 0});
+}
+
+TEST_CASE("Invalid boxes hold nothing, and points that are not finite are in no box") {
+  check_inside({0, 0, 0, 4, -2, 2, 0}, {{0, 0, 0}}, {0});
+  check_inside({0, 0, 0, INFINITY, 2, 2, 0}, {{0, 0, 0}}, {0});
+  check_inside({0, 0, 0, 3e38F, 3e38F, 3e38F, 0}, {{1e38F, 0, 0}, {INFINITY, 0, 0}, {0, 0, NAN}},
+               {1, 0, 0});
+}
+
+TEMPLATE_TEST_CASE("Point queries equal a test of every pair", "", float, double) {
+  Random random(1);
+  for (int trial = 0; trial < 70; ++trial) {
+    const bool is_long = trial % 35 == 34;  // enough points for threads
+    const int box_count = is_long ? 12 : random.below(trial < 35 ? 20 : 150);
+    const int point_count = is_long ? 33000 : trial < 35 ? trial : 500 + random.below(600);
+    const Table<float> boxes = trial % 3 == 0   ? crowd(box_count, trial)
+                               : trial % 3 == 1 ? parked_cars(box_count, 30, trial)
+                                                : unruly_boxes(box_count, trial);
+    const Integers point_scenes = random_ids(point_count, 3, random.bits());
+    const Integers box_scenes = random_ids(box_count, 4, random.bits());
+    check_against_every_pair(
+        Table<TestType>(points_among(boxes, point_count, ~trial)), Table<TestType>(boxes),
+        trial % 4 == 0 ? PointsOptions{point_scenes, box_scenes} : PointsOptions{},
+        all_layouts[trial % 5]);
+  }
+}
+
+TEST_CASE("Points in double keep their millimetres on a map") {
+  Table<double> boxes;
+  Table<double> points;
+  for (int i = 0; i < 50; ++i) {
+    const double north = 5.4e6 + 3 * i;
+    boxes.append({4e5, north, 0, 1, 1, 1, 0});
+    points.append({4e5, north + 0.499, 0});
+    points.append({4e5, north + 0.501, 0});
+  }
+  Workspace workspace;
+  CHECK(counts_of<double>(points, boxes, {}, workspace) == Integers(50, 1));
+}
+
+TEST_CASE("Scene ids come for both points and boxes, or neither") {
+  Workspace workspace;
+  const Integers ids(1);
+  CHECK(error_of([&] {
+          counts_of<float>(uniform_points(1, 1, 1), crowd(1, 1), {ids, std::nullopt}, workspace);
+        }) == "count_points_in_boxes: pos_batch is given without box_batch");
+}
+
+}  // namespace yawbox::test

@@ -1,0 +1,47 @@
+#pragma once
+
+// Textbook polygon geometry in long double, which shares nothing with the library's formulas.
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "support/table.hpp"
+#include "yawbox/measure.hpp"
+
+namespace yawbox::test {
+
+using Exact = long double;
+
+struct ExactPoint {
+  Exact x, y;
+};
+using Polygon = std::vector<ExactPoint>;
+
+/// Polygons are convex and run counter-clockwise.
+Exact area_of(const Polygon& polygon);
+Polygon intersection_of(Polygon subject, const Polygon& clip);
+Polygon hull_of(Polygon points);
+
+/// IoU, GIoU, intersection or coverage of two valid boxes.
+Exact exact_measure(Measure measure, const float* a, const float* b);
+
+/// The larger side ratio of two footprints.
+double side_ratio(const float* a, const float* b);
+
+/// The promised bound on the error of IoU, in float or double.
+template <class T>
+double iou_bound(double ratio) {
+  return sizeof(T) == sizeof(float) ? 2e-6 + 1e-7 * ratio : 1e-12 * std::max(1.0, ratio / 100);
+}
+
+/// Row i of `a` goes with row i of `b`.
+struct PairFamily {
+  std::string name;
+  Table<float> a, b;
+};
+
+/// Poses in which overlap routines go wrong.
+std::vector<PairFamily> hard_families(std::int64_t pairs_each, std::uint64_t seed);
+
+}  // namespace yawbox::test

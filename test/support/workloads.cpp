@@ -1,0 +1,161 @@
+#include "support/workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "yawbox/pi.hpp"
+
+namespace yawbox::test {
+namespace {
+
+void add_car(Table<float>& boxes, double x, double y, double z, Random& random) {
+  const double length = random.uniform(3.5, 5);
+  const double width = random.uniform(1.6, 2);
+  const double height = random.uniform(1.4, 1.8);
+  add_box(boxes, x, y, z, length, width, height, random.uniform(-pi, pi));
+}
+
+}  // namespace
+
+std::uint64_t Random::bits() {  // SplitMix64
+  std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return z ^ z >> 31;
+}
+
+double Random::uniform(double low, double high) {
+  return low + (high - low) * static_cast<double>(bits() >> 11) * 0x1p-53;
+}
+
+double Random::log_uniform(double low, double high) {
+  return std::exp(uniform(std::log(low), std::log(high)));
+}
+
+double Random::normal(double sigma) {
+  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+  return sigma * radius * std::cos(uniform(0, 2 * pi));
+}
+
+int Random::below(std::int64_t count) { return static_cast<int>(bits() % count); }
+
+void add_box(Table<float>& boxes, double x, double y, double z, double dx, double dy, double dz,
+             double yaw) {
+  const auto f = [](double value) { return static_cast<float>(value); };
+  boxes.append({f(x), f(y), f(z), f(dx), f(dy), f(dz), f(yaw)});
+}
+
+Table<float> crowd(std::int64_t count, std::uint64_t seed) {
+  Random random(seed);
+  Table<float> boxes(0, 7);
+  while (boxes.rows < count) {
+    const double centre[] = {random.normal(0.5), random.normal(0.5), random.normal(0.2)};
+    add_car(boxes, centre[0], centre[1], centre[2], random);
+  }
+  boxes.values.shrink_to_fit();
+  return boxes;
+}
+
+Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw) {
+  const std::int64_t object_count = std::max<std::int64_t>(count / 64, 1);
+  const Table<float> objects =
+      parked_cars(object_count, std::sqrt(150.0 * static_cast<double>(object_count)), seed);
+  Random random(~seed + draw);
+  Table<float> boxes(count, 7);
+  for (std::int64_t i = 0; i < count; ++i) {
+    float* box = boxes[i];
+    std::copy_n(objects[i % object_count], 7, box);
+    for (const int axis : {0, 1}) box[axis] += static_cast<float>(random.normal(0.3));
+    box[3] = static_cast<float>(random.uniform(3.5, 5));
+    box[4] = static_cast<float>(random.uniform(1.6, 2));
+    box[5] = static_cast<float>(random.uniform(1.4, 1.8));
+    box[6] += static_cast<float>(random.normal(0.1));
+    if (const int other = random.below(i + 1); other != i)
+      std::swap_ranges(box, box + 7, boxes[other]);
+  }
+  return boxes;
+}
+
+Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed) {
+  Random random(seed);
+  Table<float> boxes(0, 7);
+  while (boxes.rows < count) {
+    const double centre[] = {random.uniform(-side, side) / 2, random.uniform(-side, side) / 2};
+    add_car(boxes, centre[0], centre[1], -1, random);
+  }
+  boxes.values.shrink_to_fit();
+  return boxes;
+}
+
+Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed) {
+  Random random(seed);
+  Table<float> points(count, 4);
+  for (std::int64_t i = 0; i < count; ++i) {
+    for (const int axis : {0, 1})
+      points[i][axis] = static_cast<float>(random.uniform(-side, side) / 2);
+    points[i][2] = static_cast<float>(random.uniform(-2, 1));
+    points[i][3] = static_cast<float>(random.uniform());
+  }
+  return points;
+}
+
+Table<float> with_outliers(Table<float> boxes) {
+  boxes[0][3] = boxes[0][4] = 1e5F;
+  boxes[1][0] = 1e9F;
+  return boxes;
+}
+
+Table<float> unruly_boxes(std::int64_t count, std::uint64_t seed) {
+  Random random(~seed);
+  Table<float> boxes = parked_cars(count, std::sqrt(4.0 * static_cast<double>(count)), seed);
+  for (std::int64_t i = 1; i < count; ++i) {
+    float* box = boxes[i];
+    const int kind = random.below(16);
+    const auto scale = static_cast<float>(random.log_uniform(1e-4, 1e2));
+    if (kind < 4) box[3] *= scale, box[4] *= scale;
+    if (kind == 4) box[random.below(2)] += 1e6F * scale;
+    if (kind == 5) box[3 + random.below(3)] = 0;
+    if (kind == 6) box[2] += scale;
+    if (kind == 7) std::copy_n(boxes[random.below(i)], 7, box);
+  }
+  spoil(boxes.values, 0.02, seed);
+  return boxes;
+}
+
+void spoil(std::vector<float>& values, double share, std::uint64_t seed) {
+  using Limits = std::numeric_limits<float>;
+  const float magnitudes[] = {Limits::quiet_NaN(),
+                              Limits::infinity(),
+                              Limits::max(),
+                              1e30F,
+                              1e19F,
+                              3e9F,
+                              1,
+                              1e-19F,
+                              Limits::min(),
+                              Limits::denorm_min(),
+                              0};
+  Random random(seed ^ 0x5bd1e995);
+  for (float& value : values) {
+    if (random.uniform() >= share) continue;
+    value = magnitudes[random.below(std::size(magnitudes))];
+    if (random.below(2) == 0) value = -value;
+  }
+}
+
+std::vector<float> uniform_scores(std::int64_t count, std::uint64_t seed) {
+  Random random(seed);
+  std::vector<float> scores(count);
+  for (float& score : scores) score = static_cast<float>(random.uniform());
+  return scores;
+}
+
+std::vector<std::int32_t> random_ids(std::int64_t count, int kinds, std::uint64_t seed) {
+  Random random(seed);
+  std::vector<std::int32_t> ids(count);
+  for (std::int32_t& id : ids) id = (random.below(kinds) - 1) * 70001;
+  return ids;
+}
+
+}  // namespace yawbox::test

@@ -1,0 +1,57 @@
+#pragma once
+
+// Seeded inputs for the tests and the benchmarks.
+
+#include <cstdint>
+#include <vector>
+
+#include "support/table.hpp"
+
+namespace yawbox::test {
+
+/// Gives the same draws with every standard library.
+class Random {
+ public:
+  explicit Random(std::uint64_t seed) : state_(seed) {}
+
+  std::uint64_t bits();
+  double uniform(double low = 0, double high = 1);
+  double log_uniform(double low, double high);
+  double normal(double sigma = 1);
+  /// From 0 to `count - 1`.
+  int below(std::int64_t count);
+
+ private:
+  std::uint64_t state_;
+};
+
+/// Appends a box, rounded to float32.
+void add_box(Table<float>& boxes, double x, double y, double z, double dx, double dy, double dz,
+             double yaw);
+
+/// Cars whose centres lie within about a metre, at any yaw: all pairs overlap.
+Table<float> crowd(std::int64_t count, std::uint64_t seed);
+
+/// Shuffled proposals, 64 to an object, with one object per 150 square metres. Equal seeds and
+/// counts give the same objects; `draw` picks the proposals.
+Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw = 0);
+
+/// Cars on the ground, and (x, y, z, intensity) points, in a square with the given side.
+Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed);
+Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed);
+
+/// The same boxes, but the first is 100 km wide and the second a billion metres away.
+Table<float> with_outliers(Table<float> boxes);
+
+/// Sizes over six orders of magnitude, with far-away, flat, repeated and invalid boxes.
+Table<float> unruly_boxes(std::int64_t count, std::uint64_t seed);
+
+/// Replaces about `share` of the values with NaN, infinities, denormals, huge and negative values.
+void spoil(std::vector<float>& values, double share, std::uint64_t seed);
+
+std::vector<float> uniform_scores(std::int64_t count, std::uint64_t seed);
+
+/// `kinds` distinct ids with gaps, some negative.
+std::vector<std::int32_t> random_ids(std::int64_t count, int kinds, std::uint64_t seed);
+
+}  // namespace yawbox::test

@@ -1,0 +1,107 @@
+#include "yawbox/workspace.hpp"
+
+#include <cstdlib>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/golden.hpp"
+#include "support/workloads.hpp"
+#include "yawbox/corners.hpp"
+#include "yawbox/nms.hpp"
+#include "yawbox/overlap.hpp"
+#include "yawbox/points.hpp"
+
+namespace yawbox::test {
+namespace {
+
+/// Inputs and outputs for one call of each function that takes scratch memory.
+template <class T>
+class Frame {
+ public:
+  Frame(const Table<float>& boxes, std::int64_t point_count)
+      : boxes_(boxes),
+        points_(uniform_points(point_count, 100, 1)),
+        scores_(boxes.rows, 1),
+        labels_(random_ids(boxes.rows, 1, 2)),
+        corners_(boxes.rows, 24),
+        matrix_(2, boxes.rows),
+        per_box_(boxes.rows),
+        per_point_(point_count) {
+    pairs_.reserve(2 * boxes.rows);
+  }
+
+  void run(Workspace& workspace) {
+    const View<const T> two = boxes_.view().middle_rows(0, 2);
+    boxes_iou3d(two, boxes_, matrix_, workspace);
+    sparse_pairs(two, boxes_, Measure::iou_bev, 0, pairs_, workspace);
+    box_corners(boxes_, corners_, workspace);
+    box3d_overlap(corners_.view().middle_rows(0, 2), corners_, matrix_, matrix_, workspace);
+    NmsOptions options;
+    options.labels = options.batch = labels_;
+    options.max_keep = 50;
+    nms3d(boxes_, scores_, T{0.5}, options, per_box_, workspace);
+    count_points_in_boxes(points_, boxes_, {}, per_box_, workspace);
+    first_box_of_points(points_, boxes_, {}, per_point_, workspace);
+  }
+
+ private:
+  Table<T> boxes_;
+  Table<T> points_;
+  Table<T> scores_;
+  std::vector<std::int32_t> labels_;
+  Table<T> corners_;
+  Table<T> matrix_;
+  std::vector<std::int32_t> per_box_;
+  std::vector<std::int32_t> per_point_;
+  std::vector<BoxPair<T>> pairs_;
+};
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("Within reserved limits no data makes a call allocate", "", float, double) {
+  for (const Limits limits : {Limits{2, 10}, Limits{100, 100000}, Limits{20000, 100}}) {
+    for (const Table<float>& boxes :
+         {crowd(limits.boxes, 1), street(limits.boxes, 2), unruly_boxes(limits.boxes, 3)}) {
+      Frame<TestType> frame(boxes, limits.points);
+      Workspace workspace;
+      workspace.set_threads(2);
+      workspace.reserve(limits);
+      CHECK(allocations_in([&] { frame.run(workspace); }) == 0);
+    }
+  }
+}
+
+TEST_CASE("A workspace allocates nothing once warm") {
+  Frame<float> frame(street(3000, 1), 5000);
+  for (Workspace& workspace : workspace_per_tier()) {
+    CHECK(allocations_in([&] { frame.run(workspace); }) > 0);
+    CHECK(allocations_in([&] { frame.run(workspace); }) == 0);
+  }
+}
+
+TEST_CASE("YAWBOX_SIMD forces a tier") {
+  const char* given = std::getenv("YAWBOX_SIMD");
+  const std::string original = given == nullptr ? "" : given;
+  for (const Tier tier : available_tiers()) {
+    setenv("YAWBOX_SIMD", tier_name(tier), 1);
+    CHECK(Workspace().tier() == tier);
+  }
+  setenv("YAWBOX_SIMD", "", 1);
+  CHECK(Workspace().tier() == available_tiers().back());
+  setenv("YAWBOX_SIMD", "mmx", 1);
+  CHECK(error_of([] { Workspace(); }).find("YAWBOX_SIMD: 'mmx' is not a SIMD tier") == 0);
+  setenv("YAWBOX_SIMD", original.c_str(), 1);
+}
+
+TEST_CASE("A workspace refuses what it cannot do") {
+  Workspace workspace;
+  const Tier foreign = available_tiers().back() == Tier::neon ? Tier::avx2 : Tier::neon;
+  CHECK(error_of([&] { workspace.set_tier(foreign); }).find("Workspace::set_tier") == 0);
+  CHECK(error_of([&] { workspace.set_threads(0); }) ==
+        "Workspace::set_threads: threads must be from 1 to 1024, but is 0");
+  CHECK(error_of([&] {
+          workspace.reserve({-1, 0});
+        }) == "Workspace::reserve: limits.boxes must be from 0 to 2000000000, but is -1");
+}
+
+}  // namespace yawbox::test
