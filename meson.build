@@ -19,5 +19,6 @@ public_headers = include_directories('include')
 install_subdir('include/yawbox', install_dir: get_option('includedir'))
 
 subdir('lib')
+subdir('lib/io')
 subdir('test')
 subdir('bench')

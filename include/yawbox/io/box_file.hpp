@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "yawbox/io/box_table.hpp"
+
+namespace yawbox::io {
+
+struct BoxFile {
+  BoxTable table;
+  /// The boxes are KITTI labels whose axes were only renamed: they do not line up with a scan.
+  bool uncalibrated = false;
+};
+
+/// Reads a box table or a KITTI label file, whichever the content is, or a folder of label files,
+/// whose names become the `frame` column. DontCare lines are skipped. `calibration` is for labels
+/// alone: a calibration file, a folder of them named like the labels, or empty.
+YAWBOX_API BoxFile read_boxes(const std::string& path, const std::string& calibration = {});
+
+}  // namespace yawbox::io

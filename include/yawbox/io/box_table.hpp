@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "yawbox/io/file.hpp"
+#include "yawbox/io/table.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::io {
+
+/// Boxes with what a file says about them. Every member has one entry per box.
+struct BoxTable {
+  /// Packed rows of (x, y, z, dx, dy, dz, yaw).
+  std::vector<double> values;
+  std::optional<std::vector<double>> scores;
+  /// `label`, `frame` and all other columns, as text.
+  std::vector<TextColumn> columns;
+
+  std::int64_t size() const { return static_cast<std::int64_t>(values.size() / 7); }
+  View<const double> boxes() const { return {values.data(), size(), 7}; }
+  /// Null if there is no such column.
+  const TextColumn* labels() const { return find_column(columns, "label"); }
+  const TextColumn* frames() const { return find_column(columns, "frame"); }
+};
+
+/// Reads a text table whose header names x, y, z, dx, dy, dz and yaw. Throws for a number that is
+/// not finite, a negative side or an empty frame. `name` stands for the text in messages.
+YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name);
+YAWBOX_API BoxTable read_box_table(const std::string& path);
+
+/// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. The one that
+/// `leading_column` names, if any, goes before them all.
+YAWBOX_API void write_box_table(const BoxTable& table, Output& output,
+                                std::string_view leading_column = {});
+
+/// The given rows, in the given order.
+YAWBOX_API BoxTable select_rows(const BoxTable& table, View<const std::int32_t> rows);
+
+}  // namespace yawbox::io

@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole of the yawbox-io library.
+
+#include "yawbox/error.hpp"
+#include "yawbox/io/box_file.hpp"
+#include "yawbox/io/box_table.hpp"
+#include "yawbox/io/file.hpp"
+#include "yawbox/io/kitti_boxes.hpp"
+#include "yawbox/io/kitti_calibration.hpp"
+#include "yawbox/io/kitti_labels.hpp"
+#include "yawbox/io/point_table.hpp"
+#include "yawbox/io/table.hpp"
+#include "yawbox/io/text.hpp"

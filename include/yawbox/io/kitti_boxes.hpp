@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+
+#include "yawbox/io/kitti_calibration.hpp"
+#include "yawbox/io/kitti_labels.hpp"
+
+namespace yawbox::io {
+
+/// (x, y, z, dx, dy, dz, yaw).
+using Box = std::array<double, 7>;
+
+// The two conversions are OpenPCDet's, and undo each other. They move the centre of the bottom face
+// and stand the box upright again, so they are not quite rigid. Angles are not wrapped.
+
+YAWBOX_API Box to_lidar_box(const KittiObject& object, const KittiCalibration& calibration);
+
+/// Sets the sizes, location, rotation and alpha. The type, score and image box are the caller's.
+YAWBOX_API KittiObject to_kitti_object(const Box& box, const KittiCalibration& calibration);
+
+/// The bounds of the object's part in front of the camera, clipped to [0, image_width - 1] x
+/// [0, image_height - 1]. All zero for an object behind the camera.
+YAWBOX_API ImageBox project_to_image(const KittiObject& object, const KittiCalibration& calibration,
+                                     int image_width, int image_height);
+
+}  // namespace yawbox::io

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "yawbox/attributes.hpp"
+
+namespace yawbox::io {
+
+using Point = std::array<double, 3>;
+
+/// A 3 x 4 matrix, row by row, that acts on (x, y, z, 1).
+using Matrix3x4 = std::array<double, 12>;
+
+/// The maps between the LiDAR frame (x forward, y left, z up), the rectified camera frame of the
+/// labels (x right, y down, z forward) and the image.
+class YAWBOX_API KittiCalibration {
+ public:
+  /// Throws if `lidar_to_camera` has no inverse.
+  explicit KittiCalibration(const Matrix3x4& lidar_to_camera,
+                            const std::optional<Matrix3x4>& camera_to_image = {});
+
+  /// Only renames the axes. That keeps every overlap, but does not line boxes up with a scan.
+  static KittiCalibration axes_only();
+
+  Point to_camera(const Point& lidar) const;
+  Point to_lidar(const Point& camera) const;
+  /// (u, v, s), where the pixel is (u / s, v / s) for s > 0. Throws if there is no P2.
+  Point to_image(const Point& camera) const;
+
+ private:
+  Matrix3x4 lidar_to_camera_;
+  Matrix3x4 camera_to_lidar_;
+  std::optional<Matrix3x4> camera_to_image_;
+};
+
+/// Reads R0_rect (or R_rect), Tr_velo_to_cam (or Tr_velo_cam) and, if it is there, P2. `name`
+/// stands for the text in messages.
+YAWBOX_API KittiCalibration parse_kitti_calibration(std::string_view text, const std::string& name);
+YAWBOX_API KittiCalibration read_kitti_calibration(const std::string& path);
+
+}  // namespace yawbox::io

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "yawbox/attributes.hpp"
+
+namespace yawbox::io {
+
+// Nothing here depends on the locale.
+
+/// The value, if all of `text` is one decimal number within double's range, "nan" or "inf".
+YAWBOX_API std::optional<double> parse_number(std::string_view text);
+
+/// The fewest digits that read back as exactly the same number. It allocates nothing, and the view
+/// lasts as long as the object.
+class YAWBOX_API Digits {
+ public:
+  explicit Digits(double value);
+  explicit Digits(float value);
+
+  std::string_view view() const { return {chars_, size_}; }
+  std::string string() const { return std::string(view()); }
+
+ private:
+  char chars_[32];
+  std::size_t size_;
+};
+
+/// Equality but for the case of ASCII letters.
+YAWBOX_API bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+/// A file's text made fit for a message: in quotes, cut short and without control characters.
+YAWBOX_API std::string quote(std::string_view text);
+
+}  // namespace yawbox::io

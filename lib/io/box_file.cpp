@@ -1,0 +1,123 @@
+#include "yawbox/io/box_file.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "io/lines.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/kitti_boxes.hpp"
+
+namespace yawbox::io {
+namespace {
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return path != "-" && std::filesystem::is_directory(path, error);
+}
+
+/// A table starts with names; a label, even a faulty one, with a type and many numbers.
+bool holds_kitti_labels(std::string_view text, const std::string& path) {
+  detail::Cursor cursor(text, path);
+  // A frame without objects has an empty file, but an empty table is an export that failed.
+  if (!cursor.skip_blank_lines()) return has_extension(path, ".txt");
+  if (cursor.peek() == '#') return false;
+  std::int64_t numbers = 0;
+  std::int64_t names = 0;
+  for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word()) {
+    const bool starts_like_number = word.find_first_of("+-.0123456789") == 0;
+    ++(starts_like_number ? numbers : names);
+  }
+  return names >= 1 && names < 7 && numbers >= 10;
+}
+
+/// Gathers the objects of label files in a box table, with all that their lines say.
+class LabelTable {
+ public:
+  LabelTable(std::string calibration_path, bool has_frames)
+      : calibration_path_(std::move(calibration_path)),
+        calibrates_each_frame_(is_folder(calibration_path_)),
+        has_frames_(has_frames) {
+    if (!calibration_path_.empty() && !calibrates_each_frame_) {
+      calibration_ = read_kitti_calibration(calibration_path_);
+    }
+    for (const char* name :
+         {"truncation", "occlusion", "alpha", "left", "top", "right", "bottom"}) {
+      table_.columns.emplace_back(name);
+    }
+  }
+
+  void add(const KittiFile& file, std::string_view text) {
+    const std::vector<KittiObject> objects = parse_kitti_labels(text, file.path);
+    if (calibrates_each_frame_) {
+      calibration_ = read_kitti_calibration(calibration_path_ + '/' + file.frame + ".txt");
+    }
+    for (const KittiObject& object : objects) {
+      if (!object.is_dont_care()) add(file, object);
+    }
+  }
+
+  BoxFile finish() {
+    table_.columns.push_back(std::move(labels_));
+    if (has_frames_) table_.columns.push_back(std::move(frames_));
+    return {std::move(table_), calibration_path_.empty()};
+  }
+
+ private:
+  void add(const KittiFile& file, const KittiObject& object) {
+    const auto fail = [&](const std::string& problem) {
+      detail::fail_at(file.path, object.line, problem);
+    };
+    if (std::min({object.height, object.width, object.length}) < 0) {
+      fail("the " + quote(object.type) + " has a negative size, so it has no 3D box");
+    }
+    if (table_.size() == 0 && object.score) table_.scores.emplace();
+    if (object.score.has_value() != table_.scores.has_value()) {
+      fail(std::string(object.score ? "has a score" : "has no score") +
+           ", unlike the files before it");
+    }
+
+    const Box box = to_lidar_box(object, calibration_);
+    table_.values.insert(table_.values.end(), box.begin(), box.end());
+    if (object.score) table_.scores->push_back(*object.score);
+    labels_.push_back(object.type);
+    frames_.push_back(file.frame);
+    const auto [left, top, right, bottom] = object.image_box;
+    auto column = table_.columns.begin();
+    for (const double value :
+         {object.truncation, object.occlusion, object.alpha, left, top, right, bottom}) {
+      (column++)->push_back(Digits(value).view());
+    }
+  }
+
+  std::string calibration_path_;
+  bool calibrates_each_frame_;
+  bool has_frames_;
+  KittiCalibration calibration_ = KittiCalibration::axes_only();
+  BoxTable table_;
+  TextColumn labels_{"label"};
+  TextColumn frames_{"frame"};
+};
+
+BoxFile read_label_folder(const std::string& folder, const std::string& calibration) {
+  const std::vector<KittiFile> files = list_kitti_files(folder);
+  if (files.empty()) {
+    throw Error(folder + ": is a folder, but holds no KITTI label file named like 000008.txt");
+  }
+  LabelTable labels(calibration, true);
+  for (const KittiFile& file : files) labels.add(file, read_file(file.path));
+  return labels.finish();
+}
+
+}  // namespace
+
+BoxFile read_boxes(const std::string& path, const std::string& calibration) {
+  if (is_folder(path)) return read_label_folder(path, calibration);
+  const std::string text = read_file(path);
+  if (!holds_kitti_labels(text, path)) return {parse_box_table(text, path), false};
+  LabelTable labels(calibration, false);
+  labels.add({std::filesystem::path(path).stem(), path}, text);
+  return labels.finish();
+}
+
+}  // namespace yawbox::io

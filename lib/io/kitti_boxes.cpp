@@ -1,0 +1,83 @@
+#include "yawbox/io/kitti_boxes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "yawbox/angles.hpp"
+#include "yawbox/corners.hpp"
+#include "yawbox/error.hpp"
+
+namespace yawbox::io {
+namespace {
+
+/// Turns rotation_y into yaw, and yaw into rotation_y.
+double other_heading(double angle) { return -angle - pi / 2; }
+
+/// The corners as (u, v, s), taken in the camera's own upright frame.
+std::array<Point, 8> image_corners(const KittiObject& object, const KittiCalibration& calibration) {
+  const KittiCalibration axes = KittiCalibration::axes_only();
+  const Box box = to_lidar_box(object, axes);
+  std::array<Point, 8> corners{};
+  Workspace workspace;
+  box_corners(View<const double>(box.data(), 1, 7),
+              View<double>(&corners, 1, 24, sizeof corners, sizeof(double)), workspace);
+  for (Point& corner : corners) corner = calibration.to_image(axes.to_camera(corner));
+  return corners;
+}
+
+}  // namespace
+
+Box to_lidar_box(const KittiObject& object, const KittiCalibration& calibration) {
+  const auto [x, y, bottom] = calibration.to_lidar(object.location);
+  const double z = bottom + object.height / 2;
+  return {x, y, z, object.length, object.width, object.height, other_heading(object.rotation_y)};
+}
+
+KittiObject to_kitti_object(const Box& box, const KittiCalibration& calibration) {
+  const auto [x, y, z, dx, dy, dz, yaw] = box;
+  KittiObject object;
+  object.height = dz;
+  object.width = dy;
+  object.length = dx;
+  object.location = calibration.to_camera({x, y, z - dz / 2});
+  object.rotation_y = other_heading(yaw);
+  object.alpha = object.rotation_y - std::atan2(object.location[0], object.location[2]);
+  return object;
+}
+
+ImageBox project_to_image(const KittiObject& object, const KittiCalibration& calibration,
+                          int image_width, int image_height) {
+  if (image_width < 1 || image_height < 1) {
+    throw Error("project_to_image: the image must be at least 1 x 1, but is " +
+                std::to_string(image_width) + " x " + std::to_string(image_height));
+  }
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  ImageBox bounds{infinity, infinity, -infinity, -infinity};
+  const auto include = [&bounds](double u, double v) {
+    bounds = {std::min(bounds.left, u), std::min(bounds.top, v), std::max(bounds.right, u),
+              std::max(bounds.bottom, v)};
+  };
+
+  // A corner behind the camera would land on the wrong side of the image. The box is convex, so its
+  // part in front is spanned by the corners there and the cuts on the way to those behind.
+  constexpr double nearest = 1e-3;
+  const std::array<Point, 8> corners = image_corners(object, calibration);
+  for (const Point& front : corners) {
+    if (!(front[2] >= nearest)) continue;
+    include(front[0] / front[2], front[1] / front[2]);
+    for (const Point& back : corners) {
+      if (!(back[2] < nearest)) continue;
+      const double t = (front[2] - nearest) / (front[2] - back[2]);
+      include((front[0] + t * (back[0] - front[0])) / nearest,
+              (front[1] + t * (back[1] - front[1])) / nearest);
+    }
+  }
+  if (bounds.left > bounds.right) return {};
+
+  const auto clip = [](double pixel, int size) { return std::clamp(pixel, 0.0, size - 1.0); };
+  return {clip(bounds.left, image_width), clip(bounds.top, image_height),
+          clip(bounds.right, image_width), clip(bounds.bottom, image_height)};
+}
+
+}  // namespace yawbox::io

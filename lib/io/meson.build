@@ -1,0 +1,33 @@
+yawbox_io_lib = library(
+  'yawbox-io',
+  files(
+    'box_file.cpp',
+    'box_table.cpp',
+    'fields.cpp',
+    'file.cpp',
+    'kitti_boxes.cpp',
+    'kitti_calibration.cpp',
+    'kitti_labels.cpp',
+    'lines.cpp',
+    'point_table.cpp',
+    'table.cpp',
+    'table_reader.cpp',
+    'text.cpp',
+  ),
+  cpp_args: cpp.get_supported_arguments('-fno-semantic-interposition'),
+  include_directories: [public_headers, private_headers],
+  link_with: yawbox_lib,
+  gnu_symbol_visibility: 'inlineshidden',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+
+yawbox_io_dep = declare_dependency(link_with: yawbox_io_lib, dependencies: yawbox_dep)
+meson.override_dependency('yawbox-io', yawbox_io_dep)
+
+import('pkgconfig').generate(
+  yawbox_io_lib,
+  description: 'Box tables, point clouds and KITTI files for yawbox',
+  requires: yawbox_lib,
+)
