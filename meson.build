@@ -20,5 +20,6 @@ install_subdir('include/yawbox', install_dir: get_option('includedir'))
 
 subdir('lib')
 subdir('lib/io')
+subdir('tools')
 subdir('test')
 subdir('bench')

@@ -1,0 +1,38 @@
+#include <string>
+
+#include "common/command.hpp"
+#include "yawbox/io/table.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+void run() {
+  std::string tiers;
+  for (const Tier tier : available_tiers()) {
+    tiers.append(tiers.empty() ? "" : " ").append(tier_name(tier));
+  }
+  io::Output output;
+  io::CsvWriter csv(output);
+  csv.text("property").text("value").end_row();
+  csv.text("version").text(version()).end_row();
+  csv.text("simd").text(tier_name(Workspace().tier())).end_row();
+  csv.text("simd_available").text(tiers).end_row();
+  csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
+  csv.text("gpu").text("none (built without CUDA)").end_row();
+  output.commit();
+}
+
+}  // namespace
+
+void add_info(Command& program) {
+  program
+      .add_command("info", "Print the version, the SIMD tier and the GPU",
+                   "The environment variable YAWBOX_SIMD chooses among the available tiers.\n"
+                   "\n"
+                   "Example:\n"
+                   "  YAWBOX_SIMD=scalar yawbox info")
+      .on_run(run);
+}
+
+}  // namespace yawbox::tools

@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <numeric>
+#include <string>
+#include <vector>
+
+#include "common/command.hpp"
+#include "common/compute.hpp"
+#include "common/inputs.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/overlap.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+struct Arguments {
+  std::string a;
+  std::string b;
+  std::string calibration;
+  Measure measure = Measure::iou3d;
+  bool aligned = false;
+  ComputeOptions compute;
+};
+
+/// One of the two files, with a frame id per row that means the same in both.
+struct Side {
+  std::string path;
+  io::BoxTable table;
+  std::vector<std::int32_t> frames;
+};
+
+/// Returns the number of frames.
+std::size_t number_frames(Side& a, Side& b) {
+  auto frames = io::Categories::for_frames();
+  for (Side* side : {&a, &b}) {
+    const io::TextColumn* column = side->table.frames();
+    side->frames =
+        column != nullptr ? frames.ids(*column) : std::vector<std::int32_t>(side->table.size());
+  }
+  for (const Side* side : {&a, &b}) {
+    if (side->table.frames() == nullptr && side->table.size() > 0 && frames.names().size() > 1) {
+      throw Error(side->path + ": has no frame column, but " + (side == &a ? b : a).path +
+                  " holds " + std::to_string(frames.names().size()) +
+                  " frames; give both a frame column, or neither");
+    }
+  }
+  return std::max<std::size_t>(frames.names().size(), 1);
+}
+
+void check_aligned(const Side& a, const Side& b) {
+  if (a.table.size() != b.table.size()) {
+    throw Error("--aligned needs as many boxes in one file as in the other, but " + a.path +
+                " has " + std::to_string(a.table.size()) + " and " + b.path + " has " +
+                std::to_string(b.table.size()));
+  }
+  const auto row =
+      std::mismatch(a.frames.begin(), a.frames.end(), b.frames.begin()).first - a.frames.begin();
+  if (row == a.table.size()) return;
+  throw Error("--aligned compares within frames, but row " + std::to_string(row) + " is in frame " +
+              io::quote((*a.table.frames())[row]) + " in " + a.path + " and in frame " +
+              io::quote((*b.table.frames())[row]) + " in " + b.path);
+}
+
+/// A file's boxes, frame by frame and otherwise in their order.
+template <class T>
+class BoxesByFrame {
+ public:
+  BoxesByFrame(const Side& side, std::size_t frame_count)
+      : starts_(frame_count + 1), rows_(side.frames.size()), values_(side.table.values.size()) {
+    for (const std::int32_t frame : side.frames) ++starts_[frame + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    std::vector<std::int64_t> next = starts_;
+    for (std::int64_t row = 0; row < side.table.size(); ++row) {
+      const std::int64_t place = next[side.frames[row]]++;
+      rows_[place] = static_cast<std::int32_t>(row);
+      std::copy_n(side.table.values.begin() + 7 * row, 7, values_.begin() + 7 * place);
+    }
+  }
+
+  View<const T> boxes(std::size_t frame) const {
+    return {values_.data() + 7 * starts_[frame], starts_[frame + 1] - starts_[frame], 7};
+  }
+  /// The file's row of a frame's box.
+  std::int32_t row(std::size_t frame, std::int32_t box) const {
+    return rows_[starts_[frame] + box];
+  }
+
+ private:
+  std::vector<std::int64_t> starts_;
+  std::vector<std::int32_t> rows_;
+  std::vector<T> values_;
+};
+
+template <class T>
+std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b, std::size_t frame_count,
+                                          Measure measure) {
+  const BoxesByFrame<T> first(a, frame_count);
+  const BoxesByFrame<T> second(b, frame_count);
+  Workspace workspace;
+  std::vector<BoxPair<T>> all;
+  std::vector<BoxPair<T>> pairs;
+  for (std::size_t frame = 0; frame < frame_count; ++frame) {
+    sparse_pairs(first.boxes(frame), second.boxes(frame), measure, T(0), pairs, workspace);
+    if (frame_count == 1) return pairs;
+    for (const BoxPair<T>& pair : pairs) {
+      all.push_back({first.row(frame, pair.a), second.row(frame, pair.b), pair.value});
+    }
+  }
+  const auto by_first = [](const BoxPair<T>& p, const BoxPair<T>& q) { return p.a < q.a; };
+  if (!std::is_sorted(all.begin(), all.end(), by_first)) {
+    std::stable_sort(all.begin(), all.end(), by_first);
+  }
+  return all;
+}
+
+template <class T>
+std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, Measure measure) {
+  std::vector<T> values(a.table.size());
+  Workspace workspace;
+  measure_boxes_aligned(Rounded<T>(a.table.boxes()).view(), Rounded<T>(b.table.boxes()).view(),
+                        measure, values, workspace);
+  std::vector<BoxPair<T>> pairs;
+  pairs.reserve(values.size());
+  for (const T value : values) {
+    const auto row = static_cast<std::int32_t>(pairs.size());
+    pairs.push_back({row, row, value});
+  }
+  return pairs;
+}
+
+template <class T>
+void print_pairs(const Side& a, const Side& b, std::size_t frame_count,
+                 const Arguments& arguments) {
+  const auto pairs = arguments.aligned ? aligned_pairs<T>(a, b, arguments.measure)
+                                       : overlapping_pairs<T>(a, b, frame_count, arguments.measure);
+  io::Output output;
+  io::CsvWriter csv(output);
+  csv.text("a").text("b").text("iou").end_row();
+  for (const BoxPair<T>& pair : pairs)
+    csv.integer(pair.a).integer(pair.b).number(pair.value).end_row();
+  output.commit();
+}
+
+void run(const Arguments& arguments) {
+  Side a{arguments.a, io::read_boxes(arguments.a, arguments.calibration).table, {}};
+  Side b{arguments.b, io::read_boxes(arguments.b, arguments.calibration).table, {}};
+  const std::size_t frame_count = number_frames(a, b);
+  if (arguments.aligned) check_aligned(a, b);
+  if (uses_float(arguments.compute, {a.table.boxes(), b.table.boxes()})) {
+    print_pairs<float>(a, b, frame_count, arguments);
+  } else {
+    print_pairs<double>(a, b, frame_count, arguments);
+  }
+}
+
+}  // namespace
+
+void add_iou(Command& program) {
+  Command command = program.add_command(
+      "iou", "Print the IoU of overlapping boxes",
+      "Prints a,b,iou for each pair that overlaps; a and b are row numbers from 0.\n"
+      "Boxes of different frames are never compared.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox iou proposals.csv truth.csv --mode bev");
+  Arguments& arguments = command.on_run(run);
+  command.text("A", "", arguments.a, boxes_help).required();
+  command.text("B", "", arguments.b, "The boxes to compare them with").required();
+  command.choice<Measure>("--mode", arguments.measure,
+                          {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}},
+                          "Compare footprints or solids. Default: 3d");
+  command.flag("--aligned", arguments.aligned, "Compare row i with row i, and print every row");
+  add_calibration_option(command, arguments.calibration);
+  add_compute_options(command, arguments.compute);
+}
+
+}  // namespace yawbox::tools

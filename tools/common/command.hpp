@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace yawbox::tools {
+
+/// A fault in the command line rather than in a file: exit status 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Tells the user something on stderr.
+void note(const std::string& message);
+
+/// An argument that has been declared.
+class Argument {
+ public:
+  explicit Argument(CLI::Option* option) : option_(option) {}
+  void required() const;
+
+ private:
+  CLI::Option* option_;
+};
+
+/// Declares a command's arguments. It is the only door to CLI11, which is slow to compile.
+///
+/// `names` is "-o,--output" for an option and "BOXES" for a positional argument; `hint` stands for
+/// the value in --help. A target keeps its value unless the argument is given.
+class Command {
+ public:
+  explicit Command(CLI::App* app) : app_(app) {}
+
+  /// A command below this one. `details` follow the options in --help, and end with an example.
+  Command add_command(const std::string& name, const std::string& summary,
+                      const std::string& details);
+
+  /// Makes `run` this command's action. Returns its argument, for the targets to point into.
+  template <class Arguments>
+  Arguments& on_run(void (*run)(const Arguments&)) {
+    const auto arguments = std::make_shared<Arguments>();
+    on_run([run, arguments] { run(*arguments); });
+    return *arguments;
+  }
+  void on_run(std::function<void()> run);
+
+  void flag(const std::string& names, bool& target, const std::string& help);
+  Argument text(const std::string& names, const std::string& hint, std::string& target,
+                const std::string& help);
+  /// Any number of positional arguments, or an option that may be repeated.
+  Argument texts(const std::string& names, const std::string& hint,
+                 std::vector<std::string>& target, const std::string& help);
+  /// A finite number.
+  Argument number(const std::string& names, const std::string& hint, double& target,
+                  const std::string& help);
+  /// Finite numbers with commas between them, as many as `hint` has parts: "X,Y,Z".
+  Argument numbers(const std::string& names, const std::string& hint, std::vector<double>& target,
+                   const std::string& help);
+  Argument integer(const std::string& names, const std::string& hint, std::int64_t& target,
+                   std::int64_t least, std::int64_t most, const std::string& help);
+
+  /// One of several words, in any letter case.
+  template <class Value>
+  Argument choice(const std::string& names, Value& target,
+                  const std::vector<std::pair<std::string, Value>>& choices,
+                  const std::string& help) {
+    std::vector<std::string> words;
+    words.reserve(choices.size());
+    for (const auto& entry : choices) words.push_back(entry.first);
+    const auto choose = [&target, choices](std::size_t index) { target = choices[index].second; };
+    return word(names, words, choose, help);
+  }
+
+ private:
+  Argument word(const std::string& names, const std::vector<std::string>& words,
+                const std::function<void(std::size_t)>& choose, const std::string& help);
+  Argument value(const std::string& names, const std::string& hint,
+                 const std::function<void(const std::string&)>& take, const std::string& help);
+
+  CLI::App* app_;
+};
+
+/// Parses the command line and runs the command that it names, or prints the help or the version.
+void run_program(int argc, char** argv, void (*add_commands)(Command& program));
+
+}  // namespace yawbox::tools

@@ -1,0 +1,49 @@
+#include "common/compute.hpp"
+
+#include <cmath>
+#include <limits>
+
+namespace yawbox::tools {
+namespace {
+
+/// Whether `holds(column, magnitude)` for every finite value.
+template <class Holds>
+bool holds_for_all(std::initializer_list<View<const double>> inputs, const Holds& holds) {
+  for (const View<const double>& values : inputs) {
+    for (std::int64_t row = 0; row < values.rows(); ++row) {
+      for (std::int64_t col = 0; col < values.cols(); ++col) {
+        const double size = std::abs(values(row, col));
+        if (!holds(col, size) && std::isfinite(size)) return false;
+      }
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+void add_compute_options(Command& command, ComputeOptions& options) {
+  command.choice<Precision>("--precision", options.precision,
+                            {{"float", Precision::float32}, {"double", Precision::float64}},
+                            "Default: float within 1 km of the origin, else double");
+}
+
+bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs) {
+  if (options.precision == Precision::float64) return false;
+  if (options.precision == Precision::automatic) {
+    return holds_for_all(inputs, [](std::int64_t col, double size) {
+      if (col < 3) return size <= 1000;
+      if (col < 6) return size == 0 || (size >= 1e-9 && size <= 1e9);
+      return size <= 1e4;
+    });
+  }
+  const auto fits = [](std::int64_t /*col*/, double size) {
+    return size <= std::numeric_limits<float>::max();
+  };
+  if (!holds_for_all(inputs, fits)) {
+    throw UsageError("the input has numbers too large for --precision float");
+  }
+  return true;
+}
+
+}  // namespace yawbox::tools

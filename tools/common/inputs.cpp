@@ -1,0 +1,102 @@
+#include "common/inputs.hpp"
+
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "yawbox/error.hpp"
+#include "yawbox/io/box_file.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+/// The rows that lie in the scene; nothing stands for all of them.
+std::optional<std::vector<std::int32_t>> scene_rows(const std::string& path,
+                                                    const io::TextColumn* column,
+                                                    const SceneOptions& options) {
+  if (!options.frame.empty() && options.all_frames) {
+    throw UsageError("--frame and --all-frames exclude each other");
+  }
+  if (column == nullptr || column->size() == 0 || options.all_frames) return std::nullopt;
+  auto frames = io::Categories::for_frames();
+  const std::vector<std::int32_t> ids = frames.ids(*column);
+  if (options.frame.empty()) {
+    if (frames.names().size() == 1) return std::nullopt;
+    throw UsageError(path + " holds " + std::to_string(frames.names().size()) +
+                     " frames, but a scan shows one; choose it with --frame (the first is " +
+                     io::quote(frames.names().front()) + "), or give --all-frames");
+  }
+
+  const std::int32_t chosen = frames.id(options.frame);
+  std::vector<std::int32_t> rows;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] == chosen) rows.push_back(static_cast<std::int32_t>(row));
+  }
+  // A frame may be truly empty, as where a detector found nothing; or its name may be mistyped.
+  if (rows.empty()) note(path + " has no row of frame " + io::quote(options.frame));
+  return rows;
+}
+
+}  // namespace
+
+void add_calibration_option(Command& command, std::string& path) {
+  command.text("--calib", "PATH", path,
+               "For KITTI labels: a calibration file, or a folder of them");
+}
+
+void add_scene_options(Command& command, SceneOptions& options) {
+  add_calibration_option(command, options.calibration);
+  command.text("--frame", "NAME", options.frame, "Take only this frame from files with frames");
+  command.flag("--all-frames", options.all_frames, "Put all frames into the one scene");
+  command.integer("--scan-width", "N", options.scan_width, 3, 1024,
+                  "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
+}
+
+io::PointTable read_scene_points(const std::string& path, const SceneOptions& options) {
+  std::optional<int> width;
+  if (options.scan_width != 0) width = static_cast<int>(options.scan_width);
+  io::PointTable table = io::read_points(path, width);
+  const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options);
+  if (rows) return io::select_rows(table, *rows);
+  return table;
+}
+
+io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options) {
+  io::BoxFile file = io::read_boxes(path, options.calibration);
+  if (file.uncalibrated && file.table.size() > 0) {
+    throw UsageError(path +
+                     " holds KITTI labels, which are in the camera's frame; beside a scan they "
+                     "need --calib");
+  }
+  const auto rows = scene_rows(path, file.table.frames(), options);
+  if (rows) return io::select_rows(file.table, *rows);
+  return std::move(file.table);
+}
+
+void add_column(io::BoxTable& table, const std::string& name, View<const std::int32_t> values) {
+  for (io::TextColumn& column : table.columns) {
+    if (!io::equal_ignoring_case(column.name(), name)) continue;
+    std::string free_name = column.name();
+    while (io::find_column(table.columns, free_name) != nullptr) free_name.insert(0, "input_");
+    column.rename(free_name);
+  }
+  io::TextColumn& column = table.columns.emplace_back(name);
+  for (std::int64_t row = 0; row < values.rows(); ++row) {
+    column.push_back(std::to_string(values(row)));
+  }
+}
+
+void check_svg_path(const std::string& path) {
+  if (io::has_extension(path, ".svg") || !std::filesystem::path(path).has_extension()) return;
+  throw UsageError(path + ": the picture is SVG, so its name must end in .svg");
+}
+
+void protect_input(const std::string& input, const std::string& output) {
+  std::error_code error;
+  if (std::filesystem::equivalent(input, output, error)) {
+    throw UsageError(output + " is an input, and would be overwritten");
+  }
+}
+
+}  // namespace yawbox::tools

@@ -1,0 +1,212 @@
+#include "common/street.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "yawbox/angles.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+constexpr double ground_z = -1.8;
+constexpr double half_length = 27;
+constexpr double lane_y = 3.4;
+constexpr double parking_y = 6.6;
+constexpr double pavement_y = 9.8;
+constexpr double wall_y = 13;
+constexpr double no_hit = std::numeric_limits<double>::infinity();
+
+/// The standard's distributions differ between libraries, which would give each its own street.
+class Random {
+ public:
+  explicit Random(std::uint32_t seed) : engine_(seed) {}
+
+  double uniform(double low, double high) {
+    return low + (high - low) * (static_cast<double>(engine_()) + 0.5) / 0x1p32;
+  }
+  double normal(double sigma) {
+    const double radius = std::sqrt(-2 * std::log(uniform(0, 1)));
+    return sigma * radius * std::cos(uniform(0, 2 * pi));
+  }
+
+ private:
+  std::mt19937 engine_;
+};
+
+struct Kind {
+  const char* label;
+  double length;
+  double width;
+  double height;
+};
+constexpr Kind car{"Car", 4.3, 1.8, 1.5};
+constexpr Kind van{"Van", 5.4, 2.0, 2.2};
+constexpr Kind cyclist{"Cyclist", 1.8, 0.6, 1.7};
+constexpr Kind pedestrian{"Pedestrian", 0.8, 0.7, 1.75};
+
+struct Solid {
+  const char* label;  ///< null for a building
+  double x, y, z, dx, dy, dz, yaw;
+  std::int64_t returns = 0;
+};
+
+Solid stand(const Kind& kind, double x, double y, double yaw, Random& random) {
+  const double size = random.uniform(0.92, 1.08);
+  const double height = kind.height * size;
+  return {kind.label,        x,      y,  ground_z + height / 2, kind.length * size,
+          kind.width * size, height, yaw};
+}
+
+/// Calls `place(x)` along the street, at random distances from `least` to `most`.
+template <class Place>
+void along_street(double least, double most, Random& random, const Place& place) {
+  double x = -half_length + random.uniform(0, least);
+  while (x < half_length) {
+    place(x);
+    x += random.uniform(least, most);
+  }
+}
+
+/// `side` is 1 on the left and -1 on the right.
+void furnish_side(double side, Random& random, std::vector<Solid>& solids) {
+  const double forward = side < 0 ? 0 : pi;
+  along_street(7, 14, random, [&](double x) {
+    const Kind& kind = random.uniform(0, 1) < 0.2 ? van : car;
+    const double y = side * parking_y + random.normal(0.12);
+    solids.push_back(stand(kind, x, y, forward + random.normal(0.05), random));
+  });
+  along_street(14, 26, random, [&](double x) {
+    const Kind& kind = random.uniform(0, 1) < 0.3 ? cyclist : car;
+    solids.push_back(stand(kind, x, side * lane_y, forward + random.normal(0.08), random));
+  });
+  along_street(10, 24, random, [&](double x) {
+    const double y = side * pavement_y + random.uniform(-0.7, 1.5);
+    solids.push_back(stand(pedestrian, x, y, random.uniform(-pi, pi), random));
+  });
+  along_street(15, 20, random, [&](double x) {
+    const double y = side * (wall_y + 4 + random.uniform(0, 2));
+    solids.push_back({nullptr, x, y, ground_z + 4, 13, 8, 8, 0});
+  });
+}
+
+/// A solid as rays from the origin meet it.
+class Target {
+ public:
+  explicit Target(const Solid& solid) : cos_(std::cos(solid.yaw)), sin_(std::sin(solid.yaw)) {
+    // Annotated boxes leave a little room around their objects.
+    constexpr double room = 0.06;
+    centre_ = turn({solid.x, solid.y, solid.z});
+    half_ = {solid.dx / 2 - room, solid.dy / 2 - room, solid.dz / 2 - room};
+  }
+
+  /// The distance along a unit vector to the surface.
+  double range(const std::array<double, 3>& ray) const {
+    const std::array<double, 3> local = turn(ray);
+    double enter = 0;
+    double leave = no_hit;
+    for (std::size_t axis = 0; axis < 3 && enter <= leave; ++axis) {
+      const double reach = std::copysign(half_[axis], local[axis]);
+      enter = std::max(enter, (centre_[axis] - reach) / local[axis]);
+      leave = std::min(leave, (centre_[axis] + reach) / local[axis]);
+    }
+    return enter <= leave ? enter : no_hit;
+  }
+
+ private:
+  std::array<double, 3> turn(const std::array<double, 3>& p) const {
+    return {p[0] * cos_ + p[1] * sin_, p[1] * cos_ - p[0] * sin_, p[2]};
+  }
+
+  double cos_;
+  double sin_;
+  std::array<double, 3> centre_{};
+  std::array<double, 3> half_{};
+};
+
+/// Also counts each solid's returns.
+io::Scan scan_solids(std::vector<Solid>& solids, Random& random) {
+  constexpr int beams = 48;
+  constexpr int steps = 1200;
+  constexpr double max_range = 36;
+  const std::vector<Target> targets(solids.begin(), solids.end());
+  io::Scan scan;
+  for (int beam = 0; beam < beams; ++beam) {
+    const double pitch = (2 - 22.0 * beam / beams) * pi / 180;
+    for (int step = 0; step < steps; ++step) {
+      const double bearing = 2 * pi * (step + 0.5) / steps;
+      const std::array<double, 3> ray{std::cos(pitch) * std::cos(bearing),
+                                      std::cos(pitch) * std::sin(bearing), std::sin(pitch)};
+      double range = ray[2] < 0 ? ground_z / ray[2] : no_hit;
+      Solid* hit = nullptr;
+      for (std::size_t k = 0; k < targets.size(); ++k) {
+        const double own = targets[k].range(ray);
+        if (own >= range) continue;
+        range = own;
+        hit = &solids[k];
+      }
+      if (range > max_range) continue;
+      if (hit != nullptr) ++hit->returns;
+      range += random.normal(0.015);
+      for (const double part : ray) scan.values.push_back(static_cast<float>(part * range));
+      scan.values.push_back(hit != nullptr ? 0.6F : 0.2F);
+    }
+  }
+  return scan;
+}
+
+double thousandths(double value) { return std::round(value * 1000) / 1000 + 0.0; }
+
+void append(io::BoxTable& table, const Solid& s) {
+  for (const double value : {s.x, s.y, s.z, s.dx, s.dy, s.dz, s.yaw}) {
+    table.values.push_back(thousandths(value));
+  }
+  table.columns.front().push_back(s.label);
+}
+
+/// Proposals around an object. Those that stray less tend to score more.
+void propose(const Solid& object, int count, double top_score, Random& random,
+             io::BoxTable& table) {
+  for (int k = 0; k < count; ++k) {
+    const double stray = random.uniform(0.25, 1.0);
+    Solid box = object;
+    box.x += random.normal(0.2 * stray * object.dy);
+    box.y += random.normal(0.16 * stray * object.dy);
+    box.z += random.normal(0.08 * stray);
+    for (double* side : {&box.dx, &box.dy, &box.dz}) *side *= std::exp(random.normal(0.05 * stray));
+    box.yaw += random.normal(0.1 * stray);
+    append(table, box);
+    table.scores->push_back(thousandths(top_score * (1.2 - stray * random.uniform(0.8, 1.0))));
+  }
+}
+
+}  // namespace
+
+Street simulate_street(std::uint32_t seed) {
+  Random random(seed);
+  std::vector<Solid> solids;
+  for (const double side : {-1, 1}) furnish_side(side, random, solids);
+
+  Street street;
+  street.scan = scan_solids(solids, random);
+  street.truth.columns.emplace_back("label");
+  street.proposals.columns.emplace_back("label");
+  street.proposals.scores.emplace();
+  for (const Solid& solid : solids) {
+    if (solid.label == nullptr) continue;
+    append(street.truth, solid);
+    // A detector is surer of what it sees better, and misses what is hidden.
+    const auto returns = static_cast<double>(solid.returns);
+    if (returns >= 5) propose(solid, 48, (returns + 30) / (returns + 60), random, street.proposals);
+  }
+  for (const double side : {-1, 1}) {
+    const double x = side * random.uniform(12, half_length - 6);
+    propose(stand(cyclist, x, 0, 0.5 * side, random), 8, 0.35, random, street.proposals);
+  }
+  return street;
+}
+
+}  // namespace yawbox::tools
