@@ -24,7 +24,8 @@ struct Proposals {
 
   void run() { kept = nms3d(boxes, scores, threshold, options, keep, workspace); }
 
-  /// A pair within rounding of the threshold may go either way, so 1% of the boxes may differ.
+  /// The textbook loop must keep the same boxes. OpenCV takes the IoU of nested boxes to be 1 and
+  /// errs by up to 1e-3 on others, and each changed choice changes later ones: 5% may differ.
   void beside(const std::string& work, const char* name, decltype(textbook::nms) peer,
               Target target = {}) {
     Indices theirs;
@@ -36,7 +37,8 @@ struct Proposals {
     Indices different;
     std::set_symmetric_difference(ours.begin(), ours.end(), theirs.begin(), theirs.end(),
                                   std::back_inserter(different));
-    require_agreement(different.size() <= ours.size() / 100, work + " beside " + name);
+    require_agreement(different.size() <= (peer == opencv::nms ? ours.size() / 20 : 0),
+                      work + " beside " + name);
   }
 
   test::Table<float> boxes;

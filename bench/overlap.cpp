@@ -13,13 +13,17 @@ namespace {
 
 using test::Table;
 
-/// The peers go wrong on a few pairs, so this asks for 99.9% within 1e-4.
-void require_same_iou(const Table<float>& ours, const Table<float>& theirs, const char* peer) {
+/// The textbook loop must agree on every pair. OpenCV merges vertices that lie close together,
+/// which costs it up to 1e-3 against long-double clipping, and goes wholly wrong on a few pairs.
+void require_same_iou(const Table<float>& ours, const Table<float>& theirs,
+                      const std::string& peer) {
+  const bool is_opencv = peer == "OpenCV";
   std::size_t different = 0;
   for (std::size_t i = 0; i < ours.values.size(); ++i) {
-    different += std::abs(ours.values[i] - theirs.values[i]) <= 1e-4 ? 0 : 1;
+    different += std::abs(ours.values[i] - theirs.values[i]) <= (is_opencv ? 1e-3 : 1e-5) ? 0 : 1;
   }
-  require_agreement(different <= ours.values.size() / 1000, std::string("IoU beside ") + peer);
+  require_agreement(different <= (is_opencv ? ours.values.size() / 10000 : 0),
+                    "IoU beside " + peer);
 }
 
 /// Two sets of boxes, with room for our matrix and a peer's.

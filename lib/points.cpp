@@ -32,18 +32,29 @@ class PointsAndBoxes {
     box_scenes_ = check.list("box_batch", *options.box_batch, boxes.rows());
   }
 
-  /// Calls `visit(pair, thread)` for every point in every box.
+  /// Calls `visit(pair)` for every point in every box.
   template <class Visit>
   void for_each_pair(Workspace& workspace, const Visit& visit, bool has_half_sides = false) const {
-    if (points_.rows() == 0 || boxes_.rows() == 0) return;
-    const auto sink = [&](const PointInBox* pairs, int64_t count, int thread) {
-      for (int64_t i = 0; i < count; ++i) visit(pairs[i], thread);
+    const auto sink = [&](const PointInBox* pairs, int64_t count) {
+      std::for_each(pairs, pairs + count, visit);
     };
-    kernels::kernels_for<T>(workspace).find_points(
-        {points_, boxes_, point_scenes_, box_scenes_, has_half_sides, sink}, workspace);
+    search(has_half_sides, sink, {}, workspace);
+  }
+
+  /// Adds to `counts`, which has a row for each thread.
+  void count(View<int32_t> counts, Workspace& workspace) const {
+    search(
+        false, [](const PointInBox*, int64_t) {}, counts, workspace);
   }
 
  private:
+  void search(bool has_half_sides, kernels::PointSink sink, View<int32_t> counts,
+              Workspace& workspace) const {
+    if (points_.rows() == 0 || boxes_.rows() == 0) return;
+    kernels::kernels_for<T>(workspace).find_points(
+        {points_, boxes_, point_scenes_, box_scenes_, has_half_sides, sink, counts}, workspace);
+  }
+
   View<const T> points_;
   View<const T> boxes_;
   View<const int32_t> point_scenes_;
@@ -56,8 +67,7 @@ void mark_all(View<const T> points, View<const T> boxes, View<uint8_t> mask, Wor
   const PointsAndBoxes<T> input(check, points, boxes);
   check.shape("mask", mask, points.rows(), boxes.rows());
   detail::fill(mask, 0);
-  input.for_each_pair(workspace,
-                      [&](PointInBox pair, int /*thread*/) { mask.set(pair.point, pair.box, 1); });
+  input.for_each_pair(workspace, [&](PointInBox pair) { mask.set(pair.point, pair.box, 1); });
 }
 
 template <class T>
@@ -67,7 +77,7 @@ void mark_one(View<const T> points, View<const T> box, View<uint8_t> mask, Works
   mask = check.list("mask", mask, points.rows());
   detail::fill(mask, 0);
   input.for_each_pair(
-      workspace, [&](PointInBox pair, int /*thread*/) { mask.set(pair.point, 1); },
+      workspace, [&](PointInBox pair) { mask.set(pair.point, 1); },
       /*has_half_sides=*/true);
 }
 
@@ -83,8 +93,7 @@ void count_points(View<const T> points, View<const T> boxes, const PointsOptions
   const int64_t size = workspace.threads() * stride;
   auto* partial = scratch.take<int32_t>(size);
   std::fill_n(partial, size, 0);
-  input.for_each_pair(workspace,
-                      [=](PointInBox pair, int thread) { ++partial[thread * stride + pair.box]; });
+  input.count({partial, workspace.threads(), stride}, workspace);
   for (int64_t box = 0; box < boxes.rows(); ++box) {
     int32_t total = 0;
     for (int64_t i = box; i < size; i += stride) total += partial[i];
@@ -99,7 +108,7 @@ void find_first(View<const T> points, View<const T> boxes, const PointsOptions& 
   const PointsAndBoxes<T> input(check, points, boxes, options);
   first = check.list("first", first, points.rows());
   detail::fill(first, -1);
-  input.for_each_pair(workspace, [&](PointInBox pair, int /*thread*/) {
+  input.for_each_pair(workspace, [&](PointInBox pair) {
     const int32_t known = first(pair.point);
     first.set(pair.point, known < 0 ? pair.box : std::min(known, pair.box));
   });

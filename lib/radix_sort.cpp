@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "counting_sort.hpp"
+
 namespace yawbox::detail {
 namespace {
 
@@ -24,9 +26,13 @@ void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
 
   auto* histograms = scratch.take<std::uint32_t>(passes * radix);
   std::fill_n(histograms, passes * radix, 0);
-  for (std::int64_t i = 0; i < count; ++i) {
-    const Key key = items[i].key;
-    for (int pass = 0; pass < passes; ++pass) ++histograms[pass * radix + digit(key, pass)];
+  for (std::int64_t i = 0; i < count; i += 2) {
+    // Two at a time, for the reason given in `distribute`.
+    const Key keys[] = {items[i].key, items[std::min(i + 1, count - 1)].key};
+    for (int pass = 0; pass < passes; ++pass) {
+      ++histograms[pass * radix + digit(keys[0], pass)];
+      histograms[pass * radix + digit(keys[1], pass)] += i + 1 < count ? 1 : 0;
+    }
   }
 
   Keyed<Key>* from = items;
@@ -34,12 +40,8 @@ void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
   for (int pass = 0; pass < passes; ++pass) {
     std::uint32_t* slots = histograms + pass * radix;
     if (slots[digit(from->key, pass)] == count) continue;  // all share this digit
-    std::uint32_t start = 0;
-    for (std::int64_t d = 0; d < radix; ++d) start += std::exchange(slots[d], start);
-    for (std::int64_t i = 0; i < count; ++i) {
-      const Keyed<Key> item = from[i];
-      to[slots[digit(item.key, pass)]++] = item;
-    }
+    distribute(
+        from, count, [=](std::int64_t i) { return digit(from[i].key, pass); }, slots, radix, to);
     std::swap(from, to);
   }
   if (from != items) std::copy_n(from, count, items);

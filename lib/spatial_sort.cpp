@@ -1,13 +1,14 @@
-// A counting sort along a Hilbert curve over the sites' own bounds, repeated within each crowded
-// cell. A far-away site therefore costs one more round, and not the order of all the others.
+// A counting sort along a Hilbert curve over the bounds of a sample, repeated within each crowded
+// cell. A far-away site therefore costs one more round at most, and not the order of the others.
 
 #include "spatial_sort.hpp"
 
 #include <algorithm>
 #include <array>
-#include <utility>
 
+#include "counting_sort.hpp"
 #include "scratch.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::detail {
 namespace {
@@ -15,7 +16,8 @@ namespace {
 constexpr int max_level = 6;
 constexpr int max_side = 1 << max_level;
 constexpr int max_cells = max_side * max_side;
-constexpr std::int64_t few_sites = 48;
+constexpr std::int64_t few_sites = 96;
+constexpr std::int64_t sample_size = 128;
 constexpr int max_depth = 16;
 
 /// Each cell's place on the curve. Dropping its last 2 k bits gives the curve k levels coarser.
@@ -46,53 +48,60 @@ struct Square {
   T x, y, side;
 };
 
+/// Around every `step`-th site.
 template <class T>
-Square<T> square_around(const Site<T>* sites, std::int64_t count) {
-  Site<T> low = sites[0];
-  Site<T> high = sites[0];
-  for (std::int64_t i = 1; i < count; ++i) {
+Square<T> square_around(const Site<T>* sites, std::int64_t count, std::int64_t step) {
+  Site<T> low = sites[step / 2];
+  Site<T> high = low;
+  for (std::int64_t i = step / 2; i < count; i += step) {
     low = {std::min(low.x, sites[i].x), std::min(low.y, sites[i].y), 0};
     high = {std::max(high.x, sites[i].x), std::max(high.y, sites[i].y), 0};
   }
   return {low.x / 2, low.y / 2, std::max(high.x / 2 - low.x / 2, high.y / 2 - low.y / 2)};
 }
 
-/// Sorts into `cells` cells of `square`, and leaves the end of each cell's run in `ends`.
+/// Sorts into the cells of `square`, and leaves the end of each cell's run in `ends`. A site
+/// outside goes to the nearest cell.
 template <class T>
-void sort_into_cells(Site<T>* sites, std::int64_t count, const Square<T>& square, int level,
-                     std::int32_t* ends, Workspace& workspace) {
+void sort_into_cells(Site<T>* sites, std::int64_t count, Square<T> square, int level,
+                     std::uint32_t* ends, Workspace& workspace) {
   Scratch scratch(workspace);
-  const int cells = 1 << (2 * level);
-  const T scale = (max_side - T{0.5}) / square.side;
+  const T scale = max_side / square.side;
+  const auto step_of = [=](T coordinate, T start) {
+    return static_cast<int>(geometry::clamp<T>((coordinate / 2 - start) * scale, 0, max_side - 1));
+  };
   auto* cell_of = scratch.take<std::uint16_t>(count);
-  std::fill_n(ends, cells, 0);
   for (std::int64_t i = 0; i < count; ++i) {
-    const auto column = static_cast<int>((sites[i].x / 2 - square.x) * scale);
-    const auto row = static_cast<int>((sites[i].y / 2 - square.y) * scale);
-    cell_of[i] = hilbert_curve[row * max_side + column] >> (2 * (max_level - level));
-    ++ends[cell_of[i]];
+    cell_of[i] = step_of(sites[i].y, square.y) * max_side + step_of(sites[i].x, square.x);
   }
-  std::int32_t start = 0;
-  for (int cell = 0; cell < cells; ++cell) start += std::exchange(ends[cell], start);
+  for (std::int64_t i = 0; i < count; ++i)
+    cell_of[i] = hilbert_curve[cell_of[i]] >> (2 * (max_level - level));
+
+  const int cells = 1 << (2 * level);
+  std::fill_n(ends, cells, 0);
+  for (std::int64_t i = 0; i < count; ++i) ++ends[cell_of[i]];
   auto* unsorted = scratch.take<Site<T>>(count);
   std::copy_n(sites, count, unsorted);
-  for (std::int64_t i = 0; i < count; ++i) sites[ends[cell_of[i]]++] = unsorted[i];
+  distribute(
+      unsorted, count, [=](std::int64_t i) { return cell_of[i]; }, ends, cells, sites);
 }
 
 template <class T>
 void sort_run(Site<T>* sites, std::int64_t count, T resolution, int depth, Workspace& workspace) {
-  const Square<T> square = square_around(sites, count);
+  Square<T> square = square_around(sites, count, count / sample_size + 1);
+  if (2 * square.side <= resolution && count >= sample_size)
+    square = square_around(sites, count, 1);
   if (2 * square.side <= resolution) return;
 
   int level = 1;
   while (level < max_level && (std::int64_t{4} << (2 * level)) < count) ++level;
   Scratch scratch(workspace);
   const int cells = 1 << (2 * level);
-  auto* ends = scratch.take<std::int32_t>(cells);
+  auto* ends = scratch.take<std::uint32_t>(cells);
   sort_into_cells(sites, count, square, level, ends, workspace);
 
-  if (depth == max_depth || 2 * square.side <= resolution * static_cast<T>(1 << level)) return;
-  std::int32_t begin = 0;
+  if (depth == max_depth) return;
+  std::uint32_t begin = 0;
   for (int cell = 0; cell < cells; begin = ends[cell++]) {
     const std::int64_t size = ends[cell] - begin;
     if (size > few_sites) sort_run(sites + begin, size, resolution, depth + 1, workspace);

@@ -1,5 +1,6 @@
 #include "yawbox/workspace.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "arguments.hpp"
@@ -12,10 +13,13 @@ namespace {
 
 /// An upper bound on what any call takes, in double precision and on the worst data.
 std::int64_t scratch_bytes(const Limits& limits, int threads) {
-  constexpr std::int64_t fixed = 768 * std::int64_t{1024};
-  const std::int64_t per_box = 400 + 4 * threads;
-  constexpr std::int64_t per_point = 4;
-  return fixed + per_box * limits.boxes + per_point * limits.points;
+  constexpr std::int64_t sort_tables = 384 * std::int64_t{1024};
+  const std::int64_t per_box = 300 + 4 * threads;
+  // The grid of the point queries: its entries, and its table of slots.
+  const std::int64_t entries =
+      limits.points == 0 ? 0 : 9 * std::max(limits.boxes, limits.points / 64);
+  const std::int64_t slots = std::max(4 * entries, std::min(16 * entries, std::int64_t{1} << 19));
+  return sort_tables + per_box * limits.boxes + 8 * entries + 5 * slots;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 // Finds the solids whose bounds meet a query. A tree, unlike a grid, has no cell size for one huge
 // or far-away box to spoil.
 
+#include "kernels/index_lists.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/solids.hpp"
 #include "spatial_sort.hpp"
@@ -60,7 +61,7 @@ inline BoundsBlock* take_blocks(int64_t count, Scratch& scratch) {
 }
 
 /// The bounds of `count` solids, in their order. `solids` is padded to a whole pack.
-inline const BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch& scratch) {
+inline BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch& scratch) {
   BoundsBlock* blocks = take_blocks(count, scratch);
   for (int64_t i = 0; i < count; i += width) {
     const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
@@ -80,15 +81,13 @@ class BoundsTree {
       : solids_(scratch.take<Solid<Real>>(count + width)),
         sites_(scratch.take<detail::Site<Real>>(count)),
         found_(scratch.take<int32_t>(count + list_padding)),
-        open_(scratch.take<int32_t>(groups(count, block_size) + list_padding)) {
-    // Most solids are at least half as large as the harmonic mean, and no huge one can inflate it.
-    Real inverse_sizes = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const Solid<Real>& solid = source(i);
-      sites_[i] = {solid.x, solid.y, static_cast<int32_t>(i)};
-      inverse_sizes += 1 / (solid.hx + solid.hy);
-    }
-    const Real resolution = count == 0 ? 0 : static_cast<Real>(count) / inverse_sizes;
+        open_(scratch.take<int32_t>(groups(count, block_size) + list_padding)),
+        hits_(scratch.take<uint32_t>(groups(count, block_size) + 1)) {
+    for (int32_t i = 0; i < count; ++i) sites_[i] = {source(i).x, source(i).y, i};
+    // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
+    Real resolution = infinity;
+    for (int64_t i = 0; i < count; i += count / 16 + 1)
+      resolution = geometry::min(resolution, source(i).hx + source(i).hy);
     detail::spatial_sort(sites_, count, resolution, scratch.workspace());
     for (int64_t p = 0; p < count; ++p) solids_[p] = source(sites_[p].index);
     for (int k = 0; k < width; ++k) solids_[count + k] = {};
@@ -98,8 +97,16 @@ class BoundsTree {
   YAWBOX_INLINE const Solid<Real>* solids() const { return solids_; }
   /// The i for which `source(i)` gave the solid at `position`.
   YAWBOX_INLINE int32_t index_at(int64_t position) const { return sites_[position].index; }
-  YAWBOX_INLINE Bounds<Real> bounds_at(int64_t position) const {
+  YAWBOX_INLINE Bounds<Real> bounds_at(uint32_t position) const {
     return levels_[0][position / block_size].get(position % block_size);
+  }
+
+  /// No later search finds this solid.
+  YAWBOX_INLINE void remove(uint32_t position) {
+    levels_[0][position / block_size].min_x[position % block_size] = not_a_number;
+  }
+  YAWBOX_INLINE bool is_removed(uint32_t position) const {
+    return __builtin_isnan(bounds_at(position).min_x);
   }
 
   /// Positions, padded to a whole pack, and valid until the next search.
@@ -108,9 +115,8 @@ class BoundsTree {
     int64_t count;
   };
 
-  /// The solids that meet `bounds`, among those whose bit is set in `wanted(block)`.
-  template <class Wanted>
-  YAWBOX_INLINE Found search(const Bounds<Real>& bounds, const Wanted& wanted) const {
+  /// The solids that meet `bounds`.
+  Found search(const Bounds<Real>& bounds) const {
     const Bounds<Lanes> query = broadcast(bounds);
     // Level by level, with no branch on what is found. The lists alternate so that the last, which
     // may be the longest, lands in `found_`.
@@ -119,13 +125,10 @@ class BoundsTree {
     int64_t count = 1;
     from[0] = 0;
     for (int level = top_; level >= 0; --level) {
+      for (int64_t i = 0; i < count; ++i) hits_[i] = levels_[level][from[i]].meeting(query);
       int32_t* end = to;
-      for (int64_t i = 0; i < count; ++i) {
-        const int64_t block = from[i];
-        uint32_t hits = levels_[level][block].meeting(query);
-        if (level == 0) hits &= wanted(block);
-        end = append_indices<block_size>(end, hits, block * block_size);
-      }
+      for (int64_t i = 0; i < count; ++i)
+        end = append_indices<block_size>(end, hits_[i], int64_t{from[i]} * block_size);
       count = end - to;
       int32_t* const filled = to;
       to = from;
@@ -152,7 +155,8 @@ class BoundsTree {
   detail::Site<Real>* sites_;
   int32_t* found_;
   int32_t* open_;
-  const BoundsBlock* levels_[8] = {};  // 16^8 solids
+  uint32_t* hits_;
+  BoundsBlock* levels_[8] = {};  // 16^8 solids
   int top_ = 0;
 };
 

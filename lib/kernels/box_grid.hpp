@@ -54,30 +54,35 @@ class BoxGrid {
       const CellRange cells = cells_of(boxes.bounds[boxes.indices[i]]);
       entry_count += int64_t{cells.columns} * cells.rows;
     }
-    // A sparse table turns most points away at once; a large one must be denser to stay in cache.
-    const int64_t wanted = most(2 * entry_count, least(8 * entry_count, 32768));
+    // A sparse table turns most points away at once; a large one must be denser to save memory.
+    const int64_t wanted = most(2 * entry_count, least(8 * entry_count, int64_t{1} << 19));
     int64_t slots = 64;
     while (slots < wanted) slots *= 2;
     slot_mask_ = static_cast<uint32_t>(slots - 1);
     // Rows start a golden ratio of the table apart, which spreads any compact region evenly.
     row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * 0.6180339887) | 1U;
 
-    occupied_ = scratch.take<std::uint8_t>(slots + 1);
-    __builtin_memset(occupied_, 0, slots + 1);
+    occupied_ = scratch.take<std::uint8_t>(slots);
+    __builtin_memset(occupied_, 0, slots);
     heads_ = scratch.take<int32_t>(slots);
     entries_ = scratch.take<Entry>(entry_count);
     for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
   }
 
-  /// Each point's slot. Those above or below every box get one that is never occupied.
   YAWBOX_INLINE LaneBits slots_of(const Vector3<Lanes>& points, LaneBits scenes) const {
-    const LaneBits slots = slot_at(cell_at(points.x), cell_at(points.y), scenes);
-    return select_bits(points.z >= Lanes(bottom_) && points.z <= Lanes(top_), slots,
-                       slot_mask_ + 1);
+    return slot_at(cell_at(points.x), cell_at(points.y), scenes);
   }
 
-  /// 1 or 0.
-  YAWBOX_INLINE int is_occupied(uint32_t slot) const { return occupied_[slot]; }
+  /// Whether any box reaches these heights.
+  YAWBOX_INLINE Mask spans(Lanes z) const { return z >= Lanes(bottom_) && z <= Lanes(top_); }
+
+  /// A bit for each slot of a pack that holds a box. Plain loads outrun the gather instructions.
+  YAWBOX_INLINE uint32_t occupied(const uint32_t* slots) const {
+    uint32_t found = 0;
+    for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied_[slots[k]];
+    return found;
+  }
+
   YAWBOX_INLINE int32_t first_entry(uint32_t occupied_slot) const { return heads_[occupied_slot]; }
   YAWBOX_INLINE Entry entry(int32_t index) const { return entries_[index]; }
 
@@ -148,7 +153,7 @@ class BoxGrid {
   uint32_t row_step_ = 0;
   int32_t entry_count_ = 0;
   std::uint8_t* occupied_ = nullptr;
-  int32_t* heads_ = nullptr;
+  int32_t* heads_ = nullptr;  ///< set only where occupied
   Entry* entries_ = nullptr;
 };
 

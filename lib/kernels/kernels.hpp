@@ -33,9 +33,9 @@ struct PointInBox {
   std::int32_t box;
 };
 
-/// Takes some pairs, their count and the thread's number. Every pair comes once, in no fixed order.
-/// Threads call it at the same time, but never about the same point.
-using PointSink = detail::Callback<const PointInBox*, std::int64_t, int>;
+/// Takes some pairs and their count. Every pair comes once, in no fixed order. Threads call it at
+/// the same time, but never about the same point.
+using PointSink = detail::Callback<const PointInBox*, std::int64_t>;
 
 template <class T>
 struct PointQuery {
@@ -45,6 +45,8 @@ struct PointQuery {
   View<const std::int32_t> box_scenes;
   bool has_half_sides;
   PointSink sink;
+  /// Threads x boxes. Unless it is empty, pairs are added up here and do not go to `sink`.
+  View<std::int32_t> counts;
 };
 
 template <class T>

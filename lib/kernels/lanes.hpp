@@ -28,6 +28,9 @@ using std::uint32_t;
 
 inline constexpr int64_t real_size = sizeof(Real);
 
+/// How far ahead of a stream through memory to ask for it, in bytes.
+inline constexpr int64_t prefetch_distance = 4096;
+
 YAWBOX_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 YAWBOX_INLINE int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }
 
@@ -39,8 +42,9 @@ YAWBOX_INLINE constexpr int64_t groups(int64_t count, int64_t size) {
 /// A bit for each of the first `count` lanes.
 YAWBOX_INLINE uint32_t first_lanes(int64_t count) { return (1U << least(count, width)) - 1; }
 
-YAWBOX_INLINE Lanes load(const void* address) {
-  Lanes x;
+template <class Pack = Lanes>
+YAWBOX_INLINE Pack load(const void* address) {
+  Pack x;
   __builtin_memcpy(static_cast<void*>(&x), address, sizeof x);
   return x;
 }
@@ -52,50 +56,8 @@ YAWBOX_INLINE void store(void* address, Pack x) {
 
 /// Calls `visit(k)` for each set bit k, lowest first.
 template <class Visit>
-YAWBOX_INLINE void for_each_bit(uint32_t set, const Visit& visit) {
-  for (; set != 0; set &= set - 1) visit(__builtin_ctz(set));
-}
-
-/// The most entries that `append_indices` writes past the end of a list, or that are read there.
-inline constexpr int64_t list_padding = 16;
-
-struct SetBitTable {
-  alignas(32) int32_t positions[256][8];
-};
-inline constexpr SetBitTable set_bit_table = [] {
-  SetBitTable table{};
-  for (int byte = 0; byte < 256; ++byte) {
-    for (int bit = 0, found = 0; bit < 8; ++bit) {
-      if ((byte >> bit & 1) != 0) table.positions[byte][found++] = bit;
-    }
-  }
-  return table;
-}();
-
-/// Appends `base + k` for each set bit k below `bit_count`, with no branch. Returns the new end.
-template <int bit_count>
-YAWBOX_INLINE int32_t* append_indices(int32_t* end, uint32_t set, int64_t base) {
-  if constexpr (width == 1) {
-    for_each_bit(set, [&](int k) { *end++ = static_cast<int32_t>(base + k); });
-  } else {
-    using Eight = int32_t __attribute__((vector_size(32)));
-    for (int first = 0; first < bit_count; first += 8) {
-      const uint32_t byte = set >> first & 0xffU;
-      Eight indices;
-      __builtin_memcpy(&indices, set_bit_table.positions[byte], sizeof indices);
-      indices += static_cast<int32_t>(base + first);
-      __builtin_memcpy(end, &indices, sizeof indices);
-      end += __builtin_popcount(byte);
-    }
-  }
-  return end;
-}
-
-/// Repeats the last of `count` entries up to a whole pack.
-YAWBOX_INLINE void pad_list(int32_t* list, int64_t count) {
-  if (width == 1 || count == 0) return;
-  const int32_t last = list[count - 1];
-  for (int k = 0; k < width; ++k) list[count + k] = last;
+YAWBOX_INLINE void for_each_bit(std::uint64_t set, const Visit& visit) {
+  for (; set != 0; set &= set - 1) visit(__builtin_ctzll(set));
 }
 
 }  // namespace

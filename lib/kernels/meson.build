@@ -10,12 +10,18 @@ elif host_machine.cpu_family() == 'aarch64'
   tier_flags += {'neon': []}
 endif
 
+# Without the parameter GCC copies structs of lanes through the stack, half a register at a time.
+kernel_flags = ['-fno-math-errno']
+if cpp.get_id() == 'gcc'
+  kernel_flags += '--param=sra-max-scalarization-size-Ospeed=2048'
+endif
+
 tier_libs = []
 foreach tier, flags : tier_flags
   tier_libs += static_library(
     tier,
     'tier.cpp',
-    cpp_args: flags + ['-DYAWBOX_KERNELS=@0@_kernels'.format(tier), '-fno-math-errno'],
+    cpp_args: [flags, kernel_flags, '-DYAWBOX_KERNELS=@0@_kernels'.format(tier)],
     include_directories: [public_headers, private_headers],
     gnu_symbol_visibility: 'inlineshidden',
     pic: true,

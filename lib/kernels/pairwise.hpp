@@ -19,14 +19,6 @@ inline void write_column(const Real* values, View<Real> out) {
   for (int64_t i = 0; i < out.rows(); ++i) out.set(i, values[i]);
 }
 
-inline void clear_column(View<Real> out) {
-  if (out.row_stride() == real_size) {
-    __builtin_memset(out.address(0), 0, out.rows() * real_size);
-    return;
-  }
-  for (int64_t i = 0; i < out.rows(); ++i) out.set(i, 0);
-}
-
 /// The boxes along a row of the matrix: as records for gathering, as packs, and as bounds.
 struct Columns {
   const Solid<Real>* solids;
@@ -43,31 +35,38 @@ inline Columns prepare_columns(View<const Real> boxes, Measure measure, Scratch&
   return {solids, packs, bounds_of(solids, boxes.rows(), scratch)};
 }
 
-inline constexpr int64_t stretch_size = 1024;
+/// Lists the boxes of a stretch that meet `bounds`, and clears `out`. Done in one loop, the stores
+/// to memory hide behind the comparisons.
+YAWBOX_INLINE int64_t list_near_and_clear(const Bounds<Lanes> bounds, const BoundsBlock* blocks,
+                                          View<Real> out, int32_t* near) {
+  const int64_t packed = out.row_stride() == real_size ? out.rows() / block_size * block_size : 0;
+  for (int64_t j = packed; j < out.rows(); ++j) out.set(j, 0);
+  char* cells = out.address(0);
+  return list_where<block_size>(out.rows(), near, [&](int64_t j) {
+    if (j < packed) {
+      __builtin_prefetch(cells + j * real_size + prefetch_distance, 1);
+      for (int k = 0; k < block_size; k += width) store(cells + (j + k) * real_size, Lanes(0));
+    }
+    return blocks[j / block_size].meeting(bounds);
+  });
+}
 
 /// Fills a stretch of one row, which starts at column `first`. Where few boxes are near, they are
-/// gathered into full lanes and the rest is zero; otherwise every pair is computed.
+/// gathered into full lanes; otherwise, and with no `bounds`, every pair is computed.
 inline void measure_stretch(const OneToMany& row, const Bounds<Lanes>* bounds,
                             const Columns& columns, int64_t first, View<Real> out) {
-  Real values[stretch_size + width];
-  const int64_t count = out.rows();
+  Real values[max_run];
   if (bounds != nullptr) {
-    int32_t near[stretch_size + list_padding];
-    int32_t* end = near;
-    const BoundsBlock* block = columns.bounds + first / block_size;
-    for (int64_t j = 0; j < count; j += block_size, ++block) {
-      end = append_indices<block_size>(end, block->meeting(*bounds), j);
-    }
-    const int64_t near_count = end - near;
-    if (4 * near_count < 3 * count) {
-      clear_column(out);
-      pad_list(near, near_count);
-      row.measure(columns.solids + first, near, near_count, values);
-      for (int64_t i = 0; i < near_count; ++i) out.set(near[i], values[i]);
+    int32_t near[max_run + list_padding];
+    const int64_t count =
+        list_near_and_clear(*bounds, columns.bounds + first / block_size, out, near);
+    if (4 * count < 3 * out.rows()) {
+      row.measure(columns.solids + first, near, count, values);
+      for (int64_t i = 0; i < count; ++i) out.set(near[i], values[i]);
       return;
     }
   }
-  row.measure(columns.packs + first / width, groups(count, width), values);
+  row.measure(columns.packs + first / width, groups(out.rows(), width), values);
   write_column(values, out);
 }
 
@@ -86,10 +85,10 @@ inline void measure_matrix(View<const Real> a, View<const Real> b, Measure measu
       const OneToMany row(measure, solids[i], !flip);
       const Bounds<Lanes> bounds = culling_bounds(broadcast(solids[i]));
       const View<Real> cells = rows.middle_rows(i, 1).transposed();
-      for (int64_t first = 0; first < cells.rows(); first += stretch_size) {
+      for (int64_t first = 0; first < cells.rows(); first += max_run) {
         // GIoU is not 0 for boxes apart.
         measure_stretch(row, is_giou(measure) ? nullptr : &bounds, columns, first,
-                        cells.middle_rows(first, least(stretch_size, cells.rows() - first)));
+                        cells.middle_rows(first, least(max_run, cells.rows() - first)));
       }
     }
   };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/box_grid.hpp"
+#include "kernels/index_lists.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/solids.hpp"
@@ -9,61 +10,65 @@
 namespace yawbox::kernels {
 namespace {
 
-/// Points go through each stage this many at a time, so that the stages' loops have no branches.
-inline constexpr int64_t point_run = 512;
-
-/// Takes one thread's runs of points through a `PointQuery`.
-class PointSearch {
+/// Takes a run of at most `max_run` points through a `PointQuery`, a stage at a time, so that no
+/// loop branches on the data.
+class PointRun {
  public:
-  YAWBOX_INLINE PointSearch(const PointQuery<Real>& query, const BoxSet& boxes, int thread)
-      : query_(query), boxes_(boxes), thread_(thread) {}
+  YAWBOX_INLINE PointRun(const PointQuery<Real>& query, const Solid<Real>* solids, int64_t first,
+                         int64_t count, int thread)
+      : query_(query),
+        solids_(solids),
+        points_(query.points.middle_rows(first, query.points.rows() - first)),
+        first_(first),
+        count_(count),
+        thread_(thread) {}
 
-  /// Tests every point against every box.
-  void test_all(int64_t first, int64_t count) {
-    Vector3<Lanes> points[point_run / width];
-    for (int64_t i = 0; i < count; i += width)
-      points[i / width] = load_points(query_.points, first + i);
-    for (int64_t b = 0; b < boxes_.count; ++b) {
-      const int32_t box = boxes_.indices[b];
-      const Solid<Lanes> solid = broadcast(boxes_.solids[box]);
-      int32_t* end = inside_;
-      for (int64_t i = 0; i < count; i += width) {
-        const uint32_t hits = bits(contains(solid, points[i / width])) & first_lanes(count - i);
-        end = append_indices<width>(end, hits, i);
-      }
-      report(end - inside_, [&](int32_t i) {
-        return PointInBox{static_cast<int32_t>(first + i), box};
-      });
+  /// Tests every point against one box.
+  void test_all(int32_t box) const {
+    const Solid<Lanes> solid = broadcast(solids_[box]);
+    std::uint16_t hits[max_run / width];
+    for_each_point_pack(points_, count_, [&](int64_t i, const Vector3<Lanes>& pack) {
+      hits[i / width] = bits(contains(solid, pack));
+    });
+    if (query_.counts.rows() != 0 && !has_scenes()) {
+      int32_t count = 0;
+      for (int64_t i = 0; i < count_; i += width)
+        count += __builtin_popcount(hits[i / width] & first_lanes(count_ - i));
+      return tally(box, count);
     }
+    int32_t inside[max_run + list_padding];
+    const int64_t count = list_where(count_, inside, [&](int64_t i) { return hits[i / width]; });
+    report(count, [&](int64_t i) { return PointInBox{inside[i], box}; });
   }
 
   /// Tests each point against the boxes in its slot: the first of every list, then the second...
-  void test_near(const BoxGrid& grid, int64_t first, int64_t count) {
-    int32_t rows[point_run + list_padding];
-    int32_t entries[point_run];
-    int64_t open = find_occupied(grid, first, count, rows, entries);
-    const bool has_quads = can_load_point_quads(query_.points, first + count);
-    while (open > 0) {
-      int32_t boxes[point_run + list_padding];
-      for (int64_t i = 0; i < open; ++i) boxes[i] = grid.entry(entries[i]).box;
+  void test_near(const BoxGrid& grid) const {
+    int32_t rows[max_run + list_padding];
+    int32_t entries[max_run];
+    int32_t boxes[max_run + list_padding];
+    int32_t chosen[max_run + list_padding];
+    const bool has_quads = can_load_point_quads(points_, count_);
+    for (int64_t open = list_candidates(grid, rows, entries); open > 0;) {
+      for (int64_t i = 0; i < open; ++i) {
+        const BoxGrid::Entry entry = grid.entry(entries[i]);
+        boxes[i] = entry.box;
+        entries[i] = entry.next;
+      }
       pad_list(rows, open);
       pad_list(boxes, open);
-      int32_t* end = inside_;
-      for (int64_t i = 0; i < open; i += width) {
-        const Mask hits =
-            contains(gather_solids(boxes_.solids, boxes + i), gather_points(rows + i, has_quads));
-        end = append_indices<width>(end, bits(hits) & first_lanes(open - i), i);
-      }
-      report(end - inside_, [&](int32_t i) { return PointInBox{rows[i], boxes[i]}; });
+      const int64_t inside = list_where(open, chosen, [&](int64_t i) {
+        return bits(
+            contains(gather_solids(solids_, boxes + i), gather_points(rows + i, has_quads)));
+      });
+      report(inside, [&](int64_t i) { return PointInBox{rows[chosen[i]], boxes[chosen[i]]}; });
 
-      int64_t still_open = 0;
+      static_assert(BoxGrid::no_entry < 0);
+      open = list_where(open, chosen,
+                        [&](int64_t i) { return bits(top_bit(~load<LaneBits>(entries + i))); });
       for (int64_t i = 0; i < open; ++i) {
-        const int32_t next = grid.entry(entries[i]).next;
-        rows[still_open] = rows[i];
-        entries[still_open] = next;
-        still_open += next != BoxGrid::no_entry ? 1 : 0;
+        rows[i] = rows[chosen[i]];
+        entries[i] = entries[chosen[i]];
       }
-      open = still_open;
     }
   }
 
@@ -71,82 +76,74 @@ class PointSearch {
   YAWBOX_INLINE bool has_scenes() const { return query_.point_scenes.rows() != 0; }
 
   /// Lists the points whose slot holds a box, each with that slot's first entry.
-  YAWBOX_INLINE int64_t find_occupied(const BoxGrid& shared_grid, int64_t first, int64_t count,
-                                      int32_t* rows, int32_t* entries) const {
-    // Copies, which the stores below cannot alias.
-    const BoxGrid grid = shared_grid;
-    const View<const Real> points = query_.points;
-    uint32_t slots[point_run];
-    if (has_scenes()) {
-      for (int64_t i = 0; i < groups(count, width) * width; ++i) {
-        slots[i] = query_.point_scenes(first + least(i, count - 1));
-      }
-      for (int64_t i = 0; i < count; i += width) {
-        LaneBits scenes;
-        __builtin_memcpy(&scenes, slots + i, sizeof scenes);
-        store(slots + i, grid.slots_of(load_points(points, first + i), scenes));
-      }
-    } else {
-      for (int64_t i = 0; i < count; i += width) {
-        store(slots + i, grid.slots_of(load_points(points, first + i), LaneBits{}));
-      }
+  YAWBOX_INLINE int64_t list_candidates(const BoxGrid grid, int32_t* rows, int32_t* entries) const {
+    uint32_t slots[max_run];  // at first, the scene ids
+    const bool with_scenes = has_scenes();
+    for (int64_t i = 0; with_scenes && i < groups(count_, width) * width; ++i) {
+      slots[i] = query_.point_scenes(first_ + least(i, count_ - 1));
     }
-    int64_t found = 0;
-#pragma GCC unroll 8
-    for (int32_t i = 0; i < count; ++i) {
-      rows[found] = i;
-      found += grid.is_occupied(slots[i]);
-    }
-    for (int64_t i = 0; i < found; ++i) {
-      entries[i] = grid.first_entry(slots[rows[i]]);
-      rows[i] += static_cast<int32_t>(first);
-    }
+    std::uint16_t in_range[max_run / width];
+    for_each_point_pack(points_, count_, [&](int64_t i, const Vector3<Lanes>& pack) {
+      store(slots + i, grid.slots_of(pack, with_scenes ? load<LaneBits>(slots + i) : LaneBits{}));
+      in_range[i / width] = bits(grid.spans(pack.z));
+    });
+    const int64_t found = list_where(count_, rows, [&](int64_t i) {
+      return grid.occupied(slots + i) & in_range[static_cast<std::size_t>(i) / width];
+    });
+    for (int64_t i = 0; i < found; ++i) entries[i] = grid.first_entry(slots[rows[i]]);
     return found;
   }
 
   YAWBOX_INLINE Vector3<Lanes> gather_points(const int32_t* rows, bool has_quads) const {
-    const View<const Real>& points = query_.points;
     if (has_quads) {
-      const Quad quad = load_quads([&](int k) { return points.address(rows[k]); });
+      const Quad quad = load_quads([&](int k) { return points_.address(rows[k]); });
       return {quad.a, quad.b, quad.c};
     }
     const auto column = [&](int col) {
-      return make_lanes([&](int k) { return points(rows[k], col); });
+      return make_lanes([&](int k) { return points_(rows[k], col); });
     };
     return {column(0), column(1), column(2)};
   }
 
-  /// Hands on `pair_at(i)` for the first `count` values i in `inside_`, less those across scenes.
+  YAWBOX_INLINE void tally(int32_t box, int32_t count) const {
+    query_.counts.set(thread_, box, query_.counts(thread_, box) + count);
+  }
+
+  /// Hands on `pair_at(i)`, whose point counts from the start of the run, for i below `count`.
+  /// Pairs across scenes are dropped.
   template <class PairAt>
   YAWBOX_INLINE void report(int64_t count, const PairAt& pair_at) const {
-    PointInBox pairs[point_run];
+    PointInBox pairs[max_run];
     int64_t kept = 0;
     for (int64_t i = 0; i < count; ++i) {
-      const PointInBox pair = pair_at(inside_[i]);
-      if (!has_scenes() || query_.point_scenes(pair.point) == query_.box_scenes(pair.box)) {
+      PointInBox pair = pair_at(i);
+      pair.point += static_cast<int32_t>(first_);
+      if (!has_scenes() || query_.point_scenes(pair.point) == query_.box_scenes(pair.box))
         pairs[kept++] = pair;
-      }
     }
-    if (kept > 0) query_.sink(pairs, kept, thread_);
+    if (query_.counts.rows() == 0) return query_.sink(pairs, kept);
+    for (int64_t i = 0; i < kept; ++i) tally(pairs[i].box, 1);
   }
 
   const PointQuery<Real>& query_;
-  const BoxSet& boxes_;
+  const Solid<Real>* solids_;
+  View<const Real> points_;  ///< from the run's first point on
+  int64_t first_;
+  int64_t count_;
   int thread_;
-  int32_t inside_[point_run + list_padding];
 };
 
-/// With no `grid`, tests all pairs.
-inline void search_points(const PointQuery<Real>& query, const BoxSet& boxes, const BoxGrid* grid,
+/// One pass over the points: through `grid` if there is one, and against each of `loose`.
+inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
                           const Workspace& workspace) {
   const auto search_range = [&](int64_t begin, int64_t end, int thread) {
-    PointSearch search(query, boxes, thread);
-    for (int64_t first = begin; first < end; first += point_run) {
-      const int64_t count = least(point_run, end - first);
-      grid != nullptr ? search.test_near(*grid, first, count) : search.test_all(first, count);
+    for (int64_t first = begin; first < end; first += max_run) {
+      const PointRun run(query, loose.solids, first, least(max_run, end - first), thread);
+      if (grid != nullptr) run.test_near(*grid);
+      for (int64_t i = 0; i < loose.count; ++i) run.test_all(loose.indices[i]);
     }
   };
-  detail::parallel_for(workspace, query.points.rows(), 32 * point_run, search_range);
+  detail::parallel_for(workspace, query.points.rows(), 16 * max_run, search_range);
 }
 
 /// Moves the largest boxes, and those within a factor of 16 of them, to the end of `indices`.
@@ -185,19 +182,22 @@ inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
     if (is_valid(solids[i])) indices[remaining++] = i;
   }
 
+  const auto set_of = [&](int64_t begin, int64_t end) {
+    return BoxSet{solids, bounds, query.box_scenes, indices + begin, end - begin};
+  };
+  // Boxes too few, or too large, for a grid lie loose from `remaining` on, until the next pass.
+  int64_t loose_end = remaining;
   while (remaining > 0) {
     Real largest = 0;
     const int64_t count = split_off_largest(bounds, indices, remaining, largest);
     remaining -= count;
-    const BoxSet boxes{solids, bounds, query.box_scenes, indices + remaining, count};
-    if (count <= groups(width, 2) || largest > BoxGrid::max_size) {
-      search_points(query, boxes, nullptr, workspace);
-    } else {
-      Scratch grid_scratch(workspace);
-      const BoxGrid grid(boxes, query.points.rows(), grid_scratch);
-      search_points(query, boxes, &grid, workspace);
-    }
+    if (count <= 2 || largest > BoxGrid::max_size) continue;
+    Scratch grid_scratch(workspace);
+    const BoxGrid grid(set_of(remaining, remaining + count), query.points.rows(), grid_scratch);
+    search_points(query, &grid, set_of(remaining + count, loose_end), workspace);
+    loose_end = remaining;
   }
+  if (loose_end > 0) search_points(query, nullptr, set_of(0, loose_end), workspace);
 }
 
 }  // namespace

@@ -15,8 +15,8 @@ YAWBOX_INLINE bool has_full_pack(const View<T>& view, int64_t row) {
 }
 
 /// The general case is kept out of line, so that the usual ones stay small.
-__attribute__((noinline)) inline Lanes gather_column(const View<const Real>& view, int64_t row,
-                                                     int64_t col) {
+__attribute__((noinline)) inline RawLanes gather_column(View<const Real> view, int64_t row,
+                                                        int64_t col) {
   return make_lanes([&](int k) { return view(least(row + k, view.rows() - 1), col); });
 }
 
@@ -38,8 +38,8 @@ YAWBOX_INLINE Quad load_columns(const View<const Real>& view, int64_t row, int64
           load_column(view, row, col + 2), load_column(view, row, col + 3)};
 }
 
-__attribute__((noinline)) inline void scatter_column(const View<Real>& view, int64_t row,
-                                                     int64_t col, Lanes x) {
+__attribute__((noinline)) inline void scatter_column(View<Real> view, int64_t row, int64_t col,
+                                                     Lanes x) {
   const int64_t count = least(width, view.rows() - row);
   for (int k = 0; k < count; ++k) view.set(row + k, col, lane(x, k));
 }
@@ -75,12 +75,25 @@ YAWBOX_INLINE bool can_load_point_quads(const View<const Real>& points, int64_t 
   return points.has_packed_rows() && points.row_stride() >= real_size && end < points.rows();
 }
 
-YAWBOX_INLINE Vector3<Lanes> load_points(const View<const Real>& points, int64_t row) {
-  if (width > 1 && can_load_point_quads(points, row + width)) {
-    const Quad quad = load_columns(points, row, 0);
-    return {quad.a, quad.b, quad.c};
+/// Calls `visit(row, pack)` for the packs that cover the first `count` points.
+template <class Visit>
+YAWBOX_INLINE void for_each_point_pack(const View<const Real> points, int64_t count,
+                                       const Visit& visit) {
+  int64_t row = 0;
+  const int64_t stride = points.row_stride();
+  if (width > 1 && can_load_point_quads(points, 0)) {
+    for (const int64_t end = least(count, points.rows() - width); row < end; row += width) {
+      const char* first = points.address(row);
+      for (int line = 0; line < width / 4; ++line)
+        __builtin_prefetch(first + prefetch_distance + int64_t{64} * line);
+      const Quad quad = load_quads([=](int k) { return first + k * stride; });
+      visit(row, {quad.a, quad.b, quad.c});
+    }
   }
-  return {load_column(points, row, 0), load_column(points, row, 1), load_column(points, row, 2)};
+  for (; row < count; row += width) {
+    visit(row,
+          {load_column(points, row, 0), load_column(points, row, 1), load_column(points, row, 2)});
+  }
 }
 
 }  // namespace

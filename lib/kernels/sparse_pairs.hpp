@@ -23,9 +23,9 @@ inline void rank_indices(const int32_t* indices, int64_t count, int32_t* ranks,
   using Indices = int32_t __attribute__((vector_size(width < 4 ? 16 : 4 * width)));
   constexpr int64_t step = sizeof(Indices) / sizeof(int32_t);
   for (int64_t i = 0; i < count; i += step) {
-    Indices own;
-    __builtin_memcpy(&own, indices + i, sizeof own);
+    const auto own = load<Indices>(indices + i);
     Indices smaller{};
+#pragma GCC unroll 4
     for (int64_t j = 0; j < count; ++j) smaller -= indices[j] < own;
     store(ranks + i, smaller);
   }
@@ -50,15 +50,19 @@ inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure
   auto* ranks = scratch.take<int32_t>(valid_count + list_padding);
   auto* pairs = scratch.take<BoxPair<Real>>(valid_count);
   for (int32_t i = 0; i < a.rows(); ++i) {
-    const auto near = tree.search(culling_bounds(solids_a[i]), [](int64_t) { return ~0U; });
+    const auto near = tree.search(culling_bounds(solids_a[i]));
     OneToMany(measure, solids_a[i], true)
         .measure(tree.solids(), near.positions, near.count, values);
     int64_t count = 0;
-    for (int64_t k = 0; k < near.count; ++k) {
-      const Real value = values[k];
-      values[count] = value;
-      partners[count] = tree.index_at(near.positions[k]);
-      count += value > threshold ? 1 : 0;
+    for (int64_t first = 0; first < near.count; first += max_run) {
+      int32_t above[max_run + list_padding];
+      const int64_t found = list_where(least(max_run, near.count - first), above, [&](int64_t k) {
+        return bits(load(values + first + k) > Lanes(threshold));
+      });
+      for (int64_t k = 0; k < found; ++k, ++count) {
+        values[count] = values[first + above[k]];
+        partners[count] = tree.index_at(near.positions[first + above[k]]);
+      }
     }
     if (count == 0) continue;
     rank_indices(partners, count, ranks, workspace);

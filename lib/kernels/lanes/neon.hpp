@@ -13,6 +13,7 @@ namespace {
 namespace native {
 
 using Vector = float32x4_t;
+using Bits = uint32x4_t;
 using Mask = uint32x4_t;
 
 YAWBOX_INLINE Vector broadcast(float x) { return vdupq_n_f32(x); }
@@ -21,6 +22,8 @@ YAWBOX_INLINE Mask less_equal(Vector a, Vector b) { return vcleq_f32(a, b); }
 YAWBOX_INLINE Mask equal(Vector a, Vector b) { return vceqq_f32(a, b); }
 YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) { return vbslq_f32(mask, yes, no); }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return vaddvq_u32(mask & Mask{1, 2, 4, 8}); }
+
+YAWBOX_INLINE Mask sign_bits(Bits x) { return vcltzq_s32(vreinterpretq_s32_u32(x)); }
 
 // Arm's own minimum and maximum treat NaN and signed zeros in another way.
 YAWBOX_INLINE Vector min(Vector a, Vector b) { return blend(less(a, b), a, b); }

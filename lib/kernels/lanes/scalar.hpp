@@ -12,6 +12,7 @@ namespace {
 
 using Real = YAWBOX_SCALAR;
 using Lanes = Real;
+using RawLanes = Real;
 using LaneBits = std::uint32_t;
 using Mask = bool;
 inline constexpr int width = 1;
@@ -24,9 +25,7 @@ YAWBOX_INLINE LaneBits low_bits(Lanes x) {
 }
 
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x; }
-YAWBOX_INLINE LaneBits select_bits(Mask mask, LaneBits yes, std::uint32_t no) {
-  return mask ? yes : no;
-}
+YAWBOX_INLINE Mask top_bit(LaneBits x) { return x >> 31 != 0; }
 
 template <class Value>
 YAWBOX_INLINE Lanes make_lanes(const Value& value) {

@@ -19,7 +19,7 @@ using Real = float;
 inline constexpr int width = sizeof(native::Vector) / sizeof(float);
 
 /// The lanes' bit patterns.
-using LaneBits = std::uint32_t __attribute__((vector_size(sizeof(native::Vector))));
+using LaneBits = native::Bits;
 
 struct Lanes {
   Lanes() = default;
@@ -27,6 +27,9 @@ struct Lanes {
   YAWBOX_INLINE Lanes(native::Vector vector) : v(vector) {}
   native::Vector v;
 };
+
+/// What an out-of-line function should return: a returned struct pins its receiver to the stack.
+using RawLanes = native::Vector;
 
 struct Mask {
   native::Mask m;
@@ -65,13 +68,11 @@ YAWBOX_INLINE Lanes mul_add(Lanes a, Lanes b, Lanes c) { return native::mul_add(
 /// The low 32 bits of each lane.
 YAWBOX_INLINE LaneBits low_bits(Lanes x) { return LaneBits(x.v); }
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x[0]; }
-YAWBOX_INLINE LaneBits select_bits(Mask mask, LaneBits yes, std::uint32_t no) {
-  return low_bits(select(mask, native::Vector(yes), native::Vector(LaneBits{} + no)));
-}
+YAWBOX_INLINE Mask top_bit(LaneBits x) { return {native::sign_bits(x)}; }
 
 /// Lane k is `value(k)`.
 template <class Value>
-YAWBOX_INLINE Lanes make_lanes(const Value& value) {
+YAWBOX_INLINE RawLanes make_lanes(const Value& value) {
   native::Vector v{};
 #pragma GCC unroll 16
   for (int k = 0; k < width; ++k) v[k] = value(k);
@@ -81,9 +82,13 @@ YAWBOX_INLINE Lanes make_lanes(const Value& value) {
 YAWBOX_INLINE float lane(Lanes x, int k) { return x.v[k]; }
 
 template <class Function>
-__attribute__((noinline, cold)) Lanes map_lanes(Lanes x, Function function) {
-  for (int k = 0; k < width; ++k) x.v[k] = function(x.v[k]);
+__attribute__((noinline, cold)) RawLanes map_raw_lanes(RawLanes x, Function function) {
+  for (int k = 0; k < width; ++k) x[k] = function(x[k]);
   return x;
+}
+template <class Function>
+YAWBOX_INLINE Lanes map_lanes(Lanes x, Function function) {
+  return map_raw_lanes(x.v, function);
 }
 
 /// Four columns of a table, one row to a lane.

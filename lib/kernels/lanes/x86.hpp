@@ -23,6 +23,7 @@ namespace native {
 
 #define YAWBOX_X86(name) _mm512_##name
 using Vector = __m512;
+using Bits = std::uint32_t __attribute__((vector_size(64)));
 using Mask = __mmask16;
 
 template <int predicate>
@@ -33,6 +34,8 @@ YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) {
   return _mm512_mask_blend_ps(mask, no, yes);
 }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return mask; }
+
+YAWBOX_INLINE Mask sign_bits(Bits x) { return _mm512_movepi32_mask(__m512i(x)); }
 
 /// Four floats from each of `address(first)`, `address(first + 4)` and so on, side by side.
 template <class Address>
@@ -47,6 +50,7 @@ YAWBOX_INLINE Vector join_quads(const Address& address, int first) {
 
 #define YAWBOX_X86(name) _mm256_##name
 using Vector = __m256;
+using Bits = std::uint32_t __attribute__((vector_size(32)));
 using Mask = std::int32_t __attribute__((vector_size(32)));
 
 template <int predicate>
@@ -57,6 +61,8 @@ YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) {
   return _mm256_blendv_ps(no, yes, Vector(mask));
 }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return _mm256_movemask_ps(Vector(mask)); }
+
+YAWBOX_INLINE Mask sign_bits(Bits x) { return Mask(x) >> 31; }
 
 template <class Address>
 YAWBOX_INLINE Vector join_quads(const Address& address, int first) {
