@@ -24,6 +24,7 @@ test_support = declare_dependency(
     'test_support',
     files(
       'support/allocations.cpp',
+      'support/files.cpp',
       'support/golden.cpp',
       'support/main.cpp',
       'support/reference.cpp',
@@ -57,3 +58,6 @@ foreach topic : [
 endforeach
 
 test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').full_path(), tier_libs], suite: 'core')
+
+subdir('io')
+subdir('tools')

@@ -48,6 +48,11 @@ std::string quote(std::string_view text) {
   for (char& c : shown) {
     if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') c = ' ';
   }
+  // Pasted from a web page, it looks exactly like the separator that it is not.
+  constexpr std::string_view no_break_space = "\u00A0";
+  for (std::size_t at = 0; (at = shown.find(no_break_space, at)) != std::string::npos;) {
+    shown.replace(at, no_break_space.size(), "<no-break space>");
+  }
   return '"' + shown + (size < text.size() ? "...\"" : "\"");
 }
 

@@ -43,6 +43,12 @@ std::size_t number_frames(Side& a, Side& b) {
                   " frames; give both a frame column, or neither");
     }
   }
+  // A's frames have the lowest ids.
+  if (!a.frames.empty() && !b.frames.empty() &&
+      *std::max_element(a.frames.begin(), a.frames.end()) <
+          *std::min_element(b.frames.begin(), b.frames.end())) {
+    note(a.path + " and " + b.path + " have no frame in common");
+  }
   return std::max<std::size_t>(frames.names().size(), 1);
 }
 

@@ -1,0 +1,7 @@
+io_test = executable(
+  'io_test',
+  files('file_test.cpp', 'kitti_test.cpp', 'table_test.cpp'),
+  dependencies: [test_support, yawbox_io_dep],
+  override_options: ['optimization=0'],
+)
+test('io', io_test, suite: 'io', timeout: 300)

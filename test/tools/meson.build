@@ -1,0 +1,14 @@
+# The tests start the program through the shell, which a cross build's emulator does not follow.
+if not is_variable('yawbox_program') or meson.is_cross_build()
+  subdir_done()
+endif
+
+program_test = executable(
+  'program_test',
+  files('program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
+  cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
+  dependencies: [test_support, yawbox_io_dep],
+  override_options: ['optimization=0'],
+)
+test('program', program_test, args: '~[real]', depends: yawbox_program, suite: 'tools', timeout: 300)
+test('real_kitti', program_test, args: '[real]', depends: yawbox_program, suite: 'real', timeout: 300)
