@@ -48,6 +48,9 @@ int main(int argc, char** argv) try {
       "sine", [](float x) { return geometry::sincos(x).sin; }, std::sin);
   report(
       "cosine", [](float x) { return geometry::sincos(x).cos; }, std::cos);
+  report("exp", geometry::exp<float>, std::exp);
+  report("log", geometry::log<float>, std::log);
+  std::printf("| atan2 | %.3f |\n", test::worst_atan2_ulps(1000000000 / step));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -25,4 +25,27 @@ TEST_CASE("Sine and cosine are within 1 ulp, however large the angle") {
     CHECK((std::isnan(sin(x)) && std::isnan(cos(x))));
 }
 
+TEST_CASE("exp and log are within 1 ulp") {
+  CHECK(worst_ulps(geometry::exp<float>, std::exp, sample_step) <= 1);
+  CHECK(worst_ulps(geometry::log<float>, std::log, sample_step) <= 1);
+  for (const float x : {0.0F, -0.0F, INFINITY, -INFINITY, NAN, 1e9F, -1e9F}) {
+    CHECK(same_bits<float>({geometry::exp(x)}, {std::exp(x)}));
+  }
+  for (const float x : {0.0F, -0.0F, 1.0F, -1.0F, INFINITY, -INFINITY, NAN}) {
+    CHECK(same_bits<float>({geometry::log(x)}, {std::log(x)}));
+  }
+}
+
+TEST_CASE("atan2 is within 2 ulp, and treats special values as the C library does") {
+  CHECK(worst_atan2_ulps(300000) <= 2);
+  const float special[] = {0.0F, -0.0F, 1.0F, -1.0F, INFINITY, -INFINITY, NAN};
+  for (const float y : special) {
+    for (const float x : special) {
+      INFO(y << ", " << x);
+      CHECK(same_bits<float>({geometry::atan2(y, x)},
+                             {static_cast<float>(std::atan2(double{y}, double{x}))}));
+    }
+  }
+}
+
 }  // namespace yawbox::test

@@ -9,6 +9,7 @@
 
 #include "yawbox/geometry/angles.hpp"
 #include "yawbox/geometry/box.hpp"
+#include "yawbox/geometry/elementary.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/geometry/overlap.hpp"
 #include "yawbox/geometry/pair.hpp"

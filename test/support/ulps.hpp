@@ -4,7 +4,8 @@
 #include <cmath>
 #include <cstdint>
 
-#include "yawbox/geometry/number.hpp"
+#include "support/workloads.hpp"
+#include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox::test {
 
@@ -26,6 +27,22 @@ double worst_ulps(const Function& function, double (*exact)(double), std::uint32
   for (std::uint64_t pattern = 0; pattern <= UINT32_MAX; pattern += step) {
     const auto x = geometry::bit_cast<float>(static_cast<std::uint32_t>(pattern));
     worst = std::max(worst, ulps(function(x), exact(x)));
+  }
+  return worst;
+}
+
+/// The worst error over random pairs: half of them any bit patterns, half of like size.
+inline double worst_atan2_ulps(std::int64_t pairs) {
+  Random random(1);
+  double worst = 0;
+  for (std::int64_t i = 0; i < pairs; ++i) {
+    const auto draw = [&] {
+      return i % 2 == 0 ? geometry::bit_cast<float>(static_cast<std::uint32_t>(random.bits()))
+                        : static_cast<float>(random.uniform(-3, 3));
+    };
+    const float y = draw();
+    const float x = draw();
+    worst = std::max(worst, ulps(geometry::atan2(y, x), std::atan2(double{y}, double{x})));
   }
   return worst;
 }

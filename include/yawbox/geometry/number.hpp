@@ -63,6 +63,20 @@ YAWBOX_GEOMETRY To bit_cast(From from) {
   return to;
 }
 
+YAWBOX_GEOMETRY float copy_sign(float magnitude, float sign) {
+  return ::copysignf(magnitude, sign);
+}
+
+/// 2^k, for a whole k from -126 to 127. The sum leaves the biased exponent in its low bits.
+YAWBOX_GEOMETRY float power_of_two(float k) {
+  return bit_cast<float>(bit_cast<std::uint32_t>(k + (0x1p23F + 127)) << 23);
+}
+
+/// floor(log2(x)), for a positive normal x.
+YAWBOX_GEOMETRY float exponent_of(float x) {
+  return static_cast<float>(bit_cast<std::uint32_t>(x) >> 23) - 127;
+}
+
 /// NaN gives `low`.
 template <class T>
 YAWBOX_GEOMETRY T clamp(T x, T low, T high) {

@@ -24,6 +24,7 @@ YAWBOX_INLINE LaneBits low_bits(Lanes x) {
   return static_cast<LaneBits>(geometry::bit_cast<Word>(x));
 }
 
+YAWBOX_INLINE Lanes from_bits(LaneBits x) { return geometry::bit_cast<float>(x); }
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x; }
 YAWBOX_INLINE Mask top_bit(LaneBits x) { return x >> 31 != 0; }
 

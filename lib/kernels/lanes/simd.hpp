@@ -67,8 +67,17 @@ YAWBOX_INLINE Lanes mul_add(Lanes a, Lanes b, Lanes c) { return native::mul_add(
 
 /// The low 32 bits of each lane.
 YAWBOX_INLINE LaneBits low_bits(Lanes x) { return LaneBits(x.v); }
+YAWBOX_INLINE Lanes from_bits(LaneBits x) { return native::Vector(x); }
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x[0]; }
 YAWBOX_INLINE Mask top_bit(LaneBits x) { return {native::sign_bits(x)}; }
+
+YAWBOX_INLINE Lanes copy_sign(Lanes magnitude, Lanes sign) {
+  return from_bits(low_bits(abs(magnitude)) | (low_bits(sign) & 0x80000000U));
+}
+YAWBOX_INLINE Lanes power_of_two(Lanes k) { return from_bits(low_bits(k + (0x1p23F + 127)) << 23); }
+YAWBOX_INLINE Lanes exponent_of(Lanes x) {
+  return from_bits(low_bits(x) >> 23 | low_bits(0x1p23F)) - (0x1p23F + 127);
+}
 
 /// Lane k is `value(k)`.
 template <class Value>

@@ -1,0 +1,86 @@
+#pragma once
+
+// exp, log and atan2. The float32 forms are our own minimax fits, since no two maths libraries
+// agree to the last bit; they treat zeros, infinities and NaN as the C library does.
+
+#include "yawbox/geometry/angles.hpp"
+#include "yawbox/geometry/number.hpp"
+
+namespace yawbox::geometry {
+namespace impl {
+
+inline constexpr float ln2_head = 0.693147182F;
+inline constexpr float ln2_tail = -1.90465421e-09F;
+
+}  // namespace impl
+
+/// Within 1 ulp in float32.
+template <class T>
+YAWBOX_GEOMETRY T exp(T x) {
+  if constexpr (is_double<T>) {
+    return ::exp(x);
+  } else {
+    // Beyond these limits the result is 0 or infinite anyway.
+    const T bounded = min(T(89.0F), max(T(-104.0F), x));
+    const T k = floor(mul_add(bounded, T(1.44269502F), T(0.5F)));
+    const T r = mul_add(k, T(-impl::ln2_tail), mul_add(k, T(-impl::ln2_head), bounded));
+    const T higher =
+        polynomial(r, 0.49999994F, 0.166665211F, 0.0416682623F, 0.00836867001F, 0.0013820912F);
+    // 2^k in two factors, as it can lie outside the range of float by itself.
+    const T half_k = floor(k * 0.5F);
+    return (mul_add(r * r, higher, r) + 1.0F) * power_of_two(half_k) * power_of_two(k - half_k);
+  }
+}
+
+/// Within 1 ulp in float32.
+template <class T>
+YAWBOX_GEOMETRY T log(T x) {
+  if constexpr (is_double<T>) {
+    return ::log(x);
+  } else {
+    const auto is_denormal = x < T(0x1p-126F);
+    const T normal = select(is_denormal, x * 0x1p24F, x);
+    const T exponent = exponent_of(normal);
+    const T doubled = normal * power_of_two(T(1.0F) - exponent);  // from 2 to 4
+    const auto is_high = doubled > T(2.82842712F);
+    const T f = mul_add(doubled, select(is_high, T(0.25F), T(0.5F)), T(-1.0F));
+    const T k =
+        exponent + select(is_high, T(1.0F), T(0.0F)) - select(is_denormal, T(24.0F), T(0.0F));
+    const T higher = polynomial(f, -0.5F, 0.333333313F, -0.250008196F, 0.200012416F, -0.166234076F,
+                                0.14201577F, -0.131596297F, 0.127622634F, -0.0763644502F);
+    const T result = mul_add(k, T(impl::ln2_head), f + mul_add(f * f, higher, k * impl::ln2_tail));
+    const T special = select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x));
+    return select(x > T(0.0F) && x < T(infinity), result, special);
+  }
+}
+
+/// Within 2 ulp in float32.
+template <class T>
+YAWBOX_GEOMETRY T atan2(T y, T x) {
+  if constexpr (is_double<T>) {
+    return ::atan2(y, x);
+  } else {
+    const T run = abs(x);
+    const T rise = abs(y);
+    const auto is_steep = rise > run;
+    // Two zeros have the slope 0, and two infinities the slope 1.
+    const T slope = select(rise == run, select(run > T(0.0F), T(1.0F), T(0.0F)),
+                           select(is_steep, run, rise) / select(is_steep, rise, run));
+    const T square = slope * slope;
+    const T higher = polynomial(square, -0.333331525F, 0.199937686F, -0.142110243F, 0.106658928F,
+                                -0.0755199343F, 0.0432094261F, -0.0163665209F, 0.00292035984F);
+    const T small = mul_add(square * slope, higher, slope);
+    // The angle is some quarter turns plus or minus `small`, with pi/2 in two parts.
+    const T side = copy_sign(T(1.0F), x);
+    const T quarters = select(is_steep, T(1.0F), T(1.0F) - side);
+    const T rest = mul_add(quarters, T(-4.37113883e-08F), select(is_steep, -side, side) * small);
+    return copy_sign(mul_add(quarters, T(half_turn<T> / 2), rest), y);
+  }
+}
+
+template <class T>
+YAWBOX_GEOMETRY T sigmoid(T logit) {
+  return T(1.0F) / (exp(-logit) + 1.0F);
+}
+
+}  // namespace yawbox::geometry

@@ -1,0 +1,32 @@
+# Shared by the scripts beside it, which source it. All chatter goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+build_packages=(g++ meson ninja-build pkg-config libeigen3-dev libcli11-dev liblzf-dev)
+
+# Installs those of the named Debian or Ubuntu packages that are missing. On other systems Meson
+# says what it cannot find.
+install_packages() {
+  command -v apt-get >/dev/null || return 0
+  local package missing=() as_root=()
+  for package; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# configure DIR [-DOPTION=VALUE...]: sets a build directory up, or changes its options.
+configure() {
+  local directory=$1
+  shift
+  if [ ! -f "$directory/build.ninja" ]; then
+    meson setup "$directory" "$root" "$@" >&2
+  elif [ $# -gt 0 ]; then
+    meson configure "$directory" "$@" >&2
+  fi
+}
