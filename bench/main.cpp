@@ -12,6 +12,7 @@ namespace yawbox::bench {
 void overlap();
 void nms();
 void points();
+void fitting();
 
 namespace {
 
@@ -24,6 +25,7 @@ constexpr Group groups[] = {
     {"overlap", overlap},
     {"nms", nms},
     {"points", points},
+    {"fitting", fitting},
 };
 
 int run_group(std::string_view name) {

@@ -22,6 +22,7 @@ endforeach
 executable(
   'yawbox-bench',
   files(
+    'fitting.cpp',
     'harness.cpp',
     'main.cpp',
     'nms.cpp',

@@ -48,4 +48,9 @@ std::vector<std::int32_t> nms(const Table<float>& boxes, const std::vector<float
   return kept;
 }
 
+float min_area(const Table<float>& footprint) {
+  const auto* points = reinterpret_cast<const cv::Point2f*>(footprint.values.data());
+  return cv::minAreaRect(cv::_InputArray(points, static_cast<int>(footprint.rows))).size.area();
+}
+
 }  // namespace yawbox::bench::opencv

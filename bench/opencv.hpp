@@ -18,4 +18,7 @@ void iou_bev_aligned(const Table<float>& a, const Table<float>& b, Table<float>&
 std::vector<std::int32_t> nms(const Table<float>& boxes, const std::vector<float>& scores,
                               float threshold);
 
+/// The area of `minAreaRect`, for packed rows of (x, y).
+float min_area(const Table<float>& footprint);
+
 }  // namespace yawbox::bench::opencv

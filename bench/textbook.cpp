@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "clipping.hpp"
+#include "yawbox/geometry/box.hpp"
 
 namespace yawbox::bench::textbook {
 namespace {
@@ -70,6 +71,34 @@ void count_points(const Table<float>& points, const Table<float>& boxes,
       counts[k] += inside;
     }
   }
+}
+
+int closeness_heading(const Table<float>& points) {
+  static std::vector<double> us;
+  static std::vector<double> vs;
+  us.resize(points.rows);
+  vs.resize(points.rows);
+  int best = 0;
+  double best_score = 0;
+  for (int degrees = 0; degrees < 90; ++degrees) {
+    const double cos = std::cos(degrees * pi / 180);
+    const double sin = std::sin(degrees * pi / 180);
+    geometry::Bounds<double> limits{INFINITY, INFINITY, -INFINITY, -INFINITY};
+    for (std::int64_t i = 0; i < points.rows; ++i) {
+      const double u = us[i] = points[i][0] * cos + points[i][1] * sin;
+      const double v = vs[i] = points[i][1] * cos - points[i][0] * sin;
+      limits = {std::min(limits.min_x, u), std::min(limits.min_y, v), std::max(limits.max_x, u),
+                std::max(limits.max_y, v)};
+    }
+    double score = 0;
+    for (std::int64_t i = 0; i < points.rows; ++i) {
+      const double a = std::min(us[i] - limits.min_x, limits.max_x - us[i]);
+      const double b = std::min(vs[i] - limits.min_y, limits.max_y - vs[i]);
+      score += 1 / std::max(std::min(a, b), 0.01);
+    }
+    if (score > best_score) best = degrees, best_score = score;
+  }
+  return best;
 }
 
 }  // namespace yawbox::bench::textbook

@@ -20,4 +20,7 @@ std::vector<std::int32_t> nms(const Table<float>& boxes, const std::vector<float
 void count_points(const Table<float>& points, const Table<float>& boxes,
                   std::vector<std::int32_t>& counts);
 
+/// The best of 90 headings, in degrees, by the closeness criterion in scalar double.
+int closeness_heading(const Table<float>& points);
+
 }  // namespace yawbox::bench::textbook

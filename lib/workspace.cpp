@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "arguments.hpp"
+#include "fitting/clusters.hpp"
 #include "kernels/dispatch.hpp"
 #include "parallel.hpp"
 #include "scratch.hpp"
@@ -44,7 +45,8 @@ void Workspace::reserve(const Limits& limits) {
   check.count("limits.boxes", limits.boxes);
   check.count("limits.points", limits.points);
 
-  const std::int64_t bytes = scratch_bytes(limits, threads_);
+  const std::int64_t bytes =
+      std::max(scratch_bytes(limits, threads_), fitting::scratch_bytes(limits, threads_));
   if (!blocks_.empty() && blocks_.front().size < static_cast<std::size_t>(bytes)) blocks_.clear();
   // Touching the pages and starting the threads now spares the first frame both.
   std::memset(detail::Scratch(*this).take<std::byte>(bytes), 0, static_cast<std::size_t>(bytes));

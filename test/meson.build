@@ -3,7 +3,7 @@ test_headers = include_directories('.')
 workloads_dep = declare_dependency(
   link_with: static_library(
     'workloads',
-    'support/workloads.cpp',
+    ['support/clusters.cpp', 'support/workloads.cpp'],
     include_directories: [public_headers, test_headers],
     build_by_default: false,
   ),
@@ -43,6 +43,7 @@ foreach topic : [
   'corners',
   'eigen',
   'elementary',
+  'fitting',
   'nms',
   'overlap',
   'points',

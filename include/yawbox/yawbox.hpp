@@ -6,6 +6,7 @@
 
 #include "yawbox/eigen/angles.hpp"
 #include "yawbox/eigen/corners.hpp"
+#include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/nms.hpp"
 #include "yawbox/eigen/overlap.hpp"
 #include "yawbox/eigen/points.hpp"

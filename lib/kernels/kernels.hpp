@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "callback.hpp"
+#include "kernels/fitting.hpp"
 #include "scratch.hpp"
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/measure.hpp"
@@ -64,6 +65,8 @@ struct Kernels {
   std::int64_t (*suppress)(const NmsGroup<T>&, std::int32_t* kept_ranks, Workspace&);
 
   void (*find_points)(const PointQuery<T>&, Workspace&);
+
+  FittingKernels<T> fitting;
 
   void (*box_corners)(In boxes, Out corners);
   /// For one column.

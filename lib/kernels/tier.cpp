@@ -1,6 +1,8 @@
 // Compiled once for each tier, with that tier's flags, to define the table `YAWBOX_KERNELS`.
 
 #include "kernels/elementwise.hpp"
+#include "kernels/faces.hpp"
+#include "kernels/hull_candidates.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/nms.hpp"
 #include "kernels/pairwise.hpp"
@@ -20,6 +22,12 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.solids_for_nms = solids_for_nms;
   table.suppress = suppress;
   table.find_points = find_points;
+  table.fitting.load_cluster = load_cluster;
+  table.fitting.turned_bounds = turned_bounds;
+  table.fitting.hull_candidates = hull_candidates;
+  table.fitting.score_headings = score_headings;
+  table.fitting.trim_outlines = trim_outlines;
+  table.fitting.sum_faces = sum_faces;
   table.box_corners = box_corners;
   table.limit_periods = limit_periods;
   return table;

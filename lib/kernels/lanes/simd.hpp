@@ -79,6 +79,20 @@ YAWBOX_INLINE Lanes exponent_of(Lanes x) {
   return from_bits(low_bits(x) >> 23 | low_bits(0x1p23F)) - (0x1p23F + 127);
 }
 
+/// Counts in lanes: adds 1 where `mask` holds, and gives the counts as numbers.
+YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) {
+  if constexpr (sizeof mask == sizeof counts) {
+    LaneBits all_ones;
+    __builtin_memcpy(&all_ones, &mask, sizeof mask);
+    return counts - all_ones;
+  } else {
+    return LaneBits(native::blend(mask.m, native::Vector(counts + 1), native::Vector(counts)));
+  }
+}
+YAWBOX_INLINE Lanes to_lanes(LaneBits counts) {
+  return __builtin_convertvector(counts, native::Vector);
+}
+
 /// Lane k is `value(k)`.
 template <class Value>
 YAWBOX_INLINE RawLanes make_lanes(const Value& value) {

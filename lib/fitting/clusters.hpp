@@ -1,0 +1,45 @@
+#pragma once
+
+// The memory in which clusters are worked on, alone or side by side on several threads.
+
+#include <cstdint>
+
+#include "arguments.hpp"
+#include "callback.hpp"
+#include "kernels/dispatch.hpp"
+#include "scratch.hpp"
+
+namespace yawbox::fitting {
+
+template <class T>
+struct Vertex {
+  T x, y;
+  std::int32_t index;  ///< among the cluster's finite points
+};
+
+/// A cluster with its kernels and its working memory.
+template <class T>
+struct Cluster : kernels::Cluster<T> {
+  const kernels::FittingKernels<T>* kernels;
+  std::int32_t* lists;  ///< four times the room of the other arrays
+  Vertex<T>* vertices;
+};
+
+template <class T>
+Cluster<T> load_cluster(View<const T> points, detail::Scratch& scratch);
+
+/// Takes a cluster's id and its points. It must neither throw nor take scratch memory.
+template <class T>
+using ClusterBody = detail::Callback<std::int64_t, View<const T>, const Cluster<T>&>;
+
+/// Checks the ids, then runs `body` for each from 0 to `cluster_count - 1`, on the workspace's
+/// threads.
+template <class T>
+void for_each_cluster(const detail::Arguments& check, View<const T> points,
+                      View<const std::int32_t> cluster_ids, std::int64_t cluster_count,
+                      Workspace& workspace, ClusterBody<T> body);
+
+/// An upper bound on what either takes.
+std::int64_t scratch_bytes(const Limits& limits, int threads);
+
+}  // namespace yawbox::fitting

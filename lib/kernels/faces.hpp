@@ -1,0 +1,128 @@
+#pragma once
+
+// The passes over the points behind `FitMethod::l_shape`.
+
+#include "kernels/headings.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+/// Falls from 1 on a side to 0 at the reach. Its square is Tukey's biweight, and its cube the
+/// support that those weights maximise.
+YAWBOX_INLINE Lanes nearness(Lanes distance, Lanes inverse_reach) {
+  const Lanes ratio = distance * inverse_reach;
+  return max(mul_add(-ratio, ratio, Lanes(1.0F)), Lanes(0.0F));
+}
+
+/// Moves each side inwards until `outliers` points lie beyond it, by bisection.
+YAWBOX_INLINE void trim(const Cluster<Real>& cluster, Lanes outliers, Rectangles& rectangles) {
+  constexpr int bisections = 5;
+  Span& u = rectangles.u;
+  Span& v = rectangles.v;
+  // The bisection is over the root of the depth, since most sides move little.
+  Lanes roots[4] = {0.0F, 0.0F, 0.0F, 0.0F};
+  const auto moved = [](const Span& span, Lanes low_root, Lanes high_root) {
+    return Span{mul_add(low_root * low_root, span.half(), span.low),
+                mul_add(high_root * high_root, -span.half(), span.high)};
+  };
+  Lanes step = 0.5F;
+  for (int round = 0; round < bisections; ++round, step = step * 0.5F) {
+    const Span trial_u = moved(u, roots[0] + step, roots[1] + step);
+    const Span trial_v = moved(v, roots[2] + step, roots[3] + step);
+    LaneBits beyond[4] = {};
+    for (int64_t i = 0; i < cluster.count; ++i) {
+      const Vector2<Lanes> point = turned_point(cluster, i, rectangles.rotation);
+      beyond[0] = count_if(point.x < trial_u.low, beyond[0]);
+      beyond[1] = count_if(point.x > trial_u.high, beyond[1]);
+      beyond[2] = count_if(point.y < trial_v.low, beyond[2]);
+      beyond[3] = count_if(point.y > trial_v.high, beyond[3]);
+    }
+    for (int side = 0; side < 4; ++side)
+      roots[side] = select(to_lanes(beyond[side]) <= outliers, roots[side] + step, roots[side]);
+  }
+  u = moved(u, roots[0], roots[1]);
+  v = moved(v, roots[2], roots[3]);
+}
+
+inline void trim_outlines(const Cluster<Real>& cluster, Real outliers, Real reach,
+                          Outline<Real>* outlines, Real* supports) {
+  const Lanes inverse_reach = 1 / reach;
+  for (int first = 0; first < fit_lanes; first += width) {
+    Rectangles rectangles(cluster, make_lanes([&](int k) { return outlines[first + k].heading; }));
+    if (outliers > 0) trim(cluster, outliers, rectangles);
+    const auto add = [&](Lanes* sums, Lanes a, Lanes b) {
+      const Lanes near = nearness(min(abs(a), abs(b)), inverse_reach);
+      sums[0] = mul_add(near * near, near, sums[0]);
+    };
+    store(supports + first, sum_depths<1>(cluster, rectangles, add).of[0]);
+    store_quads([&](int k) { return outlines[first + k].limits; },
+                {rectangles.u.low, rectangles.u.high, rectangles.v.low, rectangles.v.high});
+  }
+}
+
+/// Here lanes hold points. Point i goes to partial sum i modulo `fit_lanes` on every tier.
+inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real>& outline,
+                                Real reach) {
+  const Rotation<Real> rotation = sincos(outline.heading);
+  const Lanes inverse_reach = 1 / reach;
+  const Lanes zero = 0.0F;
+  const Real* const limits = outline.limits;
+  const Vector2<Lanes> middle{(limits[0] + limits[1]) / 2, (limits[2] + limits[3]) / 2};
+
+  FaceSums<Lanes> partial[fit_lanes / width];
+  for (int first = 0; first < fit_lanes; first += width) {
+    const Lanes lane_numbers = make_lanes([](int k) { return static_cast<Real>(k); });
+    FaceSums<Lanes> sums{};
+    for (int64_t i = first; i < cluster.count; i += fit_lanes) {
+      const Vector2<Lanes> point = unrotate<Lanes>(
+          {load(cluster.local_x + i), load(cluster.local_y + i)}, {rotation.cos, rotation.sin});
+      const Mask is_high_u = point.x > middle.x;
+      const Mask is_high_v = point.y > middle.y;
+      const Lanes from_u = point.x - select(is_high_u, Lanes(limits[1]), Lanes(limits[0]));
+      const Lanes from_v = point.y - select(is_high_v, Lanes(limits[3]), Lanes(limits[2]));
+      const Mask is_u = abs(from_u) < abs(from_v);
+      const Lanes across = select(is_u, from_u, from_v);
+      const Lanes along = select(is_u, point.y, -point.x);
+      Lanes near = nearness(across, inverse_reach);
+      if (i + width > cluster.count)
+        near = select(lane_numbers < Lanes(static_cast<Real>(cluster.count - i)), near, zero);
+
+      const Lanes weight = near * near;
+      const Mask is_side[] = {is_u && !is_high_u, is_u && is_high_u, !is_u && !is_high_v,
+                              !is_u && is_high_v};
+#pragma GCC unroll 4
+      for (int side = 0; side < 4; ++side) {
+        const Lanes share = select(is_side[side], weight, zero);
+        sums.weight[side] = sums.weight[side] + share;
+        sums.along[side] = mul_add(share, along, sums.along[side]);
+        sums.across[side] = mul_add(share, across, sums.across[side]);
+      }
+      sums.along_squared = mul_add(weight * along, along, sums.along_squared);
+      sums.along_across = mul_add(weight * along, across, sums.along_across);
+      sums.support = mul_add(weight, near, sums.support);
+    }
+    partial[first / width] = sums;
+  }
+
+  const auto total = [&](const auto& member) {
+    Real values[fit_lanes];
+    for (int first = 0; first < fit_lanes; first += width)
+      store(values + first, member(partial[first / width]));
+    for (int k = 0; k < 8; ++k) values[k] += values[k + 8];
+    for (int k = 0; k < 4; ++k) values[k] += values[k + 4];
+    return (values[0] + values[2]) + (values[1] + values[3]);
+  };
+  FaceSums<Real> sums;
+  for (int side = 0; side < 4; ++side) {
+    sums.weight[side] = total([=](const auto& part) { return part.weight[side]; });
+    sums.along[side] = total([=](const auto& part) { return part.along[side]; });
+    sums.across[side] = total([=](const auto& part) { return part.across[side]; });
+  }
+  sums.along_squared = total([](const auto& part) { return part.along_squared; });
+  sums.along_across = total([](const auto& part) { return part.along_across; });
+  sums.support = total([](const auto& part) { return part.support; });
+  return sums;
+}
+
+}  // namespace
+}  // namespace yawbox::kernels

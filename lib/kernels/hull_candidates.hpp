@@ -1,0 +1,142 @@
+#pragma once
+
+// Thins a cluster before its exact hull is built, by the first steps of Quickhull. A point is
+// dropped only if it lies inside a triangle of other points whatever the rounding, so tiers may
+// differ in what they keep but never in the hull.
+
+#include "kernels/fitting.hpp"
+#include "kernels/index_lists.hpp"
+
+namespace yawbox::kernels {
+namespace {
+
+/// The point of the greatest measure so far, in each lane.
+struct Farthest {
+  YAWBOX_INLINE void add(Lanes measure, const Vector2<Lanes>& candidate) {
+    const Mask is_farther = measure > best;
+    best = max(measure, best);
+    point = {select(is_farther, candidate.x, point.x), select(is_farther, candidate.y, point.y)};
+  }
+  YAWBOX_INLINE Vector2<Real> result() const {
+    Real measures[width];
+    store(measures, best);
+    int winner = 0;
+    Real greatest = measures[0];
+    for (int k = 1; k < width; ++k) {
+      winner = measures[k] > greatest ? k : winner;
+      greatest = geometry::max(measures[k], greatest);
+    }
+    return {lane(point.x, winner), lane(point.y, winner)};
+  }
+
+  Vector2<Lanes> point;
+  Lanes best = -infinity;
+};
+
+/// Where points lie from an edge of a counter-clockwise polygon. Some are too near to tell.
+struct EdgeSide {
+  YAWBOX_INLINE EdgeSide(Vector2<Real> from, Vector2<Real> to, const Vector2<Lanes>& point) {
+    const Lanes right = (point.x - from.x) * (to.y - from.y);
+    const Lanes left = (point.y - from.y) * (to.x - from.x);
+    const Lanes error = mul_add(abs(right) + abs(left), Lanes(3e-7F), Lanes(1e-30F));
+    height = right - left;
+    outside = bits(height > error);
+    inside = bits(-height > error);
+  }
+
+  Lanes height;
+  uint32_t outside;
+  uint32_t inside;
+};
+
+class HullThinner {
+ public:
+  HullThinner(const Cluster<Real>& cluster, int32_t* lists)
+      : cluster_(cluster),
+        kept_(lists),
+        pending_(lists + (cluster.count + list_padding)),
+        first_(lists + 2 * (cluster.count + list_padding)),
+        second_(lists + 3 * (cluster.count + list_padding)) {}
+
+  /// Returns the end of the kept points.
+  int32_t* run() {
+    const bool is_wide = cluster_.high.x - cluster_.low.x > cluster_.high.y - cluster_.low.y;
+    Farthest start{{cluster_.x[0], cluster_.y[0]}};
+    Farthest end = start;
+    for (int64_t i = 0; i < cluster_.count; i += width) {
+      const Vector2<Lanes> point{load(cluster_.x + i), load(cluster_.y + i)};
+      start.add(is_wide ? -point.x : -point.y, point);
+      end.add(is_wide ? point.x : point.y, point);
+    }
+    for (int32_t i = 0; i < cluster_.count; ++i) pending_[i] = i;
+    split(start.result(), end.result(), start.result(), pending_, cluster_.count, 0);
+    return kept_;
+  }
+
+ private:
+  /// The listed points lie outside the edge from `a` to `b`. Those that also lie outside one of the
+  /// two edges by way of `apex` go on to be split there.
+  void split(Vector2<Real> a, Vector2<Real> apex, Vector2<Real> b, int32_t* list, int64_t count,
+             int depth) {
+    const Real* const xs = cluster_.x;
+    const Real* const ys = cluster_.y;
+    Farthest first_apex{{apex.x, apex.y}};
+    Farthest second_apex = first_apex;
+    int32_t* first_end = first_;
+    int32_t* second_end = second_;
+    int32_t* kept = kept_;
+    for (int64_t i = 0; i < count; i += width) {
+      const uint32_t present = first_lanes(count - i);
+      // Past its end a list runs into others, which name points too, or into stale memory.
+      const auto index = [&](int k) { return list[least(i + k, count - 1)]; };
+      const Vector2<Lanes> point =
+          depth == 0 ? Vector2<Lanes>{load(xs + i), load(ys + i)}
+                     : Vector2<Lanes>{make_lanes([&](int k) { return xs[index(k)]; }),
+                                      make_lanes([&](int k) { return ys[index(k)]; })};
+      const EdgeSide first(a, apex, point);
+      const EdgeSide second(apex, b, point);
+      first_apex.add(first.height, point);
+      second_apex.add(second.height, point);
+      const uint32_t undecided =
+          ~(first.outside | second.outside | (first.inside & second.inside)) & present;
+      first_end = append_indices<width>(first_end, first.outside & present, i);
+      second_end = append_indices<width>(second_end, second.outside & ~first.outside & present, i);
+      for_each_bit(undecided, [&](int k) { *kept++ = list[i + k]; });
+    }
+    kept_ = kept;
+
+    const int64_t first_count = first_end - first_;
+    const int64_t second_count = second_end - second_;
+    for (int64_t i = 0; i < first_count; ++i) first_[i] = list[first_[i]];
+    for (int64_t i = 0; i < second_count; ++i) second_[i] = list[second_[i]];
+    __builtin_memcpy(list, first_, first_count * sizeof(int32_t));
+    __builtin_memcpy(list + first_count, second_, second_count * sizeof(int32_t));
+
+    // Stopping where little is dropped, as on a circle, keeps the work linear.
+    const bool is_paying = depth < 3 || 8 * (first_count + second_count) < 7 * count;
+    const auto go_on = [&](Vector2<Real> from, const Farthest& next, Vector2<Real> to,
+                           int32_t* part, int64_t size) {
+      if (is_paying && size > few) return split(from, next.result(), to, part, size, depth + 1);
+      for (int64_t i = 0; i < size; ++i) *kept_++ = part[i];
+    };
+    go_on(a, first_apex, apex, list, first_count);
+    go_on(apex, second_apex, b, list + first_count, second_count);
+  }
+
+  /// Sorting this many costs less than splitting them.
+  static constexpr int64_t few = 4;
+
+  const Cluster<Real>& cluster_;
+  int32_t* kept_;
+  int32_t* pending_;
+  int32_t* first_;
+  int32_t* second_;
+};
+
+inline int64_t hull_candidates(const Cluster<Real>& cluster, int32_t* lists) {
+  static_assert(list_padding <= fit_lanes);
+  return HullThinner(cluster, lists).run() - lists;
+}
+
+}  // namespace
+}  // namespace yawbox::kernels
