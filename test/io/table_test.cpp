@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <locale>
@@ -49,6 +50,8 @@ TEST_CASE("a box table gives the same result in every form") {
   const std::string a = "1.5,-2,3,4,2,1,0.25,Big car";
   const std::string b = "7,8,9,1,1,1,0,Van";
   const std::string h = header + ",label";
+  std::string with_tabs = clean;
+  std::replace(with_tabs.begin(), with_tabs.end(), ',', '\t');
   const std::vector<std::string> forms = {
       clean,
       "\xEF\xBB\xBF" + clean,
@@ -61,8 +64,7 @@ TEST_CASE("a box table gives the same result in every form") {
       "//" + clean,
       "x;y;z;dx;dy;dz;yaw;label\n1.5;-2;3;4;2;1;0.25;Big car\n7;8;9;1;1;1;0;Van\n",
       "sep=;\nx;y;z;dx;dy;dz;yaw;label\n1,5;-2;3;4;2;1;0,25;Big car\n7;8;9;1;1;1;0;Van\n",
-      "x\ty\tz\tdx\tdy\tdz\tyaw\tlabel\n1.5\t-2\t3\t4\t2\t1\t0.25\tBig "
-      "car\n7\t8\t9\t1\t1\t1\t0\tVan",
+      with_tabs,
       "x\t\ty\tz\tdx\tdy\tdz\tyaw\tlabel\n1.5\t-2\t3\t4\t2\t1\t.25\t\"Big car\"\n7 8 9 1 1 1 0 Van",
       "  x   y z dx dy dz yaw label \n1.5  -2 3 4 2 1 0.25 \"Big car\" \n  7\t8 9 1 1 1 0 Van\n",
       "x, y, z, dx, dy, dz, yaw, label\n1.5 , -2, 3, 4, 2, 1, 0.25, Big car \n" + b,
