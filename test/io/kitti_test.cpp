@@ -63,7 +63,8 @@ TEST_CASE("label-spacing, label-occlusion") {
 }
 
 TEST_CASE("label-tracking") {
-  for (const std::string& text : {car + "\n0 1 " + car, car + "\n0 1 " + car + " 0.5"}) {
+  const std::string lines = car + "\n0 1 " + car;
+  for (const std::string& text : {lines, lines + " 0.5"}) {
     const std::string message = error_of([&] { labels(text); });
     CHECK(message.rfind("l.txt: line 2: ", 0) == 0);
     CHECK(message.find("looks like a tracking label") != std::string::npos);
