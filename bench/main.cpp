@@ -12,6 +12,7 @@ namespace yawbox::bench {
 void overlap();
 void nms();
 void points();
+void detectors();
 void fitting();
 
 namespace {
@@ -22,10 +23,8 @@ struct Group {
 };
 
 constexpr Group groups[] = {
-    {"overlap", overlap},
-    {"nms", nms},
-    {"points", points},
-    {"fitting", fitting},
+    {"overlap", overlap},     {"nms", nms},         {"points", points},
+    {"detectors", detectors}, {"fitting", fitting},
 };
 
 int run_group(std::string_view name) {

@@ -23,6 +23,7 @@ executable(
   'yawbox-bench',
   files(
     'fitting.cpp',
+    'detectors.cpp',
     'harness.cpp',
     'main.cpp',
     'nms.cpp',

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 #include "clipping.hpp"
+#include "harness.hpp"
 #include "yawbox/geometry/box.hpp"
 
 namespace yawbox::bench::textbook {
@@ -99,6 +101,43 @@ int closeness_heading(const Table<float>& points) {
     if (score > best_score) best = degrees, best_score = score;
   }
   return best;
+}
+
+void encode(const Table<float>& boxes, const Table<float>& anchors, Table<float>& out) {
+  const auto raised = [](float side) { return std::max(side, 1e-5F); };
+  for (std::int64_t i = 0; i < boxes.rows; ++i) {
+    const float* g = boxes[i];
+    const float* a = anchors[i];
+    const float diagonal = std::sqrt(raised(a[3]) * raised(a[3]) + raised(a[4]) * raised(a[4]));
+    for (int k = 0; k < 3; ++k) {
+      out[i][k] = (g[k] - a[k]) / (k < 2 ? diagonal : raised(a[5]));
+      out[i][3 + k] = std::log(raised(g[3 + k]) / raised(a[3 + k]));
+    }
+    out[i][6] = g[6] - a[6];
+  }
+}
+
+void decode(const Table<float>& encodings, const Table<float>& anchors, Table<float>& out) {
+  for (std::int64_t i = 0; i < encodings.rows; ++i) {
+    const float* t = encodings[i];
+    const float* a = anchors[i];
+    const float diagonal = std::sqrt(a[3] * a[3] + a[4] * a[4]);
+    for (int k = 0; k < 3; ++k) {
+      out[i][k] = a[k] + t[k] * (k < 2 ? diagonal : a[5]);
+      out[i][3 + k] = a[3 + k] * std::exp(t[3 + k]);
+    }
+    out[i][6] = a[6] + t[6];
+  }
+}
+
+void read_all(const Table<float>& table) {
+  std::uint32_t all = 0;
+  for (const float& value : table.values) {
+    std::uint32_t bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    all |= bits;
+  }
+  keep(&all);
 }
 
 }  // namespace yawbox::bench::textbook

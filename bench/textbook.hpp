@@ -23,4 +23,10 @@ void count_points(const Table<float>& points, const Table<float>& boxes,
 /// The best of 90 headings, in degrees, by the closeness criterion in scalar double.
 int closeness_heading(const Table<float>& points);
 
+void encode(const Table<float>& boxes, const Table<float>& anchors, Table<float>& out);
+void decode(const Table<float>& encodings, const Table<float>& anchors, Table<float>& out);
+
+/// The least work that reads every byte.
+void read_all(const Table<float>& table);
+
 }  // namespace yawbox::bench::textbook

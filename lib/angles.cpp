@@ -1,40 +1,44 @@
 #include "yawbox/angles.hpp"
 
-#include <cmath>
-
-#include "arguments.hpp"
+#include "jobs/rowwise.hpp"
 #include "kernels/dispatch.hpp"
 
 namespace yawbox {
-namespace {
-
-template <class T>
-void wrap(View<const T> values, T offset, T period, View<T> out, const Workspace& workspace) {
-  const detail::Arguments check("limit_period");
-  check.require(period > 0 && std::isfinite(period), "period", "finite and above 0", period);
-  check.require(-offset * period < (1 - offset) * period, "offset",
-                "small enough to leave an interval", offset);
-  check.shape("out", out, values.rows(), values.cols());
-  if (out.size() == 0) return;
-  if (values.cols() > values.rows()) {  // lanes run down the longer axis
-    values = values.transposed();
-    out = out.transposed();
-  }
-  for (std::int64_t col = 0; col < values.cols(); ++col) {
-    kernels::kernels_for<T>(workspace).limit_periods(values.middle_cols(col, 1), offset, period,
-                                                     out.middle_cols(col, 1));
-  }
-}
-
-}  // namespace
 
 void limit_period(View<const float> values, float offset, float period, View<float> out,
                   Workspace& workspace) {
-  wrap(values, offset, period, out, workspace);
+  kernels::run(jobs::limit_period(values, offset, period, out), workspace);
 }
 void limit_period(View<const double> values, double offset, double period, View<double> out,
                   Workspace& workspace) {
-  wrap(values, offset, period, out, workspace);
+  kernels::run(jobs::limit_period(values, offset, period, out), workspace);
+}
+
+void angle_to_class(View<const float> angles, std::int32_t num_heading_bins,
+                    View<std::int32_t> classes, View<float> residuals, Workspace& workspace) {
+  kernels::run(jobs::angle_to_class(angles, num_heading_bins, classes, residuals), workspace);
+}
+void angle_to_class(View<const double> angles, std::int32_t num_heading_bins,
+                    View<std::int32_t> classes, View<double> residuals, Workspace& workspace) {
+  kernels::run(jobs::angle_to_class(angles, num_heading_bins, classes, residuals), workspace);
+}
+
+void class_to_angle(View<const std::int32_t> classes, View<const float> residuals,
+                    std::int32_t num_heading_bins, View<float> angles, Workspace& workspace) {
+  kernels::run(jobs::class_to_angle(classes, residuals, num_heading_bins, angles), workspace);
+}
+void class_to_angle(View<const std::int32_t> classes, View<const double> residuals,
+                    std::int32_t num_heading_bins, View<double> angles, Workspace& workspace) {
+  kernels::run(jobs::class_to_angle(classes, residuals, num_heading_bins, angles), workspace);
+}
+
+void direction_targets(View<const float> yaws, float offset, View<std::int32_t> targets,
+                       Workspace& workspace) {
+  kernels::run(jobs::direction_targets(yaws, offset, targets), workspace);
+}
+void direction_targets(View<const double> yaws, double offset, View<std::int32_t> targets,
+                       Workspace& workspace) {
+  kernels::run(jobs::direction_targets(yaws, offset, targets), workspace);
 }
 
 }  // namespace yawbox

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <iterator>
 
 #include "yawbox/error.hpp"
@@ -19,6 +20,19 @@ void Arguments::require(bool holds, const char* name, const char* expected, doub
   char digits[32];
   const auto end = std::to_chars(digits, std::end(digits), value, std::chars_format::general, 7);
   fail(std::string(name) + " must be " + expected + ", but is " + std::string(digits, end.ptr));
+}
+
+void Arguments::element(bool holds, const char* name, std::int64_t index, const char* expected,
+                        double value) const {
+  if (!holds) require(false, (name + ('[' + to_string(index)) + ']').c_str(), expected, value);
+}
+
+void Arguments::finite(const char* name, double value) const {
+  require(std::isfinite(value), name, "finite", value);
+}
+
+void Arguments::not_negative(const char* name, double value) const {
+  require(value >= 0 && std::isfinite(value), name, "finite and at least 0", value);
 }
 
 void Arguments::count(const char* name, std::int64_t value) const {

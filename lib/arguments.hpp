@@ -22,6 +22,14 @@ class Arguments {
   /// Throws "`name` must be `expected`, but is `value`" unless `holds`.
   void require(bool holds, const char* name, const char* expected, double value) const;
 
+  /// The same for `name`[`index`].
+  void element(bool holds, const char* name, std::int64_t index, const char* expected,
+               double value) const;
+
+  void finite(const char* name, double value) const;
+  /// Finite too.
+  void not_negative(const char* name, double value) const;
+
   /// From 0 to `max_rows`.
   void count(const char* name, std::int64_t value) const;
 

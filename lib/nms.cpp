@@ -86,8 +86,7 @@ int64_t suppress(View<const T> boxes, View<const T> scores, T threshold, const N
   scores = check.list("scores", scores, rows);
   const auto labels = check.list("labels", options.labels, rows);
   const auto batch = check.list("batch", options.batch, rows);
-  check.require(threshold >= 0 && std::isfinite(threshold), "threshold", "finite and at least 0",
-                threshold);
+  check.not_negative("threshold", threshold);
   const int64_t pre_max_keep = check.cap("pre_max_keep", options.pre_max_keep, rows);
   const int64_t max_keep = check.cap("max_keep", options.max_keep, pre_max_keep);
   keep = check.room("keep", keep, batch && max_keep > 0 ? rows : max_keep);

@@ -20,7 +20,7 @@ std::int64_t scratch_bytes(const Limits& limits, int threads) {
   const std::int64_t entries =
       limits.points == 0 ? 0 : 9 * std::max(limits.boxes, limits.points / 64);
   const std::int64_t slots = std::max(4 * entries, std::min(16 * entries, std::int64_t{1} << 19));
-  return sort_tables + per_box * limits.boxes + 8 * entries + 5 * slots;
+  return sort_tables + per_box * limits.boxes + 32 * limits.anchors + 8 * entries + 5 * slots;
 }
 
 }  // namespace
@@ -44,6 +44,7 @@ void Workspace::reserve(const Limits& limits) {
   const detail::Arguments check("Workspace::reserve");
   check.count("limits.boxes", limits.boxes);
   check.count("limits.points", limits.points);
+  check.count("limits.anchors", limits.anchors);
 
   const std::int64_t bytes =
       std::max(scratch_bytes(limits, threads_), fitting::scratch_bytes(limits, threads_));

@@ -47,4 +47,54 @@ TEST_CASE("limit_period gives NaN for what is not finite, and refuses a bad peri
         "limit_period: period must be finite and above 0, but is 0");
 }
 
+TEMPLATE_TEST_CASE("Heading bins match the golden cases", "", float, double) {
+  using T = TestType;
+  for_each_golden("angle_to_class", [](const GoldenCase& golden, Workspace& workspace) {
+    const std::vector<T> angles = golden.list<T>("in_angle");
+    std::vector<std::int32_t> classes(angles.size(), -7);
+    std::vector<T> residuals(angles.size(), -7);
+    angle_to_class(angles, golden.value<std::int32_t>("opt_num_heading_bins"), classes, residuals,
+                   workspace);
+    golden.expect("out_class", classes);
+    golden.expect("out_residual", residuals);
+  });
+  for_each_golden("class_to_angle", [](const GoldenCase& golden, Workspace& workspace) {
+    const std::vector<T> residuals = golden.list<T>("in_residual");
+    std::vector<T> angles(residuals.size(), -7);
+    class_to_angle(golden.list<std::int32_t>("in_class"), residuals,
+                   golden.value<std::int32_t>("opt_num_heading_bins"), angles, workspace);
+    golden.expect("out_angle", angles);
+  });
+}
+
+TEST_CASE("Any angle falls in a bin, the same on every tier") {
+  std::vector<float> angles = uniform_scores(200, 1);
+  spoil(angles, 0.5, 2);
+  angles.push_back(-9.99999994e-09F);
+  for (int step = -28; step <= 28; ++step) {
+    const auto edge = static_cast<float>(step * pi / 14);
+    angles.insert(angles.end(), {std::nextafter(edge, -9.0F), edge, std::nextafter(edge, 9.0F)});
+  }
+  for (const std::int32_t bins : {1, 2, 7}) {
+    std::vector<float> first_residuals;
+    for (Workspace& workspace : workspace_per_tier()) {
+      std::vector<std::int32_t> classes(angles.size());
+      std::vector<std::int32_t> directions(angles.size());
+      std::vector<float> residuals(angles.size());
+      angle_to_class(angles, bins, classes, residuals, workspace);
+      direction_targets(angles, 0, directions, workspace);
+      for (std::size_t i = 0; i < angles.size(); ++i) {
+        CHECK((classes[i] >= 0 && classes[i] < bins && (directions[i] == 0 || directions[i] == 1)));
+        CHECK((std::isfinite(angles[i]) ? std::abs(residuals[i]) < pi / bins + 1e-6
+                                        : std::isnan(residuals[i])));
+        const double back = classes[i] * 2 * pi / bins + residuals[i];
+        if (std::abs(angles[i]) < 7)
+          CHECK(std::abs(std::remainder(back - angles[i], 2 * pi)) < 2e-6);
+      }
+      if (first_residuals.empty()) first_residuals = residuals;
+      CHECK(same_bits(residuals, first_residuals));
+    }
+  }
+}
+
 }  // namespace yawbox::test

@@ -75,4 +75,41 @@ TEST_CASE("NMS, point queries and limit_period have forms that return arrays") {
   CHECK(equal(limit_period(cars.col(0), 0, 3), Scores{{0, 1, 2}}));
 }
 
+TEST_CASE("The codecs have forms that return arrays") {
+  const Boxes cars = three_cars();
+  const Array2<float> encodings = encode_box_residuals(cars, cars, true);
+  CHECK(equal(encodings, Array2<float>::Zero(3, 10)));
+  CHECK(decode_box_residuals(encodings, cars, true).isApprox(cars));
+  const auto [classes, residuals] = angle_to_class(cars.col(6), 12);
+  CHECK(equal(classes, Indices{{0, 0, 2}}));
+  CHECK(class_to_angle(classes, residuals, 12).isApprox(cars.col(6)));
+  CHECK(equal(direction_targets(cars.col(6), 0.5), Indices{{1, 1, 0}}));
+  CHECK(equal(class_to_size(classes, cars.leftCols(3), cars.middleCols(3, 3)).col(0),
+              Scores{{4, 5, 24}}));
+  const Eigen::Matrix<float, 3, 4> calib{{50, -100, 0, 0}, {50, 0, -100, 0}, {1, 0, 0, 0}};
+  CHECK(equal(projected_ignore_mask(cars, calib, Eigen::Vector2i(100, 200)),
+              Array1<std::uint8_t>{{0, 0, 1}}));
+}
+
+TEST_CASE("Anchors and heads have forms that return arrays") {
+  const AnchorGrid grid{{0, 0, 0, 20, 20, 0}, {2, 2}};
+  const Boxes anchors = generate_anchors(grid, {{{4, 2, 1.5}}, {0}, {-0.75}});
+  const auto [labels, targets] =
+      assign_anchor_targets(anchors, three_cars().bottomRows(1), Indices{{2}}, 0.6F, 0.45F);
+  CHECK(equal(labels, Indices{{0, 2, 0, 0}}));
+
+  const Scores logits = labels.cast<float>() * 5 - 5;
+  const Detections from_anchors =
+      decode_anchor_head({grid, {{{4, 2, 1.5}, -0.75}}, {0}, 0, {}}, {logits, targets, {}});
+  CHECK(equal(from_anchors.boxes, three_cars().bottomRows(1)));
+
+  HeatmapHead head;
+  head.feature_map_size = {2, 2};
+  head.cell_size = {20, 20};
+  const Array2<float> zeros = Array2<float>::Zero(4, 3);
+  const Detections from_cells = decode_heatmap_head(
+      head, {logits, zeros.leftCols(2), zeros.col(0), zeros, zeros.leftCols(2), {}});
+  CHECK(equal(from_cells.boxes, Boxes{{20, 0, 0, 1, 1, 1, 0}}));
+}
+
 }  // namespace yawbox::test

@@ -3,7 +3,7 @@ test_headers = include_directories('.')
 workloads_dep = declare_dependency(
   link_with: static_library(
     'workloads',
-    ['support/clusters.cpp', 'support/workloads.cpp'],
+    ['support/clusters.cpp', 'support/networks.cpp', 'support/workloads.cpp'],
     include_directories: [public_headers, test_headers],
     build_by_default: false,
   ),
@@ -39,11 +39,14 @@ test_support = declare_dependency(
 )
 
 foreach topic : [
+  'anchors',
   'angles',
+  'codecs',
   'corners',
   'eigen',
   'elementary',
   'fitting',
+  'heads',
   'nms',
   'overlap',
   'points',
@@ -62,3 +65,22 @@ test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').
 
 subdir('io')
 subdir('tools')
+
+heads_real_data = executable(
+  'heads_real_data_test',
+  'heads_real_data_test.cpp',
+  dependencies: [test_support, yawbox_io_dep],
+  override_options: ['optimization=0'],
+)
+test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
+
+check_example = find_program('example.sh')
+foreach name : ['first_steps', 'tensors_to_boxes']
+  example = executable(
+    name,
+    '../docs/examples' / name + '.cpp',
+    dependencies: yawbox_dep,
+    override_options: test_options,
+  )
+  test(name, check_example, args: [example, files('../docs/examples' / name + '.txt')], suite: 'examples')
+endforeach

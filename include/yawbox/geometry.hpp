@@ -9,9 +9,11 @@
 
 #include "yawbox/geometry/angles.hpp"
 #include "yawbox/geometry/box.hpp"
+#include "yawbox/geometry/codecs.hpp"
 #include "yawbox/geometry/elementary.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/geometry/overlap.hpp"
 #include "yawbox/geometry/pair.hpp"
 #include "yawbox/geometry/prism.hpp"
+#include "yawbox/geometry/projection.hpp"
 #include "yawbox/geometry/sincos.hpp"

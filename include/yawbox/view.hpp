@@ -20,6 +20,28 @@ template <class Source>
 inline constexpr bool
     has_strides<Source, std::void_t<decltype(std::declval<Source&>().rowStride())>> = true;
 
+/// Elements need no alignment, except on a GPU, where a copy of unknown alignment goes byte by
+/// byte.
+template <class T>
+YAWBOX_INLINE T read(const void* address) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<const T*>(address);
+#else
+  T value;
+  __builtin_memcpy(static_cast<void*>(&value), address, sizeof value);
+  return value;
+#endif
+}
+
+template <class T>
+YAWBOX_INLINE void write(void* address, const T& value) {
+#ifdef __CUDA_ARCH__
+  *static_cast<T*>(address) = value;
+#else
+  __builtin_memcpy(address, &value, sizeof value);
+#endif
+}
+
 }  // namespace detail
 
 /// A table of `T` in the caller's memory: a pointer, a shape and two strides in bytes.
@@ -79,13 +101,11 @@ class View {
   }
 
   YAWBOX_INLINE Value operator()(std::int64_t row, std::int64_t col = 0) const {
-    Value value;
-    __builtin_memcpy(&value, address(row, col), sizeof value);
-    return value;
+    return detail::read<Value>(address(row, col));
   }
 
   YAWBOX_INLINE void set(std::int64_t row, std::int64_t col, Value value) const {
-    __builtin_memcpy(address(row, col), &value, sizeof value);
+    detail::write(address(row, col), value);
   }
   YAWBOX_INLINE void set(std::int64_t row, Value value) const { set(row, 0, value); }
 

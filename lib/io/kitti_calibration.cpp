@@ -108,9 +108,21 @@ Point KittiCalibration::to_lidar(const Point& camera) const {
   return transform(camera_to_lidar_, camera);
 }
 
-Point KittiCalibration::to_image(const Point& camera) const {
+const Matrix3x4& KittiCalibration::camera_to_image() const {
   if (!camera_to_image_) throw Error("KittiCalibration: projecting to the image needs P2");
-  return transform(*camera_to_image_, camera);
+  return *camera_to_image_;
+}
+
+Point KittiCalibration::to_image(const Point& camera) const {
+  return transform(camera_to_image(), camera);
+}
+
+Matrix3x4 KittiCalibration::lidar_to_image() const {
+  const Matrix3x4& p = camera_to_image();
+  Matrix3x4 product = multiply({p[0], p[1], p[2], p[4], p[5], p[6], 0, 0, 1}, lidar_to_camera_);
+  product[3] += p[3];
+  product[7] += p[7];
+  return product;
 }
 
 KittiCalibration parse_kitti_calibration(std::string_view text, const std::string& name) {

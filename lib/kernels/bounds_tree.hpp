@@ -12,6 +12,7 @@ namespace yawbox::kernels {
 namespace {
 
 inline constexpr int block_size = 16;
+inline constexpr Bounds<Real> empty_bounds{infinity, infinity, -infinity, -infinity};
 inline constexpr Bounds<Real> no_bounds{not_a_number, not_a_number, not_a_number, not_a_number};
 
 /// The bounds of 16 solids, or of 16 blocks. NaN marks an unused slot.
@@ -43,11 +44,8 @@ struct BoundsBlock {
   }
 
   YAWBOX_INLINE Bounds<Real> enclosing() const {
-    Bounds<Real> all{infinity, infinity, -infinity, -infinity};
-    for (int k = 0; k < block_size; ++k) {
-      all = {geometry::min(min_x[k], all.min_x), geometry::min(min_y[k], all.min_y),
-             geometry::max(max_x[k], all.max_x), geometry::max(max_y[k], all.max_y)};
-    }
+    Bounds<Real> all = empty_bounds;
+    for (int k = 0; k < block_size; ++k) all = enclose(all, get(k));
     return all;
   }
 };

@@ -24,4 +24,10 @@ const Kernels<T>& kernels_for([[maybe_unused]] const Workspace& workspace) {
   }
 }
 
+template <template <class> class Job, class T>
+void run(const Job<T>& job, const Workspace& workspace) {
+  const RowKernel<Job<T>>& kernel = kernels_for<T>(workspace).rowwise;
+  kernel.run(job, workspace);
+}
+
 }  // namespace yawbox::kernels

@@ -5,13 +5,11 @@
 // Callers first work out a run of masks and only then list them. A list's end depends on the masks,
 // and where a processor is kept from guessing, each store there would hold up all later loads.
 
+#include "kernels/kernels.hpp"
 #include "kernels/lanes.hpp"
 
 namespace yawbox::kernels {
 namespace {
-
-/// The most entries that are written, or read, past the end of a list.
-inline constexpr int64_t list_padding = 16;
 
 /// The most items that `list_where` takes.
 inline constexpr int64_t max_run = 1024;

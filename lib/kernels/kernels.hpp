@@ -5,6 +5,8 @@
 #include <cstdint>
 
 #include "callback.hpp"
+#include "jobs/heads.hpp"
+#include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
 #include "scratch.hpp"
 #include "yawbox/geometry/box.hpp"
@@ -13,6 +15,9 @@
 #include "yawbox/view.hpp"
 
 namespace yawbox::kernels {
+
+/// The most entries that a kernel writes, or reads, past the end of a list of indices.
+inline constexpr std::int64_t list_padding = 16;
 
 /// Takes pairs in their final order, some at a time.
 template <class T>
@@ -51,6 +56,37 @@ struct PointQuery {
 };
 
 template <class T>
+struct AnchorIndex {
+  View<const T> anchors;
+  Measure measure;
+  const void* run_bounds;  ///< from `Kernels::index_anchors`
+};
+
+/// Takes the first anchor of a run, a bit for each of its anchors with an IoU above 0, and the
+/// IoUs.
+template <class T>
+using AnchorSink = detail::Callback<std::int32_t, std::uint32_t, const T*>;
+
+/// A logit, and the same rounded down to float16.
+struct LogitFloor {
+  float value;
+  Half half;
+};
+inline constexpr std::int64_t max_scanned_units = 8192;
+
+/// Writes the candidates among `count` units whose score is above `cutoff`; returns their number.
+template <class Job>
+using AdmitUnits = std::int64_t (*)(const Job&, const std::int32_t* units, std::int64_t count,
+                                    float cutoff, jobs::Candidate*);
+
+template <class Job>
+struct RowKernel {
+  void (*run)(const Job&, const Workspace&);
+};
+template <class... Jobs>
+struct RowKernels : RowKernel<Jobs>... {};
+
+template <class T>
 struct Kernels {
   using In = View<const T>;
   using Out = View<T>;
@@ -68,9 +104,21 @@ struct Kernels {
 
   FittingKernels<T> fitting;
 
-  void (*box_corners)(In boxes, Out corners);
-  /// For one column.
-  void (*limit_periods)(In values, T offset, T period, Out);
+  RowKernels<jobs::Corners<T>, jobs::Wrap<T>, jobs::Encode<T>, jobs::Decode<T>,
+             jobs::AngleToClass<T>, jobs::ClassToAngle<T>, jobs::ClassToSize<T>,
+             jobs::Directions<T>, jobs::IgnoreMask<T>, jobs::AnchorLayer<T>>
+      rowwise;
+
+  const void* (*index_anchors)(In anchors, detail::Scratch&);
+  /// Reports runs in the anchors' order.
+  void (*overlap_anchors)(const AnchorIndex<T>&, const geometry::Box<T>&, AnchorSink<T>);
+
+  // The heads are float32 only.
+  /// Lists, rising, the units of some rows (`max_scanned_units` at most) that may reach `floor`.
+  std::int64_t (*list_units)(const jobs::Head&, std::int64_t first_row, std::int64_t rows,
+                             const LogitFloor& floor, std::int32_t* units);
+  AdmitUnits<jobs::DecodeAnchors> admit_anchors;
+  AdmitUnits<jobs::DecodeHeatmap> admit_cells;
 };
 
 extern const Kernels<double> double_kernels;

@@ -10,11 +10,19 @@
 
 #include "scratch.hpp"
 #include "yawbox/geometry.hpp"
+#include "yawbox/view.hpp"
 
 #ifdef YAWBOX_SCALAR
 #include "kernels/lanes/scalar.hpp"
 #else
 #include "kernels/lanes/simd.hpp"
+#endif
+
+/// For code that would bloat its callers.
+#ifdef __CUDACC__
+#define YAWBOX_OUT_OF_LINE YAWBOX_INLINE
+#else
+#define YAWBOX_OUT_OF_LINE __attribute__((noinline)) inline
 #endif
 
 namespace yawbox::kernels {
@@ -44,14 +52,12 @@ YAWBOX_INLINE uint32_t first_lanes(int64_t count) { return (1U << least(count, w
 
 template <class Pack = Lanes>
 YAWBOX_INLINE Pack load(const void* address) {
-  Pack x;
-  __builtin_memcpy(static_cast<void*>(&x), address, sizeof x);
-  return x;
+  return detail::read<Pack>(address);
 }
 
 template <class Pack>
 YAWBOX_INLINE void store(void* address, Pack x) {
-  __builtin_memcpy(address, &x, sizeof x);
+  detail::write(address, x);
 }
 
 /// Calls `visit(k)` for each set bit k, lowest first.

@@ -19,8 +19,8 @@ inline constexpr int64_t batch_packs = 16;
 inline constexpr int64_t batch_size = batch_packs * width;
 
 /// Writes `packs` whole packs to `out`.
-__attribute__((noinline)) inline void measure_packs(Measure measure, SolidPacks a, SolidPacks b,
-                                                    int64_t packs, Real* out) {
+YAWBOX_OUT_OF_LINE void measure_packs(Measure measure, SolidPacks a, SolidPacks b, int64_t packs,
+                                      Real* out) {
   const auto run = [&](Measure chosen) __attribute__((always_inline)) {
     for (int64_t i = 0; i < packs; ++i) {
       store(out + i * width, measure_pair(chosen, a.first[i * a.step], b.first[i * b.step]));

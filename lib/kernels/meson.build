@@ -1,5 +1,5 @@
 # tier.cpp is built once for each entry. dispatch.cpp checks for the same processor features.
-tier_flags = {'double': ['-DYAWBOX_SCALAR=double'], 'scalar': ['-DYAWBOX_SCALAR=float']}
+tier_flags = {'double': ['-DYAWBOX_SCALAR', '-DYAWBOX_DOUBLE'], 'scalar': ['-DYAWBOX_SCALAR']}
 if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']
   tier_flags += {

@@ -15,8 +15,7 @@ YAWBOX_INLINE bool has_full_pack(const View<T>& view, int64_t row) {
 }
 
 /// The general case is kept out of line, so that the usual ones stay small.
-__attribute__((noinline)) inline RawLanes gather_column(View<const Real> view, int64_t row,
-                                                        int64_t col) {
+YAWBOX_OUT_OF_LINE RawLanes gather_column(View<const Real> view, int64_t row, int64_t col) {
   return make_lanes([&](int k) { return view(least(row + k, view.rows() - 1), col); });
 }
 
@@ -27,19 +26,37 @@ YAWBOX_INLINE Lanes load_column(const View<const Real>& view, int64_t row, int64
   return gather_column(view, row, col);
 }
 
-/// Columns `col` to `col + 3`.
-YAWBOX_INLINE Quad load_columns(const View<const Real>& view, int64_t row, int64_t col) {
-  if (view.has_packed_rows() && has_full_pack(view, row)) {
-    const char* first = view.address(row, col);
-    const int64_t stride = view.row_stride();
-    return load_quads([=](int k) { return first + k * stride; });
-  }
-  return {load_column(view, row, col), load_column(view, row, col + 1),
-          load_column(view, row, col + 2), load_column(view, row, col + 3)};
+/// Four columns of a pack, as packed rows.
+struct StagedRows {
+  Real values[width][4];
+};
+
+YAWBOX_OUT_OF_LINE void stage_columns(const View<const Real>& view, int64_t row, int64_t col,
+                                      StagedRows& staged) {
+  store_quads([&](int k) { return staged.values[k]; },
+              {load_column(view, row, col), load_column(view, row, col + 1),
+               load_column(view, row, col + 2), load_column(view, row, col + 3)});
 }
 
-__attribute__((noinline)) inline void scatter_column(View<Real> view, int64_t row, int64_t col,
-                                                     Lanes x) {
+/// Columns `col` to `col + 3`.
+YAWBOX_INLINE Quad load_columns(const View<const Real>& view, int64_t row, int64_t col) {
+  if constexpr (width == 1) {
+    return {load_column(view, row, col), load_column(view, row, col + 1),
+            load_column(view, row, col + 2), load_column(view, row, col + 3)};
+  } else {
+    const char* first = view.address(row, col);
+    int64_t stride = view.row_stride();
+    StagedRows staged;
+    if (__builtin_expect(!view.has_packed_rows() || !has_full_pack(view, row), false)) {
+      stage_columns(view, row, col, staged);
+      first = reinterpret_cast<const char*>(staged.values);
+      stride = 4 * real_size;
+    }
+    return load_quads([=](int k) { return first + k * stride; });
+  }
+}
+
+YAWBOX_OUT_OF_LINE void scatter_column(View<Real> view, int64_t row, int64_t col, Lanes x) {
   const int64_t count = least(width, view.rows() - row);
   for (int k = 0; k < count; ++k) view.set(row + k, col, lane(x, k));
 }
@@ -51,22 +68,72 @@ YAWBOX_INLINE void store_column(const View<Real>& view, int64_t row, int64_t col
   scatter_column(view, row, col, x);
 }
 
+YAWBOX_OUT_OF_LINE void scatter_columns(const View<Real>& view, int64_t row, int64_t col,
+                                        RawLanes a, RawLanes b, RawLanes c, RawLanes d) {
+  store_column(view, row, col, a);
+  store_column(view, row, col + 1, b);
+  store_column(view, row, col + 2, c);
+  store_column(view, row, col + 3, d);
+}
+
 YAWBOX_INLINE void store_columns(const View<Real>& view, int64_t row, int64_t col, const Quad& q) {
-  if (view.has_packed_rows() && has_full_pack(view, row)) {
-    char* first = view.address(row, col);
-    const int64_t stride = view.row_stride();
-    return store_quads([=](int k) { return first + k * stride; }, q);
-  }
-  store_column(view, row, col, q.a);
-  store_column(view, row, col + 1, q.b);
-  store_column(view, row, col + 2, q.c);
-  store_column(view, row, col + 3, q.d);
+  if (!view.has_packed_rows() || !has_full_pack(view, row))
+    return scatter_columns(view, row, col, raw(q.a), raw(q.b), raw(q.c), raw(q.d));
+  char* first = view.address(row, col);
+  const int64_t stride = view.row_stride();
+  store_quads([=](int k) { return first + k * stride; }, q);
+}
+
+/// The first seven columns, as a `Box` or as `Residuals`.
+template <class Seven>
+YAWBOX_INLINE Seven load_seven(const View<const Real>& view, int64_t row) {
+  const Quad front = load_columns(view, row, 0);
+  const Quad back = load_columns(view, row, 3);
+  return {front.a, front.b, front.c, front.d, back.b, back.c, back.d};
+}
+
+template <class Seven>
+YAWBOX_INLINE void store_seven(const View<Real>& view, int64_t row, const Seven& s) {
+  store_columns(view, row, 0, {s.x, s.y, s.z, s.dx});
+  store_columns(view, row, 3, {s.dx, s.dy, s.dz, s.yaw});
 }
 
 YAWBOX_INLINE Box<Lanes> load_boxes(const View<const Real>& boxes, int64_t row) {
-  const Quad front = load_columns(boxes, row, 0);
-  const Quad back = load_columns(boxes, row, 3);
-  return {front.a, front.b, front.c, front.d, back.b, back.c, back.d};
+  return load_seven<Box<Lanes>>(boxes, row);
+}
+
+/// Anchors are not stored: lane k gets `shape(k)` at grid cell `cell(k)`.
+template <class Cell, class Shape>
+YAWBOX_INLINE Box<Lanes> anchors_at(const GridAxis& x, const GridAxis& y, const Cell& cell,
+                                    const Shape& shape) {
+  const auto field = [&](Real Box<Real>::*member) -> Lanes {
+    return make_lanes([&](int k) { return shape(k).*member; });
+  };
+  return {make_lanes([&](int k) { return static_cast<Real>(grid_position(x, cell(k) % x.count)); }),
+          make_lanes([&](int k) { return static_cast<Real>(grid_position(y, cell(k) / x.count)); }),
+          field(&Box<Real>::z),
+          field(&Box<Real>::dx),
+          field(&Box<Real>::dy),
+          field(&Box<Real>::dz),
+          field(&Box<Real>::yaw)};
+}
+
+YAWBOX_INLINE Lanes load_integers(const View<const int32_t>& view, int64_t row) {
+  return make_lanes(
+      [&](int k) { return static_cast<Real>(view(least(row + k, view.rows() - 1))); });
+}
+
+/// `x` holds whole numbers.
+YAWBOX_INLINE void store_integers(const View<int32_t>& view, int64_t row, Lanes x) {
+  for (int k = 0; k < least(width, view.rows() - row); ++k)
+    view.set(row + k, static_cast<int32_t>(lane(x, k)));
+}
+
+template <class Flag>
+YAWBOX_INLINE void store_flags(const View<Flag>& view, int64_t row, Mask mask) {
+  const uint32_t set = bits(mask);
+  for (int k = 0; k < least(width, view.rows() - row); ++k)
+    view.set(row + k, static_cast<Flag>(set >> k & 1));
 }
 
 /// Whether the rows before `end` can be read four numbers at a time. The fourth need not be in the

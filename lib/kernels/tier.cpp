@@ -1,6 +1,6 @@
 // Compiled once for each tier, with that tier's flags, to define the table `YAWBOX_KERNELS`.
 
-#include "kernels/elementwise.hpp"
+#include "kernels/anchor_overlaps.hpp"
 #include "kernels/faces.hpp"
 #include "kernels/hull_candidates.hpp"
 #include "kernels/kernels.hpp"
@@ -8,9 +8,32 @@
 #include "kernels/pairwise.hpp"
 #include "kernels/points.hpp"
 #include "kernels/prisms.hpp"
+#include "kernels/rowwise.hpp"
 #include "kernels/sparse_pairs.hpp"
+#include "parallel.hpp"
+
+#ifndef YAWBOX_DOUBLE
+#include "kernels/heads.hpp"
+#endif
 
 namespace yawbox::kernels {
+namespace {
+
+template <class Job>
+void compute_all_rows(const Job& shared_job, const Workspace& workspace) {
+  detail::parallel_for(workspace, shared_job.rows, 16384,
+                       [&](int64_t begin, int64_t end, int /*thread*/) {
+                         const Job job = shared_job;  // a copy, which the stores cannot alias
+                         for (int64_t row = begin; row < end; row += width) compute_rows(job, row);
+                       });
+}
+
+template <class... Jobs>
+constexpr void set_row_kernels(RowKernels<Jobs...>& kernels) {
+  kernels = {{compute_all_rows<Jobs>}...};
+}
+
+}  // namespace
 
 // Built at compile time: no code of a tier may run before the processor has been checked.
 constexpr Kernels<Real> YAWBOX_KERNELS = [] {
@@ -28,8 +51,14 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.fitting.score_headings = score_headings;
   table.fitting.trim_outlines = trim_outlines;
   table.fitting.sum_faces = sum_faces;
-  table.box_corners = box_corners;
-  table.limit_periods = limit_periods;
+  set_row_kernels(table.rowwise);
+  table.index_anchors = index_anchors;
+  table.overlap_anchors = overlap_anchors;
+#ifndef YAWBOX_DOUBLE
+  table.list_units = list_units;
+  table.admit_anchors = admit_units;
+  table.admit_cells = admit_units;
+#endif
   return table;
 }();
 

@@ -211,4 +211,12 @@ TEST_CASE("a folder of label files is a table with frames") {
 }
 
 }  // namespace
+TEST_CASE("lidar_to_image projects with P2 but divides by the rectified depth") {
+  const io::KittiCalibration calibration(
+      {0, -1, 0, 1, 0, 0, -1, 2, 1, 0, 0, 3},
+      io::Matrix3x4{700, 0, 600, 45, 0, 700, 170, 0.25, 0, 0, 1, 0.5});
+  CHECK(calibration.lidar_to_image() ==
+        io::Matrix3x4{600, -700, 0, 2545, 170, 0, -700, 1910.25, 1, 0, 0, 3});
+}
+
 }  // namespace yawbox::test

@@ -50,6 +50,14 @@ struct Box {
   T x, y, z, dx, dy, dz, yaw;
 };
 
+/// Row `row` of anything that is indexed as `table(row, col)`: a view, an Eigen array.
+template <class Table>
+YAWBOX_GEOMETRY auto box_at(const Table& table, std::int64_t row) {
+  return Box<std::decay_t<decltype(table(0, 0))>>{table(row, 0), table(row, 1), table(row, 2),
+                                                  table(row, 3), table(row, 4), table(row, 5),
+                                                  table(row, 6)};
+}
+
 /// A box ready for geometry: centre, half sides and rotation. An invalid one has NaN for `x`, which
 /// fails every test that it takes part in.
 template <class T>
@@ -141,6 +149,13 @@ YAWBOX_GEOMETRY Bounds<T> culling_bounds(const Solid<T>& solid) {
 template <class T>
 YAWBOX_GEOMETRY auto meet(const Bounds<T>& a, const Bounds<T>& b) {
   return a.min_x <= b.max_x && b.min_x <= a.max_x && a.min_y <= b.max_y && b.min_y <= a.max_y;
+}
+
+/// `all` grown to hold `part`, unless that is NaN.
+template <class T>
+YAWBOX_GEOMETRY Bounds<T> enclose(const Bounds<T>& all, const Bounds<T>& part) {
+  return {min(part.min_x, all.min_x), min(part.min_y, all.min_y), max(part.max_x, all.max_x),
+          max(part.max_y, all.max_y)};
 }
 
 /// The surface counts as inside.

@@ -30,7 +30,14 @@ class YAWBOX_API KittiCalibration {
   /// (u, v, s), where the pixel is (u / s, v / s) for s > 0. Throws if there is no P2.
   Point to_image(const Point& camera) const;
 
+  /// The `calib` of `projected_ignore_mask`: P2 after the map to the camera, but with the depth in
+  /// the rectified frame as its divisor. `View<const double>(matrix.data(), 3, 4)` passes it on.
+  /// Throws if there is no P2.
+  Matrix3x4 lidar_to_image() const;
+
  private:
+  const Matrix3x4& camera_to_image() const;
+
   Matrix3x4 lidar_to_camera_;
   Matrix3x4 camera_to_lidar_;
   std::optional<Matrix3x4> camera_to_image_;

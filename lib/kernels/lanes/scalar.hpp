@@ -6,17 +6,23 @@
 #include <type_traits>
 
 #include "yawbox/geometry/number.hpp"
+#include "yawbox/view.hpp"
 
 namespace yawbox::kernels {
 namespace {
 
-using Real = YAWBOX_SCALAR;
+#ifdef YAWBOX_DOUBLE
+using Real = double;
+#else
+using Real = float;
+#endif
 using Lanes = Real;
 using RawLanes = Real;
 using LaneBits = std::uint32_t;
 using Mask = bool;
 inline constexpr int width = 1;
 
+YAWBOX_INLINE RawLanes raw(Lanes x) { return x; }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return mask ? 1 : 0; }
 
 YAWBOX_INLINE LaneBits low_bits(Lanes x) {
@@ -44,14 +50,12 @@ struct Quad {
 
 template <class Address>
 YAWBOX_INLINE Quad load_quads(const Address& address) {
-  Quad quad;
-  __builtin_memcpy(&quad, address(0), sizeof quad);
-  return quad;
+  return detail::read<Quad>(address(0));
 }
 
 template <class Address>
 YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {
-  __builtin_memcpy(address(0), &quad, sizeof quad);
+  detail::write(address(0), quad);
 }
 
 }  // namespace

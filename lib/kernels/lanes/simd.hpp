@@ -30,6 +30,7 @@ struct Lanes {
 
 /// What an out-of-line function should return: a returned struct pins its receiver to the stack.
 using RawLanes = native::Vector;
+YAWBOX_INLINE RawLanes raw(Lanes x) { return x.v; }
 
 struct Mask {
   native::Mask m;

@@ -1,0 +1,223 @@
+#include "yawbox/heads.hpp"
+
+#include <deque>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/golden.hpp"
+#include "support/head_trials.hpp"
+#include "yawbox/angles.hpp"
+
+namespace yawbox::test {
+namespace {
+
+std::int64_t decode(const AnchorHead& head, const std::vector<Tensor>& t, Found& out,
+                    Workspace& workspace) {
+  return decode_anchor_head(head, {t[0], t[1], t[2]}, out.views(), workspace);
+}
+std::int64_t decode(const HeatmapHead& head, const std::vector<Tensor>& t, Found& out,
+                    Workspace& workspace) {
+  return decode_heatmap_head(head, {t[0], t[1], t[2], t[3], t[4], t[5]}, out.views(), workspace);
+}
+
+template <class Head, class Outputs>
+Found detect(const Head& head, Outputs outputs, std::int64_t cols = 7) {
+  std::vector<Tensor> tensors;
+  for (const Table<float>* table : tables_of(outputs)) tensors.emplace_back(*table);
+  Found found(head.selection.post_max, cols);
+  Workspace workspace;
+  found.keep_first(decode(head, tensors, found, workspace));
+  return found;
+}
+
+template <class Trial, class T>
+void check_every_layout(const Trial& trial, const std::vector<Table<T>>& tables) {
+  const Found expected = trial.expected();
+  for (const Layout layout : all_layouts) {
+    std::deque<LaidOut<T>> memory;
+    std::vector<Tensor> tensors(tables.size());
+    for (std::size_t i = 0; i < tables.size(); ++i)
+      tensors[i] = View<const T>(memory.emplace_back(tables[i], layout));
+    for (Workspace& workspace : workspace_per_tier()) {
+      INFO(tier_name(workspace.tier())
+           << ", layout " << static_cast<int>(layout) << ", " << sizeof(T) << " bytes");
+      Found found(trial.head.selection.post_max, expected.boxes.cols);
+      found.keep_first(decode(trial.head, tensors, found, workspace));
+      CHECK((found == expected));
+    }
+  }
+}
+
+bool is_near(const Table<float>& boxes, const std::vector<double>& expected) {
+  return std::equal(boxes.values.begin(), boxes.values.end(), expected.begin(), expected.end(),
+                    [](double a, double b) { return std::abs(a - b) < 1e-5; });
+}
+
+/// One car anchor at each corner of a 20 m square.
+AnchorHead four_anchors() {
+  AnchorHead head;
+  head.grid = {{0, 0, 0, 20, 20, 0}, {2, 2}};
+  head.classes = {{{4, 3, 1.5}, -1.75}};
+  head.rotations = {0};
+  return head;
+}
+
+AnchorOutputs background(std::int64_t rows) { return {{rows, 1, -9}, {rows, 7}, {rows, 2}}; }
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("A head equals decoding everything and then NMS", "", AnchorTrial,
+                   HeatmapTrial) {
+  for (int number = 0; number < 40; ++number) {
+    INFO("trial " << number);
+    TestType trial(number);
+    std::vector<Table<float>> floats;
+    for (const Table<float>* table : tables_of(trial.outputs)) floats.push_back(*table);
+    check_every_layout(trial, floats);
+    std::vector<Table<Half>> halves;
+    for (Table<float>* table : tables_of(trial.outputs)) halves.push_back(round_to_half(*table));
+    check_every_layout(trial, halves);
+  }
+}
+
+TEST_CASE("The anchor head takes a row for each anchor, and tensors joined into one") {
+  AnchorHead head = pointpillars_kitti();
+  head.grid.feature_map_size = {12, 9};
+  AnchorOutputs outputs = random_outputs(head, -3, 1);
+  const Found expected = detect(head, outputs);
+  REQUIRE(expected.boxes.rows > 10);
+
+  Table<float> joined(108, 72);
+  for (int cell = 0; cell < 108; ++cell) {
+    float* next = joined[cell];
+    for (const Table<float>* table : tables_of(outputs))
+      next = std::copy_n((*table)[cell], table->cols, next);
+  }
+  const Tensor all = Tensor::channel_last(joined[0], 108, 72);
+  Found found(500, 7);
+  Workspace workspace;
+  found.keep_first(
+      decode(head, {all.middle_cols(0, 18), all.middle_cols(18, 42), all.middle_cols(60, 12)},
+             found, workspace));
+  CHECK((found == expected));
+
+  for (Table<float>* table : tables_of(outputs)) table->rows *= 6, table->cols /= 6;
+  CHECK((detect(head, outputs) == expected));
+}
+
+TEST_CASE("The heads give the values worked out on paper") {
+  AnchorOutputs outputs = background(4);
+  outputs.class_logits[1][0] = 0;
+  const std::vector<float> residuals{0.2F, -0.4F, 2, std::log(2.0F), 0, 0, 1};
+  std::copy(residuals.begin(), residuals.end(), outputs.residuals[1]);
+  outputs.direction_logits[1][1] = 1;
+  const Found found = detect(four_anchors(), outputs);
+  CHECK(is_near(found.boxes, {21, -2, 2, 8, 3, 1.5, 1 + pi}));
+  CHECK((found.scores == std::vector<float>{0.5} && found.sources == std::vector<std::int32_t>{1}));
+
+  HeatmapHead head{{2, 1}, {0.5, 0.25}, {10, 20}, RotationOrder::sin_cos, false, false, {}, {}};
+  const HeatmapOutputs cells{{{-9, -9}, {-9, 0}},    {{0, 0}, {0.5, 1}}, {{0}, {-1}},
+                             {{0, 0, 0}, {1, 0, 0}}, {{0, 0}, {2, 0}},   {{0, 0}, {7, 8}}};
+  CHECK(is_near(detect(head, cells, 9).boxes, {10.75, 20.25, -1, std::exp(1), 1, 1, pi / 2, 7, 8}));
+  CHECK(detect(head, cells, 9).labels == std::vector<std::int32_t>{1});
+  head.rotation_order = RotationOrder::cos_sin;
+  head.legacy_axes = true;
+  CHECK(
+      is_near(detect(head, cells, 9).boxes, {10.75, 20.25, -1, 1, std::exp(1), 1, -pi / 2, 7, 8}));
+}
+
+TEST_CASE("Direction targets bring each yaw back, never turned by pi") {
+  AnchorHead head = four_anchors();
+  head.direction_offset = static_cast<float>(pi / 4);
+  Workspace workspace;
+  for (const float yaw : {0.0F, 1.5F, 3.0F, -1.5F, -3.0F}) {
+    std::int32_t direction = -7;
+    direction_targets({&yaw, 1}, head.direction_offset, {&direction, 1}, workspace);
+    for (const double half_turns : {-1, 0, 1}) {  // the regression knows yaw only modulo pi
+      AnchorOutputs outputs = background(4);
+      outputs.class_logits[0][0] = outputs.direction_logits[0][direction] = 5;
+      outputs.residuals[0][6] = static_cast<float>(yaw + half_turns * pi);
+      CHECK(std::abs(std::remainder(detect(head, outputs).boxes[0][6] - yaw, 2 * pi)) < 1e-5);
+    }
+  }
+}
+
+TEST_CASE("A number that is not finite costs only its own box, even at the cap") {
+  AnchorHead head = four_anchors();
+  head.selection.pre_max = 3;
+  for (const float bad : {NAN, INFINITY, -INFINITY}) {
+    for (int channel = 0; channel < 10; ++channel) {
+      AnchorOutputs outputs = background(4);
+      outputs.class_logits.values = {4, 3, 2, 1};
+      (channel < 7   ? outputs.residuals[0][channel]
+       : channel < 9 ? outputs.direction_logits[0][channel - 7]
+                     : outputs.class_logits[0][0]) = bad;
+      CHECK(detect(head, outputs).sources == std::vector<std::int32_t>{1, 2, 3});
+    }
+  }
+}
+
+TEST_CASE("A score equal to the threshold passes") {
+  AnchorHead head = four_anchors();
+  for (const float logit : {-80.0F, -2.0F, 0.0F, 0.1F, 15.0F, 40.0F}) {
+    AnchorOutputs outputs = background(4);
+    outputs.class_logits.values = {-200, logit, -200, -200};
+    head.selection.score_thresholds = {0};
+    const float score = detect(head, outputs).scores[0];
+    head.selection.score_thresholds = {score};
+    CHECK(detect(head, outputs).sources == std::vector<std::int32_t>{1});
+    head.selection.score_thresholds = {std::nextafter(score, 1.0F)};
+    CHECK(detect(head, outputs).sources.size() == (score == 1 ? 1 : 0));
+  }
+}
+
+TEST_CASE("With every anchor above the threshold, memory follows the caps") {
+  AnchorHead head = pointpillars_kitti();
+  head.grid.feature_map_size = {100, 100};
+  const AnchorOutputs outputs = random_outputs(head, 5, 1);
+  Found found(500, 7);
+  Workspace workspace;
+  workspace.reserve({head.selection.pre_max, 0, 0});
+  for (const bool per_class : {false, true}) {
+    head.selection.nms_per_class = per_class;
+    std::int64_t count = 0;
+    CHECK(allocations_in([&] {
+            count = decode_anchor_head(head, tensors_of(outputs), found.views(), workspace);
+          }) == 0);
+    CHECK(count == 500);
+  }
+}
+
+TEST_CASE("Every float16 converts exactly") {
+  int wrong = 0;
+  for (int bits = 0; bits < 65536; ++bits) {
+    const int exponent = bits >> 10 & 31;
+    const int fraction = bits & 1023;
+    float expected = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction),
+                                exponent - 25);
+    if (exponent == 31) expected = fraction == 0 ? INFINITY : NAN;
+    wrong += same_bits<float>({to_float({static_cast<std::uint16_t>(bits)})},
+                              {bits < 32768 ? expected : -expected})
+                 ? 0
+                 : 1;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("The heads name what is wrong with their arguments") {
+  AnchorHead head = four_anchors();
+  CHECK(error_of([&] { detect(head, background(5)); }) ==
+        "decode_anchor_head: class_logits must have 4 rows, but is 5 x 1");
+  CHECK(error_of([&] {
+          detect(head, AnchorOutputs{{4, 1}, {4, 7}, {4, 3}});
+        }) == "decode_anchor_head: direction_logits must have 1 x 2 channels, but has 3");
+  CHECK(error_of([&] { detect(head, background(4), 9); }) ==
+        "decode_anchor_head: out.boxes must have the shape 500 x 7, but is 500 x 9");
+  head.selection.score_thresholds = {0.1F, 0.2F};
+  CHECK(error_of([&] { detect(head, background(4)); }) ==
+        "decode_anchor_head: score_thresholds must have 1 value or 1, but has 2");
+  CHECK(error_of([] { detect(HeatmapHead{}, HeatmapOutputs{}); }) ==
+        "decode_heatmap_head: feature_map_size must be at least 1, but is 0");
+}
+
+}  // namespace yawbox::test
