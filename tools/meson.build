@@ -38,6 +38,7 @@ yawbox_program = executable(
     'common/compute.cpp',
     'common/inputs.cpp',
     'common/point_layer.cpp',
+    'common/progress.cpp',
     'common/street.cpp',
     'common/svg.cpp',
     'main.cpp',
