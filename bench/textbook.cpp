@@ -137,7 +137,8 @@ void read_all(const Table<float>& table) {
     std::memcpy(&bits, &value, sizeof bits);
     all |= bits;
   }
-  keep(&all);
+  const std::uint32_t result = all;  // a copy, or the sum would live in memory
+  keep(&result);
 }
 
 }  // namespace yawbox::bench::textbook

@@ -37,7 +37,7 @@ class Matcher {
   Matcher(const jobs::Assign<T>& job, detail::Scratch& scratch)
       : job_(job),
         kernels_(kernels::kernels_for<T>(scratch.workspace())),
-        index_{job.anchors, job.measure, kernels_.index_anchors(job.anchors, scratch)},
+        index_{job.anchors, job.measure, kernels_.index_anchors(job.anchors, job.measure, scratch)},
         slots_(scratch.take<int32_t>(job.anchors.rows())),
         matches_(scratch.take<Match>(job.anchors.rows())),
         claims_(scratch.take<Claim<T>>(job.boxes.rows())) {

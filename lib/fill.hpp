@@ -6,7 +6,7 @@
 
 namespace yawbox::detail {
 
-/// Sets every element, at the speed of `memset` where the layout allows.
+/// Sets every element, a run at a time where the layout allows.
 template <class T>
 void fill(View<T> view, typename View<T>::Value value) {
   if (view.size() == 0) return;
@@ -22,6 +22,10 @@ void fill(View<T> view, typename View<T>::Value value) {
   const std::int64_t length = view.size() / runs;
   for (std::int64_t run = 0; run < runs; ++run) {
     char* first = view.address(run);
+    if (value == 0) {
+      __builtin_memset(first, 0, length * sizeof(T));
+      continue;
+    }
     for (std::int64_t i = 0; i < length; ++i)
       __builtin_memcpy(first + i * sizeof(T), &value, sizeof(T));
   }

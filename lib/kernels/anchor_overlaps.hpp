@@ -12,16 +12,18 @@ namespace {
 
 inline constexpr int64_t anchor_run = 32;
 
-inline const void* index_anchors(View<const Real> anchors, Scratch& scratch) {
+inline const void* index_anchors(View<const Real> anchors, Measure measure, Scratch& scratch) {
+  // How far an anchor can reach at any yaw, as a share of its longer side. That spares a sine.
+  const Lanes reach_share(measure == Measure::iou_nearest_bev ? 0.5F : 0.7072F);
   const int64_t runs = groups(anchors.rows(), anchor_run);
   BoundsBlock* blocks = take_blocks(runs, scratch);
   for (int64_t run = 0; run < runs; ++run) {
     Bounds<Lanes> lanes = broadcast(empty_bounds);
     for (int64_t row = run * anchor_run; row < least((run + 1) * anchor_run, anchors.rows());
          row += width) {
-      // The reach at any yaw, which spares a sine and a cosine.
       const Box<Lanes> box = load_boxes(anchors, row);
-      const Lanes reach = max(box.dx, box.dy) * 0.75F + 1e-30F;
+      const Lanes longer = max(box.dx, box.dy);
+      const Lanes reach = longer * reach_share + culling_margin(longer);
       lanes = enclose(lanes, {box.x - reach, box.y - reach, box.x + reach, box.y + reach});
     }
     Bounds<Real> all = empty_bounds;

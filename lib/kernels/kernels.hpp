@@ -109,7 +109,7 @@ struct Kernels {
              jobs::Directions<T>, jobs::IgnoreMask<T>, jobs::AnchorLayer<T>>
       rowwise;
 
-  const void* (*index_anchors)(In anchors, detail::Scratch&);
+  const void* (*index_anchors)(In anchors, Measure, detail::Scratch&);
   /// Reports runs in the anchors' order.
   void (*overlap_anchors)(const AnchorIndex<T>&, const geometry::Box<T>&, AnchorSink<T>);
 

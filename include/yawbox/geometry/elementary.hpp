@@ -38,19 +38,23 @@ YAWBOX_GEOMETRY T log(T x) {
   if constexpr (is_double<T>) {
     return ::log(x);
   } else {
-    const auto is_denormal = x < T(0x1p-126F);
-    const T normal = select(is_denormal, x * 0x1p24F, x);
-    const T exponent = exponent_of(normal);
-    const T doubled = normal * power_of_two(T(1.0F) - exponent);  // from 2 to 4
-    const auto is_high = doubled > T(2.82842712F);
-    const T f = mul_add(doubled, select(is_high, T(0.25F), T(0.5F)), T(-1.0F));
-    const T k =
-        exponent + select(is_high, T(1.0F), T(0.0F)) - select(is_denormal, T(24.0F), T(0.0F));
-    const T higher = polynomial(f, -0.5F, 0.333333313F, -0.250008196F, 0.200012416F, -0.166234076F,
-                                0.14201577F, -0.131596297F, 0.127622634F, -0.0763644502F);
-    const T result = mul_add(k, T(impl::ln2_head), f + mul_add(f * f, higher, k * impl::ln2_tail));
-    const T special = select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x));
-    return select(x > T(0.0F) && x < T(infinity), result, special);
+    Split<T> parts = split(x);
+    if (__builtin_expect(any(!(x >= T(0x1p-126F) && x < T(infinity))), false)) {
+      // An infinite or NaN exponent carries through to the result.
+      const auto is_denormal = x < T(0x1p-126F);
+      parts = split(select(is_denormal, x * 0x1p24F, x));
+      const T special = select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x));
+      parts.exponent = select(x > T(0.0F) && x < T(infinity),
+                              parts.exponent - select(is_denormal, T(24.0F), T(0.0F)), special);
+    }
+    const T f = parts.mantissa - 1.0F;
+    const T square = f * f;
+    // In two halves, which the processor works on side by side.
+    const T lower = polynomial(f, 0.333333313F, -0.250008196F, 0.200012416F, -0.166234076F);
+    const T upper = polynomial(f, 0.14201577F, -0.131596297F, 0.127622634F, -0.0763644502F);
+    const T higher = mul_add(mul_add(square * square, upper, lower), f, T(-0.5F));
+    const T tail = clamp(parts.exponent, T(-150.0F), T(128.0F)) * impl::ln2_tail;
+    return mul_add(parts.exponent, T(impl::ln2_head), f + mul_add(square, higher, tail));
   }
 }
 

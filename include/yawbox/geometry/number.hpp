@@ -72,9 +72,18 @@ YAWBOX_GEOMETRY float power_of_two(float k) {
   return bit_cast<float>(bit_cast<std::uint32_t>(k + (0x1p23F + 127)) << 23);
 }
 
-/// floor(log2(x)), for a positive normal x.
-YAWBOX_GEOMETRY float exponent_of(float x) {
-  return static_cast<float>(bit_cast<std::uint32_t>(x) >> 23) - 127;
+/// mantissa x 2^exponent, with the mantissa from sqrt(1/2) to sqrt(2).
+template <class T>
+struct Split {
+  T mantissa, exponent;
+};
+inline constexpr std::uint32_t least_mantissa_bits = 0x3f3504f3;
+
+/// For a positive normal x. The offset carries into the exponent just where the mantissa wraps.
+YAWBOX_GEOMETRY Split<float> split(float x) {
+  const std::uint32_t shifted = bit_cast<std::uint32_t>(x) + (0x3f800000 - least_mantissa_bits);
+  return {bit_cast<float>((shifted & 0x7fffff) + least_mantissa_bits),
+          static_cast<float>(shifted >> 23) - 127};
 }
 
 /// NaN gives `low`.

@@ -76,8 +76,10 @@ YAWBOX_INLINE Lanes copy_sign(Lanes magnitude, Lanes sign) {
   return from_bits(low_bits(abs(magnitude)) | (low_bits(sign) & 0x80000000U));
 }
 YAWBOX_INLINE Lanes power_of_two(Lanes k) { return from_bits(low_bits(k + (0x1p23F + 127)) << 23); }
-YAWBOX_INLINE Lanes exponent_of(Lanes x) {
-  return from_bits(low_bits(x) >> 23 | low_bits(0x1p23F)) - (0x1p23F + 127);
+YAWBOX_INLINE geometry::Split<Lanes> split(Lanes x) {
+  const LaneBits shifted = low_bits(x) + (0x3f800000 - geometry::least_mantissa_bits);
+  return {from_bits((shifted & 0x7fffff) + geometry::least_mantissa_bits),
+          from_bits(shifted >> 23 | low_bits(0x1p23F)) - (0x1p23F + 127)};
 }
 
 /// Counts in lanes: adds 1 where `mask` holds, and gives the counts as numbers.
