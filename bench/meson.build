@@ -36,6 +36,13 @@ executable(
 )
 
 executable(
+  'yawbox-fit-report',
+  files('fit_plot.cpp', 'fit_report.cpp', '../tools/common/svg.cpp'),
+  include_directories: include_directories('../tools'),
+  dependencies: [yawbox_io_dep, workloads_dep],
+)
+
+executable(
   'yawbox-accuracy',
   ['accuracy.cpp', '../test/support/reference.cpp'],
   cpp_args: '-march=native',

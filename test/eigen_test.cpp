@@ -112,4 +112,21 @@ TEST_CASE("Anchors and heads have forms that return arrays") {
   CHECK(equal(from_cells.boxes, Boxes{{20, 0, 0, 1, 1, 1, 0}}));
 }
 
+TEST_CASE("Clusters in Eigen arrays are fitted, observed and measured") {
+  const Points points{{4, 0, 0}, {8, 0, 0}, {8, 2, 1}, {4, 2, 0}, {5, 1, 0}};
+  CHECK(equal(convex_hull(points), Indices{{0, 1, 2, 3}}));
+  const Box<float> box = fit_box(points.topRows(4), {FitMethod::min_area, {}, {}}).value();
+  CHECK((box.x == 6 && box.y == 1 && box.dx == 4 && box.dy == 2 && box.yaw == 0));
+  CHECK(observe_box(points, box).range == 4);
+  CHECK_FALSE(fit_box(Points()));
+
+  const Indices ids{{1, 1, -1, -1, 0}};
+  const Boxes boxes = fit_boxes(points, ids);
+  CHECK(equal(boxes, Boxes{{5, 1, 0, 0, 0, 0, 0}, {6, 0, 0, 4, 0, 0, 0}}));
+  CHECK(observe_boxes(points, ids, boxes)[1].points == 2);
+  CHECK(equal(distances_to_point(boxes, Eigen::Vector2f(5, 3)), Scores{{2, 3}}));
+  CHECK(equal(distances_to_box(boxes, box), Scores{{0, 0}}));
+  CHECK(equal(distances_to_footprint(boxes, Points{{1, -1}, {1, 1}, {0, 0}}), Scores{{4, 3}}));
+}
+
 }  // namespace yawbox::test

@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/clusters.hpp"
 #include "support/golden.hpp"
+#include "support/traffic.hpp"
 #include "yawbox/points.hpp"
 
 namespace yawbox::test {
@@ -210,10 +211,7 @@ TEST_CASE("The convex hull names the caller's rows, past points that are not fin
 }
 
 TEMPLATE_TEST_CASE("The corner of a crate gives the worked example", "", float, double) {
-  const Table<double> corner{{5, 0, 0},        {5.14, 0.14, 0}, {5.28, 0.28, 0},  {5.42, 0.42, 0},
-                             {5.57, 0.57, 0},  {5.71, 0.71, 0}, {5.14, -0.14, 0}, {5.28, -0.28, 0},
-                             {5.42, -0.42, 0}, {5.57, -0.57, 0}};
-  const Table<TestType> points(corner);
+  const Table<TestType> points(crate_corner());
   for (const FitMethod method : free_methods) {
     CAPTURE(method);
     // The middle of closeness's plateau is only near the corner's own heading.
@@ -413,6 +411,31 @@ TEST_CASE("Moving, turning or shuffling the points moves the box with them") {
                  std::remainder(box.yaw + turn, pi)},
                 method == FitMethod::l_shape ? 1e-3 : 1e-6);
     }
+  }
+}
+
+TEST_CASE("Mirrors and stray points do not turn the default fit") {
+  Random random(10);
+  for (const Lidar& lidar : {Lidar{}, sparse_lidar()}) {
+    std::vector<double> errors(200);
+    for (double& error : errors) {
+      const Sighting car = car_with_two_faces(lidar, random);
+      error = heading_error(fit(car.points).yaw, car.truth.yaw);
+    }
+    CHECK(quantile(errors, 0.5) <= 0.5);
+    CHECK(quantile(errors, 0.99) <= 3);
+  }
+}
+
+TEST_CASE("The default fit suits a parcel and a lorry as well") {
+  Random random(11);
+  for (int trial = 0; trial < 60; ++trial) {
+    Box<double> box = any_car(random);
+    const bool is_parcel = trial % 2 == 0;
+    box.dx = is_parcel ? 0.4 : 18;
+    box.dy = is_parcel ? 0.3 : 2.5;
+    const Table<float> points = l_shape(box, 200, is_parcel ? 0.003 : 0.02, random);
+    CHECK(heading_error(fit(points).yaw, box.yaw) <= 0.5);
   }
 }
 

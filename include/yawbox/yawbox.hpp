@@ -4,14 +4,18 @@
 // forms that write into the caller's memory, and needs no Eigen. Its twin under yawbox/eigen/ adds
 // the forms that return arrays.
 
+#include "yawbox/box_filter.hpp"
 #include "yawbox/eigen/anchors.hpp"
 #include "yawbox/eigen/angles.hpp"
 #include "yawbox/eigen/codecs.hpp"
 #include "yawbox/eigen/corners.hpp"
+#include "yawbox/eigen/distance.hpp"
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/heads.hpp"
 #include "yawbox/eigen/nms.hpp"
+#include "yawbox/eigen/observation.hpp"
 #include "yawbox/eigen/overlap.hpp"
 #include "yawbox/eigen/points.hpp"
 #include "yawbox/eigen/projection.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/lidar.hpp"

@@ -25,6 +25,9 @@ struct Cluster : kernels::Cluster<T> {
   Vertex<T>* vertices;
 };
 
+/// How many points beyond a side may be a mirror's or stray: one in 25, and none of a handful.
+inline std::int64_t outliers_among(std::int64_t count) { return (count + 10) / 25; }
+
 template <class T>
 Cluster<T> load_cluster(View<const T> points, detail::Scratch& scratch);
 

@@ -1,5 +1,4 @@
 #include "fitting/headings.hpp"
-#include "fitting/invalid.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -12,8 +11,7 @@ void check_options(const Arguments& check, const FitOptions& options, bool has_h
   const FitMethod method = options.method;
   check.require(method >= FitMethod::l_shape && method <= FitMethod::given_heading, "method",
                 "a FitMethod", static_cast<int>(method));
-  if (options.heading)
-    check.require(std::isfinite(*options.heading), "heading", "finite", *options.heading);
+  if (options.heading) check_finite(check, "heading", *options.heading);
   const bool has_heading = has_headings || options.heading;
   if (method == FitMethod::given_heading) {
     if (!has_heading) check.fail("the method given_heading needs a heading");
@@ -27,11 +25,8 @@ void check_options(const Arguments& check, const FitOptions& options, bool has_h
   if (options.window) check.require(*options.window >= 0, "window", "at least 0", *options.window);
   check.require(options.step >= 0.99999 * pi / 1800 && options.step <= 1.00001 * pi / 4, "step",
                 "from pi/1800 to pi/4 radians", options.step);
-  const auto require_length = [&](const char* name, double value) {
-    check.require(value >= 1e-9 && value <= 1e9, name, "from 1e-9 to 1e9", value);
-  };
-  require_length("min_distance", options.min_distance);
-  require_length("face_tolerance", options.face_tolerance);
+  check_positive(check, "min_distance", options.min_distance);
+  check_positive(check, "face_tolerance", options.face_tolerance);
 }
 
 template <class T>

@@ -7,18 +7,12 @@
 #include <limits>
 #include <optional>
 
+#include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
 #include "yawbox/fitting.hpp"
 #include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox::fitting {
-
-inline constexpr double quarter_turn = pi / 2;
-
-/// `angle` less the nearest multiple of `period`.
-inline double wrapped(double angle, double period) {
-  return geometry::limit_period(angle, 0.5, period);
-}
 
 /// The headings from `low` to `high`, which are less than a quarter turn apart.
 struct Window {

@@ -3,6 +3,7 @@
 // The passes over the points behind `FitMethod::l_shape`.
 
 #include "kernels/headings.hpp"
+#include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox::kernels {
 namespace {
@@ -45,16 +46,27 @@ YAWBOX_INLINE void trim(const Cluster<Real>& cluster, Lanes outliers, Rectangles
 }
 
 inline void trim_outlines(const Cluster<Real>& cluster, Real outliers, Real reach,
-                          Outline<Real>* outlines, Real* supports) {
+                          Outline<Real>* outlines, Real* merits) {
   const Lanes inverse_reach = 1 / reach;
   for (int first = 0; first < fit_lanes; first += width) {
     Rectangles rectangles(cluster, make_lanes([&](int k) { return outlines[first + k].heading; }));
+    const Lanes outer_variance = depth_variance(cluster, rectangles);
     if (outliers > 0) trim(cluster, outliers, rectangles);
     const auto add = [&](Lanes* sums, Lanes a, Lanes b) {
       const Lanes near = nearness(min(abs(a), abs(b)), inverse_reach);
-      sums[0] = mul_add(near * near, near, sums[0]);
+      add_moments(sums, a, b);
+      sums[5] = mul_add(near * near, near, sums[5]);
     };
-    store(supports + first, sum_depths<1>(cluster, rectangles, add).of[0]);
+    const Sums<6> sums = sum_depths<6>(cluster, rectangles, add);
+
+    // Support picks out flat faces. Where there are none, as on a distant car's round nose, it
+    // hardly varies, and the variances decide.
+    const Lanes support = sums.of[5] / static_cast<Real>(cluster.count);
+    const auto spread = [&](Lanes variance) {
+      return variance * inverse_reach * inverse_reach + 0.125F;
+    };
+    const Lanes spreads = spread(outer_variance) * spread(variance_from(sums.of, cluster.count));
+    store(merits + first, support - log(spreads) * 0.15F);
     store_quads([&](int k) { return outlines[first + k].limits; },
                 {rectangles.u.low, rectangles.u.high, rectangles.v.low, rectangles.v.high});
   }
@@ -65,7 +77,7 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
                                 Real reach) {
   const Rotation<Real> rotation = sincos(outline.heading);
   const Lanes inverse_reach = 1 / reach;
-  const Lanes zero = 0.0F;
+
   const Real* const limits = outline.limits;
   const Vector2<Lanes> middle{(limits[0] + limits[1]) / 2, (limits[2] + limits[3]) / 2};
 
@@ -85,21 +97,21 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
       const Lanes along = select(is_u, point.y, -point.x);
       Lanes near = nearness(across, inverse_reach);
       if (i + width > cluster.count)
-        near = select(lane_numbers < Lanes(static_cast<Real>(cluster.count - i)), near, zero);
+        near = keep_if(lane_numbers < Lanes(static_cast<Real>(cluster.count - i)), near);
 
       const Lanes weight = near * near;
       const Mask is_side[] = {is_u && !is_high_u, is_u && is_high_u, !is_u && !is_high_v,
                               !is_u && is_high_v};
 #pragma GCC unroll 4
       for (int side = 0; side < 4; ++side) {
-        const Lanes share = select(is_side[side], weight, zero);
+        const Lanes share = keep_if(is_side[side], weight);
         sums.weight[side] = sums.weight[side] + share;
         sums.along[side] = mul_add(share, along, sums.along[side]);
         sums.across[side] = mul_add(share, across, sums.across[side]);
       }
       sums.along_squared = mul_add(weight * along, along, sums.along_squared);
+      sums.across_squared = mul_add(weight * across, across, sums.across_squared);
       sums.along_across = mul_add(weight * along, across, sums.along_across);
-      sums.support = mul_add(weight, near, sums.support);
     }
     partial[first / width] = sums;
   }
@@ -119,8 +131,9 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
     sums.across[side] = total([=](const auto& part) { return part.across[side]; });
   }
   sums.along_squared = total([](const auto& part) { return part.along_squared; });
+  sums.across_squared = total([](const auto& part) { return part.across_squared; });
   sums.along_across = total([](const auto& part) { return part.along_across; });
-  sums.support = total([](const auto& part) { return part.support; });
+
   return sums;
 }
 

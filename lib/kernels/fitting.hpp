@@ -39,8 +39,7 @@ struct Outline {
 template <class T>
 struct FaceSums {
   T weight[4], along[4], across[4];
-  T along_squared, along_across;
-  T support;
+  T along_squared, along_across, across_squared;
 };
 
 template <class T>
@@ -58,8 +57,8 @@ struct FittingKernels {
   void (*score_headings)(const Cluster<T>&, Criterion, T min_distance, const T* headings,
                          T* scores);
   /// For `fit_lanes` outlines whose headings are set: finds the limits that leave `outliers` points
-  /// beyond each side, and the support of the points within `reach` of those.
-  void (*trim_outlines)(const Cluster<T>&, T outliers, T reach, Outline<T>*, T* supports);
+  /// beyond each side, and rates how well those sides suit the points within `reach` of them.
+  void (*trim_outlines)(const Cluster<T>&, T outliers, T reach, Outline<T>*, T* merits);
   FaceSums<T> (*sum_faces)(const Cluster<T>&, const Outline<T>&, T reach);
 };
 

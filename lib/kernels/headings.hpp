@@ -70,23 +70,31 @@ YAWBOX_INLINE Lanes closeness(const Cluster<Real>& cluster, const Rectangles& re
   return sum_depths<1>(cluster, rectangles, add).of[0];
 }
 
+/// Adds a point to five sums: of the depths and their squares, then of those nearer a limit of u
+/// with their count.
+YAWBOX_INLINE void add_moments(Lanes* sums, Lanes a, Lanes b) {
+  const Lanes depth = min(a, b);
+  const Lanes share = keep_if(a < b, Lanes(1.0F));
+  const Lanes own = depth * share;
+  sums[0] = sums[0] + depth;
+  sums[1] = mul_add(depth, depth, sums[1]);
+  sums[2] = sums[2] + own;
+  sums[3] = mul_add(own, own, sums[3]);
+  sums[4] = sums[4] + share;
+}
+
+YAWBOX_INLINE Lanes variance_from(const Lanes* sums, int64_t count) {
+  const auto variance = [](Lanes sum, Lanes squares, Lanes size) {
+    const Lanes mean = sum / size;
+    return keep_if(size > Lanes(0.0F), squares / size - mean * mean);
+  };
+  return variance(sums[2], sums[3], sums[4]) +
+         variance(sums[0] - sums[2], sums[1] - sums[3], Lanes(static_cast<Real>(count)) - sums[4]);
+}
+
 YAWBOX_INLINE Lanes depth_variance(const Cluster<Real>& cluster, const Rectangles& rectangles) {
-  const auto add_if = [](Mask belongs, Lanes depth, Lanes* moments) {
-    const Lanes value = select(belongs, depth, Lanes(0.0F));
-    moments[0] = moments[0] + select(belongs, Lanes(1.0F), Lanes(0.0F));
-    moments[1] = moments[1] + value;
-    moments[2] = mul_add(value, value, moments[2]);
-  };
-  const Sums<6> sums = sum_depths<6>(cluster, rectangles, [&](Lanes* moments, Lanes a, Lanes b) {
-    add_if(a < b, a, moments);
-    add_if(b <= a, b, moments + 3);
-  });
-  const auto variance = [](const Lanes* moments) {
-    const Lanes count = max(moments[0], Lanes(1.0F));
-    const Lanes mean = moments[1] / count;
-    return moments[2] / count - mean * mean;
-  };
-  return variance(sums.of) + variance(sums.of + 3);
+  const auto add = [](Lanes* sums, Lanes a, Lanes b) { add_moments(sums, a, b); };
+  return variance_from(sum_depths<5>(cluster, rectangles, add).of, cluster.count);
 }
 
 inline void score_headings(const Cluster<Real>& cluster, Criterion criterion, Real min_distance,

@@ -41,6 +41,11 @@ Table<float> circle(std::int64_t count, Random& random) {
   return points;
 }
 
+Table<double> crate_corner() {
+  return {{5, 0, 0},       {5.14, 0.14, 0},  {5.28, 0.28, 0},  {5.42, 0.42, 0},  {5.57, 0.57, 0},
+          {5.71, 0.71, 0}, {5.14, -0.14, 0}, {5.28, -0.28, 0}, {5.42, -0.42, 0}, {5.57, -0.57, 0}};
+}
+
 double heading_error(double yaw, double truth) {
   return std::abs(std::remainder(yaw - truth, pi / 2)) * 180 / pi;
 }

@@ -16,6 +16,9 @@ Table<float> l_shape(const Box<double>& box, std::int64_t count, double noise, R
 /// Points at random angles on a circle of radius 2 m about the origin.
 Table<float> circle(std::int64_t count, Random& random);
 
+/// Ten points on two faces of about 1 x 0.8 m, whose corner is at (5, 0) and points at the origin.
+Table<double> crate_corner();
+
 /// In degrees, from 0 to 45: a rectangle's heading is known only up to quarter turns.
 double heading_error(double yaw, double truth);
 

@@ -21,6 +21,7 @@ YAWBOX_INLINE Mask less(Vector a, Vector b) { return vcltq_f32(a, b); }
 YAWBOX_INLINE Mask less_equal(Vector a, Vector b) { return vcleq_f32(a, b); }
 YAWBOX_INLINE Mask equal(Vector a, Vector b) { return vceqq_f32(a, b); }
 YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) { return vbslq_f32(mask, yes, no); }
+YAWBOX_INLINE Vector keep_if(Mask mask, Vector x) { return Vector(mask & Mask(x)); }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return vaddvq_u32(mask & Mask{1, 2, 4, 8}); }
 
 YAWBOX_INLINE Mask sign_bits(Bits x) { return vcltzq_s32(vreinterpretq_s32_u32(x)); }

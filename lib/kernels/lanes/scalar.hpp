@@ -34,6 +34,7 @@ YAWBOX_INLINE Lanes from_bits(LaneBits x) { return geometry::bit_cast<float>(x);
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x; }
 YAWBOX_INLINE Mask top_bit(LaneBits x) { return x >> 31 != 0; }
 
+YAWBOX_INLINE Lanes keep_if(Mask mask, Lanes x) { return mask ? x : 0; }
 YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) { return counts + bits(mask); }
 YAWBOX_INLINE Lanes to_lanes(LaneBits counts) { return static_cast<Lanes>(counts); }
 

@@ -82,15 +82,12 @@ YAWBOX_INLINE geometry::Split<Lanes> split(Lanes x) {
           from_bits(shifted >> 23 | low_bits(0x1p23F)) - (0x1p23F + 127)};
 }
 
+/// `x` where `mask` holds, and otherwise 0: cheaper than `select`.
+YAWBOX_INLINE Lanes keep_if(Mask mask, Lanes x) { return native::keep_if(mask.m, x.v); }
+
 /// Counts in lanes: adds 1 where `mask` holds, and gives the counts as numbers.
 YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) {
-  if constexpr (sizeof mask == sizeof counts) {
-    LaneBits all_ones;
-    __builtin_memcpy(&all_ones, &mask, sizeof mask);
-    return counts - all_ones;
-  } else {
-    return LaneBits(native::blend(mask.m, native::Vector(counts + 1), native::Vector(counts)));
-  }
+  return counts - LaneBits(native::keep_if(mask.m, native::Vector(~LaneBits{})));
 }
 YAWBOX_INLINE Lanes to_lanes(LaneBits counts) {
   return __builtin_convertvector(counts, native::Vector);

@@ -33,6 +33,7 @@ YAWBOX_INLINE Mask compare(Vector a, Vector b) {
 YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) {
   return _mm512_mask_blend_ps(mask, no, yes);
 }
+YAWBOX_INLINE Vector keep_if(Mask mask, Vector x) { return _mm512_maskz_mov_ps(mask, x); }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return mask; }
 
 YAWBOX_INLINE Mask sign_bits(Bits x) { return _mm512_movepi32_mask(__m512i(x)); }
@@ -60,6 +61,7 @@ YAWBOX_INLINE Mask compare(Vector a, Vector b) {
 YAWBOX_INLINE Vector blend(Mask mask, Vector yes, Vector no) {
   return _mm256_blendv_ps(no, yes, Vector(mask));
 }
+YAWBOX_INLINE Vector keep_if(Mask mask, Vector x) { return Vector(mask & Mask(x)); }
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return _mm256_movemask_ps(Vector(mask)); }
 
 YAWBOX_INLINE Mask sign_bits(Bits x) { return Mask(x) >> 31; }

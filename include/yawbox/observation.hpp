@@ -1,0 +1,120 @@
+#pragma once
+
+// What a cluster shows of its object, and apart from that, what a size prior adds.
+
+#include <cstdint>
+#include <optional>
+
+#include "yawbox/box.hpp"
+#include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox {
+
+/// a x + b y + c z + d = 0, in any scale and sign, as PCL's plane models are. It may not be
+/// vertical.
+struct Plane {
+  static Plane level(double z) { return {0, 0, 1, -z}; }
+
+  double a, b, c, d;
+};
+
+enum class Visibility {
+  unknown,      ///< too few points, or no flat face
+  single_face,  ///< fixes a line, but neither the depth nor which side is the length
+  l_shape,      ///< two faces, and so a corner
+};
+
+/// The name as it is spelt above.
+YAWBOX_API const char* visibility_name(Visibility visibility);
+
+/// A box's front is at +dx/2 in its own frame, and its left at +dy/2.
+struct Faces {
+  bool front = false;
+  bool rear = false;
+  bool left = false;
+  bool right = false;
+};
+
+struct ObserveOptions {
+  /// In the frame of the points. Its height plays no part.
+  Vector2<double> sensor{0, 0};
+  std::optional<Plane> ground;
+  /// How far from a face its points may lie, in metres; at most a tenth of the box's longer side.
+  double face_tolerance = 0.15;
+};
+
+template <class T>
+struct Observation {
+  /// Whether a robot of that height passes under the object. Never without a ground plane.
+  bool is_overhang(double robot_height) const { return clearance > robot_height; }
+
+  Box<T> box;
+  /// The part of `box` that is left without mirrors and stray points.
+  Box<T> body;
+  Vector2<double> sensor;
+  std::int64_t points;  ///< the finite ones
+  T range;              ///< in x and y, to the nearest point; NaN if there is none
+  Visibility visibility;
+  Faces seen;
+  /// The highest and the lowest point's distances above the ground; NaN without a plane.
+  T top;
+  T clearance;
+};
+
+/// Describes a cluster and the box that was fitted to it. An invalid box is `unknown`.
+YAWBOX_API Observation<float> observe_box(View<const float> points, const Box<float>& box,
+                                          const ObserveOptions& options, Workspace& workspace);
+YAWBOX_API Observation<double> observe_box(View<const double> points, const Box<double>& box,
+                                           const ObserveOptions& options, Workspace& workspace);
+
+/// The same for the ids and boxes of `fit_boxes`. `out` has an entry for each box.
+YAWBOX_API void observe_boxes(View<const float> points, View<const std::int32_t> cluster_ids,
+                              View<const float> boxes, const ObserveOptions& options,
+                              View<Observation<float>> out, Workspace& workspace);
+YAWBOX_API void observe_boxes(View<const double> points, View<const std::int32_t> cluster_ids,
+                              View<const double> boxes, const ObserveOptions& options,
+                              View<Observation<double>> out, Workspace& workspace);
+
+/// The usual size of a kind of object, in metres: by default a car's footprint.
+struct SizePrior {
+  double length = 4.5;
+  double width = 1.8;
+  double height = 0;  ///< 0 assumes nothing
+  /// A measured side fits the prior unless it is longer by more than this share.
+  double tolerance = 0.25;
+};
+
+struct CompletionOptions {
+  Vector2<double> sensor{0, 0};
+  SizePrior prior;
+  /// Where the object is thought to point. It chooses the length unless the measured sides rule
+  /// that out, and it chooses the front.
+  std::optional<double> heading;
+  /// If given, the box reaches down to it under its centre.
+  std::optional<Plane> ground;
+};
+
+enum class Source { measured, prior };
+
+YAWBOX_API const char* source_name(Source source);
+
+template <class T>
+struct Completion {
+  Box<T> measured;
+  /// Its dx is the length. Without a hint its yaw is in [-pi/2, pi/2).
+  Box<T> completed;
+  /// `prior` for a side that grew, be it only down to the ground.
+  Source length, width, height;
+  /// False if the measured box is too large to be this kind of object, or is invalid.
+  bool fits_prior;
+};
+
+/// Grows the box to the prior's size, away from the sensor: a face turned to the sensor stays where
+/// it is, and no side shrinks. Where the sensor is between two opposite faces, both move equally.
+YAWBOX_API Completion<float> complete_box(const Box<float>& measured,
+                                          const CompletionOptions& options = {});
+YAWBOX_API Completion<double> complete_box(const Box<double>& measured,
+                                           const CompletionOptions& options = {});
+
+}  // namespace yawbox

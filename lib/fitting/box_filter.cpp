@@ -1,0 +1,339 @@
+// The filter keeps a box of the size seen so far, and asks of each fit how that box must move: by
+// as much as a seen face has moved, or else by no more than it takes to cover the fit. What still
+// sticks out is growth, which moves the centre but is not motion.
+
+#include "yawbox/box_filter.hpp"
+
+#include <algorithm>
+
+#include "fitting/boxes.hpp"
+#include "yawbox/geometry/elementary.hpp"
+
+namespace yawbox {
+namespace {
+
+using namespace fitting;
+
+/// The updates in which the heading may still turn over freely.
+constexpr int settling_updates = 5;
+/// So many frames in a row that are far off are the truth, and the track is wrong.
+constexpr int max_rejections = 2;
+/// Standard deviations of what a new track knows nothing about.
+constexpr double any_speed = 20;
+constexpr double any_yaw_rate = 0.5;
+
+double median(double a, double b, double c) {
+  return std::max(std::min(a, b), std::min(std::max(a, b), c));
+}
+
+double square(double x) { return x * x; }
+
+double length_of(Vector2<double> v) { return std::sqrt(square(v.x) + square(v.y)); }
+
+/// The share of `way` that is left after going at most `step` along it.
+double share_left(Vector2<double> way, double step) {
+  const double length = length_of(way);
+  return length > step ? 1 - step / length : 0;
+}
+
+/// From 0 to 3: the quarter turns nearest to `angle`.
+int quarters_in(double angle) {
+  return static_cast<int>(std::lround(wrapped(angle, 2 * pi) / quarter_turn) + 4) % 4;
+}
+
+double& side_of(Box<double>& box, int axis) { return axis == 0 ? box.dx : box.dy; }
+
+Vector2<double> on_axis(const Frame& frame, int axis, double length) {
+  return geometry::rotate<double>({axis == 0 ? length : 0, axis == 0 ? 0 : length}, frame.rotation);
+}
+
+void move(Box<double>& box, Vector2<double> offset) {
+  box.x += offset.x;
+  box.y += offset.y;
+}
+
+template <class T>
+Box<T> aligned(const Box<T>& box, double reference, Turns turns) {
+  if (!geometry::is_valid(box) || !std::isfinite(reference)) return box;
+  const double period = turns == Turns::half ? pi : quarter_turn;
+  const double count = std::floor((reference - box.yaw) / period + 0.5);
+  Box<T> result = box;
+  result.yaw = static_cast<T>(box.yaw + count * period);
+  if (turns == Turns::quarter && std::fmod(count, 2) != 0) std::swap(result.dx, result.dy);
+  return result;
+}
+
+}  // namespace
+
+Box<float> align_heading(const Box<float>& box, double reference, Turns turns) {
+  return aligned(box, reference, turns);
+}
+Box<double> align_heading(const Box<double>& box, double reference, Turns turns) {
+  return aligned(box, reference, turns);
+}
+
+/// A measurement, described with the yaw nearest to the track's.
+struct BoxFilter::Fit {
+  /// How far the low and the high face lie from those of `extent`.
+  Vector2<double> offsets(int axis, const Box<double>& extent) const {
+    const double centre = along(axis, Frame(extent).to_local({box.x, box.y}));
+    const double excess = along(axis, {box.dx - extent.dx, box.dy - extent.dy}) / 2;
+    return {centre - excess, centre + excess};
+  }
+
+  /// The least move after which one of the two boxes covers the other.
+  double least_move(int axis, const Box<double>& extent) const {
+    const auto [low, high] = offsets(axis, extent);
+    return median(low, high, 0);
+  }
+
+  Box<double> box;
+  bool seen[2][2];  ///< by axis, the low and the high face
+  double noise;
+  double yaw_noise;
+};
+
+void BoxFilter::Covariance::predict(double elapsed, double acceleration) {
+  const double kick = square(acceleration * elapsed);
+  value += elapsed * (2 * mixed + elapsed * rate) + kick * square(elapsed) / 4;
+  mixed += elapsed * rate + kick * elapsed / 2;
+  rate += kick;
+}
+
+bool BoxFilter::Covariance::admits(double innovation, double noise) const {
+  return square(innovation) <= 16 * (value + square(noise));
+}
+
+Vector2<double> BoxFilter::Covariance::correct(double noise) {
+  const double total = value + square(noise);
+  const Vector2<double> gains{value / total, mixed / total};
+  rate = std::max(rate - gains.y * mixed, 0.0);
+  mixed *= 1 - gains.x;
+  value *= 1 - gains.x;
+  return gains;
+}
+
+BoxFilter::BoxFilter(const BoxFilterOptions& options) : options_(options) {
+  const detail::Arguments check("BoxFilter");
+  check_positive(check, "min_speed", options.min_speed);
+  check_positive(check, "max_width", options.max_width);
+  check_positive(check, "max_shift", options.max_shift);
+  check_positive(check, "position_noise", options.position_noise);
+  check_positive(check, "acceleration", options.acceleration);
+  check_positive(check, "yaw_acceleration", options.yaw_acceleration);
+}
+
+const std::optional<Track>& BoxFilter::update(double time, const Observation<float>& observation) {
+  return take(time, box_cast<double>(observation.body), observation.seen, observation.sensor);
+}
+const std::optional<Track>& BoxFilter::update(double time, const Observation<double>& observation) {
+  return take(time, observation.body, observation.seen, observation.sensor);
+}
+const std::optional<Track>& BoxFilter::update(double time, const Box<double>& box,
+                                              Vector2<double> sensor) {
+  return take(time, box, faces_towards(box, sensor), sensor);
+}
+
+const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box, const Faces& seen,
+                                            Vector2<double> sensor) {
+  const detail::Arguments check("BoxFilter::update");
+  check_finite(check, "time", time);
+  check_sensor(check, sensor);
+  const double elapsed = time - time_.value_or(time);
+  if (time_) check.require(elapsed > 0, "the time since the last update", "above 0", elapsed);
+  time_ = time;
+
+  const std::optional<Track> last = track_;
+  if (track_) predict(elapsed);
+  if (geometry::is_valid(box)) {
+    const Fit fit = fit_of(box, seen);
+    track_ ? correct(fit) : start(fit);
+    orient(sensor);
+  }
+  if (track_) publish(last.value_or(*track_).box, elapsed);
+  return track_;
+}
+
+BoxFilter::Fit BoxFilter::fit_of(const Box<double>& box, const Faces& seen) const {
+  const Box<double> known = track_ ? track_->extent : box;
+  const Box<double> turned = align_heading(box, known.yaw, Turns::quarter);
+  const bool around[] = {seen.front, seen.left, seen.rear, seen.right};
+  const int quarters = quarters_in(turned.yaw - box.yaw);
+  const auto is_seen = [&](int face) { return around[(face + quarters) % 4]; };
+
+  // A cluster with no flat face is vague, and a fragment's heading more so.
+  const bool has_face = seen.front || seen.rear || seen.left || seen.right;
+  const double noise = options_.position_noise * (has_face ? 1 : 3);
+  const double length = std::max({box.dx, box.dy, noise});
+  const double whole = std::max({known.dx, known.dy, length});
+  return {turned,
+          {{is_seen(2), is_seen(0)}, {is_seen(3), is_seen(1)}},
+          noise,
+          noise * whole / square(length)};
+}
+
+void BoxFilter::start(const Fit& fit) {
+  track_ = Track{fit.box, fit.box, {0, 0}, 0, false};
+  for (Axis& axis : axes_) axis = {{square(fit.noise), 0, square(any_speed)}, {0, 0}};
+  yaw_covariance_ = {square(fit.yaw_noise), 0, square(any_yaw_rate)};
+  const double sides[] = {fit.box.dx, fit.box.dy, fit.box.dz};
+  for (int axis = 0; axis < 3; ++axis) recent_sides_[axis][0] = sides[axis];
+  updates_ = 1;
+}
+
+void BoxFilter::predict(double elapsed) {
+  Track& track = *track_;
+  // A vehicle's velocity turns with it.
+  const double turned = track.yaw_rate * elapsed;
+  const geometry::Rotation<double> half_way = geometry::sincos(turned / 2);
+  const Vector2<double> mean = geometry::rotate(track.velocity, half_way);
+  move(track.extent, {mean.x * elapsed, mean.y * elapsed});
+  track.velocity = geometry::rotate(mean, half_way);
+  track.extent.yaw += turned;
+  for (Axis& axis : axes_) axis.covariance.predict(elapsed, options_.acceleration);
+  // Few things turn on the spot.
+  const double agility =
+      geometry::clamp(length_of(track.velocity) / (2 * options_.min_speed), 0.1, 1.0);
+  yaw_covariance_.predict(elapsed, agility * options_.yaw_acceleration);
+}
+
+void BoxFilter::correct(const Fit& fit) {
+  Track& track = *track_;
+  Box<double>& extent = track.extent;
+  const double yaw_error = fit.box.yaw - extent.yaw;
+  const bool is_turned = !yaw_covariance_.admits(yaw_error, fit.yaw_noise);
+  const auto is_off = [&](int axis) {
+    return !axes_[axis].covariance.admits(fit.least_move(axis, extent), fit.noise);
+  };
+  if (is_turned || is_off(0) || is_off(1)) {
+    if (++rejections_ < max_rejections) return;
+    // Take the fit as it is, without reading the jump as a rate.
+    constexpr double lost = 1e3;
+    if (is_turned) yaw_covariance_ = {lost, 0, square(any_yaw_rate)};
+    for (const int axis : {0, 1}) {
+      if (is_off(axis)) axes_[axis].covariance = {lost, 0, square(any_speed)};
+    }
+  }
+  rejections_ = 0;
+
+  const Vector2<double> gains = yaw_covariance_.correct(fit.yaw_noise);
+  extent.yaw += gains.x * yaw_error;
+  track.yaw_rate += gains.y * yaw_error;
+  for (const int axis : {0, 1}) follow_axis(axis, fit);
+
+  // The height follows the least move too, half way at a time.
+  const double height = accumulate(2, fit.box.dz);
+  const double slack = std::abs(height - fit.box.dz) / 2;
+  const double rise = fit.box.z - extent.z;
+  extent.z += median(rise - slack, rise + slack, 0) / 2;
+  extent.dz = height;
+  updates_ = std::min(updates_ + 1, settling_updates + 1);
+}
+
+void BoxFilter::follow_axis(int axis, const Fit& fit) {
+  Track& track = *track_;
+  Axis& state = axes_[axis];
+  const Frame frame(track.extent);
+  const double noise = fit.noise;
+  const auto [low, high] = fit.offsets(axis, track.extent);
+  const auto [is_low_seen, is_high_seen] = fit.seen[axis];
+
+  double shift = median(low, high, 0);
+  bool is_measured = true;
+  if (is_low_seen != is_high_seen && state.covariance.admits(is_low_seen ? low : high, noise)) {
+    shift = is_low_seen ? low : high;
+  } else if (std::abs(high - low) < 4 * noise) {
+    shift = (low + high) / 2;
+  } else {
+    is_measured = shift != 0 || high > low;
+  }
+  if (is_measured) {
+    const Vector2<double> gains = state.covariance.correct(noise);
+    move(track.extent, on_axis(frame, axis, gains.x * shift));
+    track.velocity = track.velocity + on_axis(frame, axis, gains.y * shift);
+  }
+
+  // Each face takes its share of the growth by how far the fit sticks out there.
+  double& side = side_of(track.extent, axis);
+  const double growth = accumulate(axis, along(axis, {fit.box.dx, fit.box.dy})) - side;
+  const double high_share =
+      high == low ? 0.5 : geometry::clamp((high - shift) / (high - low), 0.0, 1.0);
+  side += growth;
+  move(track.extent, on_axis(frame, axis, growth * (high_share - 0.5)));
+  if (updates_ < settling_updates) return;
+  state.lag[0] += growth * (1 - high_share);
+  state.lag[1] += growth * high_share;
+}
+
+/// The size along an axis: the greatest that two of three fits in a row have reached.
+double BoxFilter::accumulate(int axis, double side) {
+  double* const recent = recent_sides_[axis];
+  const Box<double>& extent = track_->extent;
+  const double known = updates_ == 1 ? 0
+                       : axis == 2   ? extent.dz
+                                     : along(axis, {extent.dx, extent.dy});
+  const double confirmed = median(side, recent[0], recent[1]);
+  recent[1] = std::exchange(recent[0], side);
+  return std::max(known, confirmed);
+}
+
+void BoxFilter::orient(Vector2<double> sensor) {
+  Track& track = *track_;
+  const bool is_settling = updates_ <= settling_updates;
+  const Vector2<double> velocity = geometry::unrotate(track.velocity, Frame(track.extent).rotation);
+  const int quarters = quarters_in(geometry::atan2(velocity.y, velocity.x));
+  const double speed = std::abs(along(quarters % 2, velocity));
+  const bool is_moving =
+      speed > options_.min_speed && square(speed) > 4 * axes_[quarters % 2].covariance.rate;
+  const int streak = quarters == moving_quarters_ ? std::min(moving_updates_, settling_updates) : 0;
+  moving_updates_ = is_moving ? streak + 1 : 0;
+  moving_quarters_ = quarters;
+
+  if (moving_updates_ >= (is_settling ? 1 : settling_updates)) {
+    turn(quarters);
+    moving_quarters_ = 0;
+    track.knows_front = true;
+  } else if (is_settling) {
+    track.knows_front = false;
+    const double most = options_.max_width;
+    if (!is_lengthwise(track.extent, sensor, most / 2, most)) turn(1);
+  }
+}
+
+/// Describes the same state with the yaw some quarter turns on.
+void BoxFilter::turn(int quarters) {
+  for (int i = 0; i < quarters; ++i) {
+    track_->extent = quarter_turned(track_->extent);
+    std::swap(axes_[0], axes_[1]);
+    std::swap(axes_[1].lag[0], axes_[1].lag[1]);
+    std::swap(recent_sides_[0], recent_sides_[1]);
+  }
+}
+
+void BoxFilter::publish(const Box<double>& last, double elapsed) {
+  Track& track = *track_;
+  Box<double>& extent = track.extent;
+  extent.yaw = wrapped(extent.yaw, 2 * pi);
+
+  // Opposite faces that catch up together leave the centre where it is.
+  const auto imbalance = [](const Axis& axis) { return axis.lag[0] - axis.lag[1]; };
+  const double left =
+      share_left({imbalance(axes_[0]) / 2, imbalance(axes_[1]) / 2}, options_.max_shift);
+  for (Axis& axis : axes_) {
+    const double lag = imbalance(axis) * left;
+    axis.lag[0] = std::max(lag, 0.0);
+    axis.lag[1] = std::max(-lag, 0.0);
+  }
+  track.box =
+      with_limits(extent, {axes_[0].lag[0] - extent.dx / 2, axes_[1].lag[0] - extent.dy / 2,
+                           extent.dx / 2 - axes_[0].lag[1], extent.dy / 2 - axes_[1].lag[1]});
+  if (updates_ <= settling_updates || moving_updates_ >= settling_updates) return;
+
+  // Until the object is known to move, its box is not thrown about by one frame's correction.
+  const Vector2<double> back{last.x - track.box.x, last.y - track.box.y};
+  const double held =
+      share_left(back, std::max(options_.max_shift, length_of(track.velocity) * elapsed));
+  move(track.box, {back.x * held, back.y * held});
+}
+
+}  // namespace yawbox

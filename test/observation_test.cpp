@@ -1,0 +1,311 @@
+// The ray caster, and all that follows from a fitted box within one frame.
+
+#include "yawbox/observation.hpp"
+
+#include <algorithm>
+
+#include "support/allocations.hpp"
+#include "support/catch.hpp"
+#include "support/traffic.hpp"
+#include "yawbox/distance.hpp"
+#include "yawbox/fitting.hpp"
+#include "yawbox/overlap.hpp"
+#include "yawbox/points.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Solid = Box<double>;
+using Point = Vector2<double>;
+
+template <class T>
+Observation<T> observe(View<const T> points, const ObserveOptions& options = {}) {
+  Workspace workspace;
+  return observe_box(points, fit_box(points, {}, workspace).value(), options, workspace);
+}
+
+std::string names_of(const Faces& faces) {
+  return std::string(faces.front ? "front " : "") + (faces.rear ? "rear " : "") +
+         (faces.left ? "left " : "") + (faces.right ? "right " : "");
+}
+
+bool is_near(const Solid& box, const Solid& expected, double tolerance = 1e-9) {
+  for (int col = 0; col < 7; ++col) {
+    if (std::abs(row_of(box)(0, col) - row_of(expected)(0, col)) <= tolerance) continue;
+    UNSCOPED_INFO("column " << col << " is " << row_of(box)(0, col));
+    return false;
+  }
+  return true;
+}
+
+template <class T>
+std::int64_t count_inside(View<const T> points, const Box<T>& box) {
+  Workspace workspace;
+  std::vector<std::int32_t> count(1);
+  count_points_in_boxes(points, row_of(box), {}, count, workspace);
+  return count[0];
+}
+
+std::vector<Point> corners_of(const Solid& box) {
+  std::vector<Point> corners(4);
+  for (int k = 0; k < 4; ++k) {
+    const Vector3<double> corner = geometry::corner(geometry::solid_of(box), k);
+    corners[k] = {corner.x, corner.y};
+  }
+  return corners;
+}
+
+/// From any corner of `a` to the outline of `b`, by a ternary search along each edge.
+double corner_distance(const Solid& a, const Solid& b) {
+  const std::vector<Point> outline = corners_of(b);
+  double nearest = INFINITY;
+  for (const Point corner : corners_of(a)) {
+    for (int k = 0; k < 4; ++k) {
+      const Point from = outline[k] - corner;
+      const Point edge = outline[(k + 1) % 4] - outline[k];
+      const auto at = [&](double t) {
+        return std::hypot(from.x + t * edge.x, from.y + t * edge.y);
+      };
+      double low = 0;
+      for (double third = 1.0 / 3; third > 1e-11; third *= 2.0 / 3) {
+        if (at(low + third) > at(low + 2 * third)) low += third;
+      }
+      nearest = std::min(nearest, at(low));
+    }
+  }
+  return nearest;
+}
+
+}  // namespace
+
+TEST_CASE("A ray returns the first surface that it meets") {
+  const Table<double> boxes{{10, 0, 0, 2, 4, 2, 0},  {20, 0, 0, 2, 4, 2, 0},
+                            {0, 0, 0, 1, 1, 1, 0},   {0, 8, 0, 4, 2, 2, pi / 2},
+                            {-5, 0, 0, -1, 2, 2, 0}, {0, -200, 0, 9, 9, 9, 0}};
+  Lidar lidar;
+  lidar.beams = 1;
+  lidar.lowest_elevation = lidar.highest_elevation = lidar.range_noise = 0;
+  lidar.azimuth_step = pi / 2;
+  const LidarScan<double> level = scan_boxes(boxes, lidar);
+  REQUIRE(level.ids == std::vector<std::int32_t>{0, 3});
+  CHECK(std::abs(level.points()(0, 0) - 9) < 1e-12);
+  CHECK(std::abs(level.points()(1, 1) - 6) < 1e-12);
+
+  // From above, a beam at 45 degrees meets the first box's roof, and elsewhere the ground.
+  lidar.position = {7, 0, 4};
+  lidar.lowest_elevation = lidar.highest_elevation = -pi / 4;
+  lidar.azimuth_step = pi;
+  lidar.ground_z = -1;
+  const LidarScan<double> down = scan_boxes(boxes, lidar);
+  REQUIRE(down.ids == std::vector<std::int32_t>{0, -1});
+  const double expected[] = {10, 0, 1, 2, 0, -1};
+  for (int i = 0; i < 6; ++i) CHECK(std::abs(down.values[i] - expected[i]) < 1e-12);
+}
+
+TEST_CASE("Range noise is normal, and set by the seed") {
+  const Box<float> wall{10.5, 0, 0, 1, 4, 4, 0};
+  Lidar lidar;
+  const LidarScan<float> scan = scan_boxes(row_of(wall), lidar);
+  const View<const float> points = scan.points();
+  REQUIRE(points.rows() > 3000);
+  std::vector<double> errors(points.rows());
+  for (std::int64_t i = 0; i < points.rows(); ++i)
+    errors[i] = std::hypot(points(i, 0), points(i, 1), points(i, 2)) * (1 - 10 / points(i, 0));
+  CHECK(std::abs(quantile(errors, 0.159) + 0.02) < 0.002);
+  CHECK(std::abs(quantile(errors, 0.977) - 0.04) < 0.003);
+  CHECK(scan_boxes(row_of(wall), lidar).values == scan.values);
+  lidar.seed = 1;
+  CHECK(scan_boxes(row_of(wall), lidar).values != scan.values);
+
+  lidar.azimuth_step = 1e-7;
+  CHECK(error_of([&] { scan_boxes(row_of(wall), lidar); }).find("scan_boxes: the number of rays") ==
+        0);
+}
+
+TEMPLATE_TEST_CASE("The corner of a crate is an L-shape 5 m away", "", float, double) {
+  const Table<TestType> points(crate_corner());
+  const Observation<TestType> seen = observe(points.view());
+  CHECK(seen.range == 5);
+  CHECK(seen.points == 10);
+  CHECK(seen.visibility == Visibility::l_shape);
+  CHECK(names_of(seen.seen) == "rear left ");
+  CHECK_FALSE(seen.is_overhang(0));
+
+  ObserveOptions behind;
+  behind.sensor = {20, 0};
+  CHECK(observe(points.view(), behind).visibility == Visibility::unknown);
+}
+
+TEST_CASE("Visibility counts the flat faces in view") {
+  const Table<float> line{{10, -1, 0}, {10, -0.5, 0}, {10, 0, 0}, {10, 0.5, 0}, {10, 1, 0}};
+  CHECK(observe(line.view()).visibility == Visibility::single_face);
+  CHECK(observe(line.view().middle_rows(0, 2)).visibility == Visibility::unknown);
+
+  Random random(1);
+  for (int trial = 0; trial < 20; ++trial) {
+    CAPTURE(trial);
+    const double range = random.uniform(10, 30);
+    const auto seen = [&](double yaw) {
+      return observe(scan_car(car_at(range, 0, yaw, random), {}, random).view()).visibility;
+    };
+    CHECK(seen(0) == Visibility::single_face);
+    CHECK(seen(pi / 2) == Visibility::single_face);
+    CHECK(seen(random.uniform(0.5, 1.1)) == Visibility::l_shape);
+
+    ObserveOptions outside;
+    outside.sensor = {range, random.uniform(-20, 20)};
+    CHECK(observe(circle(300, random).view(), outside).visibility == Visibility::unknown);
+  }
+}
+
+TEST_CASE("The body leaves out mirrors and stray points") {
+  Random random(2);
+  const Solid car = car_at(12, 6, 1.2, random);
+  const Observation<float> seen = observe(scan_car(car, {}, random).view());
+  CHECK(seen.box.dy > car.dy + 0.4);
+  Solid body = box_cast<double>(seen.body);
+  body.z = car.z, body.dz = car.dz;
+  CHECK(is_near(body, car, 0.15));
+}
+
+TEST_CASE("Heights are distances from the ground plane, however it is written") {
+  const Table<double> branch{{4, 0, 5}, {4, 1, 5.5}, {8, 0, 10}, {NAN, 0, 0}};
+  for (const double scale : {1.0, -7.0}) {
+    ObserveOptions options;
+    options.ground = Plane{-3 * scale, 0, 4 * scale, 2 * scale};
+    const Observation<double> seen = observe(branch.view(), options);
+    CHECK(std::abs(seen.clearance - 2) < 1e-12);
+    CHECK(std::abs(seen.top - 3.6) < 1e-12);
+    CHECK((seen.is_overhang(1.9) && !seen.is_overhang(2.1)));
+  }
+  CHECK(error_of([&] {
+          observe(branch.view(), {{0, 0}, Plane{1, 0, 0, 0}});
+        }) == "observe_box: ground.c must be other than 0, but is 0");
+}
+
+TEST_CASE("A batch observes each cluster as it would alone, and never allocates") {
+  Table<float> cars = parked_cars(30, 60, 3);
+  cars[4][0] = 1e4;
+  const LidarScan<float> scan = scan_boxes(cars, sparse_lidar());
+  Workspace workspace;
+  workspace.set_threads(2);
+  workspace.reserve({cars.rows, scan.points().rows()});
+  Table<float> boxes(cars.rows, 7);
+  std::vector<Observation<float>> all(cars.rows);
+  CHECK(allocations_in([&] {
+          fit_boxes(scan.points(), scan.ids, {}, boxes, workspace);
+          observe_boxes(scan.points(), scan.ids, boxes, {}, all, workspace);
+        }) == 0);
+  CHECK(
+      (all[4].points == 0 && std::isnan(all[4].range) && all[4].visibility == Visibility::unknown));
+  for (int id = 0; id < cars.rows; ++id) {
+    Table<float> own(0, 3);
+    for (std::size_t i = 0; i < scan.ids.size(); ++i) {
+      const float* point = &scan.values[3 * i];
+      if (scan.ids[i] == id) own.append({point[0], point[1], point[2]});
+    }
+    REQUIRE(all[id].points == own.rows);
+    if (own.rows == 0) continue;
+    const Observation<float> alone = observe(own.view());
+    CHECK((all[id].range == alone.range && all[id].body.dx == alone.body.dx));
+    CHECK(names_of(all[id].seen) == names_of(alone.seen));
+  }
+}
+
+TEST_CASE("Completion grows a box away from the sensor") {
+  const Completion<double> corner = complete_box(Solid{11.5, 5.5, 0, 3, 1, 1, 0});
+  CHECK(is_near(corner.completed, {12.25, 5.9, 0, 4.5, 1.8, 1, 0}));
+  CHECK(is_near(corner.measured, {11.5, 5.5, 0, 3, 1, 1, 0}, 0));
+  CHECK((corner.length == Source::prior && corner.width == Source::prior));
+  CHECK((corner.height == Source::measured && corner.fits_prior));
+
+  CompletionOptions options;
+  options.sensor = {12, 9};  // abeam
+  options.ground = Plane::level(-1);
+  CHECK(is_near(complete_box(corner.measured, options).completed,
+                {11.5, 5.1, -0.25, 4.5, 1.8, 1.5, 0}));
+  options.prior.height = 2;
+  CHECK(is_near(complete_box(corner.measured, options).completed, {11.5, 5.1, 0, 4.5, 1.8, 2, 0}));
+
+  const Completion<double> bus = complete_box(Solid{20, 5, 0, 12, 2.5, 3, 0.3});
+  CHECK(is_near(bus.completed, bus.measured, 0));
+  CHECK((!bus.fits_prior && bus.length == Source::measured && bus.width == Source::measured));
+  CHECK_FALSE(complete_box(Solid{NAN, 0, 0, 1, 1, 1, 0}).fits_prior);
+}
+
+TEST_CASE("The measured sides, and then a hint, choose the length") {
+  const Solid face{10, 0, 0, 2, 0, 1, -pi / 2};
+  CompletionOptions options;
+  CHECK(is_near(complete_box(face).completed, {12.25, 0, 0, 4.5, 2, 1, 0}));
+  options.heading = 3;
+  CHECK(is_near(complete_box(face, options).completed, {12.25, 0, 0, 4.5, 2, 1, pi}));
+  options.heading = 1.4;
+  CHECK(is_near(complete_box(face, options).completed, {10.9, 0, 0, 4.5, 1.8, 1, pi / 2}));
+  options.heading = 0.1;  // 4 m is no car's width
+  CHECK(is_near(complete_box(Solid{10, 0, 0, 4, 0, 1, -pi / 2}, options).completed,
+                {10.9, 0, 0, 4.5, 1.8, 1, pi / 2}));
+
+  options.prior = {1.8, 4.5};
+  CHECK(error_of([&] { complete_box(face, options); }) ==
+        "complete_box: prior.width must be at most prior.length, but is 4.5");
+}
+
+TEST_CASE("A completed box still holds the points, and is the car") {
+  Random random(4);
+  for (int trial = 0; trial < 100; ++trial) {
+    const Solid car = any_car(random);
+    if (std::hypot(car.x, car.y) < 6) continue;
+    const LidarScan<float> scan = scan_boxes(row_of(box_cast<float>(car)), sparse_lidar());
+    CompletionOptions options;
+    options.ground = Plane::level(-1.75);
+    const Box<float> box = complete_box(observe(scan.points()).box, options).completed;
+    CAPTURE(trial);
+    CHECK(count_inside(scan.points(), box) == scan.points().rows());
+    CHECK(std::hypot(box.x - car.x, box.y - car.y) < 0.3);
+  }
+}
+
+TEST_CASE("Distances are between footprints") {
+  Workspace workspace;
+  const Table<float> boxes{{10, 0, 0, 4, 2, 1, 0},
+                           {5, 4, 50, 4, 2, 1, 0},
+                           {0, 0, 0, 0.2, 0.2, 1, 1},
+                           {0, 0, 0, -1, 1, 1, 0}};
+  std::vector<float> out(4);
+  distances_to_point(boxes, std::vector<float>{0, -1}, out, workspace);
+  CHECK((out[0] == 8 && out[1] == 5 && std::isnan(out[3])));
+  distances_to_point(boxes, std::vector<float>{12, 1, 99}, out, workspace);
+  CHECK(out[0] == 0);
+
+  // A concave robot, clockwise, around the third box.
+  Table<float> robot{{-1, -1}, {-1, 1}, {2, 1}, {0, 0}, {2, -1}};
+  distances_to_footprint(boxes, robot, out, workspace);
+  CHECK((out[0] == 6 && out[1] == std::sqrt(5.0F) && out[2] == 0));
+  robot[1][0] = NAN;
+  distances_to_footprint(boxes, robot, out, workspace);
+  CHECK(std::isnan(out[0]));
+}
+
+TEST_CASE("Distances between boxes agree with a search along their edges") {
+  const Table<double> boxes(parked_cars(40, 14, 5));
+  Workspace workspace;
+  Table<double> ious(boxes.rows, boxes.rows);
+  boxes_iou_bev(boxes, boxes, ious, workspace);
+  std::vector<double> to_box(boxes.rows);
+  std::vector<double> to_footprint(boxes.rows);
+  for (int i = 0; i < 15; ++i) {
+    const Solid a = box_at(boxes.view(), i);
+    distances_to_box(boxes, a, to_box, workspace);
+    distances_to_footprint(boxes, View<const double>(&corners_of(a)[0].x, 4, 2), to_footprint,
+                           workspace);
+    for (int k = 0; k < boxes.rows; ++k) {
+      const Solid b = box_at(boxes.view(), k);
+      const double expected =
+          ious[i][k] > 0 ? 0 : std::min(corner_distance(a, b), corner_distance(b, a));
+      REQUIRE(std::abs(to_box[k] - expected) < 1e-7);
+      REQUIRE(std::abs(to_footprint[k] - expected) < 1e-7);
+    }
+  }
+}
+
+}  // namespace yawbox::test
