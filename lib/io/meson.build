@@ -1,3 +1,6 @@
+lzf = dependency('liblzf', required: get_option('lzf'), include_type: 'system')
+lzf_flags = lzf.found() ? ['-DYAWBOX_HAS_LZF'] : []
+
 yawbox_io_lib = library(
   'yawbox-io',
   files(
@@ -9,12 +12,15 @@ yawbox_io_lib = library(
     'kitti_calibration.cpp',
     'kitti_labels.cpp',
     'lines.cpp',
+    'pcd.cpp',
+    'pcd_header.cpp',
     'point_table.cpp',
     'table.cpp',
     'table_reader.cpp',
     'text.cpp',
   ),
-  cpp_args: cpp.get_supported_arguments('-fno-semantic-interposition'),
+  cpp_args: [lzf_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
+  dependencies: lzf,
   include_directories: [public_headers, private_headers],
   link_with: yawbox_lib,
   gnu_symbol_visibility: 'inlineshidden',

@@ -5,6 +5,7 @@
 #include "io/rows.hpp"
 #include "io/table_reader.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/pcd.hpp"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scans are copied as they lie in memory");
 
@@ -34,7 +35,7 @@ PointTable parse_point_table(std::string_view text, const std::string& name) {
 PointTable select_rows(const PointTable& table, View<const std::int32_t> rows) {
   detail::Rows all("select_rows", table.size());
   all.choose(rows);
-  return {all.pick("values", table.values, 3), all.pick(table.columns)};
+  return {all.pick("values", table.values, 3), all.pick(table.columns), table.sensor};
 }
 
 Scan read_scan(const std::string& path, int width) {
@@ -67,9 +68,7 @@ PointTable read_points(const std::string& path, std::optional<int> scan_width) {
     const int usual_width = has_extension(path, ".pcd.bin") ? 5 : 4;
     return positions_of(read_scan(path, scan_width.value_or(usual_width)));
   }
-  if (has_extension(path, ".pcd")) {
-    throw Error(path + ": PCD is not supported; give a .bin scan or a table with x, y, z");
-  }
+  if (has_extension(path, ".pcd")) return table_of(read_pcd(path));
   return parse_point_table(read_file(path), path);
 }
 

@@ -188,6 +188,9 @@ TEST_CASE("a locale with a decimal comma changes nothing") {
   const std::locale before = std::locale::global({std::locale::classic(), new DecimalComma});
   const std::string text = header + "\n1.5,2.5,3.5,1,1,1,0\n";
   CHECK(written(parse(text)) == text);
+  const std::string cloud =
+      "FIELDS x y z\nSIZE 4 4 4\nTYPE F F F\nPOINTS 1\nDATA ascii\n1.5 2.5 3.5";
+  CHECK(io::table_of(io::parse_pcd(cloud, "")).values == std::vector<double>{1.5, 2.5, 3.5});
   std::locale::global(before);
 }
 

@@ -9,6 +9,7 @@
 #include "yawbox/io/kitti_boxes.hpp"
 #include "yawbox/io/kitti_calibration.hpp"
 #include "yawbox/io/kitti_labels.hpp"
+#include "yawbox/io/pcd.hpp"
 #include "yawbox/io/point_table.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/io/text.hpp"

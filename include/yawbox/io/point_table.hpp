@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -12,11 +13,13 @@
 
 namespace yawbox::io {
 
-/// Points with what a file says about them. Every member has one entry per point.
+/// Points with what a file says about them. The vectors have one entry per point.
 struct PointTable {
   /// Packed rows of (x, y, z). They may be NaN, as sensors write for a missing return.
   std::vector<double> values;
   std::vector<TextColumn> columns;
+  /// Where the points were seen from, if the file says so.
+  std::array<double, 3> sensor{};
 
   std::int64_t size() const { return static_cast<std::int64_t>(values.size() / 3); }
   View<const double> points() const { return {values.data(), size(), 3}; }
@@ -43,7 +46,7 @@ YAWBOX_API void write_scan(View<const float> points, Output& output);
 YAWBOX_API PointTable positions_of(const Scan& scan);
 
 /// Reads points by the file's extension: the positions of a `.bin` scan (4 floats a point, or 5 in
-/// `.pcd.bin`, unless `scan_width` is given), and otherwise a table.
+/// `.pcd.bin`, unless `scan_width` is given), a `.pcd` cloud, and otherwise a table.
 YAWBOX_API PointTable read_points(const std::string& path, std::optional<int> scan_width = {});
 
 }  // namespace yawbox::io
