@@ -8,6 +8,7 @@ commands = [
   'iou',
   'nms',
   'count',
+  'fit',
   'view',
   'demo',
   'info',
@@ -35,6 +36,7 @@ yawbox_program = executable(
   files(
     'common/birds_eye.cpp',
     'common/box_layer.cpp',
+    'common/clusters.cpp',
     'common/compute.cpp',
     'common/inputs.cpp',
     'common/point_layer.cpp',

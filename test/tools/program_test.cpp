@@ -54,7 +54,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 TEST_CASE_METHOD(Files, "every command has help with an example") {
   const Outcome overview = run("yawbox --help");
   CHECK(overview.status == 0);
-  for (const std::string name : {"iou", "nms", "count", "view", "demo", "info"}) {
+  for (const std::string name : {"iou", "nms", "count", "fit", "view", "demo", "info"}) {
     const Outcome help = run("yawbox " + name + " --help");
     CAPTURE(name);
     CHECK(help.status == 0);

@@ -10,6 +10,7 @@
 #include "common/compute.hpp"
 #include "common/inputs.hpp"
 #include "common/street.hpp"
+#include "yawbox/fitting.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
@@ -22,6 +23,7 @@ using std::to_string;
 
 constexpr float nms_threshold = 0.01F;
 constexpr float match_threshold = 0.5F;
+constexpr std::int64_t min_points = 10;
 
 struct Arguments {
   std::string output = "yawbox-demo.svg";
@@ -29,10 +31,51 @@ struct Arguments {
   std::int64_t seed = 1;
 };
 
+/// Row by row, the same objects.
+struct Fits {
+  io::BoxTable truth;
+  io::BoxTable measured;
+  io::BoxTable completed;
+};
+
+void append(io::BoxTable& table, const Box<float>& box) {
+  for (int col = 0; col < 7; ++col) table.values.push_back(row_of(box)(0, col));
+}
+
 /// Runs the steps on one workspace, and keeps a line of summary for each.
 class Pipeline {
  public:
   explicit Pipeline(const Street& street) : street_(street) {}
+
+  Fits fit() {
+    const std::int64_t count = street_.truth.size();
+    std::vector<float> values(7 * count);
+    const View<float> boxes(values.data(), count, 7);
+    std::vector<Observation<float>> seen(count);
+    time("fit", [&] {
+      fit_boxes(street_.scan.points(), street_.clusters, {}, boxes, workspace_);
+      observe_boxes(street_.scan.points(), street_.clusters, boxes, {}, seen, workspace_);
+    });
+
+    Fits fits;
+    std::vector<std::int32_t> rows;
+    int corners = 0;
+    for (std::int32_t row = 0; row < count; ++row) {
+      if (seen[row].points < min_points) continue;
+      CompletionOptions options;
+      options.prior = prior_of((*street_.truth.labels())[row]);
+      options.ground = Plane::level(Street::ground_z);
+      rows.push_back(row);
+      append(fits.measured, seen[row].box);
+      append(fits.completed, complete_box(seen[row].box, options).completed);
+      corners += seen[row].visibility == Visibility::l_shape ? 1 : 0;
+    }
+    fits.truth = io::select_rows(street_.truth, rows);
+    summary_ += to_string(rows.size()) + " clusters, " + to_string(corners) +
+                " with two faces; mean IoU " + mean_iou(fits.measured, fits.truth) +
+                " as measured, " + mean_iou(fits.completed, fits.truth) + " completed\n";
+    return fits;
+  }
 
   io::BoxTable suppress() {
     const io::BoxTable& proposals = street_.proposals;
@@ -87,6 +130,14 @@ class Pipeline {
  private:
   static constexpr int repeats = 10;
 
+  std::string mean_iou(const io::BoxTable& a, const io::BoxTable& b) {
+    std::vector<double> ious(a.size());
+    boxes_iou3d_aligned(a.boxes(), b.boxes(), ious, workspace_);
+    double sum = 0;
+    for (const double iou : ious) sum += iou;
+    return fixed(sum / std::max(1.0, static_cast<double>(a.size())), 2);
+  }
+
   /// Starts the step's line with its name and time.
   template <class Step>
   void time(const std::string& name, const Step& step) {
@@ -107,16 +158,28 @@ class Pipeline {
   std::string summary_;
 };
 
-std::string draw_street(const Street& street, const io::BoxTable& kept) {
+std::string draw_street(const Street& street, const Fits& fits) {
   const io::PointTable points = io::positions_of(street.scan);
   BirdsEye picture;
-  picture.title = "A simulated street: proposals, what NMS kept, and the truth";
+  picture.title =
+      "A simulated street: boxes fitted to a LiDAR scan, and completed from usual sizes";
   picture.points = points.points();
   picture.window = Window{-31, -16.5, 31, 16.5};
-  picture.layers = {{"proposals", street.proposals, BoxLayer::Style::faint},
-                    {"kept by NMS", kept},
-                    {"truth", street.truth, BoxLayer::Style::dashed, false}};
+  picture.layers = {{"completed", fits.completed, BoxLayer::Style::solid, false, false},
+                    {"measured", fits.measured, BoxLayer::Style::solid, false, false},
+                    {"truth", street.truth, BoxLayer::Style::dashed, false, false}};
   return draw(picture);
+}
+
+void write_clusters(const Street& street, io::Output& output) {
+  io::CsvWriter csv(output);
+  csv.text("x").text("y").text("z").text("cluster").end_row();
+  const View<const float> points = street.scan.points();
+  for (std::int64_t row = 0; row < points.rows(); ++row) {
+    if (street.clusters[row] < 0) continue;
+    for (const int axis : {0, 1, 2}) csv.number(points(row, axis));
+    csv.integer(street.clusters[row]).end_row();
+  }
 }
 
 void save_street(const Street& street, const std::string& folder) {
@@ -124,24 +187,27 @@ void save_street(const Street& street, const std::string& folder) {
   std::filesystem::create_directories(folder, error);
   if (error) throw Error(folder + ": cannot create: " + error.message());
   // These are names that a user's own data may have.
-  for (const char* name : {"/scan.bin", "/truth.csv", "/proposals.csv"}) {
+  for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
     if (std::filesystem::exists(folder + name, error)) {
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
   }
   io::Output scan(folder + "/scan.bin");
+  io::Output clusters(folder + "/clusters.csv");
   io::Output truth(folder + "/truth.csv");
   io::Output proposals(folder + "/proposals.csv");
   io::write_scan(street.scan.points(), scan);
+  write_clusters(street, clusters);
   io::write_box_table(street.truth, truth);
   io::write_box_table(street.proposals, proposals);
-  for (io::Output* output : {&scan, &truth, &proposals}) output->commit();
+  for (io::Output* output : {&scan, &clusters, &truth, &proposals}) output->commit();
 }
 
 void run(const Arguments& arguments) {
   check_svg_path(arguments.output);
   const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
   Pipeline pipeline(street);
+  const Fits fits = pipeline.fit();
   const io::BoxTable kept = pipeline.suppress();
   pipeline.score(kept);
   pipeline.count_points(kept);
@@ -150,9 +216,10 @@ void run(const Arguments& arguments) {
                        to_string(street.scan.size()) + " LiDAR points.\n\n" + pipeline.summary();
   if (!arguments.folder.empty()) {
     save_street(street, arguments.folder);
-    report += "Wrote scan.bin, truth.csv and proposals.csv in " + arguments.folder + ".\n";
+    report +=
+        "Wrote scan.bin, clusters.csv, truth.csv and proposals.csv in " + arguments.folder + ".\n";
   }
-  io::write_file(arguments.output, draw_street(street, kept));
+  io::write_file(arguments.output, draw_street(street, fits));
   if (arguments.output == "-") return;
   io::write_file("-", report + "Wrote " + arguments.output + "; open it in a browser.\n");
 }
@@ -162,8 +229,9 @@ void run(const Arguments& arguments) {
 void add_demo(Command& program) {
   Command command = program.add_command(
       "demo", "Run a simulated street from end to end",
-      "Makes a street with a LiDAR scan and noisy proposals, suppresses them, scores the rest\n"
-      "against the truth, counts their points and draws the scene. It needs no files.\n"
+      "Scans a street with a simulated LiDAR, fits and completes a box for each object, and draws\n"
+      "them. It also suppresses a detector's noisy proposals and scores the rest. It needs no "
+      "files.\n"
       "\n"
       "Example:\n"
       "  yawbox demo --save street");

@@ -118,7 +118,8 @@ std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, st
     svg_.element("polygon", {{"points", Svg::points(outline)}});
     if (layer.style == BoxLayer::Style::faint) continue;
 
-    svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
+    if (layer.has_headings)
+      svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
     const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);
     const Pixel bottom_right = map_.pixel(bounds.max_x, bounds.min_y);
     captions_.push_back({layer.has_captions ? caption_of(layer.table, row) : "",

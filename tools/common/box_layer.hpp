@@ -29,6 +29,7 @@ struct BoxLayer {
   io::BoxTable table;
   Style style = Style::solid;
   bool has_captions = true;
+  bool has_headings = true;  ///< a fit does not know front from back
 };
 
 /// A layer for each label. If there are none or too many to tell apart, one layer called `name`.

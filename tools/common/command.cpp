@@ -111,9 +111,12 @@ Argument Command::number(const std::string& names, const std::string& hint, doub
 Argument Command::numbers(const std::string& names, const std::string& hint,
                           std::vector<double>& target, const std::string& help) {
   const auto take = [names, hint, &target](const std::string& given) {
-    const std::size_t count = std::count(hint.begin(), hint.end(), ',') + 1;
+    const std::size_t most = std::count(hint.begin(), hint.end(), ',') + 1;
+    const std::size_t least = hint.back() == ']' ? most - 1 : most;
     target = parse_list(given);
-    if (target.size() != count) reject(names, std::to_string(count) + " numbers, " + hint, given);
+    if (target.size() == least || target.size() == most) return;
+    const std::string choice = least == most ? "" : std::to_string(least) + " or ";
+    reject(names, choice + std::to_string(most) + " numbers, " + hint, given);
   };
   return value(names, hint, take, help);
 }

@@ -64,7 +64,7 @@ class Command {
   /// A finite number.
   Argument number(const std::string& names, const std::string& hint, double& target,
                   const std::string& help);
-  /// Finite numbers with commas between them, as many as `hint` has parts: "X,Y,Z".
+  /// Finite numbers with commas between them, as many as `hint` has parts: "X,Y,Z", or "X,Y[,Z]".
   Argument numbers(const std::string& names, const std::string& hint, std::vector<double>& target,
                    const std::string& help);
   Argument integer(const std::string& names, const std::string& hint, std::int64_t& target,

@@ -74,17 +74,22 @@ io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& optio
   return std::move(file.table);
 }
 
-void add_column(io::BoxTable& table, const std::string& name, View<const std::int32_t> values) {
+void add_column(io::BoxTable& table, io::TextColumn results) {
   for (io::TextColumn& column : table.columns) {
-    if (!io::equal_ignoring_case(column.name(), name)) continue;
+    if (!io::equal_ignoring_case(column.name(), results.name())) continue;
     std::string free_name = column.name();
     while (io::find_column(table.columns, free_name) != nullptr) free_name.insert(0, "input_");
     column.rename(free_name);
   }
-  io::TextColumn& column = table.columns.emplace_back(name);
+  table.columns.push_back(std::move(results));
+}
+
+void add_column(io::BoxTable& table, const std::string& name, View<const std::int32_t> values) {
+  io::TextColumn column(name);
   for (std::int64_t row = 0; row < values.rows(); ++row) {
     column.push_back(std::to_string(values(row)));
   }
+  add_column(table, std::move(column));
 }
 
 void check_svg_path(const std::string& path) {

@@ -11,7 +11,7 @@ namespace yawbox::tools {
 
 /// The help of an argument that names boxes, and of one that names points.
 inline constexpr const char* boxes_help = "A box table, a KITTI label file or a folder of those";
-inline constexpr const char* points_help = "A .bin scan, or a table with x, y, z";
+inline constexpr const char* points_help = "A .bin scan, a .pcd cloud, or a table with x, y, z";
 
 void add_calibration_option(Command& command, std::string& path);
 
@@ -31,6 +31,7 @@ io::PointTable read_scene_points(const std::string& path, const SceneOptions& op
 io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options);
 
 /// Adds a column of results. One that had its name gets "input_" before that, and is not lost.
+void add_column(io::BoxTable& table, io::TextColumn results);
 void add_column(io::BoxTable& table, const std::string& name, View<const std::int32_t> values);
 
 /// Throws if the path has an extension other than .svg, as when a scan or a PNG was named.

@@ -1,18 +1,14 @@
 #include "common/street.hpp"
 
-#include <algorithm>
-#include <array>
 #include <cmath>
-#include <limits>
 #include <random>
 #include <vector>
 
-#include "yawbox/angles.hpp"
+#include "yawbox/lidar.hpp"
 
 namespace yawbox::tools {
 namespace {
 
-constexpr double ground_z = -1.8;
 constexpr double half_length = 27;
 constexpr double lane_y = 3.4;
 constexpr double parking_y = 6.6;
@@ -57,7 +53,7 @@ struct Solid {
 Solid stand(const Kind& kind, double x, double y, double yaw, Random& random) {
   const double size = random.uniform(0.92, 1.08);
   const double height = kind.height * size;
-  return {kind.label,        x,      y,  ground_z + height / 2, kind.length * size,
+  return {kind.label,        x,      y,  Street::ground_z + height / 2, kind.length * size,
           kind.width * size, height, yaw};
 }
 
@@ -89,73 +85,39 @@ void furnish_side(double side, Random& random, std::vector<Solid>& solids) {
   });
   along_street(15, 20, random, [&](double x) {
     const double y = side * (wall_y + 4 + random.uniform(0, 2));
-    solids.push_back({nullptr, x, y, ground_z + 4, 13, 8, 8, 0});
+    solids.push_back({nullptr, x, y, Street::ground_z + 4, 13, 8, 8, 0});
   });
 }
 
-/// A solid as rays from the origin meet it.
-class Target {
- public:
-  explicit Target(const Solid& solid) : cos_(std::cos(solid.yaw)), sin_(std::sin(solid.yaw)) {
-    // Annotated boxes leave a little room around their objects.
-    constexpr double room = 0.06;
-    centre_ = turn({solid.x, solid.y, solid.z});
-    half_ = {solid.dx / 2 - room, solid.dy / 2 - room, solid.dz / 2 - room};
-  }
-
-  /// The distance along a unit vector to the surface.
-  double range(const std::array<double, 3>& ray) const {
-    const std::array<double, 3> local = turn(ray);
-    double enter = 0;
-    double leave = no_hit;
-    for (std::size_t axis = 0; axis < 3 && enter <= leave; ++axis) {
-      const double reach = std::copysign(half_[axis], local[axis]);
-      enter = std::max(enter, (centre_[axis] - reach) / local[axis]);
-      leave = std::min(leave, (centre_[axis] + reach) / local[axis]);
-    }
-    return enter <= leave ? enter : no_hit;
-  }
-
- private:
-  std::array<double, 3> turn(const std::array<double, 3>& p) const {
-    return {p[0] * cos_ + p[1] * sin_, p[1] * cos_ - p[0] * sin_, p[2]};
-  }
-
-  double cos_;
-  double sin_;
-  std::array<double, 3> centre_{};
-  std::array<double, 3> half_{};
-};
-
 /// Also counts each solid's returns.
-io::Scan scan_solids(std::vector<Solid>& solids, Random& random) {
-  constexpr int beams = 48;
-  constexpr int steps = 1200;
-  constexpr double max_range = 36;
-  const std::vector<Target> targets(solids.begin(), solids.end());
-  io::Scan scan;
-  for (int beam = 0; beam < beams; ++beam) {
-    const double pitch = (2 - 22.0 * beam / beams) * pi / 180;
-    for (int step = 0; step < steps; ++step) {
-      const double bearing = 2 * pi * (step + 0.5) / steps;
-      const std::array<double, 3> ray{std::cos(pitch) * std::cos(bearing),
-                                      std::cos(pitch) * std::sin(bearing), std::sin(pitch)};
-      double range = ray[2] < 0 ? ground_z / ray[2] : no_hit;
-      Solid* hit = nullptr;
-      for (std::size_t k = 0; k < targets.size(); ++k) {
-        const double own = targets[k].range(ray);
-        if (own >= range) continue;
-        range = own;
-        hit = &solids[k];
-      }
-      if (range > max_range) continue;
-      if (hit != nullptr) ++hit->returns;
-      range += random.normal(0.015);
-      for (const double part : ray) scan.values.push_back(static_cast<float>(part * range));
-      scan.values.push_back(hit != nullptr ? 0.6F : 0.2F);
-    }
+void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street) {
+  // Annotated boxes leave a little room around their objects.
+  constexpr double room = 0.12;
+  std::vector<float> values(7 * solids.size());
+  const View<float> surfaces(values.data(), static_cast<std::int64_t>(solids.size()), 7);
+  std::vector<std::int32_t> objects;
+  for (std::int64_t row = 0, count = 0; row < surfaces.rows(); ++row) {
+    const Solid& s = solids[row];
+    set_box(surfaces, row,
+            box_cast<float, double>({s.x, s.y, s.z, s.dx - room, s.dy - room, s.dz - room, s.yaw}));
+    objects.push_back(s.label == nullptr ? -1 : static_cast<std::int32_t>(count++));
   }
-  return scan;
+
+  Lidar lidar;
+  lidar.beams = 32;
+  lidar.lowest_elevation = -20 * pi / 180;
+  lidar.azimuth_step = 0.4 * pi / 180;
+  lidar.max_range = 36;
+  lidar.ground_z = Street::ground_z;
+  lidar.seed = seed;
+  const LidarScan<float> scan = scan_boxes(surfaces, lidar);
+  for (std::int64_t i = 0; i < scan.points().rows(); ++i) {
+    const std::int32_t hit = scan.ids[i];
+    for (const int axis : {0, 1, 2}) street.scan.values.push_back(scan.points()(i, axis));
+    street.scan.values.push_back(hit < 0 ? 0.2F : 0.6F);
+    street.clusters.push_back(hit < 0 ? -1 : objects[hit]);
+    if (hit >= 0) ++solids[hit].returns;
+  }
 }
 
 double thousandths(double value) { return std::round(value * 1000) / 1000 + 0.0; }
@@ -185,13 +147,20 @@ void propose(const Solid& object, int count, double top_score, Random& random,
 
 }  // namespace
 
+SizePrior prior_of(std::string_view label) {
+  for (const Kind& kind : {van, cyclist, pedestrian}) {
+    if (label == kind.label) return {kind.length, kind.width, kind.height};
+  }
+  return {car.length, car.width, car.height};
+}
+
 Street simulate_street(std::uint32_t seed) {
   Random random(seed);
   std::vector<Solid> solids;
   for (const double side : {-1, 1}) furnish_side(side, random, solids);
 
   Street street;
-  street.scan = scan_solids(solids, random);
+  scan_solids(solids, seed, street);
   street.truth.columns.emplace_back("label");
   street.proposals.columns.emplace_back("label");
   street.proposals.scores.emplace();
