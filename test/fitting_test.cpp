@@ -427,6 +427,13 @@ TEST_CASE("Mirrors and stray points do not turn the default fit") {
   }
 }
 
+TEST_CASE("The default fit of a handful of points is the smallest") {
+  for (int count = 3; count <= 5; ++count) {
+    const Table<float> points = uniform_points(count, 4, count);
+    CHECK(values_of(fit(points)) == values_of(fit(points, by(FitMethod::min_area))));
+  }
+}
+
 TEST_CASE("The default fit suits a parcel and a lorry as well") {
   Random random(11);
   for (int trial = 0; trial < 60; ++trial) {

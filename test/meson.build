@@ -78,7 +78,7 @@ heads_real_data = executable(
 test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
-foreach name : ['first_steps', 'tensors_to_boxes']
+foreach name : ['cluster_to_box', 'first_steps', 'tensors_to_boxes']
   example = executable(
     name,
     '../docs/examples' / name + '.cpp',

@@ -120,7 +120,11 @@ double best_heading(const Cluster<T>& cluster, const FitOptions& options, double
     if (cluster.low.x == cluster.high.x && cluster.low.y == cluster.high.y) return hint;
     return std::clamp(hint + wrapped(*line - hint, quarter_turn), window->low, window->high);
   }
-  if (options.method == FitMethod::l_shape) return l_shape_heading(cluster, window, options);
+  if (options.method == FitMethod::l_shape) {
+    // A rectangle has five degrees of freedom, so that few points show no faces.
+    if (cluster.count <= 5 && !window) return min_area_heading(cluster, options);
+    return l_shape_heading(cluster, window, options);
+  }
 
   const Criterion criterion = options.method == FitMethod::closeness  ? Criterion::closeness
                               : options.method == FitMethod::variance ? Criterion::variance

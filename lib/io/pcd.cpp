@@ -207,7 +207,7 @@ PcdCloud parse_pcd(std::string_view bytes, const std::string& name) {
   // A cursor takes only text, and the header ends before the first zero byte of any binary data.
   const std::string_view text = bytes.substr(0, bytes.find('\0'));
   Cursor cursor(text, name);
-  PcdHeader header = detail::parse_pcd_header(cursor);
+  PcdHeader header = detail::parse_pcd_header(cursor, text.size() < bytes.size());
   const std::string_view data = bytes.substr(text.size() - cursor.rest().size());
   PcdCloud& cloud = header.cloud;
   if (header.encoding == detail::PcdEncoding::binary) {

@@ -43,9 +43,14 @@ struct Entry {
 
 struct Entries {
   /// Up to and with DATA.
-  explicit Entries(Cursor& cursor) {
+  Entries(Cursor& cursor, bool ends_at_zero) {
     for (; !data.is_given(); cursor.skip_line()) {
-      if (!cursor.skip_blank_lines()) cursor.fail("the PCD header ends without a DATA line");
+      if (!cursor.skip_blank_lines()) {
+        cursor.fail(
+            ends_at_zero
+                ? "there is a zero byte before any DATA line; the file is damaged, or is not PCD"
+                : "the PCD header ends without a DATA line");
+      }
       const std::string_view keyword = cursor.take_word();
       if (keyword[0] != '#') read(find(keyword, cursor), cursor);
     }
@@ -159,8 +164,8 @@ void read_viewpoint(const Entry& entry, PcdCloud& cloud) {
 
 }  // namespace
 
-PcdHeader parse_pcd_header(Cursor& cursor) {
-  const Entries entries(cursor);
+PcdHeader parse_pcd_header(Cursor& cursor, bool ends_at_zero) {
+  const Entries entries(cursor, ends_at_zero);
   PcdHeader header{{}, {}, encoding_of(entries.data)};
   read_fields(entries, header);
   read_shape(entries, header.cloud);

@@ -15,7 +15,7 @@ struct PcdHeader {
 
 inline bool is_padding(const PcdField& field) { return field.name == "_"; }
 
-/// Leaves the cursor at the first byte of the data.
-PcdHeader parse_pcd_header(Cursor& cursor);
+/// Leaves the cursor at the first byte of the data. `ends_at_zero` says why its text may end early.
+PcdHeader parse_pcd_header(Cursor& cursor, bool ends_at_zero);
 
 }  // namespace yawbox::io::detail

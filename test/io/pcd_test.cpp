@@ -143,6 +143,7 @@ TEST_CASE("PCD: a fault is named") {
        "line 2: SIZE of \"z\" is 2"},
       {"FIELDS x y z\nSIZE 4 4 1\nTYPE F F U\nPOINTS 1\nDATA ascii\n1 2 256",
        "no value of TYPE U and SIZE 1"},
+      {xyz + '\0', "line 4: there is a zero byte before any DATA line"},
       {"", "line 1: the PCD header ends without a DATA line"}};
   for (const auto& [bytes, message] : cases) {
     CAPTURE(problem(bytes), message);

@@ -139,7 +139,7 @@ class Legend {
     open_layer_style(svg_, layer.style, colour);
     svg_.open("g", {{"stroke-opacity", 1}});
     svg_.element("path", {{"d", 'M' + Svg::points({{x, y + 1}}) + "h26v12h-26z"}});
-    if (layer.style != BoxLayer::Style::faint) {
+    if (layer.style != BoxLayer::Style::faint && layer.has_headings) {
       svg_.element("path", {{"d", 'M' + Svg::points({{x + 18, y + 1}}) + "l8 6l-8 6"}});
     }
     svg_.close();

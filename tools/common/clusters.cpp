@@ -57,6 +57,8 @@ Clusters clusters_by_column(io::PointTable scan, const std::string& name,
     names.push_back(*value);
     if (io::parse_number(*value) == -1.0)
       note("-1 is taken for a cluster; if it marks noise, give --ignore=-1");
+    if (value->empty())
+      note("the points with no value are taken for a cluster; else give --ignore ''");
   }
   clusters.rows.values.resize(7 * names.size());
   clusters.table = std::move(scan);
