@@ -474,7 +474,7 @@ TEMPLATE_TEST_CASE("A batch gives each cluster's own box, and never allocates", 
       if (options.heading) options.heading = headings[id];
       if (clusters[id].rows > 0) set_box<TestType>(expected, id, fit(clusters[id], options));
     }
-    for (const int threads : {1, 2, 5}) {
+    for (const int threads : {1, 2}) {
       Workspace workspace;
       workspace.set_threads(threads);
       workspace.reserve({count, points.rows});

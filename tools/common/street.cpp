@@ -14,7 +14,6 @@ constexpr double lane_y = 3.4;
 constexpr double parking_y = 6.6;
 constexpr double pavement_y = 9.8;
 constexpr double wall_y = 13;
-constexpr double no_hit = std::numeric_limits<double>::max();
 
 /// The standard's distributions differ between libraries, which would give each its own street.
 class Random {
