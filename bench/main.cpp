@@ -14,6 +14,7 @@ void nms();
 void points();
 void detectors();
 void fitting();
+void scenes();
 
 namespace {
 
@@ -24,7 +25,7 @@ struct Group {
 
 constexpr Group groups[] = {
     {"overlap", overlap},     {"nms", nms},         {"points", points},
-    {"detectors", detectors}, {"fitting", fitting},
+    {"detectors", detectors}, {"fitting", fitting}, {"scenes", scenes},
 };
 
 int run_group(std::string_view name) {

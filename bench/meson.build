@@ -30,6 +30,7 @@ executable(
     'opencv.cpp',
     'overlap.cpp',
     'points.cpp',
+    'scenes.cpp',
   ),
   link_with: textbook,
   dependencies: [yawbox_dep, workloads_dep, opencv_modules],

@@ -3,7 +3,7 @@ test_headers = include_directories('.')
 workloads_dep = declare_dependency(
   link_with: static_library(
     'workloads',
-    ['support/clusters.cpp', 'support/networks.cpp', 'support/traffic.cpp', 'support/workloads.cpp'],
+    ['support/clusters.cpp', 'support/networks.cpp', 'support/scenes.cpp', 'support/traffic.cpp', 'support/workloads.cpp'],
     link_with: yawbox_lib,
     include_directories: [public_headers, test_headers],
     build_by_default: false,
@@ -66,6 +66,7 @@ endforeach
 
 test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').full_path(), tier_libs], suite: 'core')
 
+subdir('scene')
 subdir('io')
 subdir('tools')
 
@@ -78,7 +79,7 @@ heads_real_data = executable(
 test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
-foreach name : ['cluster_to_box', 'first_steps', 'tensors_to_boxes']
+foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'tensors_to_boxes']
   example = executable(
     name,
     '../docs/examples' / name + '.cpp',

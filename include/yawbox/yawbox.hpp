@@ -17,5 +17,6 @@
 #include "yawbox/eigen/overlap.hpp"
 #include "yawbox/eigen/points.hpp"
 #include "yawbox/eigen/projection.hpp"
+#include "yawbox/eigen/scene.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/lidar.hpp"
