@@ -1,9 +1,9 @@
 #include "yawbox/io/box_file.hpp"
 
-#include <algorithm>
 #include <filesystem>
 #include <utility>
 
+#include "io/kitti_solid.hpp"
 #include "io/lines.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
@@ -65,16 +65,12 @@ class LabelTable {
 
  private:
   void add(const KittiFile& file, const KittiObject& object) {
-    const auto fail = [&](const std::string& problem) {
-      detail::fail_at(file.path, object.line, problem);
-    };
-    if (std::min({object.height, object.width, object.length}) < 0) {
-      fail("the " + quote(object.type) + " has a negative size, so it has no 3D box");
-    }
+    detail::require_solid(object, file.path);
     if (table_.size() == 0 && object.score) table_.scores.emplace();
     if (object.score.has_value() != table_.scores.has_value()) {
-      fail(std::string(object.score ? "has a score" : "has no score") +
-           ", unlike the files before it");
+      detail::fail_at(file.path, object.line,
+                      std::string(object.score ? "has a score" : "has no score") +
+                          ", unlike the files before it");
     }
 
     const Box box = to_lidar_box(object, calibration_);

@@ -134,12 +134,16 @@ void Output::flush() {
   buffer_.clear();
 }
 
-void Output::commit() {
+void Output::close() {
   flush();
-  const bool renames = !temporary_.empty();
-  if (renames && ::fsync(descriptor_) != 0) fail();
+  if (descriptor_ < 0) return;
+  if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail();
   if (::close(std::exchange(descriptor_, -1)) != 0) fail();
-  if (renames && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
+}
+
+void Output::commit() {
+  close();
+  if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
 }
 

@@ -55,6 +55,8 @@ Scan read_scan(const std::string& path, int width) {
   return scan;
 }
 
+int usual_scan_width(const std::string& path) { return has_extension(path, ".pcd.bin") ? 5 : 4; }
+
 void write_scan(View<const float> points, Output& output) {
   for (std::int64_t row = 0; row < points.rows(); ++row) {
     for (std::int64_t col = 0; col < points.cols(); ++col) {
@@ -65,8 +67,7 @@ void write_scan(View<const float> points, Output& output) {
 
 PointTable read_points(const std::string& path, std::optional<int> scan_width) {
   if (has_extension(path, ".bin")) {
-    const int usual_width = has_extension(path, ".pcd.bin") ? 5 : 4;
-    return positions_of(read_scan(path, scan_width.value_or(usual_width)));
+    return positions_of(read_scan(path, scan_width.value_or(usual_scan_width(path))));
   }
   if (has_extension(path, ".pcd")) return table_of(read_pcd(path));
   return parse_point_table(read_file(path), path);

@@ -36,6 +36,8 @@ class YAWBOX_API Output {
     if (buffer_.size() >= buffer_bytes) flush();
   }
 
+  /// Does all of `commit` but the renaming, which leaves little that can fail.
+  void close();
   /// Call once, after the last `write`.
   void commit();
 

@@ -42,6 +42,8 @@ struct Scan {
 
 /// The file does not record its width: KITTI's is 4, nuScenes' 5.
 YAWBOX_API Scan read_scan(const std::string& path, int width = 4);
+/// What the name says: 5 for `.pcd.bin`, and otherwise 4.
+YAWBOX_API int usual_scan_width(const std::string& path);
 YAWBOX_API void write_scan(View<const float> points, Output& output);
 YAWBOX_API PointTable positions_of(const Scan& scan);
 
