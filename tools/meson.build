@@ -10,6 +10,8 @@ commands = [
   'count',
   'fit',
   'view',
+  'cut',
+  'paste',
   'demo',
   'info',
 ]
