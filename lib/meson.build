@@ -11,6 +11,8 @@ yawbox_lib = library(
     'assign.cpp',
     'codecs.cpp',
     'corners.cpp',
+    'evaluation/average_precision.cpp',
+    'evaluation/matches.cpp',
     'fitting/box_filter.cpp',
     'fitting/clusters.cpp',
     'fitting/completion.cpp',

@@ -4,6 +4,7 @@
 // forms that write into the caller's memory, and needs no Eigen. Its twin under yawbox/eigen/ adds
 // the forms that return arrays.
 
+#include "yawbox/average_precision.hpp"
 #include "yawbox/box_filter.hpp"
 #include "yawbox/eigen/anchors.hpp"
 #include "yawbox/eigen/angles.hpp"

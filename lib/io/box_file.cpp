@@ -95,22 +95,32 @@ class LabelTable {
   TextColumn frames_{"frame"};
 };
 
-BoxFile read_label_folder(const std::string& folder, const std::string& calibration) {
+BoxFile read_label_folder(const std::string& folder, const std::string& calibration,
+                          const ProgressCallback& progress) {
   const std::vector<KittiFile> files = list_kitti_files(folder);
   if (files.empty()) {
     throw Error(folder + ": is a folder, but holds no KITTI label file named like 000008.txt");
   }
   LabelTable labels(calibration, true);
-  for (const KittiFile& file : files) labels.add(file, read_file(file.path));
+  const auto count = static_cast<std::int64_t>(files.size());
+  for (std::int64_t i = 0; i < count; ++i) {
+    labels.add(files[i], read_file(files[i].path));
+    if (progress) progress(i + 1, count);
+  }
   return labels.finish();
 }
 
 }  // namespace
 
-BoxFile read_boxes(const std::string& path, const std::string& calibration) {
-  if (is_folder(path)) return read_label_folder(path, calibration);
+BoxFile read_boxes(const std::string& path, const std::string& calibration,
+                   const ProgressCallback& progress) {
+  if (is_folder(path)) return read_label_folder(path, calibration, progress);
   const std::string text = read_file(path);
-  if (!holds_kitti_labels(text, path)) return {parse_box_table(text, path), false};
+  if (!holds_kitti_labels(text, path)) {
+    BoxFile file;
+    file.table = parse_box_table(text, path, file.lines, progress);
+    return file;
+  }
   LabelTable labels(calibration, false);
   labels.add({std::filesystem::path(path).stem(), path}, text);
   return labels.finish();

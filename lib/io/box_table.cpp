@@ -43,7 +43,19 @@ std::vector<const TextColumn*> trailing_columns(const BoxTable& table, const Tex
 
 }  // namespace
 
+std::int64_t RowLines::line_of(std::int64_t row) const {
+  const auto after = std::partition_point(runs_.begin(), runs_.end(),
+                                          [row](const Run& run) { return run.first_row <= row; });
+  return after == runs_.begin() ? 0 : row + std::prev(after)->offset;
+}
+
 BoxTable parse_box_table(std::string_view text, const std::string& name) {
+  RowLines lines;
+  return parse_box_table(text, name, lines, {});
+}
+
+BoxTable parse_box_table(std::string_view text, const std::string& name, RowLines& lines,
+                         const ProgressCallback& progress) {
   detail::TableReader reader({text, name}, {std::begin(number_names), std::end(number_names)},
                              box_width);
   BoxTable table;
@@ -54,7 +66,11 @@ BoxTable parse_box_table(std::string_view text, const std::string& name) {
   const TextColumn* const frames =
       reader.has("frame") ? find_column(reader.text_columns(), "frame") : nullptr;
 
-  while (reader.next()) {
+  const auto bytes = static_cast<std::int64_t>(text.size());
+  lines = {};
+  for (std::int64_t row = 0; reader.next(); ++row) {
+    if (progress && row % 4096 == 0) progress(bytes - reader.bytes_left(), bytes);
+    lines.add(row, reader.line());
     check_numbers(reader);
     if (frames != nullptr && (*frames)[frames->size() - 1].empty()) reader.fail("frame is empty");
     const std::vector<double>& numbers = reader.numbers();

@@ -4,6 +4,9 @@ lzf_flags = lzf.found() ? ['-DYAWBOX_HAS_LZF'] : []
 yawbox_io_lib = library(
   'yawbox-io',
   files(
+    '../evaluation/kitti_evaluator.cpp',
+    '../evaluation/kitti_folders.cpp',
+    '../evaluation/kitti_matching.cpp',
     'box_file.cpp',
     'box_table.cpp',
     'fields.cpp',
@@ -13,6 +16,7 @@ yawbox_io_lib = library(
     'kitti_frame.cpp',
     'kitti_labels.cpp',
     'lines.cpp',
+    'match_file.cpp',
     'object_file.cpp',
     'output_files.cpp',
     'pcd.cpp',

@@ -26,6 +26,10 @@ class TableReader {
   /// Reads the next row that is not empty. False at the end.
   bool next();
 
+  /// Where this row starts.
+  std::int64_t line() const { return row_line_; }
+  std::int64_t bytes_left() const { return static_cast<std::int64_t>(cursor_.rest().size()); }
+
   /// This row's values, in the order of `number_names`. They may be NaN or infinite.
   const std::vector<double>& numbers() const { return numbers_; }
   /// The other columns, up to and with this row.

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string>
 
+#include "yawbox/progress.hpp"
+
 namespace yawbox::tools {
 
 /// Shows how far a long step has got, on one line of stderr that is wiped when the step ends.
@@ -17,6 +19,10 @@ class Progress {
 
   /// `done` of `total`, in any unit. Reads the clock, and redraws ten times a second at most.
   void update(std::int64_t done, std::int64_t total);
+  /// `update`, for the library's calls. It must not outlive this object.
+  ProgressCallback callback() {
+    return [this](std::int64_t done, std::int64_t total) { update(done, total); };
+  }
   /// Wipes the line, as before a message. A later `update` draws it again.
   void clear();
 

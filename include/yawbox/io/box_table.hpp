@@ -8,6 +8,7 @@
 
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/table.hpp"
+#include "yawbox/progress.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::io {
@@ -27,9 +28,31 @@ struct BoxTable {
   const TextColumn* frames() const { return find_column(columns, "frame"); }
 };
 
+/// The line on which each row of a table starts, for messages about its text columns.
+class YAWBOX_API RowLines {
+ public:
+  /// Rows come in order, from 0.
+  void add(std::int64_t row, std::int64_t line) {
+    if (runs_.empty() || line - row != runs_.back().offset) runs_.push_back({row, line - row});
+  }
+  /// From 1; 0 if no row was added.
+  std::int64_t line_of(std::int64_t row) const;
+
+ private:
+  /// Rows on consecutive lines.
+  struct Run {
+    std::int64_t first_row;
+    std::int64_t offset;
+  };
+  std::vector<Run> runs_;
+};
+
 /// Reads a text table whose header names x, y, z, dx, dy, dz and yaw. Throws for a number that is
 /// not finite, a negative side or an empty frame. `name` stands for the text in messages.
 YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name);
+/// The same, but it also fills `lines`, and tells `progress` the bytes read.
+YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name, RowLines& lines,
+                                    const ProgressCallback& progress);
 YAWBOX_API BoxTable read_box_table(const std::string& path);
 
 /// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. The one that

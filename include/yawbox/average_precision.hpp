@@ -1,0 +1,120 @@
+#pragma once
+
+// The second step of scoring a detector: any number of records give one result.
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "yawbox/matches.hpp"
+
+namespace yawbox {
+
+/// One record or a vector of them, which must outlive it.
+template <class T>
+class MatchRecords {
+ public:
+  MatchRecords(const BoxMatches<T>& record) : first_(&record), size_(1) {}
+  MatchRecords(const std::vector<BoxMatches<T>>& records)
+      : first_(records.data()), size_(records.size()) {}
+
+  const BoxMatches<T>* begin() const { return first_; }
+  const BoxMatches<T>* end() const { return first_ + size_; }
+
+ private:
+  const BoxMatches<T>* first_;
+  std::size_t size_;
+};
+
+enum class Average {
+  macro,  ///< the mean over the scored classes alone
+  none,   ///< also a value for each class
+};
+
+enum class Interpolation {
+  all,  ///< the area under the whole curve, each precision raised to the best at a higher recall
+  r11,  ///< KITTI's 11 samples
+  r40,  ///< KITTI's 40 samples; with either, fewer than 41 boxes cannot reach 1
+};
+
+/// An IoU threshold for each of some classes.
+using ClassThresholds = std::map<std::int32_t, double>;
+
+struct AveragePrecisionOptions {
+  /// From 0 to 1; a hit must exceed it, once it is rounded to the records' precision. With one
+  /// number the classes with ground truth are scored, and with a table exactly those listed.
+  std::variant<double, ClassThresholds> iou_threshold = 0.5;
+  Average average = Average::macro;
+  /// Labels outside [0, num_classes) are disregarded. The default is the number of names, or else
+  /// one more than the greatest label in the records or the table.
+  std::optional<std::int64_t> num_classes;
+  std::optional<std::vector<std::string>> class_names;
+  Interpolation interpolation = Interpolation::all;
+};
+
+/// The most classes that `Average::none` lists.
+inline constexpr std::int64_t max_listed_classes = 1 << 24;
+
+/// Values from 0 to 1.
+struct YAWBOX_API AveragePrecision {
+  /// Over the scored classes; 0 if there are none.
+  double mean = 0;
+  /// By label, with `Average::none`. NaN for a class that was not scored.
+  std::vector<double> per_class;
+  /// The names of those classes, if the options gave any.
+  std::vector<std::string> class_names;
+
+  /// The entry of `per_class` with that name. Throws if there is none.
+  double at(std::string_view class_name) const;
+};
+
+/// Ranks each class's predictions by falling score: equal scores by record and then by position,
+/// and NaN last. In that order each is given its `Verdict`.
+YAWBOX_API AveragePrecision box_average_precision(MatchRecords<float> matches,
+                                                  const AveragePrecisionOptions& options = {});
+YAWBOX_API AveragePrecision box_average_precision(MatchRecords<double> matches,
+                                                  const AveragePrecisionOptions& options = {});
+
+enum class Verdict : std::uint8_t {
+  unscored,     ///< its class is not scored
+  hit,          ///< its IoU exceeds the threshold and its box is still free; it tries no other box
+  pardoned,     ///< no hit, but its IoU with an ignore region exceeds the threshold
+  false_alarm,  ///< neither
+};
+
+/// How one scored class fared.
+struct ClassEvaluation {
+  std::int32_t label = 0;
+  double iou_threshold = 0;
+  std::int64_t gt_count = 0;
+  std::int64_t false_alarms = 0;
+  std::int64_t pardoned = 0;
+  double average_precision = 0;
+  /// The curve, with an entry for each hit in rank order: entry k has recall (k + 1) / `gt_count`.
+  std::vector<double> scores;
+  std::vector<double> precision;
+
+  std::int64_t hits() const { return static_cast<std::int64_t>(precision.size()); }
+};
+
+struct BoxEvaluation {
+  /// The scored classes, by increasing label.
+  std::vector<ClassEvaluation> classes;
+  /// For each prediction, of all records end to end.
+  std::vector<Verdict> verdicts;
+  /// For each box of the ground truth, likewise: 1 if a hit took it.
+  std::vector<std::uint8_t> found;
+};
+
+/// All that lies behind `box_average_precision`: counts, curves and each box's fate.
+YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<float> matches,
+                                          const AveragePrecisionOptions& options = {});
+YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<double> matches,
+                                          const AveragePrecisionOptions& options = {});
+
+}  // namespace yawbox

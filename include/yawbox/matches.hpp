@@ -1,0 +1,85 @@
+#pragma once
+
+// The first step of scoring a detector: each batch is reduced to a small record.
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "yawbox/measure.hpp"
+#include "yawbox/progress.hpp"
+#include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox {
+
+/// A detector's boxes. Every list has one entry per box. `labels` and `batch` may each be left out
+/// of both this and the `Targets`: there is then one class, 0, or one scene.
+template <class T>
+struct Predictions {
+  View<const T> boxes;
+  View<const T> scores;
+  std::optional<View<const std::int32_t>> labels{};
+  std::optional<View<const std::int32_t>> batch{};  ///< scene ids, in any order
+  /// A prediction whose entry is not 0 is discarded.
+  std::optional<View<const std::uint8_t>> ignore_mask{};
+};
+
+/// The boxes that the detector should find.
+template <class T>
+struct Targets {
+  View<const T> boxes;
+  std::optional<View<const std::int32_t>> labels{};
+  std::optional<View<const std::int32_t>> batch{};
+  /// A box whose entry is not 0 is an ignore region: it need not be found, and a prediction on it
+  /// is no false alarm. The others are the ground truth.
+  std::optional<View<const std::uint8_t>> ignore_mask{};
+};
+
+struct MatchOptions {
+  /// `iou3d`, `iou_bev` or `iou_nearest_bev`.
+  Measure measure = Measure::iou3d;
+  /// Counts predictions.
+  ProgressCallback progress;
+};
+
+/// All that average precision needs to know of a batch, at any IoU threshold. Predictions are in
+/// order of scene id, and otherwise of input; the ground truth keeps its order. Boxes are
+/// comparable if they have the same scene and label.
+template <class T>
+struct BoxMatches {
+  std::vector<T> pred_scores;
+  std::vector<std::int32_t> pred_labels;
+  /// The greatest IoU with a comparable box of the ground truth, which may be 0; -1 if there is
+  /// none.
+  std::vector<T> pred_iou;
+  /// That box's position in `gt_labels`, the earliest on a tie; -1 if there is none.
+  std::vector<std::int32_t> pred_gt;
+  /// The greatest IoU with a comparable ignore region; -1 if there is none.
+  std::vector<T> pred_ignore_iou;
+  std::vector<std::int32_t> gt_labels;
+
+  /// The input rows of the predictions and of the ground truth. Scoring does not need them.
+  std::vector<std::int32_t> pred_index;
+  std::vector<std::int32_t> gt_index;
+};
+
+/// Finds each prediction's best match. Time grows with the boxes and the pairs that overlap. An
+/// invalid box overlaps nothing, so it ends as a false alarm or a miss.
+///
+/// This is for offline work: it allocates, whatever the workspace has reserved.
+YAWBOX_API BoxMatches<float> box_matches(const Predictions<float>& preds,
+                                         const Targets<float>& target, const MatchOptions& options,
+                                         Workspace& workspace);
+YAWBOX_API BoxMatches<double> box_matches(const Predictions<double>& preds,
+                                          const Targets<double>& target,
+                                          const MatchOptions& options, Workspace& workspace);
+
+template <class T>
+BoxMatches<T> box_matches(const Predictions<T>& preds, const Targets<T>& target,
+                          const MatchOptions& options = {}) {
+  Workspace workspace;
+  return box_matches(preds, target, options, workspace);
+}
+
+}  // namespace yawbox

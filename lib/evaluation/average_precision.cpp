@@ -1,0 +1,254 @@
+#include "yawbox/average_precision.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "arguments.hpp"
+#include "evaluation/recall_samples.hpp"
+#include "evaluation/records.hpp"
+#include "radix_sort.hpp"
+
+namespace yawbox {
+namespace {
+
+using detail::Arguments;
+using std::int32_t;
+using std::int64_t;
+
+template <class T>
+int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& options,
+                      const Arguments& check) {
+  if (options.num_classes) check.count("num_classes", *options.num_classes);
+  if (options.class_names) {
+    const auto named = static_cast<int64_t>(options.class_names->size());
+    if (options.num_classes.value_or(named) == named) return named;
+    check.fail("num_classes is " + std::to_string(*options.num_classes) + ", but there are " +
+               std::to_string(named) + " class_names");
+  }
+  if (options.num_classes) return *options.num_classes;
+
+  int32_t greatest = -1;
+  for (const BoxMatches<T>& record : matches) {
+    for (const int32_t label : record.pred_labels) greatest = std::max(greatest, label);
+    for (const int32_t label : record.gt_labels) greatest = std::max(greatest, label);
+  }
+  if (const auto* table = std::get_if<ClassThresholds>(&options.iou_threshold)) {
+    if (!table->empty()) greatest = std::max(greatest, table->rbegin()->first);
+  }
+  return int64_t{greatest} + 1;
+}
+
+/// The scored classes, with their labels, thresholds and `gt_count`.
+template <class T>
+std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
+                                            const AveragePrecisionOptions& options,
+                                            int64_t class_count, const Arguments& check) {
+  std::map<int32_t, int64_t> gt_counts;
+  for (const BoxMatches<T>& record : matches) {
+    for (const int32_t label : record.gt_labels) ++gt_counts[label];
+  }
+  const auto is_class = [=](int32_t label) { return label >= 0 && label < class_count; };
+  const auto is_iou = [](double threshold) { return threshold >= 0 && threshold <= 1; };
+  std::vector<ClassEvaluation> classes;
+  const auto add = [&](int32_t label, double threshold) {
+    ClassEvaluation& scored = classes.emplace_back();
+    scored.label = label;
+    scored.iou_threshold = threshold;
+    scored.gt_count = gt_counts[label];
+  };
+
+  if (const auto* threshold = std::get_if<double>(&options.iou_threshold)) {
+    check.require(is_iou(*threshold), "iou_threshold", "from 0 to 1", *threshold);
+    for (const auto& entry : gt_counts) {
+      if (is_class(entry.first)) add(entry.first, *threshold);
+    }
+    return classes;
+  }
+  for (const auto& [label, threshold] : std::get<ClassThresholds>(options.iou_threshold)) {
+    if (!is_class(label)) {
+      check.fail("iou_threshold lists the class " + std::to_string(label) + ", but there are " +
+                 std::to_string(class_count) + " classes, from 0");
+    }
+    check.element(is_iou(threshold), "iou_threshold", label, "from 0 to 1", threshold);
+    add(label, threshold);
+  }
+  return classes;
+}
+
+double area_under(const ClassEvaluation& scored, Interpolation interpolation) {
+  if (scored.hits() == 0 || scored.gt_count == 0) return 0;
+  if (interpolation == Interpolation::all) {
+    std::vector<double> envelope = scored.precision;
+    evaluation::raise_to_envelope(envelope);
+    return std::accumulate(envelope.begin(), envelope.end(), 0.0) /
+           static_cast<double>(scored.gt_count);
+  }
+  evaluation::Samples samples{};
+  auto slot = samples.begin();
+  for (const int64_t hit : evaluation::sampled_hits(scored.hits(), scored.gt_count)) {
+    *slot++ = scored.precision[hit];
+  }
+  evaluation::raise_to_envelope(samples);
+  return interpolation == Interpolation::r11 ? evaluation::mean_r11(samples)
+                                             : evaluation::mean_r40(samples);
+}
+
+/// Gives the verdicts. Only a prediction that is best for its box can be a hit, and that shows
+/// without sorting; the ranks are needed for the curve alone.
+template <class T>
+class Judge {
+ public:
+  explicit Judge(BoxEvaluation& result) : result_(result), rankings_(result.classes.size()) {
+    for (const ClassEvaluation& scored : result.classes) labels_.push_back(scored.label);
+  }
+
+  void add(const BoxMatches<T>& record) {
+    const std::size_t first = result_.verdicts.size();
+    const std::size_t count = record.pred_scores.size();
+    result_.verdicts.resize(first + count, Verdict::unscored);
+    Verdict* const verdicts = result_.verdicts.data() + first;
+
+    std::vector<int32_t> takers(record.gt_labels.size(), -1);
+    for (std::size_t i = 0; i < count; ++i) {
+      const int64_t slot = slot_of(record.pred_labels[i]);
+      if (slot < 0) continue;
+      const auto threshold = static_cast<T>(result_.classes[slot].iou_threshold);
+      verdicts[i] =
+          record.pred_ignore_iou[i] > threshold ? Verdict::pardoned : Verdict::false_alarm;
+      const Key key = rank_key(record.pred_scores[i]);
+      rankings_[slot].push_back({key, static_cast<int32_t>(first + i)});
+      if (!(record.pred_iou[i] > threshold)) continue;
+      int32_t& taker = takers[record.pred_gt[i]];
+      if (taker < 0 || key < rank_key(record.pred_scores[taker])) taker = static_cast<int32_t>(i);
+    }
+    for (const int32_t taker : takers) {
+      result_.found.push_back(taker >= 0);
+      if (taker >= 0) verdicts[taker] = Verdict::hit;
+    }
+  }
+
+  void trace_curves(Interpolation interpolation) {
+    Workspace workspace;
+    for (std::size_t slot = 0; slot < rankings_.size(); ++slot) {
+      ClassEvaluation& scored = result_.classes[slot];
+      auto ranking = std::move(rankings_[slot]);
+      detail::radix_sort(ranking.data(), static_cast<int64_t>(ranking.size()), workspace);
+      for (const auto [key, index] : ranking) {
+        const Verdict verdict = result_.verdicts[index];
+        scored.pardoned += verdict == Verdict::pardoned;
+        scored.false_alarms += verdict == Verdict::false_alarm;
+        if (verdict != Verdict::hit) continue;
+        const auto hits = static_cast<double>(scored.hits() + 1);
+        scored.precision.push_back(hits / (hits + static_cast<double>(scored.false_alarms)));
+        scored.scores.push_back(score_of(key));
+      }
+      scored.average_precision = area_under(scored, interpolation);
+    }
+  }
+
+ private:
+  using Key = decltype(detail::descending_key(T{}));
+
+  /// The greatest key is itself a NaN.
+  static Key rank_key(T score) {
+    return std::isnan(score) ? ~Key{0} : detail::descending_key(score);
+  }
+  static T score_of(Key key) {
+    constexpr Key magnitude = ~Key{0} >> 1;
+    const Key bits = key > magnitude ? key : key ^ magnitude;
+    return detail::read<T>(&bits);
+  }
+
+  /// The label's place among the scored classes, or -1.
+  int64_t slot_of(int32_t label) const {
+    // Usually every class is scored.
+    if (static_cast<std::size_t>(label) < labels_.size() && labels_[label] == label) return label;
+    const auto found = std::lower_bound(labels_.begin(), labels_.end(), label);
+    return found != labels_.end() && *found == label ? found - labels_.begin() : -1;
+  }
+
+  BoxEvaluation& result_;
+  std::vector<int32_t> labels_;
+  std::vector<std::vector<detail::Keyed<Key>>> rankings_;
+};
+
+template <class T>
+BoxEvaluation evaluate(const char* function, MatchRecords<T> matches,
+                       const AveragePrecisionOptions& options) {
+  const Arguments check(function);
+  const Interpolation interpolation = options.interpolation;
+  check.require(interpolation >= Interpolation::all && interpolation <= Interpolation::r40,
+                "interpolation", "all, r11 or r40", static_cast<int>(interpolation));
+  int64_t pred_count = 0;
+  for (const BoxMatches<T>& record : matches) {
+    evaluation::check_record(record,
+                             function + (": record " + std::to_string(&record - matches.begin())));
+    pred_count += static_cast<int64_t>(record.pred_scores.size());
+  }
+  check.count("the number of predictions", pred_count);
+
+  BoxEvaluation result;
+  result.classes = choose_classes(matches, options, count_classes(matches, options, check), check);
+  result.verdicts.reserve(pred_count);
+  Judge<T> judge(result);
+  for (const BoxMatches<T>& record : matches) judge.add(record);
+  judge.trace_curves(interpolation);
+  return result;
+}
+
+template <class T>
+AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOptions& options) {
+  constexpr const char* function = "box_average_precision";
+  const Arguments check(function);
+  check.require(options.average == Average::macro || options.average == Average::none, "average",
+                "macro or none", static_cast<int>(options.average));
+  AveragePrecision result;
+  if (options.average == Average::none) {
+    const int64_t count = count_classes(matches, options, check);
+    if (count > max_listed_classes) {
+      check.fail("Average::none lists at most " + std::to_string(max_listed_classes) +
+                 " classes, but there are " + std::to_string(count));
+    }
+    result.per_class.assign(count, std::numeric_limits<double>::quiet_NaN());
+    if (options.class_names) result.class_names = *options.class_names;
+  }
+
+  const std::vector<ClassEvaluation> classes = evaluate(function, matches, options).classes;
+  for (const ClassEvaluation& scored : classes) {
+    result.mean += scored.average_precision;
+    if (!result.per_class.empty()) result.per_class[scored.label] = scored.average_precision;
+  }
+  if (!classes.empty()) result.mean /= static_cast<double>(classes.size());
+  return result;
+}
+
+}  // namespace
+
+double AveragePrecision::at(std::string_view class_name) const {
+  const auto found = std::find(class_names.begin(), class_names.end(), class_name);
+  if (found != class_names.end()) return per_class.at(found - class_names.begin());
+  throw Error("AveragePrecision::at: no class is named \"" + std::string(class_name) + '"' +
+              (class_names.empty() ? "; give class_names and Average::none" : ""));
+}
+
+AveragePrecision box_average_precision(MatchRecords<float> matches,
+                                       const AveragePrecisionOptions& options) {
+  return summarise(matches, options);
+}
+AveragePrecision box_average_precision(MatchRecords<double> matches,
+                                       const AveragePrecisionOptions& options) {
+  return summarise(matches, options);
+}
+
+BoxEvaluation evaluate_matches(MatchRecords<float> matches,
+                               const AveragePrecisionOptions& options) {
+  return evaluate("evaluate_matches", matches, options);
+}
+BoxEvaluation evaluate_matches(MatchRecords<double> matches,
+                               const AveragePrecisionOptions& options) {
+  return evaluate("evaluate_matches", matches, options);
+}
+
+}  // namespace yawbox

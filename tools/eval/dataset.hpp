@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "yawbox/io/box_file.hpp"
+
+namespace yawbox::tools {
+
+/// The truth or the predictions. Each list has an entry per box, and ids mean the same in both.
+struct BoxSet {
+  std::string path;
+  std::vector<double> values;
+  std::vector<double> scores;  ///< of predictions
+  std::vector<std::int32_t> labels;
+  std::vector<std::int32_t> frames;
+  std::vector<std::uint8_t> ignored;
+
+  std::int64_t size() const { return static_cast<std::int64_t>(labels.size()); }
+  View<const double> boxes() const { return {values.data(), size(), 7}; }
+};
+
+/// The inputs of `eval boxes`.
+struct Dataset {
+  BoxSet truth;
+  BoxSet predictions;
+  /// Without a label column there is one class, "all".
+  io::Categories classes = io::Categories::for_labels();
+  /// Without a frame column there is one frame, "0".
+  io::Categories frames = io::Categories::for_frames();
+
+  /// The id of a class that `option` names. Throws if neither file has it.
+  std::int32_t class_id(const std::string& option, const std::string& name) const;
+};
+
+/// Reads both files, and tells the user of frames that only one of them has.
+Dataset read_dataset(const std::string& truth, const std::string& predictions,
+                     const std::string& calibration);
+
+}  // namespace yawbox::tools
