@@ -15,6 +15,7 @@ void points();
 void detectors();
 void fitting();
 void scenes();
+void evaluation();
 
 namespace {
 
@@ -24,8 +25,8 @@ struct Group {
 };
 
 constexpr Group groups[] = {
-    {"overlap", overlap},     {"nms", nms},         {"points", points},
-    {"detectors", detectors}, {"fitting", fitting}, {"scenes", scenes},
+    {"overlap", overlap}, {"nms", nms},       {"points", points},         {"detectors", detectors},
+    {"fitting", fitting}, {"scenes", scenes}, {"evaluation", evaluation},
 };
 
 int run_group(std::string_view name) {

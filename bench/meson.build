@@ -1,5 +1,5 @@
 opencv = dependency('opencv4', required: get_option('bench'), include_type: 'system')
-if not opencv.found()
+if not opencv.found() or not is_variable('yawbox_program')
   subdir_done()
 endif
 
@@ -19,11 +19,21 @@ foreach module : ['core', 'imgproc', 'dnn']
   opencv_modules += cpp.find_library('opencv_' + module, dirs: opencv.get_variable('libdir'))
 endforeach
 
+# A target, so that building the benchmarks builds the program that some of them start.
+program_path = custom_target(
+  output: 'program_path.hpp',
+  command: ['echo', '#define YAWBOX_PROGRAM "@0@"'.format(yawbox_program.full_path())],
+  capture: true,
+  depends: yawbox_program,
+)
+
 executable(
   'yawbox-bench',
+  program_path,
   files(
     'fitting.cpp',
     'detectors.cpp',
+    'evaluation.cpp',
     'harness.cpp',
     'main.cpp',
     'nms.cpp',
@@ -33,7 +43,8 @@ executable(
     'scenes.cpp',
   ),
   link_with: textbook,
-  dependencies: [yawbox_dep, workloads_dep, opencv_modules],
+  cpp_args: '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
 )
 
 executable(

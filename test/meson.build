@@ -47,6 +47,7 @@ foreach topic : [
   'corners',
   'eigen',
   'elementary',
+  'evaluation',
   'fitting',
   'heads',
   'nms',

@@ -1,6 +1,6 @@
 io_test = executable(
   'io_test',
-  files('file_test.cpp', 'kitti_test.cpp', 'pcd_test.cpp', 'scene_files_test.cpp', 'table_test.cpp'),
+  files('evaluation_test.cpp', 'file_test.cpp', 'kitti_test.cpp', 'pcd_test.cpp', 'scene_files_test.cpp', 'table_test.cpp'),
   cpp_args: lzf_flags,
   include_directories: private_headers,
   dependencies: [test_support, yawbox_io_dep],

@@ -5,7 +5,7 @@ endif
 
 program_test = executable(
   'program_test',
-  files('cut_paste_test.cpp', 'fit_test.cpp', 'program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
+  files('cut_paste_test.cpp', 'eval_test.cpp', 'fit_test.cpp', 'program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
   cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
   dependencies: [test_support, yawbox_io_dep],
   override_options: ['optimization=0'],

@@ -1,0 +1,315 @@
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "tools/terminal.hpp"
+#include "yawbox/io/io.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+const std::string corner_set = YAWBOX_SOURCE_DIR "/test/data/kitti_corner/";
+const std::string kitti_csv = "yawbox eval kitti label_2 results --format csv";
+
+std::vector<std::string> split(const std::string& text, char separator) {
+  std::vector<std::string> parts;
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
+  return parts;
+}
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+class Evaluation : public Terminal {
+ protected:
+  template <class Change>
+  void write_corner_set(const Change& change) const {
+    for (const std::string folder : {"label_2", "results"}) {
+      for (const std::string& file : split(io::read_file(corner_set + folder + ".txt"), '#')) {
+        if (file.empty()) continue;
+        const std::size_t end = file.find('\n');
+        write(folder + '/' + file.substr(1, end - 1), change(file.substr(end + 1)));
+      }
+    }
+  }
+
+  /// One car a frame, which the first `found` frames detect exactly.
+  void write_cars(int frames, int found, const std::string& image_box = "100 100 200 160") const {
+    for (int k = 0; k < frames; ++k) {
+      const std::string name = std::to_string(1'000'000 + k).substr(1) + ".txt";
+      const std::string car =
+          "Car 0 0 0 " + image_box + " 1.5 1.75 4 2 1.5 20 " + std::to_string(k / 16.0);
+      write("label_2/" + name, car + '\n');
+      write("results/" + name, k < found ? car + ' ' + std::to_string(1 - k / 64.0) + '\n' : "");
+    }
+  }
+
+  /// Checks that every metric has these two values.
+  void check_all(const char* difficulty, double r40, double r11) const {
+    const Numbers values = run(kitti_csv).column(difficulty);
+    REQUIRE(values.size() == 12);
+    for (std::size_t k = 0; k < values.size(); ++k) {
+      CHECK(std::abs(values[k] - (k % 2 == 0 ? r40 : r11)) < 1e-6);
+    }
+  }
+
+  void check_fails(const std::string& command, int status, const std::string& message) const {
+    const Outcome outcome = run(command);
+    CAPTURE(command, outcome.err);
+    CHECK(outcome.status == status);
+    CHECK(outcome.out.empty());
+    CHECK(contains(outcome.err, message));
+  }
+
+  /// Cars along x. Frame a has a hit, a duplicate and a pardon; b has the rest.
+  void write_tables() const {
+    write("truth.csv",
+          "frame,label,x,y,z,dx,dy,dz,yaw,ignore\n"
+          "a,Car,10,0,0,3,2,2,0,0\n"
+          "a,Car,20,0,0,3,2,2,0,TRUE\n"
+          "b,Car,29.875,0,0,3,2,2,0,\n"
+          "b,Car,40,0,0,3,2,2,0,no\n"
+          "b,Car,50,0,0,3,2,2,0,0.0\n"
+          "b,Bus,60,0,0,3,2,2,0,0\n");
+    write("found.csv",
+          "frame,label,x,y,z,dx,dy,dz,yaw,score\n"
+          "b,car,41,0,0,3,2,2,0,0.25\n"
+          "a,car,10,0,0,3,2,2,0,0.875\n"
+          "a,car,10,0,0,3,2,2,0,0.75\n"
+          "a,car,20,0,0,3,2,2,0,1\n"
+          "b,car,30.125,0,0,3,2,2,0,0.5\n"
+          "b,bus,60,0,1,3,2,2,0,0.5\n");
+  }
+
+  /// The rows below the header.
+  std::string box_scores(const std::string& options) const {
+    const Outcome outcome = run("yawbox eval boxes truth.csv found.csv --format csv " + options);
+    return outcome.err + outcome.out.substr(outcome.out.find('\n') + 1);
+  }
+};
+
+TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on the corner set") {
+  const std::string expected = io::read_file(corner_set + "expected.csv");
+  write_corner_set([](const std::string& text) { return text; });
+  CHECK(run(kitti_csv).out == expected);
+
+  const Outcome table = run("yawbox eval kitti label_2 results --plot curves.svg | tr -s ' '");
+  CHECK(contains(table.out, "on 120 frames"));
+  CHECK(contains(table.out, " 3d 0.70 1.49 9.55 15.85 3.07 9.61 16.90\n"));
+  CHECK(contains(read("curves.svg"), ">Car, 3d at 0.70<"));
+  CHECK(contains(read("curves.svg"), ">9.55<"));
+
+  write_corner_set([](std::string text) {
+    std::transform(text.begin(), text.end(), text.begin(), [](char c) { return std::toupper(c); });
+    text = replaced(replaced(text, " 0 ", " 0.00 "), " ", " \t");
+    return "\xEF\xBB\xBF\r\n" + replaced(text, "\n", " \r\n\r\n");
+  });
+  for (const char* stray : {"README.txt", ".DS_Store", "._000001.txt", "000001.txt~", "plot/a"}) {
+    write(std::string("label_2/") + stray, "?");
+    write(std::string("results/") + stray, "?");
+  }
+  CHECK(run(kitti_csv).out == expected);
+  CHECK(run("mv results data && mkdir results && mv data results && " + kitti_csv).out == expected);
+}
+
+TEST_CASE_METHOD(Evaluation, "ap-perfect and ap-short-detection") {
+  write_cars(50, 50);
+  check_all("hard", 100, 100);
+  write("results/000000.txt",
+        read("results/000000.txt") + "Car 0 0 0 500 100 600 130 1.5 1.75 4 20 1.5 40 0 2\n");
+  check_all("easy", 100, 100);
+  check_all("moderate", 5000.0 / 51, 5000.0 / 51);
+  check_all("hard", 5000.0 / 51, 5000.0 / 51);
+}
+
+TEST_CASE_METHOD(Evaluation, "ap-few-labels") {
+  write_cars(1, 1);
+  check_all("easy", 0, 100.0 / 11);
+  write_cars(3, 3);
+  check_all("easy", 5, 100.0 / 11);
+  const Outcome outcome = run("yawbox eval kitti label_2 results | tr -s ' '");
+  CHECK(contains(outcome.out, " labels 3 3 3\n"));
+  CHECK(contains(outcome.err, "Car: fewer than 41 labels qualify at every difficulty"));
+}
+
+TEST_CASE_METHOD(Evaluation, "ap-empty-files") {
+  write_cars(80, 40);
+  check_all("moderate", 50, 600.0 / 11);
+  write_cars(80, 0);
+  const Outcome outcome = run(kitti_csv + " --plot empty.svg");
+  CHECK(outcome.column("easy").empty());
+  CHECK(contains(outcome.err, "Car: no AP, since the results hold no detection"));
+  check_fails("rm results/000041.txt && " + kitti_csv, 1, "results/000041.txt: is missing");
+  check_fails(kitti_csv, 1, "--frames");
+}
+
+TEST_CASE_METHOD(Evaluation, "ap-no-camera") {
+  write_cars(50, 50, "0 0 0 0");
+  const Outcome outcome = run(kitti_csv);
+  CHECK(contains(outcome.err, "no label qualified"));
+  CHECK(contains(outcome.err, "yawbox eval boxes"));
+  CHECK(run("yawbox eval boxes label_2 results --format csv").column("ap") == Numbers{100, 100});
+}
+
+TEST_CASE_METHOD(Evaluation, "eval kitti takes a split") {
+  write_cars(80, 40);
+  write("val.txt", "\xEF\xBB\xBF# three\r\n000002\r\n\r\n 7 \r\n000011.txt");
+  const std::string command = kitti_csv + " --frames val.txt";
+  CHECK(run("rm results/000041.txt && " + command).column("easy").front() == 5);
+  const auto check_list = [&](const char* list, const char* message) {
+    write("val.txt", list);
+    check_fails(command, 1, message);
+  };
+  check_list("000002\n000041\n", "results/000041.txt: is missing");
+  check_list("000002\n000099\n", "label_2/000099.txt: is missing");
+  check_list("000002\n2\n", "val.txt: line 2: the frame \"2\" is also on line 1");
+  check_list("1\n2,3\n", "val.txt: line 2: \"2,3\" is not one frame number");
+  check_list("\n", "val.txt: lists no frame");
+}
+
+TEST_CASE_METHOD(Evaluation, "eval kitti names what is wrong with its files") {
+  write_cars(3, 3);
+  check_fails("yawbox eval kitti results label_2", 1,
+              "label_2/000000.txt: line 1: has 15 fields, but a result needs a 16th, the score; "
+              "the labels have one, so are the folders swapped?");
+  check_fails("yawbox eval kitti . results", 1, ".: holds no KITTI label file");
+  check_fails("yawbox eval kitti label_2 absent", 1, "absent: cannot list");
+  check_fails(kitti_csv + " --plot curves.png", 2, "must end in .svg");
+  write("results/000009.txt", "");
+  CHECK(contains(run(kitti_csv).err, "1 of the result files, starting with results/000009.txt"));
+  write("results/000001.txt", "\nCar 0 0 0 100 100 200 160 1,5 1.75 4 2 1.5 20 0 1\n");
+  check_fails(kitti_csv, 1, "results/000001.txt: line 2: height is \"1,5\", not a number");
+  write("results/1.txt", "");
+  check_fails(kitti_csv, 1, "results/000001.txt and results/1.txt are the same frame");
+}
+
+TEST_CASE_METHOD(Evaluation, "eval boxes scores each class") {
+  write_tables();
+  CHECK(run("yawbox eval boxes truth.csv found.csv").out ==
+        "AP, precision and recall in percent: 3D, 2 frames\n"
+        "\n"
+        "class  range  threshold     ap  precision  recall  truths  hits  misses  false_alarms\n"
+        "Bus    all          0.5   0.00       0.00    0.00       1     0       1             1\n"
+        "Car    all          0.5  41.67      50.00   50.00       4     2       2             2\n"
+        "mean   all               20.83\n");
+  CHECK(box_scores("--mode bev --classes bus") ==
+        "Bus,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
+  CHECK(box_scores("-t 0.25 -t 'CAR = 0.9'") ==
+        "Bus,all,0.25,100,100,100,1,1,0,0\nCar,all,0.9,25,25,25,4,1,3,3\nmean,all,,62.5,,,,,,\n");
+  CHECK(contains(box_scores("--min-score 0.875"), "Car,all,0.5,25,100,25,4,1,3,0\n"));
+  CHECK(contains(box_scores("--min-score 0.875 --interpolation r40"), "Car,all,0.5,0,100,25,"));
+  CHECK(run("yawbox eval boxes truth.csv truth.csv --format csv").column("ap") == Numbers(3, 100));
+}
+
+TEST_CASE_METHOD(Evaluation, "a hit goes with its box's band, so bands add up") {
+  write_tables();
+  const std::string rows = box_scores("--classes car --ranges 0,30,100 --plot bands.svg");
+  CHECK(contains(rows, ",100,2,2,0,1\nCar,30-100m,0.5,0,0,0,2,0,2,1\nCar,100m+,0.5,,,,0,0,0,0\n"));
+  CHECK(contains(read("bands.svg"), ">0-30m<"));
+  CHECK(contains(read("bands.svg"), ">83.33<"));
+}
+
+TEST_CASE_METHOD(Evaluation, "the error list starts with the worst frame, and can be viewed") {
+  write_tables();
+  box_scores("--classes car --errors errors.csv");
+  CHECK(read("errors.csv") ==
+        "frame,frame_errors,error,label,confidence,iou,row,x,y,z,dx,dy,dz,yaw\n"
+        "b,3,miss,Car,,0.5,3,40,0,0,3,2,2,0\n"
+        "b,3,miss,Car,,0,4,50,0,0,3,2,2,0\n"
+        "b,3,false_alarm,Car,0.25,0.5,0,41,0,0,3,2,2,0\n"
+        "a,1,false_alarm,Car,0.75,1,2,10,0,0,3,2,2,0\n");
+  write("scan.bin", scan_bytes({40, 0, 0, 1}));
+  CHECK(contains(run("yawbox view scan.bin truth.csv errors.csv --frame b -o -").out,
+                 "errors.csv (3)"));
+}
+
+TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the files do not share") {
+  write_tables();
+  write("found.csv", "frame,label,x,y,z,dx,dy,dz,yaw,score\nc,=1<2,10,0,0,3,2,2,0,1\n");
+  const std::string text = box_scores("");
+  CHECK(contains(text, "truth.csv has no box in 1 of the 3 frames, starting with \"c\""));
+  CHECK(contains(text, "found.csv has no box in 2 of the 3 frames, starting with \"a\""));
+  CHECK(contains(text, "no box to find of the class \"=1<2\""));
+  CHECK(contains(text, "'=1<2,all,0.5,,0,,0,0,0,1\n"));
+
+  write("found.csv", "x,y,z,dx,dy,dz,yaw,score\n");
+  CHECK(contains(box_scores(""), "Car,all,0.5,0,,0,4,0,4,0\n"));
+  write("found.csv", "x,y,z,dx,dy,dz,yaw,score,ignore\n1,0,0,1,1,1,0,1,0\n5,0,0,1,1,1,0,2,1\n");
+  write("truth.csv", "x,y,z,dx,dy,dz,yaw\n1,0,0,1,1,1,0\n");
+  CHECK(box_scores("") == "all,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
+  write("truth.csv", "x,y,z,dx,dy,dz,yaw\n");
+  CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
+}
+
+TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
+  write_tables();
+  const std::string command = "yawbox eval boxes truth.csv found.csv ";
+  check_fails(command + "-t 70", 2, "--threshold must be an IoU from 0 to 1");
+  check_fails(command + "-t 0,1", 2, "two values without a class");
+  check_fails(command + "-t Car=0.5,car=0.7", 2, "names the class \"car\" twice");
+  check_fails(command + "-t Cra=0.7", 2,
+              R"("Cra", which neither file has; they have "Car", "Bus")");
+  check_fails(command + "--ranges 50,30", 2, "--ranges must be rising");
+  check_fails(command + "--errors ./truth.csv", 2, "would be overwritten");
+  check_fails(command + "--errors a.svg --plot ./a.svg", 2, "name the same file");
+  check_fails("yawbox eval boxes found.csv truth.csv", 1, "are the files swapped?");
+  write_cars(1, 1);
+  check_fails("yawbox eval boxes label_2 results --errors results/000000.txt", 2, "overwritten");
+
+  const std::string truth = read("truth.csv");
+  write("truth.csv", replaced(replaced(truth, "TRUE\n", "TRUE\n\n"), ",no", ",maybe"));
+  check_fails(command, 1, "truth.csv: line 6: ignore is \"maybe\"");
+  write("truth.csv", replaced(truth, "Bus", ""));
+  check_fails(command, 1, "truth.csv: line 7: label is empty");
+  write("truth.csv", replaced(truth, "frame", "scene"));
+  check_fails(command, 1, "truth.csv: has no frame column, but found.csv has");
+}
+
+TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on real data", "[real]") {
+  const auto data = real_data();
+  if (!data) return;
+  const std::string set = *data + "/kitti/kitti_open";
+  REQUIRE(run("tar xf '" + set + ".tar.xz' && tar xf '" + set + "_fpointnet.tar.xz'").status == 0);
+  CHECK(run(kitti_csv).out == io::read_file(set + "_expected.csv"));
+  CHECK(run("yawbox eval kitti label_2 results_fpointnet --format csv").out ==
+        io::read_file(set + "_fpointnet_expected.csv"));
+
+  const Outcome self = run("yawbox eval kitti label_2 label_2 --format csv");
+  for (const char* level : io::kitti_difficulties) CHECK(self.column(level) == Numbers(36, 100));
+  CHECK(run("yawbox eval boxes label_2 label_2 --format csv").column("ap") == Numbers(9, 100));
+
+  const std::vector<std::string> lines = split(io::read_file(set + "_curves.csv"), '\n');
+  std::size_t line = 1;
+  for (const auto& own : io::evaluate_kitti(path("label_2"), path("results")).classes) {
+    for (const io::KittiScore& score : own.scores) {
+      for (int level = 0; level < 3; ++level, ++line) {
+        const std::string start = own.name + ',' + io::metric_name(score.metric) + ',' +
+                                  io::Digits(score.min_overlap).string() + ',' +
+                                  io::kitti_difficulties[level] + ',';
+        const auto found = std::find_if(lines.begin(), lines.end(),
+                                        [&](const auto& text) { return text.find(start) == 0; });
+        CAPTURE(start);
+        REQUIRE(found != lines.end());
+        const std::vector<std::string> expected = split(found->substr(start.size()), ',');
+        const auto& actual = score.curves[level].precision;
+        CHECK(
+            std::equal(actual.begin(), actual.end(), expected.begin(), expected.end(),
+                       [](double a, const auto& b) { return std::abs(a - std::stod(b)) < 1e-11; }));
+      }
+    }
+  }
+  CHECK(line == lines.size());
+}
+
+}  // namespace
+}  // namespace yawbox::test
