@@ -171,6 +171,8 @@ TEST_CASE("matches agree with the full IoU matrix, on every tier") {
   const std::pair<Side, Side> inputs[] = {
       {{street(640, 1, 1), 1}, {street(640, 1, 2), 2}},
       {{unruly_boxes(300, 3), 3}, {unruly_boxes(300, 3), 4}},
+      {{unruly_boxes(700, 7), 7}, {unruly_boxes(700, 7), 8}},
+      {{street(256, 1, 1), 9}, {street(256, 1, 2), 10}},
       {{crowd(200, 5), 5}, {crowd(12, 6), 6}},
   };
   for (const auto& [preds, target] : inputs) {

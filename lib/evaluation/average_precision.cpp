@@ -100,7 +100,7 @@ double area_under(const ClassEvaluation& scored, Interpolation interpolation) {
 template <class T>
 class Judge {
  public:
-  explicit Judge(BoxEvaluation& result) : result_(result), rankings_(result.classes.size()) {
+  explicit Judge(BoxEvaluation& result) : result_(result), class_sizes_(result.classes.size()) {
     for (const ClassEvaluation& scored : result.classes) labels_.push_back(scored.label);
   }
 
@@ -117,9 +117,9 @@ class Judge {
       const auto threshold = static_cast<T>(result_.classes[slot].iou_threshold);
       verdicts[i] =
           record.pred_ignore_iou[i] > threshold ? Verdict::pardoned : Verdict::false_alarm;
-      const Key key = rank_key(record.pred_scores[i]);
-      rankings_[slot].push_back({key, static_cast<int32_t>(first + i)});
+      ++class_sizes_[slot];
       if (!(record.pred_iou[i] > threshold)) continue;
+      const Key key = rank_key(record.pred_scores[i]);
       int32_t& taker = takers[record.pred_gt[i]];
       if (taker < 0 || key < rank_key(record.pred_scores[taker])) taker = static_cast<int32_t>(i);
     }
@@ -129,14 +129,16 @@ class Judge {
     }
   }
 
-  void trace_curves(Interpolation interpolation) {
+  /// Call once, with the records that were added.
+  void trace_curves(MatchRecords<T> matches, Interpolation interpolation) {
     Workspace workspace;
-    for (std::size_t slot = 0; slot < rankings_.size(); ++slot) {
+    std::vector<Ranking> rankings = list_by_class(matches);
+    for (std::size_t slot = 0; slot < rankings.size(); ++slot) {
       ClassEvaluation& scored = result_.classes[slot];
-      auto ranking = std::move(rankings_[slot]);
+      Ranking ranking = std::move(rankings[slot]);
       detail::radix_sort(ranking.data(), static_cast<int64_t>(ranking.size()), workspace);
-      for (const auto [key, index] : ranking) {
-        const Verdict verdict = result_.verdicts[index];
+      for (const auto [key, payload] : ranking) {
+        const auto verdict = static_cast<Verdict>(payload);
         scored.pardoned += verdict == Verdict::pardoned;
         scored.false_alarms += verdict == Verdict::false_alarm;
         if (verdict != Verdict::hit) continue;
@@ -150,6 +152,24 @@ class Judge {
 
  private:
   using Key = decltype(detail::descending_key(T{}));
+  /// Each item carries its verdict in place of an index, which would be followed at random.
+  using Ranking = std::vector<detail::Keyed<Key>>;
+
+  std::vector<Ranking> list_by_class(MatchRecords<T> matches) const {
+    std::vector<Ranking> rankings(class_sizes_.size());
+    for (std::size_t slot = 0; slot < rankings.size(); ++slot) {
+      rankings[slot].reserve(class_sizes_[slot]);
+    }
+    auto verdict = result_.verdicts.begin();
+    for (const BoxMatches<T>& record : matches) {
+      for (std::size_t i = 0; i < record.pred_scores.size(); ++i, ++verdict) {
+        if (*verdict == Verdict::unscored) continue;
+        rankings[slot_of(record.pred_labels[i])].push_back(
+            {rank_key(record.pred_scores[i]), static_cast<int32_t>(*verdict)});
+      }
+    }
+    return rankings;
+  }
 
   /// The greatest key is itself a NaN.
   static Key rank_key(T score) {
@@ -171,7 +191,7 @@ class Judge {
 
   BoxEvaluation& result_;
   std::vector<int32_t> labels_;
-  std::vector<std::vector<detail::Keyed<Key>>> rankings_;
+  std::vector<std::size_t> class_sizes_;
 };
 
 template <class T>
@@ -194,7 +214,7 @@ BoxEvaluation evaluate(const char* function, MatchRecords<T> matches,
   result.verdicts.reserve(pred_count);
   Judge<T> judge(result);
   for (const BoxMatches<T>& record : matches) judge.add(record);
-  judge.trace_curves(interpolation);
+  judge.trace_curves(matches, interpolation);
   return result;
 }
 

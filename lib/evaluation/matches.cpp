@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "arguments.hpp"
-#include "kernels/dispatch.hpp"
+#include "evaluation/scene_pairs.hpp"
 #include "radix_sort.hpp"
 
 namespace yawbox {
@@ -62,15 +62,10 @@ class Matcher {
     for (int64_t i = 0; i < pred_count; ++i) add_prediction(preds[i].index);
     if (target_count == 0) return;
 
-    const auto improve = [&](const BoxPair<T>* pairs, int64_t count) {
-      for (int64_t k = 0; k < count; ++k) {
-        consider(first + pairs[k].a, targets[pairs[k].b].index, pairs[k].value);
-      }
-    };
-    kernels::kernels_for<T>(workspace).sparse_pairs(
+    pairs_.for_each(
         gather(preds_.boxes, preds, pred_count, pred_boxes_),
-        gather(target_.boxes, targets, target_count, target_boxes_), measure_, T(0), improve,
-        workspace);
+        gather(target_.boxes, targets, target_count, target_boxes_), measure_, workspace,
+        [&](int32_t a, int32_t b, T iou) { consider(first + a, targets[b].index, iou); });
   }
 
   BoxMatches<T> take_record() { return std::move(record_); }
@@ -152,6 +147,7 @@ class Matcher {
   std::vector<Candidates> candidates_;
   std::vector<T> pred_boxes_;
   std::vector<T> target_boxes_;
+  evaluation::ScenePairs<T> pairs_;
 };
 
 /// Leaves every list as a column.

@@ -62,6 +62,7 @@ BoxTable parse_box_table(std::string_view text, const std::string& name, RowLine
   const std::size_t rows = reader.estimate_rows();
   table.values.reserve(rows * box_width);
   if (reader.has("score")) table.scores.emplace().reserve(rows);
+  reader.reserve_text(rows);
   const bool has_labels = reader.has("label");
   const TextColumn* const frames =
       reader.has("frame") ? find_column(reader.text_columns(), "frame") : nullptr;

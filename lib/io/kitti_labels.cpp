@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <tuple>
 
+#include "io/decimal.hpp"
 #include "io/lines.hpp"
 #include "yawbox/error.hpp"
 
@@ -49,6 +50,19 @@ void check_field_count(Cursor cursor) {
 }
 
 double take_number(Cursor& cursor, std::string_view name, const Cursor& line) {
+  // Nearly every field is a bare number, whose end the conversion finds by itself.
+  cursor.skip_blanks();
+  const std::string_view rest = cursor.rest();
+  double bare = 0;
+  const auto result = detail::read_decimal(rest.data(), rest.data() + rest.size(), bare);
+  Cursor after = cursor;
+  after.advance(result.ptr - rest.data());
+  const bool is_whole_word = after.at_line_end() || detail::is_blank(after.peek());
+  if (result.ec == std::errc() && is_whole_word && std::isfinite(bare)) {
+    cursor = after;
+    return bare;
+  }
+
   const std::string_view word = cursor.take_word();
   const auto value = parse_number(word);
   if (value && std::isfinite(*value)) return *value;

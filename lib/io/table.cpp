@@ -1,6 +1,7 @@
 #include "yawbox/io/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <iterator>
@@ -58,10 +59,20 @@ std::int32_t Categories::id(std::string_view text) {
 }
 
 std::vector<std::int32_t> Categories::ids(const TextColumn& column) {
-  std::vector<std::int32_t> result(column.size());
+  // A column repeats a few spellings, or one at a time. Remembering them spares normalising each.
+  struct Spelling {
+    std::string_view text;
+    std::int32_t id = -1;
+  };
+  std::array<Spelling, 251> recent;
+  std::vector<std::int32_t> result;
+  result.reserve(column.size());
   for (std::int64_t row = 0; row < column.size(); ++row) {
-    const bool repeats = row > 0 && column[row] == column[row - 1];
-    result[row] = repeats ? result[row - 1] : id(column[row]);
+    const std::string_view text = column[row];
+    const std::size_t hash = text.empty() ? 0 : text.size() + 7U * text.front() + 64U * text.back();
+    Spelling& known = recent[hash % recent.size()];
+    if (known.id < 0 || known.text != text) known = {text, id(text)};
+    result.push_back(known.id);
   }
   return result;
 }

@@ -1,9 +1,9 @@
 #include "io/table_reader.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "io/decimal.hpp"
 #include "io/fields.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
@@ -234,7 +234,7 @@ double TableReader::read_number(std::string_view name) {
   skip_padding(cursor_, separator_);
   const std::string_view rest = cursor_.rest();
   double value = 0;
-  const auto result = std::from_chars(rest.data(), rest.data() + rest.size(), value);
+  const auto result = read_decimal(rest.data(), rest.data() + rest.size(), value);
   const std::size_t size = result.ptr - rest.data();
   if (result.ec != std::errc() || (size < rest.size() && !ends_field(rest[size], separator_))) {
     return parse_field(name, trim(take_field(cursor_, separator_, scratch_)));

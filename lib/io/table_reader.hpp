@@ -23,6 +23,10 @@ class TableReader {
   /// About the number of rows, and never far more than the text could hold.
   std::size_t estimate_rows() const;
 
+  void reserve_text(std::size_t rows) {
+    for (TextColumn& column : text_columns_) column.reserve(rows);
+  }
+
   /// Reads the next row that is not empty. False at the end.
   bool next();
 

@@ -9,6 +9,7 @@
 
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "support/table.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::test {
@@ -215,6 +216,47 @@ TEST_CASE("rows are selected with all their columns") {
   table.scores->pop_back();
   CHECK(error_of([&] { written(table); }) ==
         "write_box_table: scores must have 2 entries, but has 1");
+}
+
+TEST_CASE("a table's numbers of any length are rounded as the standard library rounds them") {
+  std::mt19937 random(1);
+  const auto digits = [&](std::size_t count) {
+    std::string text;
+    while (text.size() < count) text += "0123456789009"[random() % 13];
+    return text;
+  };
+  std::string text = "x,y,z\n";
+  std::vector<double> expected;
+  for (int k = 0; k < 30'000; ++k) {
+    std::string number = k % 2 == 0 ? "-" : "";
+    const std::size_t whole = random() % 11;
+    number += digits(whole);
+    if (whole == 0 || random() % 8 != 0) number += '.' + digits(random() % 19 + (whole == 0));
+    if (random() % 8 == 0) number += "eE"[random() % 2] + digits(2);
+    expected.push_back(io::parse_number(number).value());
+    text += number + ",,\n"[k % 3];
+  }
+  CHECK(same_bits(io::parse_point_table(text, "p").values, expected));
+}
+
+TEST_CASE("spellings that look alike keep their own ids") {
+  auto classes = io::Categories::for_labels();
+  CHECK(classes.ids(column_of("label", {"", "Cat", "Cot", "cat", "Cat", "Cot", ""})) ==
+        Ids{0, 1, 2, 1, 1, 2, 0});
+}
+
+TEST_CASE("a table tells each row's line, and its progress") {
+  io::RowLines lines;
+  std::string text = "# boxes\n" + header + ",note\n1,1,1,1,1,1,1,\"a\nb\"\n";
+  for (int k = 0; k < 5000; ++k) text += k == 2 ? "\n" : "1,1,1,1,1,1,1,\n";
+  std::vector<double> shares;
+  io::parse_box_table(text, "t.csv", lines,
+                      [&](double done, double total) { shares.push_back(done / total); });
+  CHECK(lines.line_of(0) == 3);
+  CHECK(lines.line_of(2) == 6);
+  CHECK(lines.line_of(3) == 8);
+  REQUIRE(shares.size() == 2);
+  CHECK(std::abs(shares[1] - 0.82) < 0.01);
 }
 
 TEST_CASE("a point table keeps missing returns and other columns") {

@@ -30,6 +30,12 @@ class TextColumn {
     return {chars_.data() + begin, ends_[row] - begin};
   }
 
+  /// Makes room for that many short texts.
+  void reserve(std::size_t rows) {
+    chars_.reserve(8 * rows);
+    ends_.reserve(rows);
+  }
+
   void push_back(std::string_view text) {
     chars_ += text;
     ends_.push_back(chars_.size());
