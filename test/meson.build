@@ -80,11 +80,7 @@ heads_real_data = executable(
 test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
-<<<<<<< HEAD
-foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'tensors_to_boxes']
-=======
-foreach name : ['cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes']
->>>>>>> 3dbf96b (Speed up tables and small scenes, and describe the evaluation)
+foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes']
   example = executable(
     name,
     '../docs/examples' / name + '.cpp',
