@@ -7,12 +7,19 @@ project(
   default_options: ['cpp_std=c++17', 'buildtype=release', 'warning_level=3'],
 )
 
+fs = import('fs')
 cpp = meson.get_compiler('cpp')
 
 # Equal bits everywhere: a multiply and an add are fused only where the source says so.
 add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
 
-eigen = dependency('eigen3', version: '>=3.4', include_type: 'system')
+if get_option('headers') == ''
+  eigen = dependency('eigen3', version: '>=3.4', include_type: 'system')
+  catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
+else
+  eigen = declare_dependency(compile_args: '-isystem' + get_option('headers'))
+  catch2 = eigen
+endif
 openmp = dependency('openmp', required: get_option('openmp'))
 public_headers = include_directories('include')
 
@@ -20,6 +27,7 @@ install_subdir('include/yawbox', install_dir: get_option('includedir'))
 
 subdir('lib')
 subdir('lib/io')
+subdir('gpu')
 subdir('tools')
 subdir('test')
 subdir('bench')

@@ -65,9 +65,17 @@ void compare(const std::string& work, const std::function<void()>& ours, const C
     our_samples.take_round();
     peer_samples.take_round();
   }
-  const double our_time = our_samples.median();
-  const double peer_time = peer_samples.median();
+  report(work, our_samples.median(), peer.name, peer_samples.median(), target);
+}
 
+void start_table(const std::string& title) {
+  std::printf(
+      "\n| %s | yawbox | peer | peer's time | ratio | target |\n|---|---|---|---|---|---|\n",
+      title.c_str());
+}
+
+void report(const std::string& work, double our_time, const std::string& peer, double peer_time,
+            Target target) {
   const bool as_time =
       target.kind == Target::within || (target.kind == Target::none && our_time > peer_time);
   const double ratio = as_time ? our_time / peer_time : peer_time / our_time;
@@ -75,7 +83,7 @@ void compare(const std::string& work, const std::function<void()>& ours, const C
   const std::string verdict =
       target.kind == Target::none ? "" : figure(target.factor, met ? "x, met" : "x, MISSED");
   std::printf("| %s | %s | %s | %s | %s | %s |\n", work.c_str(), duration(our_time).c_str(),
-              peer.name.c_str(), duration(peer_time).c_str(),
+              peer.c_str(), duration(peer_time).c_str(),
               figure(ratio, as_time ? "x the time" : "x faster").c_str(), verdict.c_str());
   std::fflush(stdout);
 }

@@ -20,8 +20,14 @@ inline Target faster(double factor) { return {Target::faster, factor}; }
 /// At most `factor` times the peer's time.
 inline Target within(double factor) { return {Target::within, factor}; }
 
-/// Times both in alternating rounds, after a warm-up, and prints their medians and ratio as a row
-/// of a Markdown table. Both have run at least once when it returns.
+/// Prints the head of a Markdown table.
+void start_table(const std::string& title);
+
+/// Prints two times, in seconds, and their ratio as a row of that table.
+void report(const std::string& work, double our_time, const std::string& peer, double peer_time,
+            Target target);
+
+/// Times both in alternating rounds, after a warm-up, and reports their medians.
 void compare(const std::string& work, const std::function<void()>& ours, const Contender& peer,
              Target target = {});
 

@@ -5,6 +5,7 @@
 #include <exception>
 #include <string_view>
 
+#include "harness.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::bench {
@@ -38,9 +39,7 @@ int run_group(std::string_view name) {
     std::fputc('\n', stderr);
     return 2;
   }
-  std::printf(
-      "\n| %s | yawbox | peer | peer's time | ratio | target |\n|---|---|---|---|---|---|\n",
-      name.data());
+  start_table(std::string(name));
   group->run();
   return 0;
 }

@@ -1,3 +1,15 @@
+harness = static_library('harness', 'harness.cpp', build_by_default: false)
+
+if has_cuda
+  executable(
+    'yawbox-gpu-bench',
+    nvcc_objects.process('gpu.cu'),
+    link_with: harness,
+    dependencies: [yawbox_cuda_dep, cuda_runtime, workloads_dep],
+    link_language: 'cpp',
+  )
+endif
+
 opencv = dependency('opencv4', required: get_option('bench'), include_type: 'system')
 if not opencv.found() or not is_variable('yawbox_program')
   subdir_done()
@@ -34,7 +46,6 @@ executable(
     'fitting.cpp',
     'detectors.cpp',
     'evaluation.cpp',
-    'harness.cpp',
     'main.cpp',
     'nms.cpp',
     'opencv.cpp',
@@ -42,7 +53,7 @@ executable(
     'points.cpp',
     'scenes.cpp',
   ),
-  link_with: textbook,
+  link_with: [harness, textbook],
   cpp_args: '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
 )
@@ -56,7 +67,7 @@ executable(
 
 executable(
   'yawbox-accuracy',
-  ['accuracy.cpp', '../test/support/reference.cpp'],
+  'accuracy.cpp',
   cpp_args: '-march=native',
   dependencies: [yawbox_dep, workloads_dep],
 )

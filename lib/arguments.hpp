@@ -79,6 +79,12 @@ class Arguments {
     if (!view) return std::nullopt;
     return list(name, *view, count);
   }
+  /// For a job, where an empty list stands for one that is not given.
+  template <class Table>
+  Table list_or_empty(const char* name, const std::optional<Table>& view,
+                      std::int64_t count) const {
+    return list(name, view, count).value_or(Table());
+  }
 
   /// At least `count` values in one row or one column. Returns them all as a column.
   template <class Table>

@@ -2,12 +2,20 @@ private_headers = include_directories('.')
 
 subdir('kernels')
 
+# The checks of arguments, which the CUDA back end shares.
+checks_lib = static_library(
+  'checks',
+  files('arguments.cpp', 'jobs/heads.cpp'),
+  include_directories: [public_headers, private_headers],
+  gnu_symbol_visibility: 'inlineshidden',
+  pic: true,
+)
+
 yawbox_lib = library(
   'yawbox',
   files(
     'anchors.cpp',
     'angles.cpp',
-    'arguments.cpp',
     'assign.cpp',
     'codecs.cpp',
     'corners.cpp',
@@ -25,7 +33,6 @@ yawbox_lib = library(
     'fitting/observation.cpp',
     'fitting/search.cpp',
     'heads.cpp',
-    'jobs/heads.cpp',
     'kernels/dispatch.cpp',
     'nms.cpp',
     'overlap.cpp',
@@ -47,7 +54,7 @@ yawbox_lib = library(
   ),
   cpp_args: '-DYAWBOX_VERSION="@0@"'.format(meson.project_version()),
   include_directories: [public_headers, private_headers],
-  link_whole: tier_libs,
+  link_whole: [checks_lib, tier_libs],
   dependencies: openmp,
   gnu_symbol_visibility: 'inlineshidden',
   version: meson.project_version(),

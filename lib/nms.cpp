@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arguments.hpp"
+#include "jobs/nms.hpp"
 #include "kernels/dispatch.hpp"
 #include "radix_sort.hpp"
 #include "scratch.hpp"
@@ -78,40 +78,28 @@ int64_t suppress_by_label(const kernels::NmsGroup<T>& scene, View<const int32_t>
 }
 
 template <class T>
-int64_t suppress(View<const T> boxes, View<const T> scores, T threshold, const NmsOptions& options,
-                 View<int32_t> keep, Workspace& workspace) {
-  const detail::Arguments check("nms3d");
-  check.boxes("boxes", boxes);
-  const int64_t rows = boxes.rows();
-  scores = check.list("scores", scores, rows);
-  const auto labels = check.list("labels", options.labels, rows);
-  const auto batch = check.list("batch", options.batch, rows);
-  check.not_negative("threshold", threshold);
-  const int64_t pre_max_keep = check.cap("pre_max_keep", options.pre_max_keep, rows);
-  const int64_t max_keep = check.cap("max_keep", options.max_keep, pre_max_keep);
-  keep = check.room("keep", keep, batch && max_keep > 0 ? rows : max_keep);
-  if (max_keep == 0) return 0;
-
-  const NmsMode mode =
-      options.rotated && options.mode == NmsMode::aabb ? NmsMode::bev : options.mode;
+int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
+  if (job.max_keep == 0) return 0;
   const kernels::Kernels<T>& kernels = kernels::kernels_for<T>(workspace);
   Scratch scratch(workspace);
-  const geometry::Solid<T>* solids = kernels.solids_for_nms(boxes, mode, threshold, scratch);
-  auto* order = scratch.take<int32_t>(rows);
-  auto* kept_ranks = scratch.take<int32_t>(rows);
-  const int64_t count = order_by_score(solids, scores, order, workspace);
+  const geometry::Solid<T>* solids =
+      kernels.solids_for_nms(job.boxes, job.mode, job.threshold, scratch);
+  auto* order = scratch.take<int32_t>(job.boxes.rows());
+  auto* kept_ranks = scratch.take<int32_t>(job.boxes.rows());
+  const int64_t count = order_by_score(solids, job.scores, order, workspace);
 
   int64_t total = 0;
   const auto suppress_scene = [&](const int32_t* scene_order, const int32_t* /*places*/,
                                   int64_t size) {
-    const kernels::NmsGroup<T> scene{solids, scene_order, std::min(size, pre_max_keep),
-                                     mode,   threshold,   max_keep};
-    const int64_t kept = labels ? suppress_by_label(scene, *labels, kept_ranks, workspace)
-                                : kernels.suppress(scene, kept_ranks, workspace);
-    for (int64_t i = 0; i < kept; ++i) keep.set(total++, scene_order[kept_ranks[i]]);
+    const kernels::NmsGroup<T> scene{solids,   scene_order,   std::min(size, job.pre_max_keep),
+                                     job.mode, job.threshold, job.max_keep};
+    const int64_t kept = job.labels.rows() > 0
+                             ? suppress_by_label(scene, job.labels, kept_ranks, workspace)
+                             : kernels.suppress(scene, kept_ranks, workspace);
+    for (int64_t i = 0; i < kept; ++i) job.keep.set(total++, scene_order[kept_ranks[i]]);
   };
-  if (batch) {
-    for_each_id(*batch, order, count, workspace, suppress_scene);
+  if (job.scenes.rows() > 0) {
+    for_each_id(job.scenes, order, count, workspace, suppress_scene);
   } else {
     suppress_scene(order, nullptr, count);
   }
@@ -122,11 +110,11 @@ int64_t suppress(View<const T> boxes, View<const T> scores, T threshold, const N
 
 int64_t nms3d(View<const float> boxes, View<const float> scores, float threshold,
               const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
-  return suppress(boxes, scores, threshold, options, keep, workspace);
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
 }
 int64_t nms3d(View<const double> boxes, View<const double> scores, double threshold,
               const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
-  return suppress(boxes, scores, threshold, options, keep, workspace);
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
 }
 
 }  // namespace yawbox

@@ -1,6 +1,7 @@
 #include "yawbox/overlap.hpp"
 
 #include "arguments.hpp"
+#include "jobs/overlap.hpp"
 #include "kernels/dispatch.hpp"
 
 namespace yawbox {
@@ -12,22 +13,15 @@ using kernels::kernels_for;
 template <class T>
 void all_pairs(const char* function, View<const T> a, View<const T> b, Measure measure, View<T> out,
                Workspace& workspace) {
-  const Arguments check(function);
-  check.boxes("a", a);
-  check.boxes("b", b);
-  check.shape("out", out, a.rows(), b.rows());
-  if (out.size() > 0) kernels_for<T>(workspace).measure_matrix(a, b, measure, out, workspace);
+  const jobs::Measures<T> job = jobs::all_pairs(function, a, b, measure, out);
+  if (out.size() > 0) kernels_for<T>(workspace).measure_matrix(job, workspace);
 }
 
 template <class T>
 void row_by_row(const char* function, View<const T> a, View<const T> b, Measure measure,
                 View<T> out, Workspace& workspace) {
-  const Arguments check(function);
-  check.boxes("a", a);
-  check.boxes("b", b);
-  check.rows("b", b, a.rows());
-  out = check.list("out", out, a.rows());
-  kernels_for<T>(workspace).measure_aligned(a, b, measure, out, workspace);
+  kernels_for<T>(workspace).measure_aligned(jobs::row_by_row(function, a, b, measure, out),
+                                            workspace);
 }
 
 template <class T>
@@ -46,14 +40,8 @@ void pairs_above(View<const T> a, View<const T> b, Measure measure, T threshold,
 }
 
 template <class T>
-void overlap_corners(View<const T> a, View<const T> b, View<T> volume, View<T> iou,
-                     Workspace& workspace) {
-  const Arguments check("box3d_overlap");
-  check.table("corners_a", a, 24);
-  check.table("corners_b", b, 24);
-  check.shape("volume", volume, a.rows(), b.rows());
-  check.shape("iou", iou, a.rows(), b.rows());
-  if (iou.size() > 0) kernels_for<T>(workspace).overlap_prisms(a, b, volume, iou, workspace);
+void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
+  if (job.iou.size() > 0) kernels_for<T>(workspace).overlap_prisms(job, workspace);
 }
 
 }  // namespace
@@ -131,11 +119,11 @@ void sparse_pairs(View<const double> a, View<const double> b, Measure measure, d
 
 void box3d_overlap(View<const float> corners_a, View<const float> corners_b, View<float> volume,
                    View<float> iou, Workspace& workspace) {
-  overlap_corners(corners_a, corners_b, volume, iou, workspace);
+  overlap_corners(jobs::box3d_overlap(corners_a, corners_b, volume, iou), workspace);
 }
 void box3d_overlap(View<const double> corners_a, View<const double> corners_b, View<double> volume,
                    View<double> iou, Workspace& workspace) {
-  overlap_corners(corners_a, corners_b, volume, iou, workspace);
+  overlap_corners(jobs::box3d_overlap(corners_a, corners_b, volume, iou), workspace);
 }
 
 }  // namespace yawbox

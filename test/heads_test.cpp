@@ -41,7 +41,7 @@ void check_every_layout(const Trial& trial, const std::vector<Table<T>>& tables)
     for (Workspace& workspace : workspace_per_tier()) {
       INFO(tier_name(workspace.tier())
            << ", layout " << static_cast<int>(layout) << ", " << sizeof(T) << " bytes");
-      Found found(trial.head.selection.post_max, expected.boxes.cols);
+      Found found(trial.head.selection.post_max, trial.box_columns());
       found.keep_first(decode(trial.head, tensors, found, workspace));
       CHECK((found == expected));
     }

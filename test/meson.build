@@ -1,24 +1,32 @@
+source_dir_flag = '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root())
+
 # The seeded inputs serve the benchmarks too.
 test_headers = include_directories('.')
 workloads_dep = declare_dependency(
   link_with: static_library(
     'workloads',
-    ['support/clusters.cpp', 'support/networks.cpp', 'support/scenes.cpp', 'support/traffic.cpp', 'support/workloads.cpp'],
+    files(
+      'support/clusters.cpp',
+      'support/networks.cpp',
+      'support/reference.cpp',
+      'support/scenes.cpp',
+      'support/traffic.cpp',
+      'support/workloads.cpp',
+    ),
     link_with: yawbox_lib,
     include_directories: [public_headers, test_headers],
+    cpp_args: source_dir_flag,
     build_by_default: false,
   ),
   include_directories: test_headers,
 )
 
-catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
-if not catch2.found()
+if not catch2.found() or get_option('tests').disabled()
   subdir_done()
 endif
 
 # Tests build in half the time at -O1, and the code under test is in the libraries.
 test_options = ['optimization=1']
-source_dir_flag = '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root())
 
 test_support = declare_dependency(
   link_with: static_library(
@@ -28,7 +36,6 @@ test_support = declare_dependency(
       'support/files.cpp',
       'support/golden.cpp',
       'support/main.cpp',
-      'support/reference.cpp',
     ),
     include_directories: test_headers,
     cpp_args: source_dir_flag,
@@ -68,8 +75,6 @@ endforeach
 test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').full_path(), tier_libs], suite: 'core')
 
 subdir('scene')
-subdir('io')
-subdir('tools')
 
 heads_real_data = executable(
   'heads_real_data_test',
@@ -89,3 +94,7 @@ foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'te
   )
   test(name, check_example, args: [example, files('../docs/examples' / name + '.txt')], suite: 'examples')
 endforeach
+
+subdir('gpu')
+subdir('io')
+subdir('tools')

@@ -1,7 +1,7 @@
 #include "yawbox/overlap.hpp"
 
-#include <fstream>
-#include <sstream>
+#include <algorithm>
+#include <tuple>
 
 #include "support/catch.hpp"
 #include "support/golden.hpp"
@@ -11,18 +11,6 @@
 
 namespace yawbox::test {
 namespace {
-
-constexpr Measure all_measures[] = {Measure::iou_bev,
-                                    Measure::iou3d,
-                                    Measure::iou_nearest_bev,
-                                    Measure::giou_bev,
-                                    Measure::giou3d,
-                                    Measure::coverage_bev,
-                                    Measure::coverage3d,
-                                    Measure::intersection_area,
-                                    Measure::intersection_volume,
-                                    Measure::overlaps_bev,
-                                    Measure::overlaps3d};
 
 template <class T>
 std::vector<T> aligned(Measure measure, const Table<float>& a, const Table<float>& b,
@@ -90,34 +78,26 @@ TEMPLATE_TEST_CASE("IoU matches the golden cases", "", float, double) {
 }
 
 TEMPLATE_TEST_CASE("IoU is right on the pairs that trip other libraries", "", float, double) {
-  std::ifstream file(YAWBOX_SOURCE_DIR "/test/data/hard/iou_pairs.csv");
-  std::string line;
-  std::getline(file, line);
-  int pairs = 0;
-  for (; std::getline(file, line); ++pairs) {
-    INFO(line);
-    std::replace(line.begin(), line.end(), ',', ' ');
-    std::istringstream fields(line);
-    std::string id;
-    std::string kind;
-    fields >> id >> kind;
-    Table<float> a(1, 7);
-    Table<float> b(1, 7);
-    for (float& value : a.values) fields >> value;
-    for (float& value : b.values) fields >> value;
-    for (const Measure measure : {Measure::iou_bev, Measure::iou3d}) {
-      double expected = 0;
-      REQUIRE(fields >> expected);
-      const bool is_exact = expected == 0 || kind == "identical";
-      const double bound =
-          is_exact ? 0 : iou_bound<TestType>(std::min(side_ratio(a[0], b[0]), 100.0));
-      for (Workspace& workspace : workspace_per_tier()) {
-        CHECK(std::abs(aligned<TestType>(measure, a, b, workspace)[0] - expected) <= bound);
-        CHECK(std::abs(aligned<TestType>(measure, b, a, workspace)[0] - expected) <= bound);
+  const HardPairs pairs = hard_pairs();
+  REQUIRE(pairs.a.rows == 45);
+  for (Workspace& workspace : workspace_per_tier()) {
+    for (const int col : {0, 1}) {
+      const Measure measure = col == 0 ? Measure::iou_bev : Measure::iou3d;
+      const std::vector<TestType> forwards =
+          aligned<TestType>(measure, pairs.a, pairs.b, workspace);
+      const std::vector<TestType> backwards =
+          aligned<TestType>(measure, pairs.b, pairs.a, workspace);
+      for (int i = 0; i < pairs.a.rows; ++i) {
+        INFO(pairs.ids[i]);
+        const double expected = pairs.iou[i][col];
+        const bool is_exact = expected == 0 || pairs.kinds[i] == "identical";
+        const double bound =
+            is_exact ? 0 : iou_bound<TestType>(std::min(side_ratio(pairs.a[i], pairs.b[i]), 100.0));
+        CHECK(std::abs(forwards[i] - expected) <= bound);
+        CHECK(std::abs(backwards[i] - expected) <= bound);
       }
     }
   }
-  CHECK(pairs == 45);
 }
 
 TEMPLATE_TEST_CASE("Measures stay within their bounds over the hard families", "", float, double) {

@@ -3,7 +3,6 @@
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
-#include "yawbox/corners.hpp"
 #include "yawbox/geometry.hpp"
 
 namespace yawbox::test {
@@ -40,21 +39,6 @@ void check_inside(std::initializer_list<float> box, const Table<float>& points,
       CHECK(mask_of<double>(Table<double>(points), Table<double>(boxes), workspace) == expected);
     }
   }
-}
-
-/// Points all around, and on the corners of the boxes, where rounding decides.
-Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed) {
-  Workspace workspace;
-  Table<float> corners(boxes.rows, 24);
-  box_corners(boxes, corners, workspace);
-  const Table<float> around = uniform_points(count, 30, seed);
-  Table<float> points(count, 3);
-  for (std::int64_t i = 0; i < count; ++i) {
-    std::copy_n(i % 2 == 0 && i < 16 * boxes.rows ? &corners.values[i / 2 * 3] : around[i], 3,
-                points[i]);
-  }
-  spoil(points.values, 0.01, seed);
-  return points;
 }
 
 template <class T>

@@ -36,6 +36,7 @@ command_parser = static_library(
 yawbox_program = executable(
   'yawbox',
   command_sources,
+  has_cuda ? 'common/gpu.cpp' : 'common/no_gpu.cpp',
   files(
     'common/birds_eye.cpp',
     'common/box_layer.cpp',
@@ -56,7 +57,7 @@ yawbox_program = executable(
     'main.cpp',
   ),
   link_with: command_parser,
-  dependencies: yawbox_io_dep,
+  dependencies: [yawbox_io_dep, has_cuda ? yawbox_cuda_dep : []],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

@@ -9,19 +9,21 @@
 
 namespace yawbox {
 
-struct NmsOptions {
+template <template <class> class ViewOf>
+struct BasicNmsOptions {
   NmsMode mode = NmsMode::aabb;
   /// Turns the default mode into `NmsMode::bev`, the usual choice outdoors.
   bool rotated = false;
   /// One per box. Only boxes of equal label affect each other.
-  std::optional<View<const std::int32_t>> labels;
+  std::optional<ViewOf<const std::int32_t>> labels;
   /// One scene id per box, in any order. Scenes never affect each other.
-  std::optional<View<const std::int32_t>> batch;
+  std::optional<ViewOf<const std::int32_t>> batch;
   /// Look only at this many of each scene's best-scored valid boxes.
   std::optional<std::int64_t> pre_max_keep;
   /// Keep at most this many boxes of each scene, all labels together.
   std::optional<std::int64_t> max_keep;
 };
+using NmsOptions = BasicNmsOptions<View>;
 
 /// Greedy non-maximum suppression. Visits each scene's boxes from the highest score down, equal
 /// scores in input order, and keeps a box unless its overlap with a kept one is strictly greater

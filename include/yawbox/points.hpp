@@ -13,10 +13,12 @@ namespace yawbox {
 
 /// Scene ids for packed scenes, in any order: a box holds only points of its own scene. Give both
 /// or neither.
-struct PointsOptions {
-  std::optional<View<const std::int32_t>> pos_batch;
-  std::optional<View<const std::int32_t>> box_batch;
+template <template <class> class ViewOf>
+struct BasicPointsOptions {
+  std::optional<ViewOf<const std::int32_t>> pos_batch;
+  std::optional<ViewOf<const std::int32_t>> box_batch;
 };
+using PointsOptions = BasicPointsOptions<View>;
 
 /// The N x K mask of N points in K boxes.
 YAWBOX_API void points_in_boxes(View<const float> points, View<const float> boxes,

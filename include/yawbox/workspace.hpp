@@ -29,10 +29,9 @@ YAWBOX_API const char* version();
 
 /// The largest inputs that a workspace should take without allocating.
 struct Limits {
-  std::int64_t boxes = 0;   ///< rows in any one array of boxes, and a head's `pre_max`
-  std::int64_t points = 0;  ///< rows in any one array of points
-  std::int64_t anchors =
-      0;  ///< in `assign_anchor_targets`; the heads' memory does not depend on them
+  std::int64_t boxes = 0;    ///< rows in any one array of boxes, and a head's `pre_max`
+  std::int64_t points = 0;   ///< rows in any one array of points
+  std::int64_t anchors = 0;  ///< in `assign_anchor_targets`, and in a head on the GPU
 };
 
 /// Scratch memory, a SIMD tier and a thread count. It serves one call at a time; calls with

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "arguments.hpp"
+#include "jobs/ids.hpp"
 #include "jobs/rowwise.hpp"
 #include "yawbox/anchors.hpp"
 #include "yawbox/measure.hpp"
@@ -92,7 +93,7 @@ struct Assign {
   View<int32_t> cls_labels;
   View<T> targets;
 
-  YAWBOX_INLINE int32_t scene_of(int64_t box) const { return scenes.rows() == 0 ? 0 : scenes(box); }
+  YAWBOX_INLINE int32_t scene_of(int64_t box) const { return id_at(scenes, box); }
 
   /// The label of an anchor whose own box has this label and IoU, unless a match is forced.
   YAWBOX_INLINE int32_t label_for(int32_t box_label, T iou) const {
@@ -135,7 +136,7 @@ Assign<T> assign_anchor_targets(View<const T> anchors, View<const T> gt_boxes,
   return {anchors,
           gt_boxes,
           check.list("gt_labels", gt_labels, gt_boxes.rows()),
-          check.list("gt_batch", options.gt_batch, gt_boxes.rows()).value_or(View<const int32_t>()),
+          check.list_or_empty("gt_batch", options.gt_batch, gt_boxes.rows()),
           scene_count,
           matched,
           unmatched,

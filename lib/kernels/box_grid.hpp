@@ -3,6 +3,7 @@
 // Finds the boxes that may hold a point. The grid has no edges: cells wrap around a table, so a
 // far-away box costs nothing, and scenes that share coordinates get cells of their own.
 
+#include "jobs/ids.hpp"
 #include "kernels/lanes.hpp"
 #include "yawbox/view.hpp"
 
@@ -132,7 +133,7 @@ class BoxGrid {
     bottom_ = geometry::min(bottom_, solid.z - reach);
     top_ = geometry::max(top_, solid.z + reach);
 
-    const uint32_t scene = boxes.scenes.rows() == 0 ? 0 : boxes.scenes(box);
+    const uint32_t scene = jobs::id_at(boxes.scenes, box);
     const CellRange cells = cells_of(boxes.bounds[box]);
     for (uint32_t row = 0; row < cells.rows; ++row) {
       for (uint32_t column = 0; column < cells.columns; ++column) {

@@ -6,6 +6,7 @@
 
 #include "callback.hpp"
 #include "jobs/heads.hpp"
+#include "jobs/overlap.hpp"
 #include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
 #include "scratch.hpp"
@@ -89,12 +90,11 @@ struct RowKernels : RowKernel<Jobs>... {};
 template <class T>
 struct Kernels {
   using In = View<const T>;
-  using Out = View<T>;
 
-  void (*measure_matrix)(In a, In b, Measure, Out, Workspace&);
-  void (*measure_aligned)(In a, In b, Measure, Out, Workspace&);
+  void (*measure_matrix)(const jobs::Measures<T>&, Workspace&);
+  void (*measure_aligned)(const jobs::Measures<T>&, Workspace&);
   void (*sparse_pairs)(In a, In b, Measure, T threshold, PairSink<T>, Workspace&);
-  void (*overlap_prisms)(In a, In b, Out volume, Out iou, Workspace&);
+  void (*overlap_prisms)(const jobs::PrismOverlap<T>&, Workspace&);
 
   const geometry::Solid<T>* (*solids_for_nms)(In boxes, NmsMode, T threshold, detail::Scratch&);
   /// Writes the kept boxes' places in `order`, rising, and returns their number.

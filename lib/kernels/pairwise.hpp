@@ -2,6 +2,7 @@
 
 // A measure for all pairs, or row by row.
 
+#include "jobs/overlap.hpp"
 #include "kernels/bounds_tree.hpp"
 #include "kernels/measure_packs.hpp"
 #include "kernels/rows.hpp"
@@ -70,24 +71,23 @@ inline void measure_stretch(const OneToMany& row, const Bounds<Lanes>* bounds,
   write_column(values, out);
 }
 
-inline void measure_matrix(View<const Real> a, View<const Real> b, Measure measure, View<Real> out,
-                           Workspace& workspace) {
+inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace) {
   // Lanes run along the rows of `out`, unless those are too short or lie scattered in memory.
-  const bool is_column_major = out.row_stride() == real_size && a.rows() >= block_size;
-  const bool flip = is_column_major || (b.rows() < block_size && a.rows() > b.rows());
-  const View<Real> rows = flip ? out.transposed() : out;
+  const bool is_column_major = job.out.row_stride() == real_size && job.a.rows() >= block_size;
+  const bool flip = is_column_major || (job.b.rows() < block_size && job.a.rows() > job.b.rows());
+  const View<Real> rows = flip ? job.out.transposed() : job.out;
   Scratch scratch(workspace);
-  const Solid<Real>* solids = solids_for_measure(flip ? b : a, measure, scratch);
-  const Columns columns = prepare_columns(flip ? a : b, measure, scratch);
+  const Solid<Real>* solids = solids_for_measure(flip ? job.b : job.a, job.measure, scratch);
+  const Columns columns = prepare_columns(flip ? job.a : job.b, job.measure, scratch);
 
   const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t i = begin; i < end; ++i) {
-      const OneToMany row(measure, solids[i], !flip);
+      const OneToMany row(job.measure, solids[i], !flip);
       const Bounds<Lanes> bounds = culling_bounds(broadcast(solids[i]));
       const View<Real> cells = rows.middle_rows(i, 1).transposed();
       for (int64_t first = 0; first < cells.rows(); first += max_run) {
         // GIoU is not 0 for boxes apart.
-        measure_stretch(row, is_giou(measure) ? nullptr : &bounds, columns, first,
+        measure_stretch(row, is_giou(job.measure) ? nullptr : &bounds, columns, first,
                         cells.middle_rows(first, least(max_run, cells.rows() - first)));
       }
     }
@@ -95,8 +95,7 @@ inline void measure_matrix(View<const Real> a, View<const Real> b, Measure measu
   detail::parallel_for(workspace, rows.rows(), groups(32768, rows.cols()), measure_rows);
 }
 
-inline void measure_aligned(View<const Real> a, View<const Real> b, Measure measure, View<Real> out,
-                            Workspace& workspace) {
+inline void measure_aligned(const jobs::Measures<Real>& job, Workspace& workspace) {
   const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
     Solid<Lanes> solids_a[batch_packs];
     Solid<Lanes> solids_b[batch_packs];
@@ -105,14 +104,14 @@ inline void measure_aligned(View<const Real> a, View<const Real> b, Measure meas
       const int64_t count = least(batch_size, end - first);
       const int64_t packs = groups(count, width);
       for (int64_t i = 0; i < packs; ++i) {
-        solids_a[i] = solid_for(measure, load_boxes(a, first + i * width));
-        solids_b[i] = solid_for(measure, load_boxes(b, first + i * width));
+        solids_a[i] = solid_for(job.measure, load_boxes(job.a, first + i * width));
+        solids_b[i] = solid_for(job.measure, load_boxes(job.b, first + i * width));
       }
-      measure_packs(measure, {solids_a, 1}, {solids_b, 1}, packs, values);
-      write_column(values, out.middle_rows(first, count));
+      measure_packs(job.measure, {solids_a, 1}, {solids_b, 1}, packs, values);
+      write_column(values, job.out.middle_rows(first, count));
     }
   };
-  detail::parallel_for(workspace, out.rows(), 8192, measure_rows);
+  detail::parallel_for(workspace, job.out.rows(), 8192, measure_rows);
 }
 
 }  // namespace

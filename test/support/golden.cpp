@@ -80,8 +80,8 @@ std::string GoldenCase::unread() const {
   return missed;
 }
 
-void for_each_golden(const std::string& function,
-                     const std::function<void(const GoldenCase&, Workspace&)>& body) {
+void for_each_golden_file(const std::string& function,
+                          const std::function<void(const GoldenCase&)>& body) {
   const char* replacement = std::getenv("YAWBOX_GOLDEN");
   const std::filesystem::path directory =
       replacement != nullptr ? replacement : YAWBOX_SOURCE_DIR "/test/data/golden";
@@ -91,15 +91,21 @@ void for_each_golden(const std::string& function,
     if (entry.path().filename().string().rfind(function + '.', 0) != 0) continue;
     ++files;
     INFO(entry.path());
-    const GoldenCase golden(entry.path());
+    body(GoldenCase(entry.path()));
+  }
+  // Another directory need not cover every function.
+  if (replacement == nullptr) CHECK(files > 0);
+}
+
+void for_each_golden(const std::string& function,
+                     const std::function<void(const GoldenCase&, Workspace&)>& body) {
+  for_each_golden_file(function, [&](const GoldenCase& golden) {
     for (Workspace& workspace : workspace_per_tier()) {
       INFO(tier_name(workspace.tier()));
       body(golden, workspace);
     }
     CHECK_THAT(golden.unread(), Catch::Matchers::Equals(""));
-  }
-  // Another directory need not cover every function.
-  if (replacement == nullptr) CHECK(files > 0);
+  });
 }
 
 std::vector<Workspace> workspace_per_tier() {

@@ -72,6 +72,9 @@ class GoldenCase {
   mutable std::set<std::string> read_;
 };
 
+void for_each_golden_file(const std::string& function,
+                          const std::function<void(const GoldenCase&)>& body);
+
 /// Runs `body` on every file of `function`, on every tier. A file with a block that `body` does not
 /// read is one that it does not understand, and fails.
 void for_each_golden(const std::string& function,

@@ -63,6 +63,10 @@ struct AnchorTrial {
     roughen(outputs, random);
   }
   Found expected() const { return plain_anchor_head(head, head_anchors(head), outputs); }
+  std::int64_t box_columns() const {
+    return outputs.residuals.cols /
+           static_cast<std::int64_t>(head.classes.size() * head.rotations.size());
+  }
 
   AnchorHead head = pointpillars_kitti();
   AnchorOutputs outputs;
@@ -85,6 +89,7 @@ struct HeatmapTrial {
     roughen(outputs, random);
   }
   Found expected() const { return plain_heatmap_head(head, outputs); }
+  std::int64_t box_columns() const { return 7 + outputs.velocity.cols; }
 
   HeatmapHead head;
   HeatmapOutputs outputs;

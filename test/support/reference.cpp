@@ -1,6 +1,9 @@
 #include "support/reference.hpp"
 
 #include <cmath>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
 #include <tuple>
 
 #include "support/workloads.hpp"
@@ -191,6 +194,27 @@ std::vector<PairFamily> hard_families(std::int64_t pairs_each, std::uint64_t see
     }
   }
   return families;
+}
+
+HardPairs hard_pairs() {
+  std::ifstream file(YAWBOX_SOURCE_DIR "/test/data/hard/iou_pairs.csv");
+  HardPairs pairs;
+  std::string line;
+  for (std::getline(file, line); std::getline(file, line);) {
+    std::replace(line.begin(), line.end(), ',', ' ');
+    std::istringstream fields(line);
+    fields >> pairs.ids.emplace_back() >> pairs.kinds.emplace_back();
+    const auto read_row = [&](auto& table, int cols) {
+      for (int col = 0; col < cols; ++col) fields >> table.values.emplace_back();
+      table.cols = cols;
+      ++table.rows;
+    };
+    read_row(pairs.a, 7);
+    read_row(pairs.b, 7);
+    read_row(pairs.iou, 2);
+    if (!fields) throw std::runtime_error("cannot read the hard pair " + line);
+  }
+  return pairs;
 }
 
 }  // namespace yawbox::test

@@ -11,6 +11,18 @@
 
 namespace yawbox::test {
 
+inline constexpr Measure all_measures[] = {Measure::iou_bev,
+                                           Measure::iou3d,
+                                           Measure::iou_nearest_bev,
+                                           Measure::giou_bev,
+                                           Measure::giou3d,
+                                           Measure::coverage_bev,
+                                           Measure::coverage3d,
+                                           Measure::intersection_area,
+                                           Measure::intersection_volume,
+                                           Measure::overlaps_bev,
+                                           Measure::overlaps3d};
+
 using Exact = long double;
 
 struct ExactPoint {
@@ -43,5 +55,13 @@ struct PairFamily {
 
 /// Poses in which overlap routines go wrong.
 std::vector<PairFamily> hard_families(std::int64_t pairs_each, std::uint64_t seed);
+
+/// test/data/hard/iou_pairs.csv
+struct HardPairs {
+  std::vector<std::string> ids, kinds;
+  Table<float> a, b;
+  Table<double> iou;  ///< from above, and in 3D
+};
+HardPairs hard_pairs();
 
 }  // namespace yawbox::test

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "yawbox/corners.hpp"
 #include "yawbox/pi.hpp"
 
 namespace yawbox::test {
@@ -97,6 +98,20 @@ Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed)
     points[i][2] = static_cast<float>(random.uniform(-2, 1));
     points[i][3] = static_cast<float>(random.uniform());
   }
+  return points;
+}
+
+Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed) {
+  Workspace workspace;
+  Table<float> corners(boxes.rows, 24);
+  box_corners(boxes, corners, workspace);
+  const Table<float> around = uniform_points(count, 30, seed);
+  Table<float> points(count, 3);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::copy_n(i % 2 == 0 && i < 16 * boxes.rows ? &corners.values[i / 2 * 3] : around[i], 3,
+                points[i]);
+  }
+  spoil(points.values, 0.01, seed);
   return points;
 }
 

@@ -40,6 +40,9 @@ Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw =
 Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed);
 Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed);
 
+/// Points all around, and on the corners of the boxes, where rounding decides.
+Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed);
+
 /// The same boxes, but the first is 100 km wide and the second a billion metres away.
 Table<float> with_outliers(Table<float> boxes);
 

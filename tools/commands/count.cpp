@@ -3,6 +3,7 @@
 
 #include "common/command.hpp"
 #include "common/compute.hpp"
+#include "common/gpu.hpp"
 #include "common/inputs.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/points.hpp"
@@ -18,11 +19,16 @@ struct Arguments {
 };
 
 template <class T>
-std::vector<std::int32_t> count(const io::PointTable& scan, const io::BoxTable& table) {
+std::vector<std::int32_t> count(const io::PointTable& scan, const io::BoxTable& table,
+                                [[maybe_unused]] Device device) {
+  const Rounded<T> points(scan.points());
+  const Rounded<T> boxes(table.boxes());
+  if constexpr (std::is_same_v<T, float>) {
+    if (device == Device::cuda) return gpu::count_points(points.view(), boxes.view());
+  }
   std::vector<std::int32_t> counts(table.size());
   Workspace workspace;
-  count_points_in_boxes(Rounded<T>(scan.points()).view(), Rounded<T>(table.boxes()).view(), {},
-                        counts, workspace);
+  count_points_in_boxes(points.view(), boxes.view(), {}, counts, workspace);
   return counts;
 }
 
@@ -30,7 +36,8 @@ void run(const Arguments& arguments) {
   const io::PointTable scan = read_scene_points(arguments.scan, arguments.scene);
   io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
   const bool is_float = uses_float(arguments.compute, {scan.points(), table.boxes()});
-  add_column(table, "points", is_float ? count<float>(scan, table) : count<double>(scan, table));
+  add_column(table, "points",
+             (is_float ? count<float> : count<double>)(scan, table, arguments.compute.device));
   io::Output output;
   io::write_box_table(table, output);
   output.commit();

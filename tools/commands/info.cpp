@@ -1,6 +1,7 @@
 #include <string>
 
 #include "common/command.hpp"
+#include "common/gpu.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/workspace.hpp"
 
@@ -19,7 +20,9 @@ void run() {
   csv.text("simd").text(tier_name(Workspace().tier())).end_row();
   csv.text("simd_available").text(tiers).end_row();
   csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
-  csv.text("gpu").text("none (built without CUDA)").end_row();
+  csv.text("gpu")
+      .text(gpu::name().value_or("none (" + std::string(gpu::why_absent) + ")"))
+      .end_row();
   output.commit();
 }
 

@@ -5,6 +5,7 @@
 
 #include "common/command.hpp"
 #include "common/compute.hpp"
+#include "common/gpu.hpp"
 #include "common/inputs.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/overlap.hpp"
@@ -97,15 +98,37 @@ class BoxesByFrame {
 };
 
 template <class T>
+std::vector<BoxPair<T>> pairs_in_frame(View<const T> a, View<const T> b, const Arguments& arguments,
+                                       Workspace& workspace) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (arguments.compute.device == Device::cuda) return gpu::sparse_pairs(a, b, arguments.measure);
+  }
+  std::vector<BoxPair<T>> pairs;
+  sparse_pairs(a, b, arguments.measure, T(0), pairs, workspace);
+  return pairs;
+}
+
+template <class T>
+std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& arguments) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (arguments.compute.device == Device::cuda)
+      return gpu::measure_aligned(a, b, arguments.measure);
+  }
+  std::vector<T> values(a.rows());
+  Workspace workspace;
+  measure_boxes_aligned(a, b, arguments.measure, values, workspace);
+  return values;
+}
+
+template <class T>
 std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b, std::size_t frame_count,
-                                          Measure measure) {
+                                          const Arguments& arguments) {
   const BoxesByFrame<T> first(a, frame_count);
   const BoxesByFrame<T> second(b, frame_count);
   Workspace workspace;
   std::vector<BoxPair<T>> all;
-  std::vector<BoxPair<T>> pairs;
   for (std::size_t frame = 0; frame < frame_count; ++frame) {
-    sparse_pairs(first.boxes(frame), second.boxes(frame), measure, T(0), pairs, workspace);
+    auto pairs = pairs_in_frame(first.boxes(frame), second.boxes(frame), arguments, workspace);
     if (frame_count == 1) return pairs;
     for (const BoxPair<T>& pair : pairs) {
       all.push_back({first.row(frame, pair.a), second.row(frame, pair.b), pair.value});
@@ -119,11 +142,9 @@ std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b, std::siz
 }
 
 template <class T>
-std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, Measure measure) {
-  std::vector<T> values(a.table.size());
-  Workspace workspace;
-  measure_boxes_aligned(Rounded<T>(a.table.boxes()).view(), Rounded<T>(b.table.boxes()).view(),
-                        measure, values, workspace);
+std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const Arguments& arguments) {
+  const std::vector<T> values = values_by_row(Rounded<T>(a.table.boxes()).view(),
+                                              Rounded<T>(b.table.boxes()).view(), arguments);
   std::vector<BoxPair<T>> pairs;
   pairs.reserve(values.size());
   for (const T value : values) {
@@ -136,8 +157,8 @@ std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, Measure meas
 template <class T>
 void print_pairs(const Side& a, const Side& b, std::size_t frame_count,
                  const Arguments& arguments) {
-  const auto pairs = arguments.aligned ? aligned_pairs<T>(a, b, arguments.measure)
-                                       : overlapping_pairs<T>(a, b, frame_count, arguments.measure);
+  const auto pairs = arguments.aligned ? aligned_pairs<T>(a, b, arguments)
+                                       : overlapping_pairs<T>(a, b, frame_count, arguments);
   io::Output output;
   io::CsvWriter csv(output);
   csv.text("a").text("b").text("iou").end_row();

@@ -8,6 +8,7 @@
 
 #include "common/command.hpp"
 #include "common/compute.hpp"
+#include "common/gpu.hpp"
 #include "common/inputs.hpp"
 #include "yawbox/io/io.hpp"
 
@@ -68,8 +69,12 @@ std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& a
   std::vector<std::int32_t> keep(table.size());
   Workspace workspace;
   if (uses_float(arguments.compute, {table.boxes()})) {
-    keep.resize(nms3d(Rounded<float>(table.boxes()).view(), float_ranks(*table.scores),
-                      static_cast<float>(arguments.threshold), options, keep, workspace));
+    const Rounded<float> boxes(table.boxes());
+    const std::vector<float> scores = float_ranks(*table.scores);
+    const auto threshold = static_cast<float>(arguments.threshold);
+    if (arguments.compute.device == Device::cuda)
+      return gpu::nms(boxes.view(), scores, threshold, options);
+    keep.resize(nms3d(boxes.view(), scores, threshold, options, keep, workspace));
   } else {
     keep.resize(nms3d(table.boxes(), *table.scores, arguments.threshold, options, keep, workspace));
   }

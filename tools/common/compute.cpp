@@ -3,6 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "common/gpu.hpp"
+#include "yawbox/error.hpp"
+
 namespace yawbox::tools {
 namespace {
 
@@ -20,17 +23,9 @@ bool holds_for_all(std::initializer_list<View<const double>> inputs, const Holds
   return true;
 }
 
-}  // namespace
-
-void add_compute_options(Command& command, ComputeOptions& options) {
-  command.choice<Precision>("--precision", options.precision,
-                            {{"float", Precision::float32}, {"double", Precision::float64}},
-                            "Default: float within 1 km of the origin, else double");
-}
-
-bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs) {
-  if (options.precision == Precision::float64) return false;
-  if (options.precision == Precision::automatic) {
+bool suits_float(Precision precision, std::initializer_list<View<const double>> inputs) {
+  if (precision == Precision::float64) return false;
+  if (precision == Precision::automatic) {
     return holds_for_all(inputs, [](std::int64_t col, double size) {
       if (col < 3) return size <= 1000;
       if (col < 6) return size == 0 || (size >= 1e-9 && size <= 1e9);
@@ -43,6 +38,29 @@ bool uses_float(const ComputeOptions& options, std::initializer_list<View<const 
   if (!holds_for_all(inputs, fits)) {
     throw UsageError("the input has numbers too large for --precision float");
   }
+  return true;
+}
+
+}  // namespace
+
+void add_compute_options(Command& command, ComputeOptions& options) {
+  command.choice<Precision>("--precision", options.precision,
+                            {{"float", Precision::float32}, {"double", Precision::float64}},
+                            "Default: float within 1 km of the origin, else double");
+  command.choice<Device>("--device", options.device, {{"cpu", Device::cpu}, {"cuda", Device::cuda}},
+                         "Both give the same result. Default: cpu");
+}
+
+bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs) {
+  const bool is_float = suits_float(options.precision, inputs);
+  if (options.device == Device::cpu) return is_float;
+  if (!is_float) {
+    throw UsageError(options.precision == Precision::float64
+                         ? "--device cuda computes in float only"
+                         : "--device cuda computes in float, which loses accuracy on this input; "
+                           "use the CPU, or insist with --precision float");
+  }
+  if (!gpu::name()) throw Error(std::string("--device cuda needs a GPU: ") + gpu::why_absent);
   return true;
 }
 

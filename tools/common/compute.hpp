@@ -10,17 +10,20 @@
 namespace yawbox::tools {
 
 enum class Precision { automatic, float32, float64 };
+enum class Device { cpu, cuda };
 
 /// How a command computes, as against what.
 struct ComputeOptions {
   Precision precision = Precision::automatic;
+  Device device = Device::cpu;
 };
 
 void add_compute_options(Command& command, ComputeOptions& options);
 
 /// Whether to compute in float32 on these arrays, each of boxes or of points. Left to choose, it
 /// does if float32 keeps the library's accuracy on all of them: coordinates within 1 km of the
-/// origin, sides 0 or from 1e-9 to 1e9, and |yaw| up to 1e4.
+/// origin, sides 0 or from 1e-9 to 1e9, and |yaw| up to 1e4. Throws if the device is a GPU and
+/// there is none, or if the answer for it is no.
 bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs);
 
 /// Parsed numbers in the precision that is computed in. Doubles are not copied.

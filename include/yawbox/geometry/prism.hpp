@@ -15,9 +15,13 @@ struct Prism {
   T area, bottom, top;
 };
 
-/// From eight corners, of which the first four give the footprint in any order.
-template <class T>
-YAWBOX_GEOMETRY Prism<T> prism_of(const Vector3<T> (&corners)[8]) {
+/// From eight corners, whose x, y and z are `coordinate(0)` to `coordinate(23)`. The first four
+/// give the footprint in any order.
+template <class T, class Coordinate>
+YAWBOX_GEOMETRY Prism<T> prism_of(const Coordinate& coordinate) {
+  Vector3<T> corners[8];
+  for (int k = 0; k < 8; ++k)
+    corners[k] = {coordinate(3 * k), coordinate(3 * k + 1), coordinate(3 * k + 2)};
   Prism<T> prism{{}, T(0.0F), corners[0].z, corners[0].z};
   auto valid = is_finite(corners[0].z);
   for (const Vector3<T>& p : corners) {

@@ -1,0 +1,264 @@
+// The GPU benchmarks, timed by CUDA events, beside a stated baseline: one thread per pair with
+// textbook clipping, and NMS by a bit mask that the host finishes.
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <numeric>
+#include <vector>
+
+#include "clipping.hpp"
+#include "harness.hpp"
+#include "support/networks.hpp"
+#include "support/workloads.hpp"
+#include "yawbox/cuda/cuda.hpp"
+
+namespace yawbox::bench {
+namespace {
+
+using test::Table;
+using Floats = cuda::DeviceArray<float>;
+using Integers = cuda::DeviceArray<std::int32_t>;
+using Word = unsigned long long;
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw Error(cudaGetErrorString(status));
+}
+
+/// A stream with scratch, and a stopwatch on it.
+class Device {
+ public:
+  Device() : scratch_(static_cast<std::int64_t>(cuda::scratch_bytes({100000, 4000000, 321408}))) {
+    workspace = {nullptr, scratch_.data(), scratch_.bytes()};
+    check(cudaStreamCreate(&workspace.stream));
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+
+  template <class Run>
+  double median_seconds(const Run& run) const {
+    std::vector<float> milliseconds(31);
+    for (float& time : milliseconds) {
+      check(cudaEventRecord(start_, workspace.stream));
+      run();
+      check(cudaGetLastError());
+      check(cudaEventRecord(stop_, workspace.stream));
+      check(cudaEventSynchronize(stop_));
+      check(cudaEventElapsedTime(&time, start_, stop_));
+    }
+    std::sort(milliseconds.begin(), milliseconds.end());
+    return milliseconds[milliseconds.size() / 2] / 1e3;
+  }
+
+  cuda::Workspace workspace;
+
+ private:
+  cuda::DeviceArray<char> scratch_;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+};
+
+__global__ void baseline_iou(const float* a, const float* b, int count, float* out) {
+  const int i = blockIdx.y * blockDim.y + threadIdx.y;
+  const int j = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= count || j >= count) return;
+  out[std::int64_t{i} * count + j] =
+      textbook::iou(textbook::rectangle_of(a + 7 * i), textbook::rectangle_of(b + 7 * j));
+}
+
+/// Bit k of word w of row i tells whether sorted box i suppresses box 64 w + k.
+__global__ void baseline_mask(const float* boxes, const std::int32_t* order, int count,
+                              float threshold, Word* mask) {
+  __shared__ textbook::Rectangle columns[64];
+  const int first = blockIdx.x * 64;
+  if (first + threadIdx.x < count)
+    columns[threadIdx.x] = textbook::rectangle_of(boxes + 7 * order[first + threadIdx.x]);
+  __syncthreads();
+  const int i = blockIdx.y * 64 + threadIdx.x;
+  if (i >= count) return;
+  const textbook::Rectangle own = textbook::rectangle_of(boxes + 7 * order[i]);
+  Word word = 0;
+  for (int j = max(first, i + 1); j < min(first + 64, count); ++j) {
+    if (textbook::iou(own, columns[j - first]) > threshold) word |= Word{1} << (j - first);
+  }
+  mask[std::int64_t{i} * gridDim.x + blockIdx.x] = word;
+}
+
+/// It is spared its sort and its allocations, and its host memory is pinned.
+class BaselineNms {
+ public:
+  BaselineNms(const Floats& boxes, const std::vector<float>& scores)
+      : boxes_(boxes),
+        count_(static_cast<int>(scores.size())),
+        words_((count_ + 63) / 64),
+        order_(best_first(scores)),
+        device_order_(order_),
+        mask_(count_, words_) {
+    check(cudaMallocHost(&host_mask_, mask_.bytes()));
+  }
+  ~BaselineNms() { cudaFreeHost(host_mask_); }
+
+  std::vector<std::int32_t> run(float threshold, cudaStream_t stream) const {
+    baseline_mask<<<dim3(words_, words_), 64, 0, stream>>>(boxes_.data(), device_order_.data(),
+                                                           count_, threshold, mask_.data());
+    check(cudaMemcpyAsync(host_mask_, mask_.data(), mask_.bytes(), cudaMemcpyDeviceToHost, stream));
+    check(cudaStreamSynchronize(stream));
+    std::vector<Word> removed(words_);
+    std::vector<std::int32_t> kept;
+    for (int i = 0; i < count_; ++i) {
+      if ((removed[i / 64] >> i % 64 & 1) != 0) continue;
+      kept.push_back(order_[i]);
+      for (int word = i / 64; word < words_; ++word) removed[word] |= host_mask_[i * words_ + word];
+    }
+    return kept;
+  }
+
+ private:
+  static std::vector<std::int32_t> best_first(const std::vector<float>& scores) {
+    std::vector<std::int32_t> order(scores.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int i, int j) { return scores[i] > scores[j]; });
+    return order;
+  }
+
+  const Floats& boxes_;
+  int count_;
+  int words_;
+  std::vector<std::int32_t> order_;
+  Integers device_order_;
+  cuda::DeviceArray<Word> mask_;
+  Word* host_mask_ = nullptr;
+};
+
+void beside_goal(const std::string& work, double seconds, double goal) {
+  report(work, seconds, "goal on an H100", goal, within(1));
+}
+
+void overlap(const Device& gpu) {
+  const Floats a(test::crowd(4096, 1).view());
+  const Floats b(test::crowd(4096, 2).view());
+  Floats out(4096, 4096);
+  const double time = gpu.median_seconds([&] { cuda::boxes_iou_bev(a, b, out, gpu.workspace); });
+  const std::vector<float> ours = out.download();
+  beside_goal("BEV IoU, crowd(4096)²", time, 200e-6);
+  report("the same", time, "baseline", gpu.median_seconds([&] {
+    baseline_iou<<<dim3(4096 / 32, 4096 / 8), dim3(32, 8), 0, gpu.workspace.stream>>>(
+        a.data(), b.data(), 4096, out.data());
+  }),
+         faster(5));
+  require_agreement(std::equal(ours.begin(), ours.end(), out.download().begin(),
+                               [](float x, float y) { return std::abs(x - y) < 1e-4; }),
+                    "IoU");
+
+  const Floats rows(test::street(16384, 1, 0).view());
+  const Floats columns(test::street(16384, 1, 1).view());
+  Floats matrix(16384, 16384);
+  report("BEV IoU, street(16384)²",
+         gpu.median_seconds([&] { cuda::boxes_iou_bev(rows, columns, matrix, gpu.workspace); }),
+         "memset of the output", gpu.median_seconds([&] {
+           check(cudaMemsetAsync(matrix.data(), 0, matrix.bytes(), gpu.workspace.stream));
+         }),
+         within(1.5));
+}
+
+void nms(const Device& gpu, int count, float threshold, const std::string& work, double goal) {
+  const Table<float> host_boxes = test::street(count, 1);
+  const std::vector<float> host_scores = test::uniform_scores(count, 2);
+  const Floats boxes(host_boxes.view());
+  const Floats scores(host_scores);
+  Integers keep(count);
+  Integers kept_count(1);
+  cuda::NmsOptions options;
+  options.rotated = true;
+  const double time = gpu.median_seconds(
+      [&] { cuda::nms3d(boxes, scores, threshold, options, keep, kept_count, gpu.workspace); });
+  beside_goal(work, time, goal);
+  std::vector<std::int32_t> ours = keep.download();
+  ours.resize(kept_count.download()[0]);
+
+  std::vector<std::int32_t> theirs(count);
+  if (count <= 4096) {
+    const BaselineNms baseline(boxes, host_scores);
+    report("the same", time, "baseline",
+           gpu.median_seconds([&] { theirs = baseline.run(threshold, gpu.workspace.stream); }),
+           faster(20));
+  } else {
+    Workspace cpu;
+    theirs.resize(nms3d(host_boxes, host_scores, threshold, {NmsMode::bev, false, {}, {}, {}, {}},
+                        theirs, cpu));
+  }
+  require_agreement(ours == theirs, work);
+}
+
+void count_points(const Device& gpu) {
+  const double side = 139 * std::sqrt(8.0);
+  const Table<float> host_points = test::uniform_points(4000000, side, 1);
+  const Table<float> host_boxes = test::parked_cars(1024, side, 2);
+  const Floats points(host_points.view());
+  const Floats boxes(host_boxes.view());
+  const Floats copy(host_points.rows, 4);
+  Integers counts(1024);
+  report("count points, 4 million x 1,024 boxes", gpu.median_seconds([&] {
+    cuda::count_points_in_boxes(points, boxes, {}, counts, gpu.workspace);
+  }),
+         "copy of the points", gpu.median_seconds([&] {
+           check(cudaMemcpyAsync(copy.data(), points.data(), points.bytes(),
+                                 cudaMemcpyDeviceToDevice, gpu.workspace.stream));
+         }),
+         within(3));
+  std::vector<std::int32_t> expected(1024);
+  Workspace cpu;
+  count_points_in_boxes(host_points, host_boxes, {}, expected, cpu);
+  require_agreement(counts.download() == expected, "count points");
+}
+
+void anchor_head(const Device& gpu) {
+  const AnchorHead head = pointpillars_kitti();
+  const test::AnchorOutputs outputs = test::street_outputs(head, 30, 2000, 1);
+  const Floats logits(outputs.class_logits.view());
+  const Floats residuals(outputs.residuals.view());
+  const Floats directions(outputs.direction_logits.view());
+  Floats boxes(500, 7);
+  Floats scores(500);
+  Integers labels(500);
+  Integers sources(500);
+  Integers count(1);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  check(cudaStreamBeginCapture(gpu.workspace.stream, cudaStreamCaptureModeGlobal));
+  cuda::decode_anchor_head(head, {logits.view(), residuals.view(), directions.view()},
+                           {boxes, scores, labels, sources}, count, gpu.workspace);
+  check(cudaStreamEndCapture(gpu.workspace.stream, &graph));
+  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  beside_goal("anchor head, 321,408 anchors, as a graph",
+              gpu.median_seconds([&] { check(cudaGraphLaunch(replay, gpu.workspace.stream)); }),
+              80e-6);
+  std::vector<std::int32_t> found = sources.download();
+  found.resize(count.download()[0]);
+  require_agreement(
+      found == test::plain_anchor_head(head, test::head_anchors(head), outputs).sources,
+      "anchor head");
+}
+
+}  // namespace
+}  // namespace yawbox::bench
+
+int main() try {
+  using namespace yawbox::bench;
+  const auto name = yawbox::cuda::device_name();
+  if (!name) throw yawbox::Error("there is no GPU");
+  const Device gpu;
+  start_table(*name);
+  overlap(gpu);
+  nms(gpu, 4096, 0.01F, "rotated NMS, street(4096) at 0.01", 50e-6);
+  nms(gpu, 4096, 0.7F, "rotated NMS, street(4096) at 0.7", 50e-6);
+  nms(gpu, 100000, 0.01F, "rotated NMS, street(100,000) at 0.01", 1e-3);
+  nms(gpu, 100000, 0.7F, "rotated NMS, street(100,000) at 0.7", 1e-3);
+  count_points(gpu);
+  anchor_head(gpu);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
+}

@@ -1,0 +1,170 @@
+#pragma once
+
+// How each family of kernels divides the caller's scratch. The size query and the calls use the
+// same constructors, so they cannot disagree.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "arguments.hpp"
+#include "jobs/heads.hpp"
+#include "yawbox/cuda/workspace.hpp"
+#include "yawbox/geometry/box.hpp"
+
+namespace yawbox::cuda {
+
+using std::int32_t;
+using std::int64_t;
+
+/// The type of CUDA's 64-bit atomics.
+using Word = unsigned long long;
+
+/// Hands out pieces of a block of memory; with no block, only adds up their sizes.
+class Arena {
+ public:
+  explicit Arena(void* memory = nullptr) : memory_(static_cast<char*>(memory)) {
+    if (memory != nullptr) used_ = -reinterpret_cast<std::uintptr_t>(memory) % alignment;
+  }
+
+  template <class T>
+  T* take(int64_t count) {
+    T* piece = memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + used_);
+    used_ += (static_cast<std::size_t>(count) * sizeof(T) + alignment - 1) / alignment * alignment;
+    return piece;
+  }
+
+  /// Wherever the block begins.
+  std::size_t needed() const { return used_ + alignment; }
+
+ private:
+  static constexpr std::size_t alignment = 256;
+  char* memory_;
+  std::size_t used_ = 0;
+};
+
+template <class Layout, class... Sizes>
+std::size_t bytes_of(Sizes... sizes) {
+  Arena arena;
+  static_cast<void>(Layout(arena, sizes...));
+  return arena.needed();
+}
+
+/// Lays `Layout` over the workspace's scratch. Throws if that is too small.
+template <class Layout, class... Sizes>
+Layout lay_out(const char* function, const Workspace& workspace, Sizes... sizes) {
+  const std::size_t needed = bytes_of<Layout>(sizes...);
+  const std::size_t given = workspace.scratch == nullptr ? 0 : workspace.scratch_bytes;
+  if (given < needed) {
+    detail::Arguments(function).fail("needs " + std::to_string(needed) +
+                                     " bytes of scratch, but has " + std::to_string(given));
+  }
+  Arena arena(workspace.scratch);
+  return Layout(arena, sizes...);
+}
+
+/// Sorts by `order`, then by `index`. No two are equal.
+struct SortKey {
+  Word order;
+  int32_t index;
+};
+
+struct SortScratch {
+  SortScratch(Arena& arena, int64_t count)
+      : keys(arena.take<SortKey>(count)), spare(arena.take<SortKey>(count)) {}
+  SortKey* keys;
+  SortKey* spare;
+};
+
+/// A box at its place in the order of visit. One that takes no part has an invalid solid.
+struct Ranked {
+  geometry::Solid<float> solid;
+  int32_t label, scene, row;
+};
+
+inline constexpr int tile_size = 64;
+/// NMS settles this many boxes at a time: a word has a bit for each of their tiles.
+inline constexpr int chunk_size = tile_size * 64;
+
+struct SuppressScratch {
+  SuppressScratch(Arena& arena, int64_t count)
+      : ranked(arena.take<Ranked>(count)),
+        struck(arena.take<std::uint8_t>(count)),
+        rival_tiles(arena.take<Word>(count)),
+        rivals(arena.take<Word>(int64_t{chunk_size} * 64)),
+        kept(arena.take<int32_t>(count)),
+        kept_count(arena.take<int32_t>(1)) {}
+
+  Ranked* ranked;
+  std::uint8_t* struck;  ///< by a kept box of an earlier chunk
+  /// A box's rivals are the better boxes of its chunk that would suppress it if they were kept.
+  /// `rivals[tile x chunk_size + box]` has their bits, and is set only where `rival_tiles` says so.
+  Word* rival_tiles;
+  Word* rivals;
+  int32_t* kept;  ///< ranks, rising
+  int32_t* kept_count;
+};
+
+struct NmsScratch {
+  NmsScratch(Arena& arena, int64_t boxes) : sort(arena, boxes), suppress(arena, boxes) {}
+  SortScratch sort;
+  SuppressScratch suppress;
+};
+
+struct HeadScratch {
+  HeadScratch(Arena& arena, int64_t units, int64_t pre_max)
+      : sort(arena, units),
+        passed_count(arena.take<int32_t>(1)),
+        candidates(arena.take<jobs::Candidate>(pre_max)),
+        suppress(arena, pre_max) {}
+  SortScratch sort;
+  int32_t* passed_count;
+  jobs::Candidate* candidates;  ///< by rank
+  SuppressScratch suppress;
+};
+
+/// A box enters at most `cells_across` x `cells_across` cells of the point queries' grid.
+inline constexpr int cells_across = 8;
+inline constexpr int entries_per_box = cells_across * cells_across;
+inline constexpr int64_t max_grid_boxes = int64_t{1} << 24;
+
+struct GridTotals {
+  Word size_bits;  ///< the sum of the valid boxes' sizes, as float bit patterns
+  int32_t valid_count;
+  int32_t loose_count;
+  float cells_per_metre;
+};
+
+struct GridScratch {
+  GridScratch() = default;
+  GridScratch(Arena& arena, int64_t boxes) {
+    while (slot_count < 32 * boxes) slot_count *= 2;
+    solids = arena.take<geometry::Solid<float>>(boxes);
+    totals = arena.take<GridTotals>(1);
+    heads = arena.take<int32_t>(slot_count);
+    next = arena.take<int32_t>(boxes * entries_per_box);
+    loose = arena.take<int32_t>(boxes);
+  }
+
+  int64_t slot_count = 1024;
+  geometry::Solid<float>* solids = nullptr;
+  GridTotals* totals = nullptr;
+  int32_t* heads =
+      nullptr;  ///< each slot's first entry, or -1; entry e belongs to box e / `entries_per_box`
+  int32_t* next = nullptr;
+  int32_t* loose = nullptr;  ///< the boxes too large for the grid
+};
+
+struct AssignScratch {
+  AssignScratch(Arena& arena, int64_t boxes)
+      : solids(arena.take<geometry::Solid<float>>(boxes)),
+        bounds(arena.take<geometry::Bounds<float>>(boxes)),
+        claims(arena.take<Word>(boxes)),
+        granted(arena.take<int32_t>(boxes)) {}
+  geometry::Solid<float>* solids;
+  geometry::Bounds<float>* bounds;
+  Word* claims;      ///< each box's best open anchor with its IoU, or 0
+  int32_t* granted;  ///< each box's forced anchor, or -1
+};
+
+}  // namespace yawbox::cuda

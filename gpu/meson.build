@@ -1,0 +1,91 @@
+gpu_kernel_sources = files(
+  'assign.cu',
+  'heads.cu',
+  'nms.cu',
+  'overlap.cu',
+  'points.cu',
+  'rowwise.cu',
+  'sort.cu',
+  'suppress.cu',
+)
+gpu_host_sources = files('layouts.cpp', 'runtime.cpp')
+gpu_headers = [public_headers, include_directories('.'), private_headers]
+
+nvcc = find_program('nvcc', required: get_option('cuda'))
+has_cuda = nvcc.found() and (get_option('cuda').enabled() or not meson.is_cross_build())
+if not has_cuda
+  subdir_done()
+endif
+
+toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
+cuda_runtime = declare_dependency(
+  compile_args: toolkit == '/usr' ? [] : '-isystem' + toolkit / 'include',
+  dependencies: [
+    cpp.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
+    cpp.find_library('dl'),
+    cpp.find_library('rt'),
+    dependency('threads'),
+  ],
+)
+
+# Machine code for each listed architecture that this nvcc knows, and PTX of the last for newer cards.
+known = run_command(nvcc, '--list-gpu-arch', check: true).stdout().split()
+nvcc_flags = []
+foreach architecture : get_option('gpu_architectures')
+  if known.contains('compute_' + architecture)
+    nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+    newest = architecture
+  endif
+endforeach
+assert(nvcc_flags.length() > 0, 'nvcc knows none of gpu_architectures')
+
+# --fmad=false keeps the CPU's bits. Diagnostic 177 is for the tiers' helpers that no kernel calls.
+nvcc_flags += [
+  '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest),
+  '-std=c++17',
+  '-O3',
+  '--extended-lambda',
+  '--diag-suppress=177',
+  '-DYAWBOX_SCALAR',
+  '-Xcompiler=-fPIC,-fvisibility=hidden',
+  '-I' + meson.project_source_root() / 'include',
+  '-I' + meson.project_source_root() / 'gpu',
+  '-I' + meson.project_source_root() / 'lib',
+  '-I' + meson.project_source_root() / 'test',
+]
+if get_option('werror')
+  nvcc_flags += '--Werror=all-warnings'
+endif
+
+# Meson's own CUDA support would not rebuild a kernel when a header changes. A source can be given
+# more flags through `extra_args`.
+nvcc_objects = generator(
+  nvcc,
+  arguments: nvcc_flags + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  output: '@BASENAME@.cu.o',
+  depfile: '@BASENAME@.cu.d',
+)
+equal_bits = ['--fmad=false', '-Xcompiler=-ffp-contract=off']
+
+yawbox_cuda_lib = library(
+  'yawbox-cuda',
+  nvcc_objects.process(gpu_kernel_sources, extra_args: equal_bits),
+  gpu_host_sources,
+  include_directories: gpu_headers,
+  link_whole: checks_lib,
+  link_with: yawbox_lib,
+  dependencies: cuda_runtime,
+  gnu_symbol_visibility: 'inlineshidden',
+  version: meson.project_version(),
+  install: true,
+  install_rpath: '$ORIGIN',
+)
+
+yawbox_cuda_dep = declare_dependency(link_with: yawbox_cuda_lib, dependencies: yawbox_dep)
+meson.override_dependency('yawbox-cuda', yawbox_cuda_dep)
+
+import('pkgconfig').generate(
+  yawbox_cuda_lib,
+  description: 'The CUDA back end of yawbox',
+  requires: yawbox_lib,
+)

@@ -1,0 +1,164 @@
+// Boxes are settled a chunk at a time, in three launches: strike those that an earlier chunk's kept
+// boxes suppress; find each remaining box's rivals within the chunk; and decide. Memory is a fixed
+// mask for one chunk plus a few words a box, however densely the boxes overlap.
+
+#include <algorithm>
+
+#include "device.cuh"
+#include "suppress.cuh"
+#include "tiles.cuh"
+
+namespace yawbox::cuda {
+namespace {
+
+using Solid = geometry::Solid<float>;
+
+constexpr int chunk_tiles = chunk_size / tile_size;
+constexpr int decide_threads = 1024;
+/// Each tile of a chunk has this many blocks, which share the kept boxes between them.
+constexpr int64_t strike_blocks = 16;
+
+/// The boxes in the chunk that starts at rank `first`; 0 if there is nothing more to do.
+__device__ int boxes_in_chunk(const Suppression& job, int64_t first) {
+  const int64_t rest = job.count.get() - first;
+  if (rest <= 0 || *job.scratch.kept_count >= job.enough) return 0;
+  return static_cast<int>(rest < chunk_size ? rest : chunk_size);
+}
+
+__device__ bool can_interact(const Ranked& a, const Ranked& b) {
+  return a.scene == b.scene && a.label == b.label;
+}
+
+__device__ void strike_by_kept(const Suppression& job, int64_t first, int64_t block) {
+  const SuppressScratch& s = job.scratch;
+  const Ranked* chunk = s.ranked + first;
+  const Span own = tile_of(block % chunk_tiles, boxes_in_chunk(job, first));
+  if (own.size <= 0) return;
+  const auto kept = [&](int64_t k) -> const Ranked& { return s.ranked[s.kept[k]]; };
+  for (int64_t tile = block / chunk_tiles; tile < tile_count(*s.kept_count);
+       tile += strike_blocks) {
+    const Span better = tile_of(tile, *s.kept_count);
+    if (kept(better.first + better.size - 1).scene < chunk[own.first].scene) continue;
+    compare_tile(
+        better, own, [&](int64_t k) { return kept(k).solid; },
+        [&](int64_t i) { return chunk[i].solid; },
+        [&](int64_t k, int64_t i, bool meet) { return meet && can_interact(kept(k), chunk[i]); },
+        [&](int64_t /*k*/, int64_t i, const Solid& a, const Solid& b) {
+          if (geometry::suppresses(job.mode, a, b, job.threshold)) s.struck[first + i] = 1;
+        });
+  }
+}
+
+__device__ void find_rivals(const Suppression& job, int64_t first, int64_t block) {
+  const SuppressScratch& s = job.scratch;
+  const Ranked* chunk = s.ranked + first;
+  const int64_t better_tile = block / chunk_tiles;
+  const Span better = tile_of(better_tile, boxes_in_chunk(job, first));
+  const Span own = tile_of(block % chunk_tiles, boxes_in_chunk(job, first));
+  if (own.size <= 0 || better.first > own.first) return;
+
+  __shared__ Word found[tile_size];
+  each_thread([&](int thread) {
+    if (thread < tile_size) found[thread] = 0;
+  });
+  const auto load = [&](int64_t i) {
+    Solid solid = chunk[i].solid;
+    solid.x = geometry::nan_unless(s.struck[first + i] == 0, solid.x);
+    return solid;
+  };
+  compare_tile(
+      better, own, load, load,
+      [&](int64_t k, int64_t i, bool meet) {
+        return meet && k < i && can_interact(chunk[k], chunk[i]);
+      },
+      [&](int64_t k, int64_t i, const Solid& a, const Solid& b) {
+        if (geometry::suppresses(job.mode, a, b, job.threshold))
+          atomicOr(found + (i - own.first), Word{1} << (k - better.first));
+      });
+  each_thread([&](int thread) {
+    if (thread >= own.size || found[thread] == 0) return;
+    s.rivals[better_tile * chunk_size + own.first + thread] = found[thread];
+    atomicOr(s.rival_tiles + first + own.first + thread, Word{1} << better_tile);
+  });
+}
+
+enum class Verdict { keep, drop, wait };
+
+/// Box `i` is dropped once a rival is kept, and kept once all are dropped. Tiles whose rivals have
+/// all been dropped are crossed off, so that no later round reads them again.
+__device__ Verdict judge(const SuppressScratch& s, int64_t first, int i, const Word* kept,
+                         const Word* open) {
+  for (Word& tiles = s.rival_tiles[first + i]; tiles != 0; tiles &= tiles - 1) {
+    const int tile = __ffsll(static_cast<long long>(tiles)) - 1;
+    const Word rivals = s.rivals[tile * chunk_size + i];
+    if ((rivals & kept[tile]) != 0) return Verdict::drop;
+    if ((rivals & open[tile]) != 0) return Verdict::wait;
+  }
+  return Verdict::keep;
+}
+
+/// Every round decides at least the best open box, which has no open rival; most decide hundreds.
+__device__ void decide(const Suppression& job, int64_t first) {
+  const SuppressScratch& s = job.scratch;
+  const int size = boxes_in_chunk(job, first);
+  if (size == 0) return;
+  const int32_t kept_before = *s.kept_count;
+
+  // A round reads `open` and `kept`, and collects its results in the other two.
+  __shared__ Word open[chunk_tiles];
+  __shared__ Word kept[chunk_tiles];
+  __shared__ Word open_next[chunk_tiles];
+  __shared__ Word kept_next[chunk_tiles];
+  each_thread([&](int thread) {
+    if (thread < chunk_tiles) kept[thread] = open_next[thread] = kept_next[thread] = 0;
+  });
+  each_thread([&](int thread) {
+    for (int i = thread; i < size; i += decide_threads) {
+      if (s.struck[first + i] == 0 && geometry::is_valid(s.ranked[first + i].solid))
+        set_bit(open_next, i);
+    }
+  });
+  const auto start_round = [&](int thread) {
+    if (thread >= chunk_tiles) return false;
+    kept[thread] = kept_next[thread];
+    open[thread] = open_next[thread];
+    open_next[thread] = 0;
+    return open[thread] != 0;
+  };
+  while (any_thread(start_round)) {
+    each_thread([&](int thread) {
+      for (int i = thread; i < size; i += decide_threads) {
+        if (!has_bit(open, i)) continue;
+        const Verdict verdict = judge(s, first, i, kept, open);
+        if (verdict != Verdict::drop) set_bit(verdict == Verdict::keep ? kept_next : open_next, i);
+      }
+    });
+  }
+  each_thread([&](int thread) {
+    for (int i = thread; i < size; i += decide_threads) {
+      if (has_bit(kept, i))
+        s.kept[kept_before + bits_before(kept, i)] = static_cast<int32_t>(first + i);
+    }
+    if (thread == 0) *s.kept_count = kept_before + bits_before(kept, chunk_size);
+  });
+}
+
+}  // namespace
+
+void suppress(const Suppression& job, Stream stream) {
+  for_each_index(1, stream, [=] __device__(int64_t /*i*/) { *job.scratch.kept_count = 0; });
+  for (int64_t first = 0; first < job.count.limit; first += chunk_size) {
+    if (first > 0) {
+      for_each_block<tile_threads>(
+          chunk_tiles * strike_blocks, stream,
+          [=] __device__(int64_t block) { strike_by_kept(job, first, block); });
+    }
+    const int64_t tiles = std::min<int64_t>(tile_count(job.count.limit - first), chunk_tiles);
+    for_each_block<tile_threads>(tiles * chunk_tiles, stream,
+                                 [=] __device__(int64_t block) { find_rivals(job, first, block); });
+    for_each_block<decide_threads>(1, stream,
+                                   [=] __device__(int64_t /*block*/) { decide(job, first); });
+  }
+}
+
+}  // namespace yawbox::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "arguments.hpp"
+#include "yawbox/measure.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::jobs {
+
+template <class T>
+struct Measures {
+  View<const T> a, b;
+  Measure measure;
+  View<T> out;  ///< a matrix, or for aligned rows a column
+};
+
+template <class T>
+Measures<T> all_pairs(const char* function, View<const T> a, View<const T> b, Measure measure,
+                      View<T> out) {
+  const detail::Arguments check(function);
+  check.boxes("a", a);
+  check.boxes("b", b);
+  check.shape("out", out, a.rows(), b.rows());
+  return {a, b, measure, out};
+}
+
+template <class T>
+Measures<T> row_by_row(const char* function, View<const T> a, View<const T> b, Measure measure,
+                       View<T> out) {
+  const detail::Arguments check(function);
+  check.boxes("a", a);
+  check.boxes("b", b);
+  check.rows("b", b, a.rows());
+  return {a, b, measure, check.list("out", out, a.rows())};
+}
+
+template <class T>
+struct PrismOverlap {
+  View<const T> a, b;
+  View<T> volume, iou;
+};
+
+template <class T>
+PrismOverlap<T> box3d_overlap(View<const T> a, View<const T> b, View<T> volume, View<T> iou) {
+  const detail::Arguments check("box3d_overlap");
+  check.table("corners_a", a, 24);
+  check.table("corners_b", b, 24);
+  check.shape("volume", volume, a.rows(), b.rows());
+  check.shape("iou", iou, a.rows(), b.rows());
+  return {a, b, volume, iou};
+}
+
+}  // namespace yawbox::jobs

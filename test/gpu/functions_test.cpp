@@ -1,0 +1,298 @@
+// The GPU against the CPU, bit for bit, on the golden inputs, the hard pairs and seeded data. The
+// CPU's own tests say whether those bits are right.
+
+#include "backends.hpp"
+#include "support/golden.hpp"
+#include "support/head_trials.hpp"
+#include "support/reference.hpp"
+#include "yawbox/angles.hpp"
+#include "yawbox/codecs.hpp"
+#include "yawbox/corners.hpp"
+#include "yawbox/overlap.hpp"
+#include "yawbox/projection.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Ids = std::vector<std::int32_t>;
+
+void check_overlap(const Table<float>& a, const Table<float>& b, bool by_columns = false) {
+  check_both(
+      {},
+      [&](auto& on) {
+        const auto first = on.input(a);
+        const auto second = on.input(b);
+        for (const Measure measure : all_measures) {
+          measure_boxes(first, second, measure, on.floats(a.rows, b.rows), on.workspace);
+          if (a.rows == b.rows)
+            measure_boxes_aligned(first, second, measure, on.floats(a.rows), on.workspace);
+        }
+        boxes_iou_bev(first, second, on.floats(a.rows, b.rows), on.workspace);
+        boxes_iou3d(first, second, on.floats(a.rows, b.rows), on.workspace);
+        boxes_iou_nearest_bev(first, second, on.floats(a.rows, b.rows), on.workspace);
+        if (a.rows == b.rows) {
+          boxes_iou_bev_aligned(first, second, on.floats(a.rows), on.workspace);
+          boxes_iou3d_aligned(first, second, on.floats(a.rows), on.workspace);
+        }
+        const auto corners_a = on.floats(a.rows, 24);
+        const auto corners_b = on.floats(b.rows, 24);
+        box_corners(first, corners_a, on.workspace);
+        box_corners(second, corners_b, on.workspace);
+        const auto volume = on.floats(a.rows, b.rows);
+        box3d_overlap(corners_a, corners_b, volume, on.floats(a.rows, b.rows), on.workspace);
+      },
+      by_columns);
+}
+
+/// Ids are left out where empty.
+void check_points(const Table<float>& points, const Table<float>& boxes,
+                  const Ids& point_scenes = {}, const Ids& box_scenes = {}) {
+  check_both(
+      {boxes.rows, points.rows},
+      [&](auto& on) {
+        YAWBOX_OPTIONS(on, PointsOptions) options;
+        if (!point_scenes.empty()) options = {on.input(point_scenes), on.input(box_scenes)};
+        points_in_boxes(on.input(points), on.input(boxes), on.flags(points.rows, boxes.rows),
+                        on.workspace);
+        count_points_in_boxes(on.input(points), on.input(boxes), options, on.integers(boxes.rows),
+                              on.workspace);
+        first_box_of_points(on.input(points), on.input(boxes), options, on.integers(points.rows),
+                            on.workspace);
+      },
+      points.rows % 2 == 1);
+}
+
+/// `values` serve as boxes and, with a column added if need be, as encodings.
+void check_residuals(const Table<float>& values, const Table<float>& anchors) {
+  check_both({}, [&](auto& on) {
+    const auto boxes = on.input(values).middle_cols(0, anchors.cols);
+    for (const bool by_sincos : {false, true}) {
+      const auto encodings = on.floats(anchors.rows, anchors.cols + (by_sincos ? 1 : 0));
+      encode_box_residuals(boxes, on.input(anchors), by_sincos, encodings, on.workspace);
+      decode_box_residuals(encodings, on.input(anchors), by_sincos,
+                           on.floats(anchors.rows, anchors.cols), on.workspace);
+    }
+    decode_box_residuals(on.input(values), on.input(anchors), values.cols > anchors.cols,
+                         on.floats(anchors.rows, anchors.cols), on.workspace);
+  });
+}
+
+void check_angles(const std::vector<float>& angles, std::int32_t bins) {
+  const auto count = static_cast<std::int64_t>(angles.size());
+  check_both({}, [&](auto& on) {
+    const auto classes = on.integers(count);
+    const auto residuals = on.floats(count);
+    angle_to_class(on.input(angles), bins, classes, residuals, on.workspace);
+    class_to_angle(classes, on.input(angles), bins, on.floats(count), on.workspace);
+    limit_period(on.input(angles), 0.5F, static_cast<float>(bins), on.floats(count), on.workspace);
+    direction_targets(on.input(angles), 0.78539F, on.integers(count), on.workspace);
+  });
+}
+
+void check_assignment(const Table<float>& anchors, const Table<float>& boxes, const Ids& labels,
+                      float matched, float unmatched, const Ids& scenes) {
+  check_both({boxes.rows}, [&](auto& on) {
+    for (const int variant : {0, 1, 2, 3}) {
+      YAWBOX_OPTIONS(on, AssignOptions)
+      options{variant / 2 == 1, static_cast<ForceMatch>(variant % 2), {}, {}};
+      if (!scenes.empty()) options.gt_batch = on.input(scenes), options.batch_size = 4;
+      const std::int64_t rows = anchors.rows * options.batch_size.value_or(1);
+      const auto cls_labels = on.integers(rows);
+      assign_anchor_targets(on.input(anchors), on.input(boxes), on.input(labels), matched,
+                            unmatched, options, cls_labels, on.floats(rows, boxes.cols),
+                            on.workspace);
+    }
+  });
+}
+
+Ids ids_or_none(const GoldenCase& golden, const char* name) {
+  return golden.has(name) ? golden.list<std::int32_t>(name) : Ids();
+}
+
+template <class Trial, class T>
+void check_head(const Trial& trial, const std::vector<Table<T>>& tables, bool by_columns) {
+  const Selection& selection = trial.head.selection;
+  const std::int64_t cols = trial.box_columns();
+  check_both(
+      {selection.pre_max, 0, tables[0].view().size()},
+      [&](auto& on) {
+        std::vector<decltype(on.input(tables[0]))> t(tables.size());
+        for (std::size_t i = 0; i < t.size(); ++i) t[i] = on.input(tables[i]);
+        const auto boxes = on.floats(selection.post_max, cols);
+        const auto scores = on.floats(selection.post_max);
+        const auto labels = on.integers(selection.post_max);
+        const auto sources = on.integers(selection.post_max);
+        on.counted([&](auto&&... rest) {
+          if constexpr (std::is_same_v<Trial, AnchorTrial>) {
+            return decode_anchor_head(trial.head, {t[0], t[1], t[2]},
+                                      {boxes, scores, labels, sources}, rest...);
+          } else {
+            return decode_heatmap_head(trial.head, {t[0], t[1], t[2], t[3], t[4], t[5]},
+                                       {boxes, scores, labels, sources}, rest...);
+          }
+        });
+      },
+      by_columns);
+}
+
+}  // namespace
+
+TEST_CASE("GPU overlap has the CPU's bits") {
+  if (!has_gpu()) return;
+  for (const char* function : {"boxes_iou_bev", "boxes_iou3d", "boxes_iou_nearest_bev"}) {
+    for_each_golden_file(function, [](const GoldenCase& golden) {
+      check_overlap(golden.table<float>("in_boxes_a"), golden.table<float>("in_boxes_b"));
+    });
+  }
+  for_each_golden_file("box_corners", [](const GoldenCase& golden) {
+    check_overlap(golden.table<float>("in_boxes"), crowd(3, 1));
+  });
+  for_each_golden_file("box3d_overlap", [](const GoldenCase& golden) {
+    const Table<float> a = golden.table<float>("in_corners1", 2);
+    const Table<float> b = golden.table<float>("in_corners2", 2);
+    check_both({}, [&](auto& on) {
+      const auto volume = on.floats(a.rows, b.rows);
+      box3d_overlap(on.input(a), on.input(b), volume, on.floats(a.rows, b.rows), on.workspace);
+    });
+  });
+  const HardPairs hard = hard_pairs();
+  check_overlap(hard.a, hard.b);
+  check_overlap(hard.b, hard.a);
+  for (const PairFamily& family : hard_families(wants_small_cases() ? 20 : 200, 1))
+    check_overlap(family.a, family.b);
+  for (const int count : {0, 1, 63, 64, 65, 200})
+    check_overlap(unruly_boxes(count, 2), unruly_boxes(130, 2), count % 2 == 1);
+}
+
+TEST_CASE("GPU IoU fills a matrix of any shape") {
+  if (!has_gpu()) return;
+  const Table<float> few = crowd(5, 1);
+  const Table<float> many = parked_cars(wants_small_cases() ? 13000 : 1300000, 30, 2);
+  check_both({}, [&](auto& on) {
+    boxes_iou_bev(on.input(few), on.input(many), on.floats(few.rows, many.rows), on.workspace);
+    boxes_iou_bev(on.input(many), on.input(few), on.floats(many.rows, few.rows), on.workspace);
+    boxes_iou_bev(on.input(crowd(0, 1)), on.input(few), on.floats(0, few.rows), on.workspace);
+  });
+}
+
+TEST_CASE("GPU point queries have the CPU's answers") {
+  if (!has_gpu()) return;
+  for (const char* function : {"points_in_boxes", "count_points_in_boxes"}) {
+    for_each_golden_file(function, [](const GoldenCase& golden) {
+      check_points(golden.table<float>("in_pos"), golden.table<float>("in_boxes"),
+                   ids_or_none(golden, "in_pos_batch"), ids_or_none(golden, "in_box_batch"));
+    });
+  }
+  for (int trial = 0; trial < 12; ++trial) {
+    const int count = trial * trial;
+    const Table<float> boxes = trial % 3 == 0 ? crowd(count, trial) : unruly_boxes(count, trial);
+    const Table<float> points = points_among(boxes, 2000 + trial, ~trial);
+    check_points(points, boxes);
+    check_points(points, boxes, random_ids(points.rows, 3, 1), random_ids(count, 4, 2));
+  }
+}
+
+TEST_CASE("GPU codecs have the CPU's bits") {
+  if (!has_gpu()) return;
+  for_each_golden_file("encode_box_residuals", [](const GoldenCase& golden) {
+    check_residuals(golden.table<float>("in_boxes"), golden.table<float>("in_anchors"));
+  });
+  for_each_golden_file("decode_box_residuals", [](const GoldenCase& golden) {
+    check_residuals(golden.table<float>("in_encodings"), golden.table<float>("in_anchors"));
+  });
+  for_each_golden_file("angle_to_class", [](const GoldenCase& golden) {
+    check_angles(golden.list<float>("in_angle"),
+                 golden.value<std::int32_t>("opt_num_heading_bins"));
+  });
+  for_each_golden_file("class_to_angle", [](const GoldenCase& golden) {
+    check_angles(golden.list<float>("in_residual"),
+                 golden.value<std::int32_t>("opt_num_heading_bins"));
+  });
+  for_each_golden_file("limit_period", [](const GoldenCase& golden) {
+    check_angles(golden.list<float>("in_val"), 2);
+  });
+  for_each_golden_file("class_to_size", [](const GoldenCase& golden) {
+    const Table<float> residuals = golden.table<float>("in_residual");
+    check_both({}, [&](auto& on) {
+      class_to_size(on.input(golden.list<std::int32_t>("in_class")), on.input(residuals),
+                    on.input(golden.table<float>("in_mean_sizes")), on.floats(residuals.rows, 3),
+                    on.workspace);
+    });
+  });
+  for_each_golden_file("projected_ignore_mask", [](const GoldenCase& golden) {
+    const Table<float> boxes = golden.table<float>("in_boxes");
+    check_both({}, [&](auto& on) {
+      projected_ignore_mask(
+          on.input(boxes),
+          on.input(golden.table<float>("in_calib", golden.shape("in_calib").size() - 1)),
+          on.input(golden.table<std::int32_t>("in_image_shape")),
+          golden.value_or("opt_min_height", 25.0F), on.flags(boxes.rows), on.workspace);
+    });
+  });
+  Table<float> wild = normal_table(3000, 10, 0, 30, 1);
+  spoil(wild.values, 0.1, 1);
+  check_residuals(wild, normal_table(3000, 9, 2, 1, 2));
+  check_angles(wild.values, 7);
+}
+
+TEST_CASE("GPU anchors and their targets have the CPU's bits") {
+  if (!has_gpu()) return;
+  const AnchorShapes shapes{{{3.9, 1.6, 1.56}, {0.8, 0.6, 1.73}}, {0, 1.57}, {-1.78, 0}};
+  for (const AnchorSpacing spacing : {AnchorSpacing::ends_aligned, AnchorSpacing::cell_centred}) {
+    const AnchorGrid grid{{0, -39.68, -3, 69.12, 39.68, 1}, {21, 24}, spacing};
+    check_both({}, [&](auto& on) {
+      generate_anchors(grid, shapes, on.floats(anchor_count(grid, shapes), 7), on.workspace);
+    });
+  }
+  for_each_golden_file("assign_anchor_targets", [](const GoldenCase& golden) {
+    check_assignment(
+        golden.table<float>("in_anchors"), golden.table<float>("in_gt_boxes"),
+        golden.list<std::int32_t>("in_gt_labels"), golden.value<float>("opt_matched_threshold"),
+        golden.value<float>("opt_unmatched_threshold"), ids_or_none(golden, "in_gt_batch"));
+  });
+  AnchorHead head = pointpillars_kitti();
+  head.grid = {{-8, -8, 0, 8, 8, 0}, {15, 12}};
+  Random random(1);
+  for (int trial = 0; trial < 12; ++trial) {
+    const int count = trial == 11 ? 300 : random.below(40);
+    Ids labels(count);
+    Ids scenes(trial % 2 == 1 ? count : 0);
+    for (std::int32_t& label : labels) label = 1 + random.below(3);
+    for (std::int32_t& scene : scenes) scene = random.below(3);
+    check_assignment(trial % 4 == 0 ? unruly_boxes(100, trial) : class_anchors(head, 0),
+                     trial % 3 == 0 ? crowd(count, ~trial) : unruly_boxes(count, ~trial), labels,
+                     trial == 8 ? 0 : 0.6F, trial % 5 == 3 ? 0 : 0.45F, scenes);
+  }
+}
+
+TEMPLATE_TEST_CASE("GPU heads have the CPU's bits", "", AnchorTrial, HeatmapTrial) {
+  if (!has_gpu()) return;
+  for (int number = 0; number < 24; ++number) {
+    INFO("trial " << number);
+    TestType trial(number);
+    std::vector<Table<float>> floats;
+    std::vector<Table<Half>> halves;
+    for (Table<float>* table : tables_of(trial.outputs)) {
+      floats.push_back(*table);
+      halves.push_back(round_to_half(*table));
+    }
+    check_head(trial, floats, number % 2 == 0);
+    check_head(trial, halves, number % 3 == 0);
+  }
+}
+
+TEST_CASE("What only the GPU can see to be wrong stays in its row") {
+  if (!has_gpu()) return;
+  Gpu gpu({3});
+  class_to_size(gpu.input(Ids{-1, 0, 1}), gpu.input(Table<float>(3, 3)),
+                gpu.input(Table<float>(1, 3, 2)), gpu.floats(3, 3), gpu.workspace);
+  const Table<float> cars{{0, 0, 0, 4, 2, 1, 0}, {10, 0, 0, 4, 2, 1, 0}, {20, 0, 0, 4, 2, 1, 0}};
+  const auto labels = gpu.integers(3);
+  assign_anchor_targets(gpu.input(cars), gpu.input(cars), gpu.input(Ids{0, 2, 3}), 0.6F, 0.45F,
+                        {false, ForceMatch::one_per_box, gpu.input(Ids{0, 0, 9}), 1}, labels,
+                        gpu.floats(3, 7), gpu.workspace);
+  check_same_bits({{NAN, NAN, NAN, 2, 2, 2, NAN, NAN, NAN}, {0, 2, 0}, std::vector<double>(21)},
+                  gpu.results());
+}
+
+}  // namespace yawbox::test
