@@ -42,15 +42,12 @@ void run_head(const char* function, const Job& job, DeviceView<int32_t> count,
                                 head.nms_mode,
                                 head.nms_threshold,
                                 head.post_max};
-  for_each_index(head.pre_max, stream, [=] __device__(int64_t rank) {
-    if (rank >= suppression.count.get()) return;
+  suppress(suppression, stream, [=] __device__(int64_t rank) {
     jobs::Candidate& candidate = scratch.candidates[rank];
     decode_unit(job, sorted[rank].index, candidate);
-    suppression.enter(rank,
-                      {geometry::solid_for(suppression.mode, candidate.box, suppression.threshold),
-                       job.head.nms_per_class ? candidate.label : 0, 0, 0});
+    return Ranked{geometry::solid_for(job.head.nms_mode, candidate.box, job.head.nms_threshold),
+                  job.head.nms_per_class ? candidate.label : 0, 0, 0};
   });
-  suppress(suppression, stream);
 
   for_each_index(head.post_max + 1, stream, [=] __device__(int64_t row) {
     const int64_t kept = Count{scratch.suppress.kept_count, job.head.post_max}.get();

@@ -1,3 +1,4 @@
+#include "bit_set.cuh"
 #include "device.cuh"
 #include "jobs/nms.hpp"
 #include "radix_sort.hpp"
@@ -23,14 +24,26 @@ __device__ SortKey key_of(const Job& job, int32_t row) {
           row};
 }
 
+/// The rank of the first box in the scene of the one at `rank`.
+__device__ int64_t scene_start(const SortKey* keys, int64_t rank) {
+  int64_t begin = 0;
+  for (int64_t end = keys[0].order >> 32 == keys[rank].order >> 32 ? 0 : rank; begin < end;) {
+    const int64_t middle = begin + (end - begin) / 2;
+    if (keys[middle].order >> 32 < keys[rank].order >> 32) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
 __device__ Ranked ranked_at(const Job& job, const SortKey* keys, int64_t rank) {
   const SortKey key = keys[rank];
-  const int64_t scene_start =
-      partition_point(0, rank, [&](int64_t k) { return keys[k].order >> 32 < key.order >> 32; });
   Ranked box{geometry::solid_for(job.mode, geometry::box_at(job.boxes, key.index), job.threshold),
              jobs::id_at(job.labels, key.index), jobs::id_at(job.scenes, key.index), key.index};
-  box.solid.x = geometry::nan_unless(key.order != no_part && rank - scene_start < job.pre_max_keep,
-                                     box.solid.x);
+  box.solid.x = geometry::nan_unless(
+      key.order != no_part && rank - scene_start(keys, rank) < job.pre_max_keep, box.solid.x);
   return box;
 }
 
@@ -40,24 +53,22 @@ constexpr int output_threads = 1024;
 __device__ void write_kept(const Job& job, const SuppressScratch& s, View<int32_t> kept_count) {
   const auto kept = [&](int64_t k) -> const Ranked& { return s.ranked[s.kept[k]]; };
   const int64_t count = *s.kept_count;
-  __shared__ Word chosen[output_threads / 64];
+  __shared__ BitSet<output_threads> chosen;
   int32_t written = 0;
   for (int64_t first = 0; first < count; first += output_threads) {
-    each_thread([&](int thread) {
-      if (thread < output_threads / 64) chosen[thread] = 0;
-    });
+    each_thread([&](int thread) { chosen.clear(thread); });
     each_thread([&](int thread) {
       // The list runs scene by scene, so a box is past the cap if the one that far back shares its
       // scene.
       const int64_t k = first + thread;
       if (k < count && (k < job.max_keep || kept(k - job.max_keep).scene != kept(k).scene))
-        set_bit(chosen, thread);
+        chosen.set(thread);
     });
     each_thread([&](int thread) {
-      if (has_bit(chosen, thread))
-        job.keep.set(written + bits_before(chosen, thread), kept(first + thread).row);
+      if (chosen.has(thread))
+        job.keep.set(written + chosen.count_before(thread), kept(first + thread).row);
     });
-    written += bits_before(chosen, output_threads);
+    written += chosen.count_before(output_threads);
   }
   each_thread([&](int thread) {
     if (thread == 0) kept_count.set(0, written);
@@ -91,10 +102,8 @@ void nms3d(DeviceView<const float> boxes, DeviceView<const float> scores, float 
                                 job.mode,
                                 job.threshold,
                                 is_one_scene ? job.max_keep : count.limit};
-  for_each_index(suppression.count.limit, workspace.stream, [=] __device__(int64_t rank) {
-    if (rank < suppression.count.get()) suppression.enter(rank, ranked_at(job, sorted, rank));
-  });
-  suppress(suppression, workspace.stream);
+  suppress(suppression, workspace.stream,
+           [=] __device__(int64_t rank) { return ranked_at(job, sorted, rank); });
   for_each_block<output_threads>(1, workspace.stream, [=] __device__(int64_t /*block*/) {
     write_kept(job, scratch.suppress, result);
   });

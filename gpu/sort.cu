@@ -1,5 +1,5 @@
-// A merge sort in which each key finds its own place: its place in its run, plus the keys before it
-// in each run that it is merged with. Unlike CUB's sorts, it takes its length from the device.
+// A merge sort in which each key finds its own place, by counting the keys before it in each of the
+// runs being merged. Unlike CUB's sorts, it takes its length from the device.
 
 #include <utility>
 
@@ -9,18 +9,22 @@
 namespace yawbox::cuda {
 namespace {
 
-constexpr int64_t ways = 16;
+constexpr int ways = 16;
 
+/// `run_size` is a power of 2. The runs are searched side by side, so that their loads overlap.
 __device__ int64_t merged_place(const SortKey* keys, int64_t count, int64_t run_size, int64_t i) {
   const SortKey key = keys[i];
-  const int64_t first = i - i % (ways * run_size);
-  int64_t place = first;
-  for (int64_t begin = first; begin < first + ways * run_size && begin < count; begin += run_size) {
-    const int64_t end = begin + run_size < count ? begin + run_size : count;
-    const bool is_own = i >= begin && i < end;
-    place += (is_own ? i : partition_point(begin, end, [&](int64_t k) { return keys[k] < key; })) -
-             begin;
+  const int64_t first = i & -(ways * run_size);
+  int64_t before[ways] = {};
+  for (int64_t step = run_size; step > 0; step /= 2) {
+    for (int run = 0; run < ways; ++run) {
+      const int64_t last = first + run * run_size + before[run] + step - 1;
+      const bool exists = before[run] + step <= run_size && last < count;
+      before[run] += keys[exists ? last : i] < key ? step : 0;
+    }
   }
+  int64_t place = first;
+  for (const int64_t keys_before : before) place += keys_before;
   return place;
 }
 

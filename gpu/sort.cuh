@@ -19,21 +19,6 @@ YAWBOX_INLINE bool operator<(const SortKey& a, const SortKey& b) {
   return a.order < b.order || (a.order == b.order && a.index < b.index);
 }
 
-/// The first i in [begin, end) for which `is_before(i)` is false, or `end`. It must hold for a
-/// prefix of the range.
-template <class IsBefore>
-__device__ int64_t partition_point(int64_t begin, int64_t end, const IsBefore& is_before) {
-  while (begin < end) {
-    const int64_t middle = begin + (end - begin) / 2;
-    if (is_before(middle)) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
-
 /// Queues the sort of `scratch.keys`, and returns the one of its two arrays that will hold them.
 const SortKey* sort_keys(const SortScratch& scratch, Count count, Stream stream);
 

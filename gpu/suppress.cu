@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "bit_set.cuh"
 #include "device.cuh"
 #include "suppress.cuh"
 #include "tiles.cuh"
@@ -12,6 +13,7 @@ namespace yawbox::cuda {
 namespace {
 
 using Solid = geometry::Solid<float>;
+using ChunkBits = BitSet<chunk_size>;
 
 constexpr int chunk_tiles = chunk_size / tile_size;
 constexpr int decide_threads = 1024;
@@ -57,10 +59,8 @@ __device__ void find_rivals(const Suppression& job, int64_t first, int64_t block
   const Span own = tile_of(block % chunk_tiles, boxes_in_chunk(job, first));
   if (own.size <= 0 || better.first > own.first) return;
 
-  __shared__ Word found[tile_size];
-  each_thread([&](int thread) {
-    if (thread < tile_size) found[thread] = 0;
-  });
+  __shared__ BitSet<tile_size * tile_size> found;  // a wide word for each own box
+  each_thread([&](int thread) { found.clear(thread); });
   const auto load = [&](int64_t i) {
     Solid solid = chunk[i].solid;
     solid.x = geometry::nan_unless(s.struck[first + i] == 0, solid.x);
@@ -73,11 +73,11 @@ __device__ void find_rivals(const Suppression& job, int64_t first, int64_t block
       },
       [&](int64_t k, int64_t i, const Solid& a, const Solid& b) {
         if (geometry::suppresses(job.mode, a, b, job.threshold))
-          atomicOr(found + (i - own.first), Word{1} << (k - better.first));
+          found.set(static_cast<int>((i - own.first) * tile_size + k - better.first));
       });
   each_thread([&](int thread) {
-    if (thread >= own.size || found[thread] == 0) return;
-    s.rivals[better_tile * chunk_size + own.first + thread] = found[thread];
+    if (thread >= own.size || found.wide_word(thread) == 0) return;
+    s.rivals[better_tile * chunk_size + own.first + thread] = found.wide_word(thread);
     atomicOr(s.rival_tiles + first + own.first + thread, Word{1} << better_tile);
   });
 }
@@ -86,13 +86,13 @@ enum class Verdict { keep, drop, wait };
 
 /// Box `i` is dropped once a rival is kept, and kept once all are dropped. Tiles whose rivals have
 /// all been dropped are crossed off, so that no later round reads them again.
-__device__ Verdict judge(const SuppressScratch& s, int64_t first, int i, const Word* kept,
-                         const Word* open) {
+__device__ Verdict judge(const SuppressScratch& s, int64_t first, int i, const ChunkBits& kept,
+                         const ChunkBits& open) {
   for (Word& tiles = s.rival_tiles[first + i]; tiles != 0; tiles &= tiles - 1) {
     const int tile = __ffsll(static_cast<long long>(tiles)) - 1;
     const Word rivals = s.rivals[tile * chunk_size + i];
-    if ((rivals & kept[tile]) != 0) return Verdict::drop;
-    if ((rivals & open[tile]) != 0) return Verdict::wait;
+    if ((rivals & kept.wide_word(tile)) != 0) return Verdict::drop;
+    if ((rivals & open.wide_word(tile)) != 0) return Verdict::wait;
   }
   return Verdict::keep;
 }
@@ -105,48 +105,47 @@ __device__ void decide(const Suppression& job, int64_t first) {
   const int32_t kept_before = *s.kept_count;
 
   // A round reads `open` and `kept`, and collects its results in the other two.
-  __shared__ Word open[chunk_tiles];
-  __shared__ Word kept[chunk_tiles];
-  __shared__ Word open_next[chunk_tiles];
-  __shared__ Word kept_next[chunk_tiles];
+  __shared__ ChunkBits open;
+  __shared__ ChunkBits kept;
+  __shared__ ChunkBits open_next;
+  __shared__ ChunkBits kept_next;
   each_thread([&](int thread) {
-    if (thread < chunk_tiles) kept[thread] = open_next[thread] = kept_next[thread] = 0;
+    open_next.clear(thread);
+    kept_next.clear(thread);
   });
   each_thread([&](int thread) {
     for (int i = thread; i < size; i += decide_threads) {
       if (s.struck[first + i] == 0 && geometry::is_valid(s.ranked[first + i].solid))
-        set_bit(open_next, i);
+        open_next.set(i);
     }
   });
   const auto start_round = [&](int thread) {
-    if (thread >= chunk_tiles) return false;
-    kept[thread] = kept_next[thread];
-    open[thread] = open_next[thread];
-    open_next[thread] = 0;
-    return open[thread] != 0;
+    if (thread >= ChunkBits::word_count) return false;
+    kept.words[thread] = kept_next.words[thread];
+    open.words[thread] = open_next.words[thread];
+    open_next.words[thread] = 0;
+    return open.words[thread] != 0;
   };
   while (any_thread(start_round)) {
     each_thread([&](int thread) {
       for (int i = thread; i < size; i += decide_threads) {
-        if (!has_bit(open, i)) continue;
+        if (!open.has(i)) continue;
         const Verdict verdict = judge(s, first, i, kept, open);
-        if (verdict != Verdict::drop) set_bit(verdict == Verdict::keep ? kept_next : open_next, i);
+        if (verdict != Verdict::drop) (verdict == Verdict::keep ? kept_next : open_next).set(i);
       }
     });
   }
   each_thread([&](int thread) {
     for (int i = thread; i < size; i += decide_threads) {
-      if (has_bit(kept, i))
-        s.kept[kept_before + bits_before(kept, i)] = static_cast<int32_t>(first + i);
+      if (kept.has(i)) s.kept[kept_before + kept.count_before(i)] = static_cast<int32_t>(first + i);
     }
-    if (thread == 0) *s.kept_count = kept_before + bits_before(kept, chunk_size);
+    if (thread == 0) *s.kept_count = kept_before + kept.count_before(chunk_size);
   });
 }
 
 }  // namespace
 
-void suppress(const Suppression& job, Stream stream) {
-  for_each_index(1, stream, [=] __device__(int64_t /*i*/) { *job.scratch.kept_count = 0; });
+void settle(const Suppression& job, Stream stream) {
   for (int64_t first = 0; first < job.count.limit; first += chunk_size) {
     if (first > 0) {
       for_each_block<tile_threads>(

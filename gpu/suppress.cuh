@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device.cuh"
 #include "layouts.hpp"
 #include "sort.cuh"
 #include "yawbox/measure.hpp"
@@ -13,30 +14,23 @@ struct Suppression {
   NmsMode mode;
   float threshold;
   int64_t enough;  ///< once this many are kept, the rest may go unvisited
-
-  /// Sets the box at `rank`. Every rank below `count` must be entered before `suppress`.
-  __device__ void enter(int64_t rank, const Ranked& box) const {
-    scratch.ranked[rank] = box;
-    scratch.struck[rank] = 0;
-    scratch.rival_tiles[rank] = 0;
-  }
 };
 
-/// Queues the work that fills `scratch.kept` and `scratch.kept_count`.
-void suppress(const Suppression& job, Stream stream);
+/// The part of `suppress` that follows the entry of the boxes.
+void settle(const Suppression& job, Stream stream);
 
-/// The set bits before bit `bit` of an array of words.
-__device__ inline int bits_before(const Word* words, int bit) {
-  int count = 0;
-  for (int word = 0; word < bit / 64; ++word) count += __popcll(words[word]);
-  return bit % 64 == 0 ? count : count + __popcll(words[bit / 64] << (64 - bit % 64));
-}
-
-__device__ inline bool has_bit(const Word* words, int bit) {
-  return (words[bit / 64] >> bit % 64 & 1) != 0;
-}
-__device__ inline void set_bit(Word* words, int bit) {
-  atomicOr(words + bit / 64, Word{1} << bit % 64);
+/// Queues the work that fills `scratch.kept` and `scratch.kept_count`. `ranked_at(rank)` runs on
+/// the device, and gives the `Ranked` box for each rank below `job.count`.
+template <class RankedAt>
+void suppress(const Suppression& job, Stream stream, const RankedAt& ranked_at) {
+  for_each_index(job.count.limit + 1, stream, [=] __device__(int64_t rank) {
+    if (rank == 0) *job.scratch.kept_count = 0;
+    if (rank >= job.count.get()) return;
+    job.scratch.ranked[rank] = ranked_at(rank);
+    job.scratch.struck[rank] = 0;
+    job.scratch.rival_tiles[rank] = 0;
+  });
+  settle(job, stream);
 }
 
 }  // namespace yawbox::cuda

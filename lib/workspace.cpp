@@ -15,7 +15,7 @@ namespace {
 /// An upper bound on what any call takes, in double precision and on the worst data.
 std::int64_t scratch_bytes(const Limits& limits, int threads) {
   constexpr std::int64_t sort_tables = 384 * std::int64_t{1024};
-  const std::int64_t per_box = 300 + 4 * threads;
+  const std::int64_t per_box = 340 + 4 * threads;
   // The grid of the point queries: its entries, and its table of slots.
   const std::int64_t entries =
       limits.points == 0 ? 0 : 9 * std::max(limits.boxes, limits.points / 64);

@@ -156,6 +156,15 @@ TEST_CASE("A bad grid is refused") {
         }) == "generate_anchors: an anchor's side must be finite and at least 0, but is -2");
 }
 
+TEST_CASE("A refused call writes no anchor") {
+  Table<float> anchors(8, 7, -7);
+  Workspace workspace;
+  CHECK_THROWS_AS(generate_anchors({{0, 0, 0, 1, 1, 0}, {2, 2}},
+                                   {{{1, 1, 1}, {-1, 1, 1}}, {0}, {0}}, anchors, workspace),
+                  Error);
+  CHECK(anchors.values == std::vector<float>(56, -7));
+}
+
 TEST_CASE("Each box gets an anchor of its own, unless OpenPCDet's rule is asked for") {
   Workspace workspace;
   AssignOptions options;

@@ -71,6 +71,17 @@ TEMPLATE_TEST_CASE("Within reserved limits no data makes a call allocate", "", f
   }
 }
 
+TEST_CASE(
+    "The reserve for each box covers the greediest call, when the fixed part is small beside it") {
+  const Table<double> boxes(with_outliers(parked_cars(200000, 3000, 1)));
+  std::vector<BoxPair<double>> pairs(8 * boxes.rows);
+  Workspace workspace;
+  workspace.reserve({boxes.rows});
+
+  CHECK(allocations_in(
+            [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0, pairs, workspace); }) == 0);
+}
+
 TEST_CASE("A workspace allocates nothing once warm") {
   Frame<float> frame(street(3000, 1), 5000);
   for (Workspace& workspace : workspace_per_tier()) {

@@ -67,18 +67,22 @@ void generate_anchors(const AnchorGrid& grid, const AnchorShapes& shapes, View<T
   const geometry::GridAxis y = grid_axis(check, grid, 1);
   const int64_t cells = int64_t{x.count} * y.count;
   const auto per_cell = static_cast<int64_t>(shapes.sizes.size() * shapes.rotations.size());
-  int64_t first = 0;
-  for (const double height : shapes.bottom_heights) {
-    int64_t row = first;
-    for (const std::array<double, 3>& size : shapes.sizes) {
-      for (const double rotation : shapes.rotations) {
-        const View<T> layer(anchors.address(row++), cells, 7, per_cell * anchors.row_stride(),
-                            anchors.col_stride());
-        run(AnchorLayer<T>{cells, x, y, anchor_shape<T>(check, size, height, rotation), layer});
+  const auto for_each_layer = [&](const auto& visit) {
+    int64_t first = 0;
+    for (const double height : shapes.bottom_heights) {
+      int64_t row = first;
+      for (const std::array<double, 3>& size : shapes.sizes) {
+        for (const double rotation : shapes.rotations) {
+          const View<T> layer(anchors.address(row++), cells, 7, per_cell * anchors.row_stride(),
+                              anchors.col_stride());
+          visit(AnchorLayer<T>{cells, x, y, anchor_shape<T>(check, size, height, rotation), layer});
+        }
       }
+      first += cells * per_cell;
     }
-    first += cells * per_cell;
-  }
+  };
+  for_each_layer([](const AnchorLayer<T>&) {});  // a bad shape throws before anything is written
+  for_each_layer(run);
 }
 
 template <class T>

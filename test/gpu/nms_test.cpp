@@ -94,10 +94,10 @@ TEST_CASE("GPU NMS keeps the CPU's boxes") {
     test.check();
   });
   Random random(1);
-  for (int trial = 0; trial < 72; ++trial) {
+  for (int trial = 0; trial < (wants_small_cases() ? 64 : 100); ++trial) {
     INFO("trial " << trial);
     const int count =
-        trial < 60 ? random.below(600) : 4000 + random.below(5000);  // up to three chunks
+        trial < 60 ? random.below(600) : 9000 - 1000 * (trial % 6);  // up to three chunks
     NmsCase test{trial % 2 == 0 ? street(count, trial) : unruly_boxes(count, trial),
                  uniform_scores(count, ~trial)};
     spoil(test.scores, 0.1, trial + 1);
@@ -119,9 +119,8 @@ TEST_CASE("GPU NMS is exact on its worst cases") {
     NmsCase{row_of_boxes(count, 2, 1), std::vector<float>(count, 0.5)}.check();
   // Each box overlaps only the next, and is visited in that order.
   NmsCase{row_of_boxes(many, 1, 1.5), std::vector<float>(many, 0.5), 0.1F}.check();
-  NmsCase{crowd(many, 1), uniform_scores(many, 2), 0.8F,
-          wants_small_cases() ? NmsMode::aabb : NmsMode::bev}
-      .check();
+  const int crowded = wants_small_cases() ? 700 : many;
+  NmsCase{crowd(crowded, 1), uniform_scores(crowded, 2), 0.8F}.check();
   NmsCase{row_of_boxes(40, 0, 4), std::vector<float>(40, 0.5)}.check();
 }
 

@@ -37,7 +37,7 @@ template <class T>
 T atomicMax(T* address, T value) {
   return std::exchange(*address, std::max(*address, value));
 }
-inline int __popcll(unsigned long long x) { return __builtin_popcountll(x); }
+inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __ffsll(long long x) { return __builtin_ffsll(x); }
 
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
