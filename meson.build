@@ -15,19 +15,35 @@ add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
 
 if get_option('headers') == ''
   eigen = dependency('eigen3', version: '>=3.4', include_type: 'system')
-  catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
 else
   eigen = declare_dependency(compile_args: '-isystem' + get_option('headers'))
-  catch2 = eigen
 endif
 openmp = dependency('openmp', required: get_option('openmp'))
 public_headers = include_directories('include')
+
+# Before 1.0, each minor version may change the interface.
+version_parts = meson.project_version().split('.')
+abi_version = '@0@.@1@'.format(version_parts[0], version_parts[1])
+
+exports = meson.current_source_dir() / 'packaging/exports.map'
+library_settings = {
+  'version': meson.project_version(),
+  'soversion': abi_version,
+  'gnu_symbol_visibility': 'inlineshidden',
+  'link_args': '-Wl,--version-script=' + exports,
+  'link_depends': exports,
+  'install': true,
+  'install_rpath': '$ORIGIN',
+}
 
 install_subdir('include/yawbox', install_dir: get_option('includedir'))
 
 subdir('lib')
 subdir('lib/io')
 subdir('gpu')
-subdir('tools')
-subdir('test')
-subdir('bench')
+subdir('packaging')
+if not meson.is_subproject()
+  subdir('tools')
+  subdir('test')
+  subdir('bench')
+endif

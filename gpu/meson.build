@@ -11,8 +11,12 @@ gpu_kernel_sources = files(
 gpu_host_sources = files('layouts.cpp', 'runtime.cpp')
 gpu_headers = [public_headers, include_directories('.'), private_headers]
 
-nvcc = find_program('nvcc', required: get_option('cuda'))
-has_cuda = nvcc.found() and (get_option('cuda').enabled() or not meson.is_cross_build())
+cuda_option = get_option('cuda').require(
+  not meson.is_cross_build(),
+  error_message: 'build the CUDA back end on the machine that runs it',
+)
+nvcc = find_program('nvcc', required: cuda_option)
+has_cuda = nvcc.found()
 if not has_cuda
   subdir_done()
 endif
@@ -42,6 +46,7 @@ assert(nvcc_flags.length() > 0, 'nvcc knows none of gpu_architectures')
 # --fmad=false keeps the CPU's bits. Diagnostic 177 is for the tiers' helpers that no kernel calls.
 nvcc_flags += [
   '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest),
+  '-ccbin=' + cpp.cmd_array()[-1],
   '-std=c++17',
   '-O3',
   '--extended-lambda',
@@ -75,17 +80,8 @@ yawbox_cuda_lib = library(
   link_whole: checks_lib,
   link_with: yawbox_lib,
   dependencies: cuda_runtime,
-  gnu_symbol_visibility: 'inlineshidden',
-  version: meson.project_version(),
-  install: true,
-  install_rpath: '$ORIGIN',
+  kwargs: library_settings,
 )
 
 yawbox_cuda_dep = declare_dependency(link_with: yawbox_cuda_lib, dependencies: yawbox_dep)
 meson.override_dependency('yawbox-cuda', yawbox_cuda_dep)
-
-import('pkgconfig').generate(
-  yawbox_cuda_lib,
-  description: 'The CUDA back end of yawbox',
-  requires: yawbox_lib,
-)

@@ -56,9 +56,7 @@ yawbox_lib = library(
   include_directories: [public_headers, private_headers],
   link_whole: [checks_lib, tier_libs],
   dependencies: openmp,
-  gnu_symbol_visibility: 'inlineshidden',
-  version: meson.project_version(),
-  install: true,
+  kwargs: library_settings,
 )
 
 yawbox_dep = declare_dependency(
@@ -67,9 +65,3 @@ yawbox_dep = declare_dependency(
   dependencies: eigen,
 )
 meson.override_dependency('yawbox', yawbox_dep)
-
-import('pkgconfig').generate(
-  yawbox_lib,
-  description: 'Upright 3D box geometry for robots',
-  requires: 'eigen3',
-)

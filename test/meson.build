@@ -21,6 +21,11 @@ workloads_dep = declare_dependency(
   include_directories: test_headers,
 )
 
+if get_option('headers') == ''
+  catch2 = dependency('catch2', required: get_option('tests'), include_type: 'system')
+else
+  catch2 = eigen  # the same folder
+endif
 if not catch2.found() or get_option('tests').disabled()
   subdir_done()
 endif
@@ -47,6 +52,7 @@ test_support = declare_dependency(
 )
 
 foreach topic : [
+  'adapters',
   'anchors',
   'angles',
   'codecs',

@@ -8,6 +8,7 @@
 namespace yawbox {
 
 using geometry::Box;
+using geometry::box_at;
 using geometry::Vector2;
 using geometry::Vector3;
 
@@ -15,12 +16,6 @@ using geometry::Vector3;
 template <class T>
 View<const T> row_of(const Box<T>& box) {
   return {&box.x, 1, 7};
-}
-
-template <class T>
-Box<std::remove_const_t<T>> box_at(View<T> boxes, std::int64_t row) {
-  return {boxes(row, 0), boxes(row, 1), boxes(row, 2), boxes(row, 3),
-          boxes(row, 4), boxes(row, 5), boxes(row, 6)};
 }
 
 template <class T>

@@ -31,17 +31,8 @@ yawbox_io_lib = library(
   dependencies: lzf,
   include_directories: [public_headers, private_headers],
   link_with: yawbox_lib,
-  gnu_symbol_visibility: 'inlineshidden',
-  version: meson.project_version(),
-  install: true,
-  install_rpath: '$ORIGIN',
+  kwargs: library_settings,
 )
 
 yawbox_io_dep = declare_dependency(link_with: yawbox_io_lib, dependencies: yawbox_dep)
 meson.override_dependency('yawbox-io', yawbox_io_dep)
-
-import('pkgconfig').generate(
-  yawbox_io_lib,
-  description: 'Box tables, point clouds and KITTI files for yawbox',
-  requires: yawbox_lib,
-)
