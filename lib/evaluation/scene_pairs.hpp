@@ -29,8 +29,8 @@ class ScenePairs {
     const auto count = static_cast<std::int64_t>(pairs_.size());
     if (count == 0) return;
     const View<T> values(&pairs_.front().value, count, 1, sizeof(BoxPair<T>), sizeof(T));
-    kernels.measure_aligned({boxes_a_.data(), count, 7}, {boxes_b_.data(), count, 7}, measure,
-                            values, workspace);
+    kernels.measure_aligned(
+        {{boxes_a_.data(), count, 7}, {boxes_b_.data(), count, 7}, measure, values}, workspace);
     visit_all(pairs_.data(), count);
   }
 
