@@ -66,6 +66,7 @@ foreach topic : [
   'nms',
   'observation',
   'overlap',
+  'pinned',
   'points',
   'workspace',
 ]

@@ -4,6 +4,7 @@
 #include "backends.hpp"
 #include "support/golden.hpp"
 #include "support/head_trials.hpp"
+#include "support/pinned.hpp"
 #include "support/reference.hpp"
 #include "yawbox/angles.hpp"
 #include "yawbox/codecs.hpp"
@@ -118,17 +119,13 @@ void check_head(const Trial& trial, const std::vector<Table<T>>& tables, bool by
       [&](auto& on) {
         std::vector<decltype(on.input(tables[0]))> t(tables.size());
         for (std::size_t i = 0; i < t.size(); ++i) t[i] = on.input(tables[i]);
-        const auto boxes = on.floats(selection.post_max, cols);
-        const auto scores = on.floats(selection.post_max);
-        const auto labels = on.integers(selection.post_max);
-        const auto sources = on.integers(selection.post_max);
+        const auto out = on.detections(selection.post_max, cols);
         on.counted([&](auto&&... rest) {
           if constexpr (std::is_same_v<Trial, AnchorTrial>) {
-            return decode_anchor_head(trial.head, {t[0], t[1], t[2]},
-                                      {boxes, scores, labels, sources}, rest...);
+            return decode_anchor_head(trial.head, {t[0], t[1], t[2]}, out, rest...);
           } else {
-            return decode_heatmap_head(trial.head, {t[0], t[1], t[2], t[3], t[4], t[5]},
-                                       {boxes, scores, labels, sources}, rest...);
+            return decode_heatmap_head(trial.head, {t[0], t[1], t[2], t[3], t[4], t[5]}, out,
+                                       rest...);
           }
         });
       },
@@ -136,6 +133,13 @@ void check_head(const Trial& trial, const std::vector<Table<T>>& tables, bool by
 }
 
 }  // namespace
+
+TEST_CASE("The GPU gives the pinned hash") {
+  if (!has_gpu()) return;
+  Gpu gpu(pinned_limits);
+  run_pinned_calls(gpu);
+  CHECK(hash_of(gpu.results()) == pinned_hash);
+}
 
 TEST_CASE("GPU overlap has the CPU's bits") {
   if (!has_gpu()) return;

@@ -1,0 +1,43 @@
+#include "support/pinned.hpp"
+
+#include "support/catch.hpp"
+#include "yawbox/fitting.hpp"
+
+namespace yawbox::test {
+
+TEST_CASE("Every tier gives the pinned hash") {
+  for (const Tier tier : available_tiers()) {
+    Cpu cpu(false);
+    cpu.workspace.set_tier(tier);
+    run_pinned_calls(cpu);
+    INFO(tier_name(tier));
+    CHECK(hash_of(cpu.results()) == pinned_hash);
+  }
+}
+
+TEST_CASE("Every tier gives the pinned hash of what runs on the CPU alone") {
+  // Thirty clusters: the points that fall in each of thirty cars.
+  const Table<float> points = uniform_points(20000, 40, 1);
+  const Table<float> cars = parked_cars(30, 40, 2);
+  for (const Tier tier : available_tiers()) {
+    Cpu cpu(false);
+    cpu.workspace.set_tier(tier);
+    const View<std::int32_t> ids = cpu.integers(points.rows);
+    first_box_of_points(points, cars, {}, ids, cpu.workspace);
+    for (const FitMethod method : {FitMethod::l_shape, FitMethod::closeness, FitMethod::variance,
+                                   FitMethod::area, FitMethod::min_area, FitMethod::axis_aligned}) {
+      BatchFitOptions options;
+      options.method = method;
+      fit_boxes(points, ids, options, cpu.floats(cars.rows, 7), cpu.workspace);
+    }
+    std::vector<BoxPair<float>> pairs;
+    sparse_pairs(pinned_boxes(41), pinned_boxes(301), Measure::iou3d, 0.1F, pairs, cpu.workspace);
+    Results results = cpu.results();
+    for (const BoxPair<float>& pair : pairs)
+      results.push_back({1.0 * pair.a, 1.0 * pair.b, pair.value});
+    INFO(tier_name(tier));
+    CHECK(hash_of(results) == 0x8045f426563dfd74);
+  }
+}
+
+}  // namespace yawbox::test
