@@ -7,6 +7,7 @@
 #include "io/lines.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
+#include "yawbox/io/kitti_frame.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -77,10 +78,7 @@ std::vector<const KittiFile*> choose_labels(const Folder& labels,
       throw Error(labels.path_for(frame) + ": is missing, but the list of frames has " +
                   quote(frame));
     }
-    if (!seen.insert(file).second) {
-      throw Error("evaluate_kitti: the list of frames has " + quote(frame) + " twice");
-    }
-    chosen.push_back(file);
+    if (seen.insert(file).second) chosen.push_back(file);
   }
   return chosen;
 }
@@ -149,26 +147,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
 }
 
 std::vector<std::string> read_kitti_split(const std::string& path) {
-  const std::string text = read_file(path);
-  std::vector<std::string> frames;
-  std::unordered_map<std::string_view, std::int64_t> lines;
-  for (detail::Cursor cursor(text, path); cursor.skip_blank_lines(); cursor.skip_line()) {
-    const std::string_view line = cursor.rest_of_line();
-    std::string_view frame = cursor.take_word();
-    if (frame.front() == '#') continue;
-    // So that a listing of the results serves as a split.
-    if (has_extension(frame, ".txt")) frame.remove_suffix(4);
-    if (frame.empty() || frame.find_first_not_of("0123456789") != std::string_view::npos ||
-        !cursor.take_word().empty()) {
-      cursor.fail(quote(line) + " is not one frame number, such as 000008");
-    }
-    const auto [entry, is_new] = lines.emplace(frame_key(frame), cursor.line());
-    if (!is_new) {
-      cursor.fail("the frame " + quote(frame) + " is also on line " +
-                  std::to_string(entry->second));
-    }
-    frames.emplace_back(frame);
-  }
+  std::vector<std::string> frames = parse_kitti_split(read_file(path), path);
   if (frames.empty()) throw Error(path + ": lists no frame");
   return frames;
 }

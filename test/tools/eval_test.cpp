@@ -163,7 +163,7 @@ TEST_CASE_METHOD(Evaluation, "ap-no-camera") {
 
 TEST_CASE_METHOD(Evaluation, "eval kitti takes a split") {
   write_cars(80, 40);
-  write("val.txt", "\xEF\xBB\xBF# three\r\n000002\r\n\r\n 7 \r\n000011.txt");
+  write("val.txt", "\xEF\xBB\xBF 000002\r\n\r\n 7 \r\n2\r\n000011");
   const std::string command = kitti_csv + " --frames val.txt";
   CHECK(run("rm results/000041.txt && " + command).column("easy").front() == 5);
   const auto check_list = [&](const char* list, const char* message) {
@@ -172,8 +172,7 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a split") {
   };
   check_list("000002\n000041\n", "results/000041.txt: is missing");
   check_list("000002\n000099\n", "label_2/000099.txt: is missing");
-  check_list("000002\n2\n", "val.txt: line 2: the frame \"2\" is also on line 1");
-  check_list("1\n2,3\n", "val.txt: line 2: \"2,3\" is not one frame number");
+  check_list("1\n2,3\n", "val.txt: line 2: \"2,3\" is not a frame number");
   check_list("\n", "val.txt: lists no frame");
 }
 
@@ -240,6 +239,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(contains(text, "truth.csv has no box in 1 of the 3 frames, starting with \"c\""));
   CHECK(contains(text, "found.csv has no box in 2 of the 3 frames, starting with \"a\""));
   CHECK(contains(text, "no box to find of the class \"=1<2\""));
+  CHECK(contains(text, "found.csv has no box of the class \"Car\" and 1 more;"));
   CHECK(contains(text, "'=1<2,all,0.5,,0,,0,0,0,1\n"));
 
   write("found.csv", "x,y,z,dx,dy,dz,yaw,score\n");
@@ -249,6 +249,16 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(box_scores("") == "all,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
   write("truth.csv", "x,y,z,dx,dy,dz,yaw\n");
   CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
+}
+
+TEST_CASE_METHOD(Evaluation, "eval boxes warns of KITTI labels beside a table") {
+  write_cars(1, 1);
+  const std::string command =
+      "yawbox nms results -t 0.1 | yawbox eval boxes label_2 - --format csv";
+  const Outcome outcome = run(command);
+  CHECK(outcome.column("ap") == Numbers{100, 100});
+  CHECK(contains(outcome.err, "label_2 holds KITTI labels"));
+  CHECK(run("yawbox eval boxes label_2 results").err.empty());
 }
 
 TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {

@@ -135,19 +135,29 @@ std::string describe_method(const Arguments& arguments, const Dataset& dataset) 
   return text + ", " + std::to_string(frames) + (frames == 1 ? " frame" : " frames");
 }
 
-void note_classes_without_truth(const Dataset& dataset, const BoxEvaluation& evaluation) {
+/// Such classes are often one class, spelled in two ways.
+void note_unshared_classes(const Dataset& dataset, const BoxEvaluation& evaluation) {
   const auto& classes = evaluation.classes;
+  const auto note_where = [&](const auto& holds, const std::string& lack, const char* outcome) {
+    const auto first = std::find_if(classes.begin(), classes.end(), holds);
+    if (first == classes.end()) return;
+    const auto more = std::count_if(first + 1, classes.end(), holds);
+    note(lack + " of the class " + io::quote(dataset.classes.names()[first->label]) +
+         (more > 0 ? " and " + std::to_string(more) + " more" : "") + "; such a class " + outcome);
+  };
   const auto lacks_truth = [](const ClassEvaluation& own) { return own.gt_count == 0; };
-  const auto count = std::count_if(classes.begin(), classes.end(), lacks_truth);
-  if (static_cast<std::size_t>(count) == classes.size()) {
-    note("there is no AP, since " + dataset.truth.path + " has no box to find");
-  } else if (count > 0) {
-    const std::int32_t first = std::find_if(classes.begin(), classes.end(), lacks_truth)->label;
-    note(dataset.truth.path + " has no box to find of the class " +
-         io::quote(dataset.classes.names()[first]) +
-         (count > 1 ? " and " + std::to_string(count - 1) + " more" : "") +
-         "; such a class has no AP, and is left out of the mean");
+  const std::string no_truth = dataset.truth.path + " has no box to find";
+  if (std::all_of(classes.begin(), classes.end(), lacks_truth)) {
+    return note("there is no AP, since " + no_truth);
   }
+  note_where(lacks_truth, no_truth, "has no AP, and is left out of the mean");
+
+  std::vector<bool> is_predicted(dataset.classes.names().size());
+  for (const std::int32_t label : dataset.predictions.labels) is_predicted[label] = true;
+  note_where(
+      [&](const ClassEvaluation& own) { return own.gt_count > 0 && !is_predicted[own.label]; },
+      dataset.predictions.path + " has no box",
+      "counts as 0 in the mean, unless --classes leaves it out");
 }
 
 void check_outputs(const Arguments& arguments) {
@@ -180,7 +190,7 @@ void run(const Arguments& arguments) {
 
   BoxMatches<double> matches = match(dataset, arguments.measure);
   BoxEvaluation evaluation = evaluate_matches(matches, options);
-  note_classes_without_truth(dataset, evaluation);
+  note_unshared_classes(dataset, evaluation);
   if (!arguments.errors.empty()) {
     io::Output errors(arguments.errors);
     write_error_list(dataset, matches, evaluation, errors);

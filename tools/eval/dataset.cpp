@@ -146,6 +146,11 @@ Dataset read_dataset(const std::string& truth_path, const std::string& predictio
   require_column_in_both("label", truth, predictions);
   require_column_in_both("frame", truth, predictions);
   require_scores(truth, predictions);
+  if (truth.file.uncalibrated != predictions.file.uncalibrated) {
+    note((truth.file.uncalibrated ? truth : predictions).path +
+         " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
+         "frame, give --calib");
+  }
   Dataset dataset;
   dataset.truth = take_boxes(std::move(truth), dataset);
   dataset.predictions = take_boxes(std::move(predictions), dataset);

@@ -83,7 +83,8 @@ class YAWBOX_API KittiEvaluator {
 };
 
 struct KittiFolderOptions {
-  /// The frame numbers to score, such as "000008". The default is every label file.
+  /// The frame numbers to score, such as "000008"; a repeated one counts once. The default is every
+  /// label file.
   std::optional<std::vector<std::string>> frames;
   /// Counts frames.
   ProgressCallback progress;
@@ -97,7 +98,7 @@ YAWBOX_API KittiReport evaluate_kitti(const std::string& label_folder,
                                       const KittiFolderOptions& options = {});
 
 /// Reads a split file such as val.txt, which has a frame number on each line. Throws if it has
-/// none, or one twice.
+/// none.
 YAWBOX_API std::vector<std::string> read_kitti_split(const std::string& path);
 
 }  // namespace yawbox::io
