@@ -85,7 +85,7 @@ int closeness_heading(const Table<float>& points) {
   for (int degrees = 0; degrees < 90; ++degrees) {
     const double cos = std::cos(degrees * pi / 180);
     const double sin = std::sin(degrees * pi / 180);
-    geometry::Bounds<double> limits{INFINITY, INFINITY, -INFINITY, -INFINITY};
+    geometry::Bounds<double> limits{HUGE_VAL, HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
     for (std::int64_t i = 0; i < points.rows; ++i) {
       const double u = us[i] = points[i][0] * cos + points[i][1] * sin;
       const double v = vs[i] = points[i][1] * cos - points[i][0] * sin;

@@ -349,7 +349,7 @@ TEST_CASE("A search finds the best of its headings, and refining improves on it"
       const double refined = score_at(points, fit(points, options).yaw, method);
       options.refine = false;
       options.step = trial % 2 == 0 ? degree : 7 * degree;
-      double best = -INFINITY;
+      double best = -HUGE_VAL;
       for (int i = 0; i * options.step < 89.9 * degree; ++i)
         best = std::max(best, score_at(points, i * options.step, method));
       CAPTURE(trial, method);

@@ -28,7 +28,7 @@ double squared_distance_to_edge(Point point, Point start, Point edge) {
 template <class VertexAt>
 double distance_to_polygon(Point half, int64_t count, const VertexAt& vertex) {
   // Unless a side of one shape parts them they overlap; if one does, a vertex is nearest.
-  double nearest = geometry::infinity;
+  double nearest = HUGE_VAL;
   bool is_parted = false;
   Point start = vertex(0);
   geometry::Bounds<double> bounds{start.x, start.y, start.x, start.y};

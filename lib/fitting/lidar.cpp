@@ -18,8 +18,8 @@ struct Passage {
   }
   bool exists() const { return enter <= leave && leave > 0; }
 
-  double enter = -geometry::infinity;
-  double leave = geometry::infinity;
+  double enter = -HUGE_VAL;
+  double leave = HUGE_VAL;
 };
 
 struct Target {
@@ -84,7 +84,7 @@ struct Hit {
 };
 
 Hit first_hit(const std::vector<Crossing>& crossings, const Lidar& lidar, double slope) {
-  Hit hit{geometry::infinity, -1};
+  Hit hit{HUGE_VAL, -1};
   if (lidar.ground_z && slope < 0) hit.distance = (*lidar.ground_z - lidar.position.z) / slope;
   for (const auto& [over_footprint, target] : crossings) {
     const Passage inside =

@@ -20,8 +20,8 @@ struct Interval {
   }
   double length() const { return high - low; }
 
-  double low = geometry::infinity;
-  double high = -geometry::infinity;
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
 };
 
 /// The points near one side of a cluster.
@@ -146,7 +146,7 @@ Observation<T> observe(View<const T> points, const Cluster<T>& cluster, const Bo
                         NAN, NAN};
   if (cluster.count == 0) return result;
 
-  double nearest = geometry::infinity;
+  double nearest = HUGE_VAL;
   for (int64_t i = 0; i < cluster.count; ++i) {
     const Vector2<double> ray = Vector2<double>{cluster.x[i], cluster.y[i]} - options.sensor;
     nearest = std::min(nearest, ray.x * ray.x + ray.y * ray.y);
