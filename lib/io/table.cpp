@@ -69,7 +69,8 @@ std::vector<std::int32_t> Categories::ids(const TextColumn& column) {
   result.reserve(column.size());
   for (std::int64_t row = 0; row < column.size(); ++row) {
     const std::string_view text = column[row];
-    const std::size_t hash = text.empty() ? 0 : text.size() + 7U * text.front() + 64U * text.back();
+    const std::size_t hash =
+        text.empty() ? 0 : text.size() + 7UL * text.front() + 64UL * text.back();
     Spelling& known = recent[hash % recent.size()];
     if (known.id < 0 || known.text != text) known = {text, id(text)};
     result.push_back(known.id);

@@ -15,7 +15,7 @@ namespace yawbox::tools {
 namespace {
 
 struct Source {
-  Source(const std::string& file_path, const std::string& calibration) : path(file_path) {
+  Source(std::string file_path, const std::string& calibration) : path(std::move(file_path)) {
     Progress progress("reading " +
                       Svg::shorten(std::filesystem::path(path).filename().string(), 40));
     file = io::read_boxes(path, calibration, progress.callback());
