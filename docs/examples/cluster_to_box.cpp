@@ -14,4 +14,8 @@ int main() {  // NOLINT(bugprone-exception-escape)
               yawbox::visibility_name(seen.visibility), seen.range);
   std::printf("completed %.1f x %.1f m at x = %.2f; its length's source is the %s\n",
               car.completed.dx, car.completed.dy, car.completed.x, yawbox::source_name(car.length));
+
+  yawbox::BoxFilter filter;
+  const yawbox::Track track = filter.update(/*time=*/0.1, seen).value();
+  std::printf("after one frame its front is %s\n", track.knows_front ? "known" : "unknown");
 }

@@ -14,7 +14,7 @@
 
 #include "status.hpp"
 
-// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): these are CUDA's names
+// NOLINTBEGIN(readability-identifier-naming): these are CUDA's names
 
 #define __device__
 #define __forceinline__ inline
@@ -40,7 +40,7 @@ T atomicMax(T* address, T value) {
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
 inline int __ffsll(long long x) { return __builtin_ffsll(x); }
 
-// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
+// NOLINTEND(readability-identifier-naming)
 
 namespace yawbox::cuda {
 
