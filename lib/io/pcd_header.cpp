@@ -119,7 +119,10 @@ void read_fields(const Entries& entries, PcdHeader& header) {
   }
   for (std::size_t i = 0; i < count; ++i) {
     PcdField field = field_of(entries, i);
-    if (header.encoding == PcdEncoding::ascii && field.type == 'F') field.size = sizeof(double);
+    if (header.encoding == PcdEncoding::ascii) {
+      if (field.type == 'F') field.size = sizeof(double);
+      if (is_padding(field)) field.size = 0;  // rows may leave it out, so no data would bound it
+    }
     field.offset = cloud.stride;
     cloud.stride += field.size * field.count;
     if (cloud.stride > max_point_bytes)

@@ -13,6 +13,9 @@ namespace {
 
 using Names = std::vector<std::string_view>;
 
+/// A field that a row leaves out still takes memory, which must follow the size of the file.
+constexpr std::size_t max_omitted_fields = 64;
+
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
   while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
@@ -94,7 +97,14 @@ bool skip_comment_mark(Cursor& cursor) {
   const std::string_view rest = cursor.rest();
   const std::size_t size = rest.substr(0, 2) == "//" ? 2 : rest.substr(0, 1) == "#" ? 1 : 0;
   cursor.advance(size);
+  if (size > 0) cursor.skip_blanks();
   return size > 0;
+}
+
+/// Whether a comment names most of the columns. It comes alone, so that its quotes end with it.
+bool is_meant_as_header(Cursor comment, const Names& required) {
+  skip_comment_mark(comment);
+  return best_header(comment, required).missing.size() * 2 <= required.size();
 }
 
 /// Excel's "sep=;".
@@ -110,14 +120,12 @@ Header find_header(Cursor cursor, const Names& required) {
     // A "#" that stands between separators is a column's name, not a comment.
     const bool is_number_sign = line.substr(0, 2) == "#," || line.substr(0, 2) == "#;";
     const bool is_comment = !is_number_sign && skip_comment_mark(cursor);
-    if (is_comment) cursor.skip_blanks();
+    if (is_comment && !is_meant_as_header(Cursor(line, cursor.name()), required)) continue;
     Header header = best_header(cursor, required);
     if (header.names.size() > max_columns) {
       cursor.fail("has more than the limit of " + std::to_string(max_columns) + " columns");
     }
     if (header.missing.empty()) return header;
-    // A comment that names most of the columns was meant as the header.
-    if (is_comment && header.missing.size() * 2 > required.size()) continue;
     if (header.missing.size() == required.size()) {
       cursor.fail("the table must start with " + need + ", but starts with " + quote(line));
     }
@@ -216,7 +224,9 @@ void TableReader::read_row() {
   bool has_field = true;
   for (std::size_t column = 0; column < destinations_.size(); ++column) {
     const auto [is_number, index] = destinations_[column];
-    if (!has_field && !header_[column].empty()) fail_field_count();
+    if (!has_field && (!header_[column].empty() || header_.size() - column > max_omitted_fields)) {
+      fail_field_count();
+    }
     if (is_number) {
       numbers_[index] = read_number(number_names_[index]);
     } else {

@@ -63,6 +63,8 @@ TEST_CASE("a box table gives the same result in every form") {
       h + ",\n" + a + "\n" + b + ",,\n",
       "# made by a script, \"today\n# " + clean,
       "//" + clean,
+      "# quotes end with their line,\"\n# \",x,y,z\n" + clean,
+      h + std::string(64, ',') + "\n" + a + "\n" + b,
       "x;y;z;dx;dy;dz;yaw;label\n1.5;-2;3;4;2;1;0.25;Big car\n7;8;9;1;1;1;0;Van\n",
       "sep=;\nx;y;z;dx;dy;dz;yaw;label\n1,5;-2;3;4;2;1;0,25;Big car\n7;8;9;1;1;1;0;Van\n",
       with_tabs,
