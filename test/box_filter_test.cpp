@@ -124,6 +124,13 @@ TEST_CASE("A hidden car is carried on, in map coordinates and without allocating
   CHECK((std::abs(track.velocity.y + 10) < 0.01 && angle_between(track.box.yaw, -pi / 2) < 1e-6));
 }
 
+TEST_CASE("BoxFilter starts afresh once its state has overflowed") {
+  BoxFilter filter;
+  filter.update(-1e300, parked, {0, 0});
+  CHECK_FALSE(filter.update(0, parked, {0, 0}));
+  CHECK(filter.update(0.1, parked, {0, 0}).value().box.x == parked.x);
+}
+
 TEST_CASE("BoxFilter refuses a time that does not rise, and is then as it was") {
   Follower follower;
   follower.see(parked, 3);

@@ -116,8 +116,9 @@ class ClassEvaluator {
         const double overlap = common.overlap(tests[t].metric);
         if (!(overlap > tests[t].min_overlap(rule_))) continue;
         const double turn = label.alpha - frame.detections[rows_[i]].alpha;
-        const double similarity =
-            tests[t].metric == KittiMetric::bbox ? (1 + std::cos(turn)) / 2 : 0;
+        const double similarity = tests[t].metric == KittiMetric::bbox && std::isfinite(turn)
+                                      ? (1 + std::cos(turn)) / 2
+                                      : 0;
         links_[t].push_back({static_cast<std::int32_t>(objects_.label_levels.size()),
                              static_cast<std::int32_t>(first + i), overlap, similarity});
       }

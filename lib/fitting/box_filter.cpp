@@ -151,6 +151,11 @@ const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box,
     orient(sensor);
   }
   if (track_) publish(last.value_or(*track_).box, elapsed);
+  // A wild fit or time can overflow the state, which would then be NaN for ever.
+  if (track_ && !geometry::is_valid(track_->box)) {
+    *this = BoxFilter(options_);
+    time_ = time;
+  }
   return track_;
 }
 

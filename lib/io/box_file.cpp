@@ -65,7 +65,7 @@ class LabelTable {
 
  private:
   void add(const KittiFile& file, const KittiObject& object) {
-    detail::require_solid(object, file.path);
+    const Box box = detail::solid_of<double>(object, calibration_, file.path);
     if (table_.size() == 0 && object.score) table_.scores.emplace();
     if (object.score.has_value() != table_.scores.has_value()) {
       detail::fail_at(file.path, object.line,
@@ -73,7 +73,6 @@ class LabelTable {
                           ", unlike the files before it");
     }
 
-    const Box box = to_lidar_box(object, calibration_);
     table_.values.insert(table_.values.end(), box.begin(), box.end());
     if (object.score) table_.scores->push_back(*object.score);
     labels_.push_back(object.type);

@@ -41,12 +41,8 @@ void set_objects(const std::vector<KittiObject>& objects, const KittiCalibration
   std::vector<float> boxes;
   std::vector<std::int32_t> labels;
   for (const KittiObject& object : objects) {
-    detail::require_solid(object, path);
-    for (const double value : to_lidar_box(object, calibration)) {
+    for (const double value : detail::solid_of<float>(object, calibration, path)) {
       boxes.push_back(static_cast<float>(value));
-      if (std::isfinite(boxes.back())) continue;
-      detail::fail_at(path, object.line,
-                      "the " + quote(object.type) + " is beyond float32's range");
     }
     labels.push_back(label_of(object.type, scene.label_names));
   }

@@ -1,18 +1,31 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "io/lines.hpp"
-#include "yawbox/io/kitti_labels.hpp"
+#include "yawbox/io/kitti_boxes.hpp"
 
 namespace yawbox::io::detail {
 
-/// Throws for the placeholder sizes that detectors in 2D write.
-inline void require_solid(const KittiObject& object, const std::string& path) {
-  if (std::min({object.height, object.width, object.length}) >= 0) return;
-  fail_at(path, object.line,
-          "the " + quote(object.type) + " has a negative size, so it has no 3D box");
+/// `to_lidar_box` for the object of a file. Throws if the box is not finite as `T`, and for the
+/// placeholder sizes that detectors in 2D write.
+template <class T>
+Box solid_of(const KittiObject& object, const KittiCalibration& calibration,
+             const std::string& path) {
+  const auto fail = [&](const std::string& problem) {
+    fail_at(path, object.line, "the " + quote(object.type) + problem);
+  };
+  if (std::min({object.height, object.width, object.length}) < 0) {
+    fail(" has a negative size, so it has no 3D box");
+  }
+  const Box box = to_lidar_box(object, calibration);
+  for (const double value : box) {
+    if (std::isfinite(static_cast<T>(value))) continue;
+    fail(" is beyond float" + std::to_string(8 * sizeof(T)) + "'s range");
+  }
+  return box;
 }
 
 }  // namespace yawbox::io::detail

@@ -257,6 +257,15 @@ TEST_CASE("a KITTI threshold at which nothing is judged gives 0, not NaN") {
   CHECK(solid.curves[1].r11 > 0);
 }
 
+TEST_CASE("viewing angles whose difference is not finite agree in nothing") {
+  Frame frame{objects(car), objects(car + " 1")};
+  frame.labels[0].alpha = 1.7e308;
+  frame.detections[0].alpha = -1.7e308;
+  const io::KittiScore aos = report_of({frame}).classes[0].scores.at(1);
+  REQUIRE(aos.metric == KittiMetric::aos);
+  CHECK(aos.curves[0].r11 == 0);
+}
+
 TEST_CASE("a detection in memory needs a score") {
   io::KittiEvaluator evaluator;
   CHECK(error_of([&] { evaluator.add_frame({}, objects(car)); }) ==

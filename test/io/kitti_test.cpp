@@ -190,6 +190,8 @@ TEST_CASE("a label file serves as a box table") {
   CHECK(problem("track.txt", "0 1 " + car).find("tracking label") != std::string::npos);
   CHECK(problem("flat.txt", "Car" + dont_care.substr(8)) ==
         "flat.txt: line 1: the \"Car\" has a negative size, so it has no 3D box");
+  CHECK(problem("tall.txt", "Car 0 0 0 1 1 9 9 1.7e308 1 1 0 -1.7e308 1 0") ==
+        "tall.txt: line 1: the \"Car\" is beyond float64's range");
 }
 
 TEST_CASE("a folder of label files is a table with frames") {
