@@ -7,6 +7,22 @@
 #endif
 
 namespace yawbox {
+#ifdef _OPENMP
+namespace {
+
+/// Apart, since clang starts the OpenMP runtime on entry to any function with a parallel region.
+/// That allocates, and writes to /dev/shm.
+[[gnu::noinline]] void share_out(int threads, std::int64_t count, std::int64_t grain,
+                                 detail::RangeBody body) {
+  // Always the whole team: OpenMP allocates when a team changes size.
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+  for (std::int64_t begin = 0; begin < count; begin += grain) {
+    body(begin, std::min(begin + grain, count), omp_get_thread_num());
+  }
+}
+
+}  // namespace
+#endif
 
 bool has_threads() {
 #ifdef _OPENMP
@@ -20,11 +36,7 @@ void detail::parallel_for([[maybe_unused]] const Workspace& workspace, std::int6
                           [[maybe_unused]] std::int64_t grain, RangeBody body) {
 #ifdef _OPENMP
   if (workspace.threads() > 1 && count >= 2 * grain) {
-    // Always the whole team: OpenMP allocates when a team changes size.
-#pragma omp parallel for schedule(dynamic) num_threads(workspace.threads())
-    for (std::int64_t begin = 0; begin < count; begin += grain) {
-      body(begin, std::min(begin + grain, count), omp_get_thread_num());
-    }
+    share_out(workspace.threads(), count, grain, body);
     return;
   }
 #endif

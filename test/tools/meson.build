@@ -5,8 +5,11 @@ endif
 
 program_test = executable(
   'program_test',
-  files('cut_paste_test.cpp', 'eval_test.cpp', 'fit_test.cpp', 'program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
-  cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
+  files('cut_paste_test.cpp', 'eval_test.cpp', 'fit_test.cpp', 'limits_test.cpp', 'program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
+  cpp_args: [
+    '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
+    '-DYAWBOX_SANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
+  ],
   dependencies: [test_support, yawbox_io_dep],
   override_options: ['optimization=0'],
 )

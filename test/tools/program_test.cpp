@@ -102,9 +102,7 @@ TEST_CASE_METHOD(Files, "bad input gives status 1") {
                      {"view scan.bin -o none/a.svg", "none/a.svg: cannot write"}});
 }
 
-TEST_CASE_METHOD(Files, "a full disk or a closed pipe is a failure") {
-  check_failures(1, {{"iou a.csv b.csv >/dev/full", "standard output: cannot write: No space"},
-                     {"--help >/dev/full", "standard output: cannot write"}});
+TEST_CASE_METHOD(Files, "a pipe that closes midway is a failure") {
   std::string crowd = header + '\n';
   for (int k = 0; k < 600; ++k) crowd += "0,0,0,1,1,1,0\n";
   write("crowd.csv", crowd);

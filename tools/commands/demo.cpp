@@ -184,23 +184,18 @@ void write_clusters(const Street& street, io::Output& output) {
 
 void save_street(const Street& street, const std::string& folder) {
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw Error(folder + ": cannot create: " + error.message());
   // These are names that a user's own data may have.
   for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
     if (std::filesystem::exists(folder + name, error)) {
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
   }
-  io::Output scan(folder + "/scan.bin");
-  io::Output clusters(folder + "/clusters.csv");
-  io::Output truth(folder + "/truth.csv");
-  io::Output proposals(folder + "/proposals.csv");
-  io::write_scan(street.scan.points(), scan);
-  write_clusters(street, clusters);
-  io::write_box_table(street.truth, truth);
-  io::write_box_table(street.proposals, proposals);
-  for (io::Output* output : {&scan, &clusters, &truth, &proposals}) output->commit();
+  io::OutputFiles files;
+  io::write_scan(street.scan.points(), files.add(folder + "/scan.bin"));
+  write_clusters(street, files.add(folder + "/clusters.csv"));
+  io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
+  io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
+  files.commit();
 }
 
 void run(const Arguments& arguments) {
