@@ -38,6 +38,7 @@ test_support = declare_dependency(
     'test_support',
     files(
       'support/allocations.cpp',
+      'support/exercises.cpp',
       'support/files.cpp',
       'support/golden.cpp',
       'support/main.cpp',
@@ -47,7 +48,7 @@ test_support = declare_dependency(
     dependencies: [yawbox_dep, catch2],
     override_options: ['optimization=0'],
   ),
-  dependencies: [yawbox_dep, workloads_dep, catch2],
+  dependencies: [yawbox_dep, workloads_dep, catch2, dependency('threads')],
   compile_args: source_dir_flag,
 )
 
@@ -57,12 +58,14 @@ foreach topic : [
   'angles',
   'codecs',
   'box_filter',
+  'concurrency',
   'corners',
   'eigen',
   'elementary',
   'evaluation',
   'fitting',
   'heads',
+  'hostile',
   'nms',
   'observation',
   'overlap',
@@ -111,5 +114,6 @@ test(
 )
 
 subdir('gpu')
+subdir('fuzz')
 subdir('io')
 subdir('tools')

@@ -1,5 +1,6 @@
 lzf = dependency('liblzf', required: get_option('lzf'), include_type: 'system')
 lzf_flags = lzf.found() ? ['-DYAWBOX_HAS_LZF'] : []
+coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
 yawbox_io_lib = library(
   'yawbox-io',
@@ -27,7 +28,7 @@ yawbox_io_lib = library(
     'table_reader.cpp',
     'text.cpp',
   ),
-  cpp_args: [lzf_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
+  cpp_args: [lzf_flags, coverage_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
   dependencies: lzf,
   include_directories: [public_headers, private_headers],
   link_with: yawbox_lib,

@@ -139,22 +139,10 @@ Table<float> unruly_boxes(std::int64_t count, std::uint64_t seed) {
 }
 
 void spoil(std::vector<float>& values, double share, std::uint64_t seed) {
-  using Limits = std::numeric_limits<float>;
-  const float magnitudes[] = {Limits::quiet_NaN(),
-                              Limits::infinity(),
-                              Limits::max(),
-                              1e30F,
-                              1e19F,
-                              3e9F,
-                              1,
-                              1e-19F,
-                              Limits::min(),
-                              Limits::denorm_min(),
-                              0};
   Random random(seed ^ 0x5bd1e995);
   for (float& value : values) {
     if (random.uniform() >= share) continue;
-    value = magnitudes[random.below(std::size(magnitudes))];
+    value = hostile_magnitudes[random.below(std::size(hostile_magnitudes))];
     if (random.below(2) == 0) value = -value;
   }
 }

@@ -3,6 +3,7 @@
 // Seeded inputs for the tests and the benchmarks.
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "support/table.hpp"
@@ -48,6 +49,18 @@ Table<float> with_outliers(Table<float> boxes);
 
 /// Sizes over six orders of magnitude, with far-away, flat, repeated and invalid boxes.
 Table<float> unruly_boxes(std::int64_t count, std::uint64_t seed);
+
+inline constexpr float hostile_magnitudes[] = {std::numeric_limits<float>::quiet_NaN(),
+                                               std::numeric_limits<float>::infinity(),
+                                               std::numeric_limits<float>::max(),
+                                               1e30F,
+                                               1e19F,
+                                               3e9F,
+                                               1,
+                                               1e-19F,
+                                               std::numeric_limits<float>::min(),
+                                               std::numeric_limits<float>::denorm_min(),
+                                               0};
 
 /// Replaces about `share` of the values with NaN, infinities, denormals, huge and negative values.
 void spoil(std::vector<float>& values, double share, std::uint64_t seed);

@@ -1,0 +1,228 @@
+#include "fuzz/targets.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string>
+
+#include "io/crc32.hpp"
+#include "support/table.hpp"
+#include "yawbox/average_precision.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/transforms.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using std::string_view;
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+/// Stands in for a file, since syncing one would take most of the fuzzer's time.
+class Pipe {
+ public:
+  Pipe() {
+    require(::pipe(ends_) == 0 && ::fcntl(ends_[1], F_SETPIPE_SZ, 1 << 18) > 0, "a pipe opens");
+  }
+  Pipe(const Pipe&) = delete;
+  Pipe& operator=(const Pipe&) = delete;
+  ~Pipe() { ::close(ends_[0]); }
+
+  /// Call once. Returns the path from which to read.
+  template <class Write>
+  std::string fill(const Write& write) {
+    io::Output output(path_of(ends_[1]));
+    ::close(ends_[1]);
+    write(output);
+    output.commit();
+    return path_of(ends_[0]);
+  }
+
+ private:
+  static std::string path_of(int descriptor) { return "/dev/fd/" + std::to_string(descriptor); }
+
+  int ends_[2] = {};
+};
+
+template <class Value, class Write>
+std::string written(const Value& value, const Write& write) {
+  Pipe pipe;
+  return io::read_file(pipe.fill([&](io::Output& output) { write(value, output); }));
+}
+
+/// What `read` gives, or nothing if it refuses the file.
+template <class Read>
+auto attempt(const std::string& name, const Read& read) -> std::optional<decltype(read())> {
+  try {
+    return read();
+  } catch (const Error& error) {
+    require(string_view(error.what()).rfind(name + ": ", 0) == 0, "a message names its file");
+    return std::nullopt;
+  }
+}
+
+template <class Parse>
+auto parsed(string_view bytes, const Parse& parse) {
+  return attempt("input", [&] { return parse(bytes, "input"); });
+}
+
+template <class Read>
+auto read_as_file(string_view bytes, const Read& read) {
+  Pipe pipe;
+  const std::string path = pipe.fill([&](io::Output& output) { output.write(bytes); });
+  return attempt(path, [&] { return read(path); });
+}
+
+void check_columns(const std::vector<io::TextColumn>& columns, std::int64_t rows) {
+  for (const io::TextColumn& column : columns) {
+    require(column.size() == rows, "a column has a text for each row");
+    const std::vector<std::int32_t> ids = io::Categories::for_labels().ids(column);
+    require(ids.empty() || ids[0] == 0, "ids start at 0");
+  }
+}
+
+void check_box_table(const io::BoxTable& table) {
+  check_columns(table.columns, table.size());
+  const auto write = [](const io::BoxTable& t, io::Output& out) { io::write_box_table(t, out); };
+  const std::string text = written(table, write);
+  const io::BoxTable again = io::parse_box_table(text, "copy");
+  require(same_bits(again.values, table.values) && again.scores == table.scores &&
+              written(again, write) == text,
+          "a box table reads back");
+}
+
+bool boxes(string_view bytes) {
+  const auto table = parsed(bytes, [](string_view text, const std::string& name) {
+    return io::parse_box_table(text, name);
+  });
+  if (table) check_box_table(*table);
+  return table.has_value();
+}
+
+bool points(string_view bytes) {
+  const auto table = parsed(bytes, io::parse_point_table);
+  if (table) check_columns(table->columns, table->size());
+  return table.has_value();
+}
+
+bool matches(string_view bytes) {
+  const auto record = parsed(bytes, io::parse_box_matches<float>);
+  if (!record) return false;
+  const std::string text = written(*record, io::write_box_matches<float>);
+  const BoxMatches<float> again = io::parse_box_matches<float>(text, "copy");
+  require(same_bits(again.pred_scores, record->pred_scores) &&
+              written(again, io::write_box_matches<float>) == text,
+          "a record reads back");
+  const double mean = box_average_precision(*record).mean;
+  require(mean >= 0 && mean <= 1, "average precision is from 0 to 1");
+  return true;
+}
+
+bool labels(string_view bytes) {
+  const auto file =
+      read_as_file(bytes, [](const std::string& path) { return io::read_boxes(path); });
+  if (file) check_box_table(file->table);
+
+  auto objects = parsed(bytes, io::parse_kitti_labels);
+  if (!objects) return false;
+  for (io::KittiObject& object : *objects) {
+    // The writer is stricter about a type than the reader is.
+    const auto is_unusual = [](unsigned char c) { return c < '!' || c > '~'; };
+    std::replace_if(object.type.begin(), object.type.end(), is_unusual, '?');
+  }
+  const std::string text = written(*objects, io::write_kitti_labels);
+  require(written(io::parse_kitti_labels(text, "copy"), io::write_kitti_labels) == text,
+          "labels read back");
+
+  std::vector<io::KittiObject> detections = *objects;
+  for (io::KittiObject& detection : detections) detection.score = detection.score.value_or(1);
+  io::KittiEvaluator evaluator;
+  evaluator.add_frame(*objects, detections);
+  for (const io::KittiClassReport& report : evaluator.report().classes) {
+    for (const io::KittiScore& score : report.scores) {
+      for (const io::KittiCurve& curve : score.curves) {
+        require(curve.r11 >= 0 && curve.r11 <= 100, "a KITTI score is from 0 to 100");
+      }
+    }
+  }
+  return true;
+}
+
+bool calibration(string_view bytes) {
+  const auto maps = parsed(bytes, io::parse_kitti_calibration);
+  if (!maps) return false;
+  for (const double part : maps->to_lidar({0, 0, 0})) {
+    require(std::isfinite(part), "the camera has a place");
+  }
+  return true;
+}
+
+bool split(string_view bytes) {
+  const auto frames = parsed(bytes, io::parse_kitti_split);
+  if (!frames) return false;
+  std::string text;
+  for (const std::string& frame : *frames) text += frame + '\n';
+  require(io::parse_kitti_split(text, "copy") == *frames, "a split reads back");
+  return true;
+}
+
+bool pcd(string_view bytes) {
+  const auto cloud = parsed(bytes, io::parse_pcd);
+  if (!cloud) return false;
+  require(static_cast<std::int64_t>(cloud->bytes.size()) == cloud->size() * cloud->stride,
+          "a cloud holds all its points");
+  require(cloud->bytes.size() <= 88 * bytes.size(), "memory follows the data");
+  for (const io::PcdField& field : cloud->fields) {
+    require(field.offset + field.size * field.count <= cloud->stride, "a field lies in its point");
+  }
+  check_columns(io::table_of(*cloud).columns, cloud->size());
+  return true;
+}
+
+/// With the right size and checksum, which no mutation would find.
+std::string sealed(std::string bytes) {
+  constexpr std::size_t size_offset = 16;
+  const std::uint64_t size = bytes.size();
+  if (size < size_offset + sizeof size + sizeof(std::uint32_t)) return bytes;
+  const std::size_t body = size - sizeof(std::uint32_t);
+  detail::write(&bytes[size_offset], size);
+  detail::write(&bytes[body], io::detail::crc32({bytes.data(), body}));
+  return bytes;
+}
+
+bool objects(string_view bytes) {
+  parsed(bytes, io::parse_objects);
+  const auto stored = parsed(sealed(std::string(bytes)), io::parse_objects);
+  if (!stored) return false;
+  const auto write = [](const ObjectDatabase& d, io::Output& out) { io::write_objects(d, out); };
+  require(io::parse_objects(written(*stored, write), "copy") == *stored, "objects read back");
+  require(stored->with_min_points(0) == *stored, "every object can be selected");
+  if (stored->size() == 0) return true;
+  try {
+    PasteBoxes paste(*stored, {{stored->contents().labels()(0), 2}}, {true, 1});
+    const Scene scene = paste(stored->contents());
+    require(scene.box_count() >= stored->size(), "pasting removes no box");
+  } catch (const Error&) {  // Labels may lack names.
+  }
+  return true;
+}
+
+}  // namespace
+
+const std::vector<FuzzTarget>& fuzz_targets() {
+  static const std::vector<FuzzTarget> targets = {
+      {"boxes", boxes},   {"points", points},           {"matches", matches},
+      {"labels", labels}, {"calibration", calibration}, {"split", split},
+      {"pcd", pcd},       {"objects", objects}};
+  return targets;
+}
+
+}  // namespace yawbox::test
