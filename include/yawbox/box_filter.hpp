@@ -55,7 +55,7 @@ class YAWBOX_API BoxFilter {
   explicit BoxFilter(const BoxFilterOptions& options = {});
 
   /// `time` must rise from call to call. An invalid box, as of a hidden object, only moves the
-  /// track on; there is none until a valid one has come.
+  /// track on; there is none until a valid one has come. A track that overflows is dropped.
   const std::optional<Track>& update(double time, const Observation<float>& observation);
   const std::optional<Track>& update(double time, const Observation<double>& observation);
   /// For a fit without its points. Each face turned to the sensor then counts as seen, so that

@@ -396,28 +396,30 @@ void evaluation(Trial& t) {
   t.note(box_average_precision(matches, options).mean);
 }
 
+template <class T>
+void add_exercises(const std::string& type, std::vector<Exercise>& all) {
+  all.insert(all.end(), {{type + " overlap", overlap<T>},
+                         {type + " corners", corners<T>},
+                         {type + " suppression", suppression<T>},
+                         {type + " points", points<T>},
+                         {type + " codecs", codecs<T>},
+                         {type + " anchors", anchors<T>},
+                         {type + " distances", distances<T>},
+                         {type + " fitting", fitting<T>},
+                         {type + " observation", observation<T>},
+                         {type + " single_boxes", single_boxes<T>},
+                         {type + " filter", filter<T>},
+                         {type + " ray_caster", ray_caster<T>},
+                         {type + " evaluation", evaluation<T>}});
+}
+
 }  // namespace
 
-#define BOTH(call) \
-  {#call "<float>", call<float>}, { #call "<double>", call < double> }
-
-const std::vector<Exercise>& exercises() {
-  static const std::vector<Exercise> all = {BOTH(overlap),
-                                            BOTH(corners),
-                                            BOTH(suppression),
-                                            BOTH(points),
-                                            BOTH(codecs),
-                                            BOTH(anchors),
-                                            BOTH(distances),
-                                            BOTH(fitting),
-                                            BOTH(observation),
-                                            BOTH(single_boxes),
-                                            BOTH(filter),
-                                            BOTH(ray_caster),
-                                            BOTH(evaluation),
-                                            {"anchor_head", anchor_head},
-                                            {"heatmap_head", heatmap_head},
-                                            {"scenes", scenes}};
+std::vector<Exercise> exercises() {
+  std::vector<Exercise> all = {
+      {"anchor_head", anchor_head}, {"heatmap_head", heatmap_head}, {"scenes", scenes}};
+  add_exercises<float>("float", all);
+  add_exercises<double>("double", all);
   return all;
 }
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <iterator>
 #include <limits>
+#include <string>
 #include <type_traits>
 #include <vector>
 
@@ -87,10 +88,10 @@ struct Trial {
 };
 
 struct Exercise {
-  const char* name;
+  std::string name;
   void (*run)(Trial&);
 };
 
-const std::vector<Exercise>& exercises();
+std::vector<Exercise> exercises();
 
 }  // namespace yawbox::test

@@ -92,7 +92,7 @@ TEST_CASE_METHOD(Inputs, "input past a limit is refused by name, in little memor
           : "ulimit -v 200000; yawbox ";
   const std::string pcd = "FIELDS x y z _\nSIZE 4 4 4 1\nTYPE F F F U\n";
   std::filesystem::resize_file(write("huge.bin", ""), (std::uintmax_t{4} << 30) + 16);
-  write("columns.csv", "x,y,z" + std::string(10'000'000, ','));
+  write("columns.csv", "x,y,z" + std::string(8'000'000, ','));
   write("omitted.csv", "x,y,z" + std::string(4000, ',') + repeated("\n0,0,0", 100'000));
   write("fields.pcd", "FIELDS" + repeated(" a", 1'000'000));
   write("point.pcd", pcd + "COUNT 1 1 1 1048576\nPOINTS 1\nDATA binary\n");
