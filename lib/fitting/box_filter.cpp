@@ -137,7 +137,7 @@ const std::optional<Track>& BoxFilter::update(double time, const Box<double>& bo
 const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box, const Faces& seen,
                                             Vector2<double> sensor) {
   const detail::Arguments check("BoxFilter::update");
-  check_finite(check, "time", time);
+  check.finite("time", time);
   check_sensor(check, sensor);
   const double elapsed = time - time_.value_or(time);
   if (time_) check.require(elapsed > 0, "the time since the last update", "above 0", elapsed);

@@ -84,13 +84,9 @@ inline void check_positive(const detail::Arguments& check, const char* name, dou
   check.require(value >= 1e-9 && value <= 1e9, name, "from 1e-9 to 1e9", value);
 }
 
-inline void check_finite(const detail::Arguments& check, const char* name, double value) {
-  check.require(std::isfinite(value), name, "finite", value);
-}
-
 inline void check_sensor(const detail::Arguments& check, Vector2<double> sensor) {
-  check_finite(check, "sensor.x", sensor.x);
-  check_finite(check, "sensor.y", sensor.y);
+  check.finite("sensor.x", sensor.x);
+  check.finite("sensor.y", sensor.y);
 }
 
 /// The plane scaled so that it gives a point's distance above it.
@@ -98,7 +94,7 @@ inline std::optional<Plane> checked_ground(const detail::Arguments& check,
                                            const std::optional<Plane>& ground) {
   if (!ground) return std::nullopt;
   const auto [a, b, c, d] = *ground;
-  for (const double coefficient : {a, b, c, d}) check_finite(check, "ground", coefficient);
+  for (const double coefficient : {a, b, c, d}) check.finite("ground", coefficient);
   check.require(c != 0, "ground.c", "other than 0", c);
   const double norm = std::copysign(std::sqrt(a * a + b * b + c * c), c);
   return Plane{a / norm, b / norm, c / norm, d / norm};

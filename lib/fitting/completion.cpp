@@ -10,7 +10,7 @@ namespace {
 
 void check_options(const detail::Arguments& check, const CompletionOptions& options) {
   check_sensor(check, options.sensor);
-  if (options.heading) check_finite(check, "heading", *options.heading);
+  if (options.heading) check.finite("heading", *options.heading);
   const SizePrior& prior = options.prior;
   check_positive(check, "prior.length", prior.length);
   check_positive(check, "prior.width", prior.width);

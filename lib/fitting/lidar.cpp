@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fitting/boxes.hpp"
+#include "split_mix.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -36,12 +37,8 @@ struct Crossing {
 
 /// A standard normal draw for each ray, by SplitMix64 and the Box-Muller transform.
 double noise_of(std::uint64_t seed, std::uint64_t ray) {
-  const auto mix = [](std::uint64_t z) {
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    return z ^ z >> 31;
-  };
-  const std::uint64_t bits = mix(mix(seed) + (ray + 1) * 0x9e3779b97f4a7c15);
+  const std::uint64_t bits =
+      detail::split_mix(detail::split_mix(seed) + (ray + 1) * detail::split_mix_step);
   const auto uniform = [](std::uint64_t word) {
     return (static_cast<std::uint32_t>(word) + 0.5) * 0x1p-32;
   };
@@ -50,7 +47,7 @@ double noise_of(std::uint64_t seed, std::uint64_t ray) {
 
 void check_lidar(const detail::Arguments& check, const Lidar& lidar) {
   for (const double part : {lidar.position.x, lidar.position.y, lidar.position.z})
-    check_finite(check, "position", part);
+    check.finite("position", part);
   check.require(lidar.beams >= 1, "beams", "at least 1", lidar.beams);
   check.require(lidar.lowest_elevation > -quarter_turn, "lowest_elevation", "above -pi/2",
                 lidar.lowest_elevation);

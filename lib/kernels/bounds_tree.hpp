@@ -99,6 +99,11 @@ class BoundsTree {
     return levels_[0][position / block_size].get(position % block_size);
   }
 
+  /// Asks for the memory that `is_removed` will read.
+  YAWBOX_INLINE void prefetch(uint32_t position) const {
+    __builtin_prefetch(levels_[0] + position / block_size);
+  }
+
   /// No later search finds this solid.
   YAWBOX_INLINE void remove(uint32_t position) {
     levels_[0][position / block_size].min_x[position % block_size] = not_a_number;

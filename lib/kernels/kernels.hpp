@@ -7,6 +7,7 @@
 #include "callback.hpp"
 #include "jobs/heads.hpp"
 #include "jobs/overlap.hpp"
+#include "jobs/points.hpp"
 #include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
 #include "scratch.hpp"
@@ -45,11 +46,7 @@ struct PointInBox {
 using PointSink = detail::Callback<const PointInBox*, std::int64_t>;
 
 template <class T>
-struct PointQuery {
-  View<const T> points;
-  View<const T> boxes;
-  View<const std::int32_t> point_scenes;  ///< both empty for one scene
-  View<const std::int32_t> box_scenes;
+struct PointQuery : jobs::Points<T> {
   bool has_half_sides;
   PointSink sink;
   /// Threads x boxes. Unless it is empty, pairs are added up here and do not go to `sink`.

@@ -27,6 +27,7 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
 
   int64_t kept_count = 0;
   for (int32_t rank = 0; rank < count; ++rank) {
+    tree.prefetch(position_of[least(rank + 12, count - 1)]);
     const uint32_t position = position_of[rank];
     if (tree.is_removed(position)) continue;
     kept_ranks[kept_count++] = rank;

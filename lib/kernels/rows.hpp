@@ -152,7 +152,7 @@ YAWBOX_INLINE void for_each_point_pack(const View<const Real> points, int64_t co
     for (const int64_t end = least(count, points.rows() - width); row < end; row += width) {
       const char* first = points.address(row);
       for (int line = 0; line < width / 4; ++line)
-        __builtin_prefetch(first + prefetch_distance + int64_t{64} * line);
+        __builtin_prefetch(first + prefetch_distance + int64_t{64} * line, 0, 0);
       const Quad quad = load_quads([=](int k) { return first + k * stride; });
       visit(row, {quad.a, quad.b, quad.c});
     }

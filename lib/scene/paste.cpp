@@ -3,6 +3,7 @@
 
 #include "scene/members.hpp"
 #include "scene/parts.hpp"
+#include "split_mix.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/transforms.hpp"
 
@@ -26,10 +27,7 @@ uint64_t system_seed() {
 uint64_t draw_below(uint64_t count, uint64_t& stream) {
   const uint64_t surplus = -count % count;  // of 2^64 over a multiple of `count`
   for (;;) {
-    uint64_t z = stream += 0x9e3779b97f4a7c15;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-    z = (z ^ z >> 27) * 0x94d049bb133111eb;
-    z ^= z >> 31;
+    const uint64_t z = detail::split_mix(stream += detail::split_mix_step);
     if (z >= surplus) return z % count;
   }
 }

@@ -15,9 +15,10 @@ inline double ulps(float value, double exact) {
     return std::isnan(value) == std::isnan(exact) ? 0 : INFINITY;
   constexpr double overflow = 0x1p128;
   exact = std::clamp(exact, -overflow, overflow);
-  const int exponent = std::clamp(std::ilogb(exact), -126, 127);
-  return std::ldexp(std::abs(std::clamp<double>(value, -overflow, overflow) - exact),
-                    23 - exponent);
+  const auto exponent = std::clamp<std::uint64_t>(
+      geometry::bit_cast<std::uint64_t>(std::abs(exact)) >> 52, 1023 - 126, 1023 + 127);
+  const auto last_place = geometry::bit_cast<double>((exponent - 23) << 52);
+  return std::abs(std::clamp<double>(value, -overflow, overflow) - exact) / last_place;
 }
 
 /// The worst error over every `step`-th bit pattern.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "split_mix.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/pi.hpp"
 
@@ -19,12 +20,7 @@ void add_car(Table<float>& boxes, double x, double y, double z, Random& random) 
 
 }  // namespace
 
-std::uint64_t Random::bits() {  // SplitMix64
-  std::uint64_t z = state_ += 0x9e3779b97f4a7c15;
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return z ^ z >> 31;
-}
+std::uint64_t Random::bits() { return detail::split_mix(state_ += detail::split_mix_step); }
 
 double Random::uniform(double low, double high) {
   return low + (high - low) * static_cast<double>(bits() >> 11) * 0x1p-53;

@@ -148,7 +148,7 @@ void run_program(int argc, char** argv, void (*add_commands)(Command& program)) 
   CLI::App app("Upright 3D box geometry for robots.", "yawbox");
   app.set_version_flag("--version", std::string("yawbox ") + version(), "Print the version");
   app.footer(
-      "Results go to stdout as CSV, and messages to stderr.\n"
+      "Results go to stdout, and messages to stderr.\n"
       "Exit status: 0, 1 for bad input, 2 for bad usage.\n"
       "\n"
       "Example:\n"
