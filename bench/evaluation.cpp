@@ -66,14 +66,10 @@ class TemporaryFolder {
 
 void real_kitti(const TemporaryFolder& folder) {
   const std::string work = "`eval kitti`, 1885 real frames, all metrics";
-  const char* const chosen = std::getenv("YAWBOX_DATA");
-  const std::string data = chosen != nullptr ? chosen : YAWBOX_SOURCE_DIR "/../shared/data";
-  const std::string set = data + "/kitti/kitti_open";
-  if (!fs::exists(set + ".tar.xz")) {
-    std::printf("| %s | skipped: set YAWBOX_DATA | | | | |\n", work.c_str());
-    return;
-  }
-  run({"tar", "xf", set + ".tar.xz", "-C", folder / "."});
+  const auto archive = real_file("kitti/kitti_open.tar.xz", work);
+  if (!archive) return;
+  const std::string set = archive->substr(0, archive->rfind(".tar.xz"));
+  run({"tar", "xf", *archive, "-C", folder / "."});
   Words cat = {"cat"};
   for (const char* part : {"label_2", "results"}) {
     for (const io::KittiFile& file : io::list_kitti_files(folder / part)) cat.push_back(file.path);

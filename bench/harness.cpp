@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <stdexcept>
 #include <vector>
 
@@ -86,6 +88,22 @@ void report(const std::string& work, double our_time, const std::string& peer, d
               peer.c_str(), duration(peer_time).c_str(),
               figure(ratio, as_time ? "x the time" : "x faster").c_str(), verdict.c_str());
   std::fflush(stdout);
+}
+
+void report_scratch(std::size_t bytes, std::size_t bytes_for_a_tenth) {
+  const double megabytes[] = {static_cast<double>(bytes) / 1e6,
+                              static_cast<double>(bytes_for_a_tenth) / 1e6};
+  std::printf("| the same, scratch | %.3g MB | ours on a tenth | %.3g MB | %.3gx the memory | |\n",
+              megabytes[0], megabytes[1], megabytes[0] / megabytes[1]);
+}
+
+std::optional<std::string> real_file(const std::string& name, const std::string& work) {
+  const char* chosen = std::getenv("YAWBOX_DATA");
+  const std::string path =
+      (chosen != nullptr ? chosen : YAWBOX_SOURCE_DIR "/../shared/data") + ('/' + name);
+  if (std::filesystem::exists(path)) return path;
+  std::printf("| %s | skipped: set YAWBOX_DATA | | | | |\n", work.c_str());
+  return std::nullopt;
 }
 
 void require_agreement(bool holds, const std::string& work) {

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace yawbox::bench {
@@ -30,6 +32,12 @@ void report(const std::string& work, double our_time, const std::string& peer, d
 /// Times both in alternating rounds, after a warm-up, and reports their medians.
 void compare(const std::string& work, const std::function<void()>& ours, const Contender& peer,
              Target target = {});
+
+/// Prints the ratio of two workspaces' scratch, for one input and one of a tenth of its size.
+void report_scratch(std::size_t bytes, std::size_t bytes_for_a_tenth);
+
+/// The path of a file of real data, or nothing and then a row that says that `work` is skipped.
+std::optional<std::string> real_file(const std::string& name, const std::string& work);
 
 /// A benchmark whose answers differ measures nothing, so this ends the run unless `holds`.
 void require_agreement(bool holds, const std::string& work);

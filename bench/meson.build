@@ -1,4 +1,4 @@
-harness = static_library('harness', 'harness.cpp', build_by_default: false)
+harness = static_library('harness', 'harness.cpp', cpp_args: source_dir_flag, build_by_default: false)
 
 if has_cuda
   executable(
@@ -54,7 +54,6 @@ executable(
     'scenes.cpp',
   ),
   link_with: [harness, textbook],
-  cpp_args: '-DYAWBOX_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
 )
 

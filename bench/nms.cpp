@@ -63,8 +63,10 @@ void at_threshold(float threshold, const std::string& suffix, double opencv_fact
     Proposals large(std::move(boxes), threshold);
     compare(
         work, [&] { large.run(); }, {"ours on street(4096)", [&] { street.run(); }}, target);
+    return large.workspace.capacity();
   };
-  scaled("street(40960)" + suffix, test::street(40960, 1), within(13));
+  const std::size_t scratch = scaled("street(40960)" + suffix, test::street(40960, 1), within(13));
+  report_scratch(scratch, street.workspace.capacity());
   scaled("the same, one huge and one far box", test::with_outliers(test::street(40960, 1)),
          within(13));
   scaled("street(1,000,000)" + suffix, test::street(1000000, 1), {});

@@ -92,16 +92,18 @@ void aligned() {
 
 void sparse() {
   Workspace workspace;
+  Workspace large_workspace;
   std::vector<BoxPair<float>> pairs;
-  const auto on = [&](const Table<float>& boxes) {
-    return [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0.1F, pairs, workspace); };
+  const auto on = [&](const Table<float>& boxes, Workspace& own) {
+    return [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0.1F, pairs, own); };
   };
   const Table<float> small = test::street(4096, 1);
   const Table<float> large = test::street(40960, 1);
   const Table<float> spoiled = test::with_outliers(large);
-  const Contender tenth{"ours on street(4096)", on(small)};
-  compare("sparse pairs, street(40960)", on(large), tenth, within(13));
-  compare("the same, one huge and one far box", on(spoiled), tenth, within(13));
+  const Contender tenth{"ours on street(4096)", on(small, workspace)};
+  compare("sparse pairs, street(40960)", on(large, large_workspace), tenth, within(13));
+  report_scratch(large_workspace.capacity(), workspace.capacity());
+  compare("the same, one huge and one far box", on(spoiled, large_workspace), tenth, within(13));
 
   Table<float> matrix(small.rows, small.rows);
   boxes_iou_bev(small, small, matrix, workspace);

@@ -5,6 +5,7 @@
 #include "harness.hpp"
 #include "support/workloads.hpp"
 #include "textbook.hpp"
+#include "yawbox/io/point_table.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -42,10 +43,21 @@ void points() {
   Scan scan = uniform_scan(1);
   scan.beside_every_pair("count points, scan", faster(20));
 
+  const char* real_work = "a real KITTI scan, the same cars";
+  if (const auto path = real_file("kitti/frames/velodyne/000001.bin", real_work)) {
+    const io::Scan file = io::read_scan(*path);
+    Scan real{{file.size(), file.width}, scan.boxes};
+    real.points.values = file.values;
+    real.beside_every_pair(real_work);
+  }
+
   Scan large = uniform_scan(10);
   const Contender tenth{"ours on scan", [&] { scan.run(); }};
   compare(
       "ten times the points, boxes and area", [&] { large.run(); }, tenth, within(13));
+  report_scratch(large.workspace.capacity(), scan.workspace.capacity());
+  compare("the same", [&] { large.run(); },
+          {"one pass over the points", [&] { textbook::read_all(large.points); }});
   large.boxes = test::with_outliers(large.boxes);
   compare(
       "the same, one huge and one far box", [&] { large.run(); }, tenth, within(13));

@@ -20,12 +20,22 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
 
-# configure DIR [-DOPTION=VALUE...]: sets a build directory up, or changes its options.
+# The compute capability of this machine's GPU, if nvcc knows it. Otherwise 75, whose PTX runs on
+# every later card.
+gpu_architecture() {
+  local found
+  found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+    sed -nE '1s/^([0-9]+)\.([0-9])$/\1\2/p') || true
+  if nvcc --list-gpu-arch 2>/dev/null | grep -x "compute_$found" >/dev/null; then echo "$found"; else echo 75; fi
+}
+
+# configure DIR [-DOPTION=VALUE...]: sets a build directory up for this machine, or changes its
+# options.
 configure() {
   local directory=$1
   shift
   if [ ! -f "$directory/build.ninja" ]; then
-    meson setup "$directory" "$root" "$@" >&2
+    meson setup "$directory" "$root" -Dgpu_architectures="$(gpu_architecture)" "$@" >&2
   elif [ $# -gt 0 ]; then
     meson configure "$directory" "$@" >&2
   fi
