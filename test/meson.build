@@ -31,7 +31,7 @@ if not catch2.found() or get_option('tests').disabled()
 endif
 
 # Tests build in half the time at -O1, and the code under test is in the libraries.
-test_options = ['optimization=1']
+test_options = get_option('optimization') == '0' ? [] : ['optimization=1']
 
 test_support = declare_dependency(
   link_with: static_library(

@@ -16,6 +16,9 @@ if cpp.get_id() == 'gcc'
   kernel_flags += '--param=sra-max-scalarization-size-Ospeed=2048'
 endif
 
+# Unoptimised, code that is all inlined is huge, slow, and no easier to debug.
+kernel_options = get_option('optimization') == '0' ? ['optimization=1'] : []
+
 tier_libs = []
 foreach tier, flags : tier_flags
   tier_libs += static_library(
@@ -24,6 +27,7 @@ foreach tier, flags : tier_flags
     cpp_args: [flags, kernel_flags, '-DYAWBOX_KERNELS=@0@_kernels'.format(tier)],
     include_directories: [public_headers, private_headers],
     gnu_symbol_visibility: 'inlineshidden',
+    override_options: kernel_options,
     pic: true,
   )
 endforeach

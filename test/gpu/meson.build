@@ -22,7 +22,7 @@ emulated_cuda = shared_library(
   include_directories: [emulator_headers, gpu_headers],
   link_whole: checks_lib,
   gnu_symbol_visibility: 'inlineshidden',
-  override_options: test_options,
+  override_options: ['optimization=1'],
 )
 emulated_dep = declare_dependency(link_with: emulated_cuda, include_directories: emulator_headers)
 
