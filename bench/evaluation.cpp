@@ -15,7 +15,6 @@
 #include <vector>
 
 #include "harness.hpp"
-#include "program_path.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/io.hpp"
 

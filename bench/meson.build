@@ -31,17 +31,8 @@ foreach module : ['core', 'imgproc', 'dnn']
   opencv_modules += cpp.find_library('opencv_' + module, dirs: opencv.get_variable('libdir'))
 endforeach
 
-# A target, so that building the benchmarks builds the program that some of them start.
-program_path = custom_target(
-  output: 'program_path.hpp',
-  command: ['echo', '#define YAWBOX_PROGRAM "@0@"'.format(yawbox_program.full_path())],
-  capture: true,
-  depends: yawbox_program,
-)
-
 executable(
   'yawbox-bench',
-  program_path,
   files(
     'fitting.cpp',
     'detectors.cpp',
@@ -54,6 +45,8 @@ executable(
     'scenes.cpp',
   ),
   link_with: [harness, textbook],
+  # Some of the benchmarks start the program.
+  cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
   dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
 )
 

@@ -17,14 +17,34 @@ struct UnitPack {
     }
   }
 
-  /// Channel `channel` of each unit, in a tensor with `step` channels to a unit.
-  YAWBOX_OUT_OF_LINE RawLanes read(const Tensor& tensor, int64_t channel, int64_t step = 0) const {
-    return make_lanes([&](int k) { return tensor(rows[k], slots[k] * step + channel); });
-  }
-
   const int32_t* units;
   int32_t rows[width];
   int32_t slots[width];
+};
+
+/// The channels of a pack of units, in a tensor with `step` channels to each unit of a row.
+class Channels {
+ public:
+  YAWBOX_INLINE Channels(const Tensor& tensor, const UnitPack& pack, int64_t step = 0)
+      : stride_(tensor.bytes().col_stride()), is_half_(tensor.is_half()) {
+    for (int k = 0; k < width; ++k)
+      first_[k] = tensor.bytes().address(pack.rows[k], pack.slots[k] * step);
+  }
+
+  YAWBOX_INLINE Lanes operator[](int64_t channel) const {
+    const int64_t offset = channel * stride_;
+    return is_half_ ? read_halves(offset)
+                    : make_lanes([&](int k) { return detail::read<float>(first_[k] + offset); });
+  }
+
+ private:
+  YAWBOX_OUT_OF_LINE RawLanes read_halves(int64_t offset) const {
+    return make_lanes([&](int k) { return to_float(detail::read<Half>(first_[k] + offset)); });
+  }
+
+  const char* first_[width];
+  int64_t stride_;
+  bool is_half_;
 };
 
 struct UnitScores {
@@ -33,11 +53,12 @@ struct UnitScores {
 };
 
 YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pack) {
+  const Channels logits(head.logits, pack, head.logits_per_unit);
   Lanes best(-infinity);
   Lanes labels(0);
   Mask is_number = best == Lanes(-infinity);
   for (int32_t label = 0; label < head.logits_per_unit; ++label) {
-    const Lanes logit = pack.read(head.logits, label, head.logits_per_unit);
+    const Lanes logit = logits[label];
     is_number = is_number && logit >= Lanes(-infinity);
     labels = select(logit > best, Lanes(static_cast<float>(label)), labels);
     best = max(logit, best);
@@ -52,20 +73,16 @@ YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pac
 
 /// A unit to be dropped gives an invalid box.
 YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeAnchors& job, const UnitPack& pack) {
-  const auto residual = [&](int channel) -> Lanes {
-    return pack.read(job.residuals, channel, job.head.extras_step);
-  };
-  const Residuals<Lanes> r{residual(0), residual(1), residual(2), residual(3),
-                           residual(4), residual(5), residual(6)};
+  const Channels t(job.residuals, pack, job.head.extras_step);
+  const Residuals<Lanes> r{t[0], t[1], t[2], t[3], t[4], t[5], t[6]};
   const auto cell = [&](int k) { return pack.units[k] / job.shape_count; };
   const auto shape = [&](int k) -> const Box<float>& {
     return job.shapes[pack.units[k] % job.shape_count];
   };
   Box<Lanes> box = decode_residuals(r, anchors_at(job.x, job.y, cell, shape));
   if (job.direction_logits.cols() != 0) {
-    box.yaw =
-        directed_yaw<Lanes>(box.yaw, job.direction_offset, pack.read(job.direction_logits, 0, 2),
-                            pack.read(job.direction_logits, 1, 2));
+    const Channels directions(job.direction_logits, pack, 2);
+    box.yaw = directed_yaw<Lanes>(box.yaw, job.direction_offset, directions[0], directions[1]);
   }
   // Minus infinity would decode to a side of 0, which is valid.
   box.x = nan_unless(is_finite(r.dx) && is_finite(r.dy) && is_finite(r.dz), box.x);
@@ -73,11 +90,13 @@ YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeAnchors& job, const Unit
 }
 
 YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeHeatmap& job, const UnitPack& pack) {
-  const CellPrediction<Lanes> p{
-      {pack.read(job.offset, 0), pack.read(job.offset, 1)},
-      pack.read(job.z, 0),
-      {pack.read(job.log_sides, 0), pack.read(job.log_sides, 1), pack.read(job.log_sides, 2)},
-      {pack.read(job.rotation, job.cos_channel), pack.read(job.rotation, 1 - job.cos_channel)}};
+  const Channels offset(job.offset, pack);
+  const Channels sides(job.log_sides, pack);
+  const Channels rotation(job.rotation, pack);
+  const CellPrediction<Lanes> p{{offset[0], offset[1]},
+                                Channels(job.z, pack)[0],
+                                {sides[0], sides[1], sides[2]},
+                                {rotation[job.cos_channel], rotation[1 - job.cos_channel]}};
   const auto column = [&](int k) { return static_cast<float>(pack.rows[k] % job.columns); };
   const auto row = [&](int k) { return static_cast<float>(int32_t{pack.rows[k] / job.columns}); };
   Box<Lanes> box =

@@ -15,20 +15,20 @@ namespace {
 template <class Hit>
 YAWBOX_INLINE void scan_floats(const char* bytes, int64_t count, const LogitFloor& floor,
                                const Hit& hit) {
-  const auto test = [&](int64_t i) {
-    return bits(load(bytes + i * real_size) >= Lanes(floor.value));
-  };
+  const Lanes least_logit(floor.value);
+  const auto reaches = [=](int64_t i) { return load(bytes + i * real_size) >= least_logit; };
   int64_t i = 0;
   for (; i + 64 <= count; i += 64) {
+    Mask is_near = reaches(i);
+    for (int k = width; k < 64; k += width) is_near = is_near || reaches(i + k);
+    if (!any(is_near)) continue;
     std::uint64_t found = 0;
-    for (int k = 0; k < 64; k += width) found |= std::uint64_t{test(i + k)} << k;
-    for (int line = 0; line < 256; line += 64)
-      __builtin_prefetch(bytes + i * real_size + line + prefetch_distance);
+    for (int k = 0; k < 64; k += width) found |= std::uint64_t{bits(reaches(i + k))} << k;
     for_each_bit(found, [&](int k) { hit(i + k); });
   }
   for (; i < count; i += width) {
     const int64_t first = least(i, count - width);
-    for_each_bit(test(first), [&](int k) { hit(first + k); });
+    for_each_bit(bits(reaches(first)), [&](int k) { hit(first + k); });
   }
 }
 

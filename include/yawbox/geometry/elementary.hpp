@@ -12,6 +12,17 @@ namespace impl {
 inline constexpr float ln2_head = 0.693147182F;
 inline constexpr float ln2_tail = -1.90465421e-09F;
 
+template <class T>
+YAWBOX_GEOMETRY T log(const Split<T>& x) {
+  const T f = x.mantissa - 1.0F;
+  const T square = f * f;
+  // In two halves, which the processor works on side by side.
+  const T lower = polynomial(f, 0.333333313F, -0.250008196F, 0.200012416F, -0.166234076F);
+  const T upper = polynomial(f, 0.14201577F, -0.131596297F, 0.127622634F, -0.0763644502F);
+  const T higher = mul_add(mul_add(square * square, upper, lower), f, T(-0.5F));
+  return mul_add(x.exponent, T(ln2_head), f + mul_add(square, higher, x.exponent * ln2_tail));
+}
+
 }  // namespace impl
 
 /// Within 1 ulp in float32.
@@ -38,23 +49,13 @@ YAWBOX_GEOMETRY T log(T x) {
   if constexpr (is_double<T>) {
     return ::log(x);
   } else {
-    Split<T> parts = split(x);
-    if (__builtin_expect(any(!(x >= T(0x1p-126F) && x < T(infinity))), false)) {
-      // An infinite or NaN exponent carries through to the result.
-      const auto is_denormal = x < T(0x1p-126F);
-      parts = split(select(is_denormal, x * 0x1p24F, x));
-      const T special = select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x));
-      parts.exponent = select(x > T(0.0F) && x < T(infinity),
-                              parts.exponent - select(is_denormal, T(24.0F), T(0.0F)), special);
-    }
-    const T f = parts.mantissa - 1.0F;
-    const T square = f * f;
-    // In two halves, which the processor works on side by side.
-    const T lower = polynomial(f, 0.333333313F, -0.250008196F, 0.200012416F, -0.166234076F);
-    const T upper = polynomial(f, 0.14201577F, -0.131596297F, 0.127622634F, -0.0763644502F);
-    const T higher = mul_add(mul_add(square * square, upper, lower), f, T(-0.5F));
-    const T tail = clamp(parts.exponent, T(-150.0F), T(128.0F)) * impl::ln2_tail;
-    return mul_add(parts.exponent, T(impl::ln2_head), f + mul_add(square, higher, tail));
+    const auto is_normal = x >= T(0x1p-126F) && x < T(infinity);
+    if (__builtin_expect(!any(!is_normal), true)) return impl::log(split(x));
+    const Split<T> parts = split(select(is_normal, x, x * 0x1p24F));
+    const T result =
+        impl::log<T>({parts.mantissa, parts.exponent - select(is_normal, T(0.0F), T(24.0F))});
+    return select(x > T(0.0F) && x < T(infinity), result,
+                  select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x)));
   }
 }
 
