@@ -1,8 +1,6 @@
-// Measures the error figures of the manual. Usage: yawbox-accuracy [STEP], which tries every
-// STEP-th float32 in the elementary functions; the default of 1 takes some minutes.
+// Measures the error figures of the manual, in about two minutes.
 
 #include <cstdio>
-#include <cstdlib>
 
 #include "support/reference.hpp"
 #include "support/ulps.hpp"
@@ -29,7 +27,7 @@ double worst_error(Measure measure, const test::PairFamily& family) {
 
 }  // namespace
 
-int main(int argc, char** argv) try {
+int main() try {
   std::puts("| pairs | BEV IoU | 3D IoU | 3D GIoU | BEV IoU in double |\n|---|---|---|---|---|");
   for (const test::PairFamily& family : test::hard_families(50000, 7)) {
     std::printf(
@@ -38,19 +36,22 @@ int main(int argc, char** argv) try {
         worst_error<float>(Measure::giou3d, family), worst_error<double>(Measure::iou_bev, family));
   }
 
-  const int step = argc > 1 ? std::max(std::atoi(argv[1]), 1) : 1;
-  const auto report = [&](const char* name, const auto& function, double (*exact)(double)) {
-    std::printf("| %s | %.3f |\n", name, test::worst_ulps(function, exact, step));
-    std::fflush(stdout);
+  // Every float in the range where the polynomial matters, and every 61st of the rest.
+  const auto report = [](const char* name, const auto& function, double (*exact)(double),
+                         float least, float most) {
+    const double worst = std::max(test::worst_ulps(function, exact, 1, least, most),
+                                  test::worst_ulps(function, exact, 61));
+    std::printf("| %s | %.3f | every float of size %g to %g, and every 61st of the rest |\n", name,
+                worst, least, most);
   };
-  std::puts("\n| function | worst error, ulp |\n|---|---|");
-  report(
-      "sine", [](float x) { return geometry::sincos(x).sin; }, std::sin);
-  report(
-      "cosine", [](float x) { return geometry::sincos(x).cos; }, std::cos);
-  report("exp", geometry::exp<float>, std::exp);
-  report("log", geometry::log<float>, std::log);
-  std::printf("| atan2 | %.3f |\n", test::worst_atan2_ulps(1000000000 / step));
+  std::puts("\n| function | worst error, ulp | over |\n|---|---|---|");
+  const auto sin = [](float x) { return geometry::sincos(x).sin; };
+  const auto cos = [](float x) { return geometry::sincos(x).cos; };
+  report("sine", sin, std::sin, 1e-3F, 2e5F);
+  report("cosine", cos, std::cos, 1e-3F, 2e5F);
+  report("exp", geometry::exp<float>, std::exp, 1e-3F, 110);
+  report("log", geometry::log<float>, std::log, 1e-3F, 1e3F);
+  std::printf("| atan2 | %.3f | 200 million seeded pairs |\n", test::worst_atan2_ulps(200000000));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -1,4 +1,4 @@
-// The float32 elementary functions against libm in double. bench/accuracy.cpp tries every input.
+// The float32 elementary functions against libm in double. bench/accuracy.cpp tries far more.
 
 #include "support/catch.hpp"
 #include "support/ulps.hpp"

@@ -21,13 +21,15 @@ inline double ulps(float value, double exact) {
   return std::abs(std::clamp<double>(value, -overflow, overflow) - exact) / last_place;
 }
 
-/// The worst error over every `step`-th bit pattern.
+/// The worst error over every `step`-th float with a size from `least` to `most`, and its negative.
 template <class Function>
-double worst_ulps(const Function& function, double (*exact)(double), std::uint32_t step) {
+double worst_ulps(const Function& function, double (*exact)(double), std::uint32_t step,
+                  float least = 0, float most = INFINITY) {
   double worst = 0;
-  for (std::uint64_t pattern = 0; pattern <= UINT32_MAX; pattern += step) {
-    const auto x = geometry::bit_cast<float>(static_cast<std::uint32_t>(pattern));
-    worst = std::max(worst, ulps(function(x), exact(x)));
+  for (auto bits = geometry::bit_cast<std::uint32_t>(least);
+       bits <= geometry::bit_cast<std::uint32_t>(most); bits += step) {
+    const auto x = geometry::bit_cast<float>(bits);
+    worst = std::max({worst, ulps(function(x), exact(x)), ulps(function(-x), exact(-x))});
   }
   return worst;
 }
