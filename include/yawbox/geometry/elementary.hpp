@@ -34,12 +34,15 @@ YAWBOX_GEOMETRY T exp(T x) {
     // Beyond these limits the result is 0 or infinite anyway.
     const T bounded = min(T(89.0F), max(T(-104.0F), x));
     const T k = floor(mul_add(bounded, T(1.44269502F), T(0.5F)));
-    const T r = mul_add(k, T(-impl::ln2_tail), mul_add(k, T(-impl::ln2_head), bounded));
+    const T head = mul_add(k, T(-impl::ln2_head), bounded);  // exact
+    const T tail = k * -impl::ln2_tail;
+    const T r = head + tail;
     const T higher =
         polynomial(r, 0.49999994F, 0.166665211F, 0.0416682623F, 0.00836867001F, 0.0013820912F);
     // 2^k in two factors, as it can lie outside the range of float by itself.
     const T half_k = floor(k * 0.5F);
-    return (mul_add(r * r, higher, r) + 1.0F) * power_of_two(half_k) * power_of_two(k - half_k);
+    return ((head + mul_add(r * r, higher, tail)) + 1.0F) * power_of_two(half_k) *
+           power_of_two(k - half_k);
   }
 }
 
