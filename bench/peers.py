@@ -7,6 +7,7 @@ drawn from the same distributions as that program's, but are not the same draws.
 """
 
 import math
+import re
 import statistics
 import subprocess
 import sys
@@ -93,10 +94,9 @@ def own_seconds(program: str) -> dict[str, float]:
     table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     seconds = {}
     for line in table.splitlines():
-        cells = [cell.strip() for cell in line.split("|")]
-        if len(cells) > 2 and cells[2][:1].isdigit():
-            number, unit = cells[2].split()
-            seconds[cells[1]] = float(number) * SECONDS_PER_UNIT[unit]
+        if row := re.match(r"\| (.*?) \| ([\d.]+) (us|ms|s) \|", line):
+            work, number, unit = row.groups()
+            seconds[work] = float(number) * SECONDS_PER_UNIT[unit]
     return seconds
 
 
