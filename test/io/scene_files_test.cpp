@@ -17,7 +17,6 @@
 namespace yawbox::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using Catch::Matchers::EndsWith;
 using Ids = std::vector<std::int32_t>;
 using Names = std::vector<std::string>;
@@ -81,19 +80,19 @@ TEST_CASE("a database that is cut short, altered or too new is refused with the 
   const std::string whole = io::read_file(version_1);
   for (std::size_t at = 0; at < whole.size(); ++at) {
     CAPTURE(at);
-    CHECK_THAT(refusal_of(whole.substr(0, at)), Contains("cut short"));
+    CHECK_THAT(refusal_of(whole.substr(0, at)), has_text("cut short"));
     std::string altered = whole;
     altered[at] = static_cast<char>(altered[at] ^ 1 << at % 8);
     const char* const cause = at < 8                ? "is not an object database"
                               : at < 12             ? "format version"
                               : at >= 16 && at < 24 ? "its header says"
                                                     : "is altered: its checksum";
-    CHECK_THAT(refusal_of(altered), Contains(cause));
+    CHECK_THAT(refusal_of(altered), has_text(cause));
   }
-  CHECK_THAT(refusal_of(whole + '\n'), Contains("a.db: is altered"));
+  CHECK_THAT(refusal_of(whole + '\n'), has_text("a.db: is altered"));
   std::string later = whole;
   later[8] = 2;
-  CHECK_THAT(refusal_of(sealed(later)), Contains("version 2, later than the version 1"));
+  CHECK_THAT(refusal_of(sealed(later)), has_text("version 2, later than the version 1"));
 }
 
 TEST_CASE("a database with a right checksum is still checked") {
@@ -108,12 +107,12 @@ TEST_CASE("a database with a right checksum is still checked") {
   CHECK_THAT(with(12, 9), EndsWith("bytes follow the last array"));
   CHECK_THAT(with(25, 'c'), EndsWith("has the unknown type \"<c8 \""));
   CHECK_THAT(with(39, '\x80'), EndsWith("an array runs past the end of the file"));
-  CHECK_THAT(with(40, 0), Contains("width must be from 1"));
+  CHECK_THAT(with(40, 0), has_text("width must be from 1"));
   CHECK_THAT(with(48, 'a'), EndsWith("the array \"ends\" is missing"));
   CHECK_THAT(with(72, 4), EndsWith("own 4 points, but there are 3"));
   CHECK_THAT(with(whole.find("point/rgb"), 'j'), EndsWith("\"joint/rgb\" is unknown"));
   for (std::size_t at = 24; at < whole.size(); ++at) {
-    CHECK_THAT(with(at, '\xff'), Contains("a.db: was written wrongly") || Contains("no error"));
+    CHECK_THAT(with(at, '\xff'), has_text("a.db: was written wrongly") || has_text("no error"));
   }
 }
 
@@ -164,11 +163,11 @@ TEST_CASE_METHOD(KittiFolder, "results keep their scores, and a test set has no 
   CHECK(read("out/label_2/000003.txt") == car.substr(0, car.size() - 1) + " 0.875\n");
 
   write("in/label_2/000003.txt", car + "Car 0 0 0 1 2 3 4 -1 -1 -1 -1000 -1000 -1000 -10\n");
-  CHECK_THAT(error_of([&] { load(); }), Contains("line 2: the \"Car\" has a negative size"));
+  CHECK_THAT(error_of([&] { load(); }), has_text("line 2: the \"Car\" has a negative size"));
   write("in/label_2/000003.txt", "Car 0 0 0 1 2 3 4 1 1 1 1e39 0 0 0\n");
   CHECK_THAT(error_of([&] { load(); }), EndsWith("is beyond float32's range"));
   std::filesystem::remove(path("in/label_2/000003.txt"));
-  CHECK_THAT(error_of([&] { load(); }), Contains("000003.txt: cannot open"));
+  CHECK_THAT(error_of([&] { load(); }), has_text("000003.txt: cannot open"));
   std::filesystem::remove(path("in/label_2"));
   CHECK(RelabelBoxes::kitti_hard()(load().scene).box_count() == 0);
 }
@@ -192,7 +191,7 @@ TEST_CASE_METHOD(KittiFolder, "new boxes get a viewing angle and an image box") 
   kitti.scene.set_boxes(Table<float>{{12, 0, 0, 4, 2, 2, 0}}.view(), Ids{9});
   CHECK_THAT(save(kitti), EndsWith("has the label 9, which label_names does not name"));
   kitti.scene.label_names.emplace_back("Fire engine");
-  CHECK_THAT(save(kitti), Contains("the type must be one word"));
+  CHECK_THAT(save(kitti), has_text("the type must be one word"));
   CHECK(names() == Names{"in"});
 
   kitti.scene.labels().set(0, 2);
@@ -215,7 +214,7 @@ TEST_CASE("a split lists frame numbers") {
   CHECK(io::parse_kitti_split("\xEF\xBB\xBF 000008 \r\n\r\n12", "s") == Names{"000008", "12"});
   for (const char* line : {"8 9", "8.bin", "-8"}) {
     CHECK_THAT(error_of([&] { io::parse_kitti_split(std::string("7\n") + line, "s"); }),
-               Contains("s: line 2: ") && EndsWith("is not a frame number such as 000008"));
+               has_text("s: line 2: ") && EndsWith("is not a frame number such as 000008"));
   }
 }
 
