@@ -8,6 +8,7 @@
 #include "support/workloads.hpp"
 #include "yawbox/angles.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
+#include "yawbox/io/kitti_folder.hpp"
 
 namespace yawbox::test {
 namespace {

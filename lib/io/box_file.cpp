@@ -3,10 +3,11 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/kitti_solid.hpp"
+#include "io/kitti_fields.hpp"
 #include "io/lines.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
+#include "yawbox/io/kitti_folder.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -41,9 +42,8 @@ class LabelTable {
     if (!calibration_path_.empty() && !calibrates_each_frame_) {
       calibration_ = read_kitti_calibration(calibration_path_);
     }
-    for (const char* name :
-         {"truncation", "occlusion", "alpha", "left", "top", "right", "bottom"}) {
-      table_.columns.emplace_back(name);
+    for (std::size_t k = 0; k < detail::carried_fields; ++k) {
+      table_.columns.emplace_back(detail::field_names[k]);
     }
   }
 
@@ -77,11 +77,8 @@ class LabelTable {
     if (object.score) table_.scores->push_back(*object.score);
     labels_.push_back(object.type);
     frames_.push_back(file.frame);
-    const auto [left, top, right, bottom] = object.image_box;
-    auto column = table_.columns.begin();
-    for (const double value :
-         {object.truncation, object.occlusion, object.alpha, left, top, right, bottom}) {
-      (column++)->push_back(Digits(value).view());
+    for (std::size_t k = 0; k < detail::carried_fields; ++k) {
+      table_.columns[k].push_back(Digits(*detail::fields_of(object)[k]).view());
     }
   }
 

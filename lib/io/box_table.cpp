@@ -87,8 +87,6 @@ BoxTable parse_box_table(std::string_view text, const std::string& name, RowLine
   return table;
 }
 
-BoxTable read_box_table(const std::string& path) { return parse_box_table(read_file(path), path); }
-
 void write_box_table(const BoxTable& table, Output& output, std::string_view leading_column) {
   const detail::Rows rows("write_box_table", table.size());
   rows.check("values", table.values, box_width);

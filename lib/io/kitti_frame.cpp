@@ -5,8 +5,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/kitti_solid.hpp"
-#include "io/lines.hpp"
+#include "io/kitti_fields.hpp"
 #include "yawbox/box.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
@@ -16,16 +15,10 @@
 namespace yawbox::io {
 namespace {
 
+using detail::carried_fields;
+using detail::field_names;
+using detail::fields_of;
 using std::int64_t;
-
-constexpr const char* field_names[] = {"truncation", "occlusion", "alpha", "left",
-                                       "top",        "right",     "bottom"};
-
-template <class Object>
-auto fields_of(Object& o) {
-  auto& [left, top, right, bottom] = o.image_box;
-  return std::array{&o.truncation, &o.occlusion, &o.alpha, &left, &top, &right, &bottom};
-}
 
 std::int32_t label_of(const std::string& type, std::vector<std::string>& names) {
   const auto is_type = [&](const std::string& name) { return equal_ignoring_case(name, type); };
@@ -53,7 +46,7 @@ void set_objects(const std::vector<KittiObject>& objects, const KittiCalibration
     std::transform(objects.begin(), objects.end(), values.begin(), value_of);
     scene.set_box_column(name, values);
   };
-  for (std::size_t k = 0; k < std::size(field_names); ++k) {
+  for (std::size_t k = 0; k < carried_fields; ++k) {
     add_column(field_names[k], [k](const KittiObject& o) { return *fields_of(o)[k]; });
   }
   add_column("bbox_height",
@@ -83,12 +76,7 @@ std::optional<double> attribute(const Scene& scene, const char* name, int64_t ro
 
 /// Four decimals are coarser than float32's rounding, so a label comes back as it was read.
 void round_geometry(KittiObject& o) {
-  auto& [x, y, z] = o.location;
-  auto& [left, top, right, bottom] = o.image_box;
-  for (double* value : {&o.height, &o.width, &o.length, &x, &y, &z, &o.rotation_y, &o.alpha, &left,
-                        &top, &right, &bottom}) {
-    *value = std::round(*value * 1e4) / 1e4 + 0;
-  }
+  for (double* value : fields_of(o)) *value = std::round(*value * 1e4) / 1e4 + 0;
 }
 
 KittiObject object_of(const KittiFrame& kitti, int64_t row, const KittiCalibration& calibration) {
@@ -104,11 +92,11 @@ KittiObject object_of(const KittiFrame& kitti, int64_t row, const KittiCalibrati
   object.type = is_ignored ? "DontCare" : scene.label_names[label];
   object.truncation = object.occlusion = 0;
   const auto is_given = [&](const char* name) { return scene.box_columns().count(name) != 0; };
-  if (!std::all_of(std::end(field_names) - 4, std::end(field_names), is_given)) {
+  if (!std::all_of(field_names + carried_fields - 4, field_names + carried_fields, is_given)) {
     object.image_box = project_to_image(object, calibration, kitti.image_width, kitti.image_height);
   }
   round_geometry(object);
-  for (std::size_t k = 0; k < std::size(field_names); ++k) {
+  for (std::size_t k = 0; k < carried_fields; ++k) {
     if (const auto value = attribute(scene, field_names[k], row)) *fields_of(object)[k] = *value;
   }
   object.score = attribute(scene, "score", row);
@@ -159,20 +147,6 @@ void write_kitti_frame(const KittiFrame& kitti, const std::string& folder,
   write_scan(scan_of(kitti.scene).points(), files.add(paths.scan));
   files.add(paths.calibration).write(kitti.calibration);
   files.commit();
-}
-
-std::vector<std::string> parse_kitti_split(std::string_view text, const std::string& name) {
-  std::vector<std::string> frames;
-  for (detail::Cursor cursor(text, name); cursor.skip_blank_lines(); cursor.skip_line()) {
-    const std::string_view line = cursor.rest_of_line();
-    const std::string_view word = cursor.take_word();
-    if (word.find_first_not_of("0123456789") != std::string_view::npos ||
-        !cursor.take_word().empty()) {
-      cursor.fail(quote(line) + " is not a frame number such as 000008");
-    }
-    frames.emplace_back(word);
-  }
-  return frames;
 }
 
 }  // namespace yawbox::io

@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <tuple>
 
 #include "io/decimal.hpp"
+#include "io/kitti_fields.hpp"
 #include "io/lines.hpp"
 #include "yawbox/error.hpp"
 
@@ -13,23 +12,11 @@ namespace yawbox::io {
 namespace {
 
 using detail::Cursor;
+using detail::field_names;
+using detail::fields_of;
 
 constexpr std::size_t label_fields = 15;
 constexpr std::size_t result_fields = 16;
-
-/// The fields between the type and the score.
-constexpr std::string_view number_names[] = {
-    "truncation", "occlusion", "alpha",  "left", "top", "right", "bottom",
-    "height",     "width",     "length", "x",    "y",   "z",     "rotation_y"};
-
-template <class Object>
-auto numbers_of(Object& o) {
-  auto& box = o.image_box;
-  auto& [x, y, z] = o.location;
-  return std::array{
-      &o.truncation, &o.occlusion, &o.alpha,  &box.left, &box.top, &box.right, &box.bottom,
-      &o.height,     &o.width,     &o.length, &x,        &y,       &z,         &o.rotation_y};
-}
 
 /// Throws if the line at `cursor` has the wrong number of fields.
 void check_field_count(Cursor cursor) {
@@ -74,9 +61,9 @@ void read_object(Cursor& cursor, KittiObject& object) {
   const Cursor line = cursor;
   object.line = cursor.line();
   object.type = cursor.take_word();
-  const auto numbers = numbers_of(object);
+  const auto numbers = fields_of(object);
   for (std::size_t k = 0; k < numbers.size(); ++k) {
-    *numbers[k] = take_number(cursor, number_names[k], line);
+    *numbers[k] = take_number(cursor, field_names[k], line);
   }
   cursor.skip_blanks();
   if (cursor.at_line_end()) return;
@@ -112,17 +99,10 @@ void append_object(const KittiObject& object, std::size_t index, std::string& te
     fail("the type must be one word, but is " + quote(object.type));
   }
   text += object.type;
-  const auto numbers = numbers_of(object);
-  for (std::size_t k = 0; k < numbers.size(); ++k) append(number_names[k], *numbers[k]);
+  const auto numbers = fields_of(object);
+  for (std::size_t k = 0; k < numbers.size(); ++k) append(field_names[k], *numbers[k]);
   if (object.score) append("score", *object.score);
   text += '\n';
-}
-
-/// Orders frame numbers of any length.
-auto numeric_order(const KittiFile& file) {
-  std::string_view digits = file.frame;
-  digits.remove_prefix(std::min(digits.find_first_not_of('0'), digits.size()));
-  return std::tuple(digits.size(), digits, std::string_view(file.path));
 }
 
 }  // namespace
@@ -143,25 +123,6 @@ void write_kitti_labels(const std::vector<KittiObject>& objects, Output& output)
   std::string text;
   for (std::size_t i = 0; i < objects.size(); ++i) append_object(objects[i], i, text);
   output.write(text);
-}
-
-std::vector<KittiFile> list_kitti_files(const std::string& folder, std::string_view extension) {
-  std::vector<KittiFile> files;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    const std::string& path = entry->path().native();
-    std::string_view frame = std::string_view(path).substr(path.rfind('/') + 1);
-    if (!has_extension(frame, extension)) continue;
-    frame.remove_suffix(extension.size());
-    if (frame.empty() || frame.find_first_not_of("0123456789") != std::string_view::npos) continue;
-    files.push_back({std::string(frame), path});
-  }
-  if (error) throw Error(folder + ": cannot list: " + error.message());
-  std::sort(files.begin(), files.end(), [](const KittiFile& a, const KittiFile& b) {
-    return numeric_order(a) < numeric_order(b);
-  });
-  return files;
 }
 
 }  // namespace yawbox::io

@@ -210,9 +210,17 @@ TEST_CASE("a folder of label files is a table with frames") {
   const std::string scored = folder.write("11.txt", car + " 1");
   CHECK(error_of([&] { io::read_boxes(folder.path()); }) ==
         scored + ": line 1: has a score, unlike the files before it");
+  const std::string twin = folder.write("011.txt", car);
+  CHECK(error_of([&] { io::read_boxes(folder.path()); }) ==
+        twin + " and " + scored + " are the same frame; remove one");
+
+  folder.write("run/data/000000.txt", car);
+  CHECK(io::read_boxes(folder.path("run")).table.size() == 1);
+  const std::vector<io::KittiFile> files = io::list_kitti_files(folder.path("run"));
+  CHECK(io::find_kitti_file(files, "0") == files.data());
+  for (const char* absent : {"", "1", "x"}) CHECK(io::find_kitti_file(files, absent) == nullptr);
 }
 
-}  // namespace
 TEST_CASE("lidar_to_image projects with P2 but divides by the rectified depth") {
   const io::KittiCalibration calibration(
       {0, -1, 0, 1, 0, 0, -1, 2, 1, 0, 0, 3},
@@ -221,4 +229,5 @@ TEST_CASE("lidar_to_image projects with P2 but divides by the rectified depth") 
         io::Matrix3x4{600, -700, 0, 2545, 170, 0, -700, 1910.25, 1, 0, 0, 3});
 }
 
+}  // namespace
 }  // namespace yawbox::test

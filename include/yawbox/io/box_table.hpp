@@ -53,7 +53,6 @@ YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& na
 /// The same, but it also fills `lines`, and tells `progress` the bytes read.
 YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name, RowLines& lines,
                                     const ProgressCallback& progress);
-YAWBOX_API BoxTable read_box_table(const std::string& path);
 
 /// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. The one that
 /// `leading_column` names, if any, goes before them all.

@@ -9,6 +9,7 @@
 #include "yawbox/io/kitti_boxes.hpp"
 #include "yawbox/io/kitti_calibration.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
+#include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/kitti_frame.hpp"
 #include "yawbox/io/kitti_labels.hpp"
 #include "yawbox/io/match_file.hpp"

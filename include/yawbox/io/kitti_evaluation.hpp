@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/kitti_labels.hpp"
 #include "yawbox/progress.hpp"
 
@@ -96,9 +97,5 @@ struct KittiFolderOptions {
 YAWBOX_API KittiReport evaluate_kitti(const std::string& label_folder,
                                       const std::string& result_folder,
                                       const KittiFolderOptions& options = {});
-
-/// Reads a split file such as val.txt, which has a frame number on each line. Throws if it has
-/// none.
-YAWBOX_API std::vector<std::string> read_kitti_split(const std::string& path);
 
 }  // namespace yawbox::io

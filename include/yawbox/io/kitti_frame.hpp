@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "yawbox/io/kitti_labels.hpp"
@@ -43,10 +42,5 @@ YAWBOX_API KittiFrame read_kitti_frame(const std::string& folder, const std::str
 /// columns, `alpha` and the image box are worked out, and truncation and occlusion are 0.
 YAWBOX_API void write_kitti_frame(const KittiFrame& kitti, const std::string& folder,
                                   const std::string& frame);
-
-/// Reads a list of frame numbers, one a line, such as ImageSets/train.txt. Throws for anything
-/// else. `name` stands for the text in messages.
-YAWBOX_API std::vector<std::string> parse_kitti_split(std::string_view text,
-                                                      const std::string& name);
 
 }  // namespace yawbox::io

@@ -46,14 +46,4 @@ YAWBOX_API std::vector<KittiObject> read_kitti_labels(const std::string& path);
 /// Throws, before it writes anything, for a type that is not one word or a number not finite.
 YAWBOX_API void write_kitti_labels(const std::vector<KittiObject>& objects, Output& output);
 
-/// A file of one frame in a KITTI folder.
-struct KittiFile {
-  std::string frame;  ///< "000008"
-  std::string path;
-};
-
-/// The files in a folder that are named by a frame number and `extension`, by increasing number.
-YAWBOX_API std::vector<KittiFile> list_kitti_files(const std::string& folder,
-                                                   std::string_view extension = ".txt");
-
 }  // namespace yawbox::io

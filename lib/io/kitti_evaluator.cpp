@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "evaluation/kitti_matching.hpp"
-#include "evaluation/kitti_rules.hpp"
+#include "io/kitti_matching.hpp"
+#include "io/kitti_rules.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 

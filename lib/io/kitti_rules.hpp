@@ -7,7 +7,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "evaluation/kitti_matching.hpp"
+#include "io/kitti_matching.hpp"
 #include "yawbox/geometry/pair.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 

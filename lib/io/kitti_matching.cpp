@@ -1,4 +1,4 @@
-#include "evaluation/kitti_matching.hpp"
+#include "io/kitti_matching.hpp"
 
 #include <algorithm>
 #include <utility>
