@@ -13,6 +13,11 @@ inline bool ends_field(char c, char separator) {
   return c == separator || is_line_end(c) || (separator == ' ' && c == '\t');
 }
 
+/// Among the rows a comment needs a space after its mark, since "#12" may be a name.
+inline bool starts_comment(std::string_view text) {
+  return starts_with(text, "#") && (text.size() == 1 || text[1] == ' ' || is_line_end(text[1]));
+}
+
 /// Passes the blanks that may surround a field.
 inline void skip_padding(Cursor& cursor, char separator) {
   cursor.take_until([separator](char c) { return c != ' ' && (c != '\t' || separator == '\t'); });

@@ -57,9 +57,10 @@ Objects read_detections(const std::string& path, const std::string& label_path,
   std::error_code error;
   if (!std::filesystem::equivalent(path, label_path, error)) {
     const bool seems_swapped = !labels.empty() && labels.front().score;
-    detail::fail_at(path, detections.front().line,
-                    std::string("has 15 fields, but a result needs a 16th, the score") +
-                        (seems_swapped ? "; the labels have one, so are the folders swapped?" : ""));
+    detail::fail_at(
+        path, detections.front().line,
+        std::string("has 15 fields, but a result needs a 16th, the score") +
+            (seems_swapped ? "; the labels have one, so are the folders swapped?" : ""));
   }
   for (KittiObject& detection : detections) detection.score = 1;
   return detections;

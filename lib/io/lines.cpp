@@ -6,13 +6,6 @@
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::io::detail {
-namespace {
-
-bool starts_with(std::string_view text, std::string_view prefix) {
-  return text.substr(0, prefix.size()) == prefix;
-}
-
-}  // namespace
 
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of('\'');

@@ -36,7 +36,7 @@ bool needs_quotes(std::string_view text) {
   const auto is_special = [](char c) {
     return c == ',' || c == ';' || c == '\t' || c == '"' || detail::is_line_end(c);
   };
-  return text.front() == ' ' || text.back() == ' ' ||
+  return text.front() == ' ' || text.back() == ' ' || detail::starts_with(text, "# ") ||
          std::any_of(text.begin(), text.end(), is_special);
 }
 

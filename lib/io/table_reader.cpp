@@ -34,6 +34,13 @@ std::string with_decimal_point(std::string_view number) {
   return text;
 }
 
+/// As in 1,234 but not 0,234 or 1,23. The number must have one comma.
+bool may_have_thousands_comma(std::string_view number) {
+  number.remove_prefix(number.find_first_not_of("+-"));
+  const std::size_t comma = number.find(',');
+  return comma >= 1 && comma <= 3 && number.front() != '0' && number.size() == comma + 4;
+}
+
 std::string join(const Names& names) {
   std::string list;
   for (const std::string_view name : names) list.append(list.empty() ? "" : ", ").append(name);
@@ -51,6 +58,7 @@ struct Header {
   Cursor end;
   std::vector<std::string> names;
   Names missing;
+  std::string_view line{};
 };
 
 Header split_header(Cursor cursor, char separator, const Names& required) {
@@ -95,7 +103,7 @@ Header best_header(const Cursor& cursor, const Names& required) {
 /// Passes "#" or "//", which NumPy and CloudCompare also put before the header itself.
 bool skip_comment_mark(Cursor& cursor) {
   const std::string_view rest = cursor.rest();
-  const std::size_t size = rest.substr(0, 2) == "//" ? 2 : rest.substr(0, 1) == "#" ? 1 : 0;
+  const std::size_t size = starts_with(rest, "//") ? 2 : starts_with(rest, "#") ? 1 : 0;
   cursor.advance(size);
   if (size > 0) cursor.skip_blanks();
   return size > 0;
@@ -118,13 +126,14 @@ Header find_header(Cursor cursor, const Names& required) {
     const std::string_view line = cursor.rest_of_line();
     if (is_separator_hint(line)) continue;
     // A "#" that stands between separators is a column's name, not a comment.
-    const bool is_number_sign = line.substr(0, 2) == "#," || line.substr(0, 2) == "#;";
+    const bool is_number_sign = starts_with(line, "#,") || starts_with(line, "#;");
     const bool is_comment = !is_number_sign && skip_comment_mark(cursor);
     if (is_comment && !is_meant_as_header(Cursor(line, cursor.name()), required)) continue;
     Header header = best_header(cursor, required);
     if (header.names.size() > max_columns) {
       cursor.fail("has more than the limit of " + std::to_string(max_columns) + " columns");
     }
+    header.line = line;
     if (header.missing.empty()) return header;
     if (header.missing.size() == required.size()) {
       cursor.fail("the table must start with " + need + ", but starts with " + quote(line));
@@ -171,6 +180,7 @@ void TableReader::read_header(std::size_t required) {
   row_line_ = cursor_.line();
   separator_ = header.separator;
   header_ = std::move(header.names);
+  header_line_ = header.line;
 
   for (const std::string& name : header_) {
     std::size_t index = 0;
@@ -200,24 +210,27 @@ std::size_t TableReader::estimate_rows() const {
 }
 
 bool TableReader::next() {
-  if (!skip_empty_rows()) return false;
-  row_start_ = cursor_;
-  row_line_ = cursor_.line();
-  read_row();
-  return true;
+  for (cursor_.skip_line(); !cursor_.at_end(); cursor_.skip_line()) {
+    if (!is_at_row()) continue;
+    row_start_ = cursor_;
+    row_line_ = cursor_.line();
+    read_row();
+    return true;
+  }
+  if (!comma_doubt_.empty()) fail_at(cursor_.name(), comma_line_, comma_doubt_);
+  return false;
 }
 
-// Spreadsheets write an empty row as bare separators, or as empty quotes.
-bool TableReader::skip_empty_rows() {
-  for (cursor_.skip_line(); !cursor_.at_end(); cursor_.skip_line()) {
-    Cursor ahead = cursor_;
-    for (;; ahead.advance(2)) {
-      ahead.take_until([this](char c) { return c != separator_ && !is_blank(c); });
-      if (ahead.rest().substr(0, 2) != "\"\"") break;
-    }
-    if (!ahead.at_line_end()) return true;
+bool TableReader::is_at_row() const {
+  // Files that were joined with `cat` repeat their header.
+  const std::string_view rest = cursor_.rest();
+  if (starts_with(rest, header_line_) && cursor_.rest_of_line() == header_line_) return false;
+  if (starts_comment(rest)) return false;
+  // Spreadsheets write an empty row as bare separators, or as empty quotes.
+  for (Cursor ahead = cursor_;; ahead.advance(2)) {
+    ahead.take_until([this](char c) { return c != separator_ && !is_blank(c); });
+    if (!starts_with(ahead.rest(), "\"\"")) return !ahead.at_line_end();
   }
-  return false;
 }
 
 void TableReader::read_row() {
@@ -249,21 +262,19 @@ double TableReader::read_number(std::string_view name) {
   if (result.ec != std::errc() || (size < rest.size() && !ends_field(rest[size], separator_))) {
     return parse_field(name, trim(take_field(cursor_, separator_, scratch_)));
   }
-  if (separator_ == ';') note_decimal_mark(rest.substr(0, size));
+  if (decimal_mark_ != '.') note_decimal_mark(rest.substr(0, size));
   cursor_.advance(size);
   return value;
 }
 
 double TableReader::parse_field(std::string_view name, std::string_view field) {
-  // Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
-  const auto value =
-      separator_ == ';' ? parse_number(with_decimal_point(field)) : parse_number(field);
+  const auto value = parse_number(with_decimal_point(field));
   if (!value) {
     // A field that is out of place says less than the count does.
     if (!field.empty() && count_fields() != header_.size()) fail_field_count();
     fail(number_problem(name, field));
   }
-  if (separator_ == ';') note_decimal_mark(field);
+  note_decimal_mark(field);
   return *value;
 }
 
@@ -274,6 +285,15 @@ void TableReader::note_decimal_mark(std::string_view field) {
   if (decimal_mark_ != 0 && decimal_mark_ != *mark) {
     fail("the numbers have both points and commas, as in " + quote(field) +
          "; use one decimal mark and no thousands separator");
+  }
+  // Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
+  if (*mark == '.' || separator_ == ';' || !may_have_thousands_comma(field)) {
+    comma_doubt_.clear();
+  } else if (decimal_mark_ == 0) {
+    comma_line_ = row_line_;
+    comma_doubt_ = "the comma in " + quote(field) +
+                   " may mark decimals or thousands; write numbers with a decimal point and no "
+                   "thousands separator";
   }
   decimal_mark_ = *mark;
 }

@@ -27,7 +27,7 @@ class TableReader {
     for (TextColumn& column : text_columns_) column.reserve(rows);
   }
 
-  /// Reads the next row that is not empty. False at the end.
+  /// Reads the next row, passing empty ones, comments and repeats of the header. False at the end.
   bool next();
 
   /// Where this row starts.
@@ -53,7 +53,7 @@ class TableReader {
   };
 
   void read_header(std::size_t required);
-  bool skip_empty_rows();
+  bool is_at_row() const;
   void read_row();
   double read_number(std::string_view name);
   double parse_field(std::string_view name, std::string_view field);
@@ -69,12 +69,16 @@ class TableReader {
 
   std::vector<std::string_view> number_names_;
   std::vector<std::string> header_;
+  std::string_view header_line_;
   std::vector<Destination> destinations_;
   std::vector<double> numbers_;
   std::vector<TextColumn> text_columns_;
 
-  /// '.' or ',', once a number in a table with semicolons has shown it.
+  /// '.' or ',', once a number has shown it.
   char decimal_mark_ = 0;
+  /// The error to end with, as long as every comma so far could also mark thousands.
+  std::string comma_doubt_;
+  std::int64_t comma_line_ = 0;
 };
 
 }  // namespace yawbox::io::detail

@@ -68,6 +68,12 @@ TEST_CASE("a box table gives the same result in every form") {
       "x;y;z;dx;dy;dz;yaw;label\n1.5;-2;3;4;2;1;0.25;Big car\n7;8;9;1;1;1;0;Van\n",
       "sep=;\nx;y;z;dx;dy;dz;yaw;label\n1,5;-2;3;4;2;1;0,25;Big car\n7;8;9;1;1;1;0;Van\n",
       with_tabs,
+      "x\ty\tz\tdx\tdy\tdz\tyaw\tlabel\n1,500\t-2\t3\t4\t2\t1\t0,250\tBig car\n"
+      "7,000\t8\t9\t1\t1\t1\t0\tVan",
+      h + "\n\"1,5\",-2,3,4,2,1,\"0,25\",Big car\n" + b,
+      h + "\n" + a + "\r\n" + h + "\r\n" + b,
+      "label," + header +
+          "\nBig car,1.5,-2,3,4,2,1,0.25\n# Bus,0,0,0,1,1,1,0\n#\nVan,7,8,9,1,1,1,0\n# end",
       "x\t\ty\tz\tdx\tdy\tdz\tyaw\tlabel\n1.5\t-2\t3\t4\t2\t1\t.25\t\"Big car\"\n7 8 9 1 1 1 0 Van",
       "  x   y z dx dy dz yaw label \n1.5  -2 3 4 2 1 0.25 \"Big car\" \n  7\t8 9 1 1 1 0 Van\n",
       "x, y, z, dx, dy, dz, yaw, label\n1.5 , -2, 3, 4, 2, 1, 0.25, Big car \n" + b,
@@ -111,7 +117,10 @@ TEST_CASE("a faulty table is refused with the file, the line and the cause") {
       {h + "1,2,3m,4,5,6,7\n", "line 2: z is \"3m\", not a number"},
       {h + "1,2,0x10,4,5,6,7\n", "z is \"0x10\", not a number"},
       {h + "1,2,\u22123,4,5,6,7\n", "ASCII digits and signs"},
-      {h + "\"1,234\",2,3,4,5,6,7\n", "no thousands separator"},
+      {h + "\"-1,234\",2,3,4,5,6,7\n" + row, "line 2: the comma in \"-1,234\" may mark decimals"},
+      {h + "\"1,234\",2.5,3,4,5,6,7\n", "line 2: the numbers have both"},
+      {h + "0.5,\"1,234\",3,4,5,6,7\n", "line 2: the numbers have both"},
+      {h + "\"1,234.5\",2,3,4,5,6,7\n", "no thousands separator"},
       {h + "nan,2,3,4,5,6,7\n", "line 2: x is \"nan\", but must be finite"},
       {h + "1e999,2,3,4,5,6,7\n", "line 2: x is \"1e999\""},
       {h + "1,2,3,4,-5,6,7\n", "line 2: dy is -5, but a side cannot be negative"},
@@ -146,6 +155,16 @@ TEST_CASE("names stay text in CSV, and come back as they were") {
   REQUIRE(back.size() == table.size());
   CHECK(back.columns[0].name() == "=name");
   for (std::int64_t row = 0; row < back.size(); ++row) CHECK(back.columns[0][row] == names[row]);
+}
+
+TEST_CASE("a first field that starts with # is no comment when it is written") {
+  const std::string text =
+      "id," + header + "\n#1,0,0,0,1,1,1,0\n\"# 2\",0,0,0,1,1,1,0\n#,0,0,0,1,1,1,0\n";
+  const TemporaryFolder folder;
+  io::Output output(folder.path("out.csv"));
+  io::write_box_table(parse(text), output, "id");
+  output.commit();
+  CHECK(folder.read("out.csv") == text);
 }
 
 TEST_CASE("numbers survive writing and reading exactly") {
