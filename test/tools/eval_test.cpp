@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <string>
 #include <vector>
 
@@ -15,13 +14,6 @@ using Numbers = std::vector<double>;
 
 const std::string corner_set = YAWBOX_SOURCE_DIR "/test/data/kitti_corner/";
 const std::string kitti_csv = "yawbox eval kitti label_2 results --format csv";
-
-std::vector<std::string> split(const std::string& text, char separator) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
-  return parts;
-}
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
@@ -61,14 +53,6 @@ class Evaluation : public Terminal {
     for (std::size_t k = 0; k < values.size(); ++k) {
       CHECK(std::abs(values[k] - (k % 2 == 0 ? r40 : r11)) < 1e-6);
     }
-  }
-
-  void check_fails(const std::string& command, int status, const std::string& message) const {
-    const Outcome outcome = run(command);
-    CAPTURE(command, outcome.err);
-    CHECK(outcome.status == status);
-    CHECK(outcome.out.empty());
-    CHECK(contains(outcome.err, message));
   }
 
   /// Cars along x. Frame a has a hit, a duplicate and a pardon; b has the rest.
@@ -205,6 +189,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes scores each class") {
         "Bus,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
   CHECK(box_scores("-t 0.25 -t 'CAR = 0.9'") ==
         "Bus,all,0.25,100,100,100,1,1,0,0\nCar,all,0.9,25,25,25,4,1,3,3\nmean,all,,62.5,,,,,,\n");
+  CHECK(box_scores("-t '0.25, car=0.9' --classes 'Car, Bus'") == box_scores("-t 0.25 -t car=0.9"));
   CHECK(contains(box_scores("--min-score 0.875"), "Car,all,0.5,25,100,25,4,1,3,0\n"));
   CHECK(contains(box_scores("--min-score 0.875 --interpolation r40"), "Car,all,0.5,0,100,25,"));
   CHECK(run("yawbox eval boxes truth.csv truth.csv --format csv").column("ap") == Numbers(3, 100));
@@ -227,6 +212,9 @@ TEST_CASE_METHOD(Evaluation, "the error list starts with the worst frame, and ca
         "b,3,miss,Car,,0,4,50,0,0,3,2,2,0\n"
         "b,3,false_alarm,Car,0.25,0.5,0,41,0,0,3,2,2,0\n"
         "a,1,false_alarm,Car,0.75,1,2,10,0,0,3,2,2,0\n");
+  write("errors.txt", "an earlier list");
+  box_scores("--classes car --errors errors.txt");
+  CHECK(read("errors.txt") == read("errors.csv"));
   write("scan.bin", scan_bytes({40, 0, 0, 1}));
   CHECK(contains(run("yawbox view scan.bin truth.csv errors.csv --frame b -o -").out,
                  "errors.csv (3)"));
@@ -251,7 +239,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
 }
 
-TEST_CASE_METHOD(Evaluation, "eval boxes warns of KITTI labels beside a table") {
+TEST_CASE_METHOD(Evaluation, "eval boxes and iou warn of KITTI labels beside a table") {
   write_cars(1, 1);
   const std::string command =
       "yawbox nms results -t 0.1 | yawbox eval boxes label_2 - --format csv";
@@ -259,6 +247,8 @@ TEST_CASE_METHOD(Evaluation, "eval boxes warns of KITTI labels beside a table") 
   CHECK(outcome.column("ap") == Numbers{100, 100});
   CHECK(contains(outcome.err, "label_2 holds KITTI labels"));
   CHECK(run("yawbox eval boxes label_2 results").err.empty());
+  CHECK(
+      contains(run("yawbox nms results -t 0.1 | yawbox iou - label_2").err, "label_2 holds KITTI"));
 }
 
 TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
@@ -271,10 +261,14 @@ TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
               R"("Cra", which neither file has; they have "Car", "Bus")");
   check_fails(command + "--ranges 50,30", 2, "--ranges must be rising");
   check_fails(command + "--errors ./truth.csv", 2, "would be overwritten");
+  check_fails("yawbox eval boxes - found.csv --errors truth.csv <truth.csv", 2, "overwritten");
   check_fails(command + "--errors a.svg --plot ./a.svg", 2, "name the same file");
   check_fails("yawbox eval boxes found.csv truth.csv", 1, "are the files swapped?");
   write_cars(1, 1);
   check_fails("yawbox eval boxes label_2 results --errors results/000000.txt", 2, "overwritten");
+  check_fails(
+      "mkdir run; mv results run/data; yawbox eval boxes label_2 run --errors run/data/000000.txt",
+      2, "overwritten");
 
   const std::string truth = read("truth.csv");
   write("truth.csv", replaced(replaced(truth, "TRUE\n", "TRUE\n\n"), ",no", ",maybe"));
@@ -283,6 +277,9 @@ TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
   check_fails(command, 1, "truth.csv: line 7: label is empty");
   write("truth.csv", replaced(truth, "frame", "scene"));
   check_fails(command, 1, "truth.csv: has no frame column, but found.csv has");
+  write("truth.csv", replaced(truth, "label", "Class"));
+  check_fails("yawbox eval boxes truth.csv truth.csv", 1,
+              "truth.csv: has no label column, but its boxes differ in \"Class\"");
 }
 
 TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on real data", "[real]") {

@@ -25,13 +25,6 @@ struct Inputs : Terminal {
     REQUIRE(run("yawbox cut k --min-points 1 -o o.db").status == 0);
   }
 
-  void check_failure(const std::string& command, const std::string& message) const {
-    const Outcome outcome = run(command);
-    CAPTURE(command, outcome.err);
-    CHECK(outcome.status == 1);
-    CHECK(contains(outcome.err, message));
-  }
-
   const std::string cut = "cut k --min-points 1 -o ";
   const std::string paste = "paste s.bin b.csv --objects o.db --target Car=2 -o ";
 };
@@ -52,11 +45,11 @@ TEST_CASE_METHOD(Inputs, "every command fails if standard output is full, unread
                                              "--version"};
   const std::string message = "standard output: cannot write: ";
   for (const std::string& command : commands) {
-    check_failure("yawbox " + command + " >/dev/full", message + "No space");
-    check_failure("exec 8<>pipe 9>pipe 8<&-; yawbox " + command + " >&9", message + "Broken pipe");
-    check_failure("yawbox " + command + " >&-", message + "Bad file");
+    check_fails("yawbox " + command + " >/dev/full", 1, message + "No space");
+    check_fails("exec 8<>pipe 9>pipe 8<&-; yawbox " + command + " >&9", 1, message + "Broken pipe");
+    check_fails("yawbox " + command + " >&-", 1, message + "Bad file");
   }
-  check_failure("yawbox demo >/dev/full", message + "No space");
+  check_fails("yawbox demo >/dev/full", 1, message + "No space");
 }
 
 TEST_CASE_METHOD(Inputs, "every output file that cannot be written is a failure, and is not left") {
@@ -109,11 +102,11 @@ TEST_CASE_METHOD(Inputs, "input past a limit is refused by name, in little memor
                        {"promise.pcd", "the header promises 26000000000 bytes"},
                        {"padding.pcd", "line 4006: the file ends after 3999"}};
   for (const auto& [file, message] : cases) {
-    check_failure(std::string(capped).append("count ").append(file).append(" b.csv"),
-                  std::string(file).append(": ").append(message));
+    check_fails(std::string(capped).append("count ").append(file).append(" b.csv"), 1,
+                std::string(file).append(": ").append(message));
   }
-  check_failure(capped + "paste s.bin b.csv --target Car=2 -o new --objects huge.bin",
-                "huge.bin: is larger than the limit");
+  check_fails(capped + "paste s.bin b.csv --target Car=2 -o new --objects huge.bin", 1,
+              "huge.bin: is larger than the limit");
 }
 
 }  // namespace

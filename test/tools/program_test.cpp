@@ -35,13 +35,8 @@ struct Files : Terminal {
   }
 
   void check_failures(int status, const Messages& cases) const {
-    for (const auto& [arguments, expected] : cases) {
-      const Outcome outcome = run("yawbox " + arguments);
-      CAPTURE(arguments, expected, outcome.err);
-      CHECK(outcome.status == status);
-      CHECK(outcome.out.empty());
-      CHECK(contains(outcome.err, expected));
-    }
+    for (const auto& [arguments, message] : cases)
+      check_fails("yawbox " + arguments, status, message);
   }
 };
 
@@ -54,7 +49,8 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 TEST_CASE_METHOD(Files, "every command has help with an example") {
   const Outcome overview = run("yawbox --help");
   CHECK(overview.status == 0);
-  for (const std::string name : {"iou", "nms", "count", "fit", "view", "demo", "info"}) {
+  for (const std::string name :
+       {"iou", "nms", "count", "fit", "view", "cut", "paste", "eval", "demo", "info"}) {
     const Outcome help = run("yawbox " + name + " --help");
     CAPTURE(name);
     CHECK(help.status == 0);
@@ -76,13 +72,16 @@ TEST_CASE_METHOD(Files, "bad usage gives status 2") {
                      {"nms frames.csv -t 50", "an IoU from 0 to 1, but is 50"},
                      {"nms frames.csv -t -1 --mode circle", "a radius of at least 0"},
                      {"nms frames.csv -t 0.5 --max-keep 1.5", "a whole number"},
+                     {"fit scan.bin --device cuda", "unexpected argument \"--device\""},
                      {"count scan.bin label.txt", "need --calib"},
                      {"count scan.bin frames.csv", "holds 2 frames"},
                      {"view scan.bin -o a.png", "must end in .svg"},
                      {"view scan.bin -o a.svg --window 1,2,3", "4 numbers"},
                      {"view scan.bin -o a.svg --window 1,2,0,3", "X0 < X1"}});
   write("boxes", header);
-  check_failures(2, {{"view scan.bin boxes -o ./boxes", "would be overwritten"}});
+  check_failures(2, {{"view scan.bin boxes -o ./boxes", "would be overwritten"},
+                     {"view scan.bin - -o boxes <boxes", "would be overwritten"},
+                     {"view scan.bin label.txt --calib boxes -o boxes", "would be overwritten"}});
 }
 
 TEST_CASE_METHOD(Files, "bad input gives status 1") {
@@ -126,6 +125,18 @@ TEST_CASE_METHOD(Files, "iou works within frames") {
   write("four.csv", header + ",frame\n0,0,0,4,2,2,0,4\n");
   CHECK(contains(run("yawbox iou three.csv four.csv").err, "no frame in common"));
   check_failures(1, {{"iou three.csv four.csv --aligned", "row 0 is in frame \"3\""}});
+}
+
+TEST_CASE_METHOD(Files, "frames under another name are not mixed") {
+  const std::string start = header + ",score,Frame_ID\n0,0,0,1,1,1,0,1,7\n0,0,0,1,1,1,0,1,";
+  write("t.csv", start + "8\n");
+  const std::string message = "t.csv: has no frame column, but its boxes differ in \"Frame_ID\"";
+  check_failures(1, {{"nms t.csv -t 0.5", message},
+                     {"iou a.csv t.csv", message},
+                     {"count scan.bin t.csv", message},
+                     {"eval boxes t.csv t.csv", message}});
+  write("t.csv", start + "7\n");
+  CHECK(run("yawbox nms t.csv -t 0.5").column("index") == Numbers{0});
 }
 
 TEST_CASE_METHOD(Files, "far from the origin the program computes in double") {

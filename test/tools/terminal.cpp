@@ -7,8 +7,9 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "support/catch.hpp"
+
 namespace yawbox::test {
-namespace {
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts;
@@ -16,8 +17,6 @@ std::vector<std::string> split(const std::string& text, char separator) {
   for (std::string part; std::getline(stream, part, separator);) parts.push_back(part);
   return parts;
 }
-
-}  // namespace
 
 std::vector<double> Outcome::column(const std::string& name) const {
   if (status != 0) throw std::runtime_error("the command failed: " + err);
@@ -36,6 +35,15 @@ Outcome Terminal::run(const std::string& command) const {
                              "' && { " + command + "; } </dev/null >.out 2>.err";
   const int status = std::system(script.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read(".out"), read(".err")};
+}
+
+void Terminal::check_fails(const std::string& command, int status,
+                           const std::string& message) const {
+  const Outcome outcome = run(command);
+  CAPTURE(command, message, outcome.err);
+  CHECK(outcome.status == status);
+  CHECK(outcome.out.empty());
+  CHECK(contains(outcome.err, message));
 }
 
 }  // namespace yawbox::test

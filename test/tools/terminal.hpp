@@ -21,7 +21,11 @@ class Terminal : public TemporaryFolder {
  public:
   /// In `command`, `yawbox` is the program that was built.
   Outcome run(const std::string& command) const;
+  /// Checks that the command prints nothing, and ends with that status and message.
+  void check_fails(const std::string& command, int status, const std::string& message) const;
 };
+
+std::vector<std::string> split(const std::string& text, char separator);
 
 inline bool contains(const std::string& text, const std::string& part) {
   return text.find(part) != std::string::npos;

@@ -57,6 +57,7 @@ void add_count(Command& program) {
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   add_scene_options(command, arguments.scene);
   add_compute_options(command, arguments.compute);
+  add_device_option(command, arguments.compute);
 }
 
 }  // namespace yawbox::tools

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "common/command.hpp"
@@ -168,8 +169,11 @@ void print_pairs(const Side& a, const Side& b, std::size_t frame_count,
 }
 
 void run(const Arguments& arguments) {
-  Side a{arguments.a, io::read_boxes(arguments.a, arguments.calibration).table, {}};
-  Side b{arguments.b, io::read_boxes(arguments.b, arguments.calibration).table, {}};
+  io::BoxFile first = read_box_file(arguments.a, arguments.calibration);
+  io::BoxFile second = read_box_file(arguments.b, arguments.calibration);
+  note_unlike_axes(arguments.a, first, arguments.b, second);
+  Side a{arguments.a, std::move(first.table), {}};
+  Side b{arguments.b, std::move(second.table), {}};
   const std::size_t frame_count = number_frames(a, b);
   if (arguments.aligned) check_aligned(a, b);
   if (uses_float(arguments.compute, {a.table.boxes(), b.table.boxes()})) {
@@ -192,12 +196,11 @@ void add_iou(Command& program) {
   Arguments& arguments = command.on_run(run);
   command.text("A", "", arguments.a, boxes_help).required();
   command.text("B", "", arguments.b, "The boxes to compare them with").required();
-  command.choice<Measure>("--mode", arguments.measure,
-                          {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}},
-                          "Compare footprints or solids. Default: 3d");
+  add_measure_option(command, arguments.measure);
   command.flag("--aligned", arguments.aligned, "Compare row i with row i, and print every row");
   add_calibration_option(command, arguments.calibration);
   add_compute_options(command, arguments.compute);
+  add_device_option(command, arguments.compute);
 }
 
 }  // namespace yawbox::tools

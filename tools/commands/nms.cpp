@@ -83,7 +83,7 @@ std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& a
 
 void run(const Arguments& arguments) {
   check_threshold(arguments);
-  io::BoxTable table = io::read_boxes(arguments.boxes, arguments.calibration).table;
+  io::BoxTable table = read_box_file(arguments.boxes, arguments.calibration).table;
   // An empty result file cannot show that it is one.
   if (table.size() == 0) table.scores.emplace();
   if (!table.scores) {
@@ -129,6 +129,7 @@ void add_nms(Command& program) {
                   "Keep at most N boxes of each frame");
   add_calibration_option(command, arguments.calibration);
   add_compute_options(command, arguments.compute);
+  add_device_option(command, arguments.compute);
 }
 
 }  // namespace yawbox::tools

@@ -48,6 +48,7 @@ std::optional<Window> window_of(const std::vector<double>& corners) {
 void run(const Arguments& arguments) {
   check_svg_path(arguments.output);
   protect_input(arguments.scan, arguments.output);
+  protect_input(arguments.scene.calibration, arguments.output);
   for (const std::string& path : arguments.boxes) protect_input(path, arguments.output);
 
   BirdsEye picture;

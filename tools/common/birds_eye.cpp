@@ -27,7 +27,6 @@ constexpr std::string_view page_colour = "#161c26";
 constexpr std::string_view grid_colour = "#222b39";
 constexpr std::string_view dim_text = "#8d99ab";
 constexpr std::string_view bright_text = "#e8edf4";
-constexpr std::string_view faint_colour = "#9c8f84";
 
 Window fit_window(const BirdsEye& scene) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
@@ -137,12 +136,10 @@ class Legend {
   void add_layer(const BoxLayer& layer, std::string_view colour, std::int64_t drawn) {
     const auto [x, y] = next_;
     open_layer_style(svg_, layer.style, colour);
-    svg_.open("g", {{"stroke-opacity", 1}});
     svg_.element("path", {{"d", 'M' + Svg::points({{x, y + 1}}) + "h26v12h-26z"}});
-    if (layer.style != BoxLayer::Style::faint && layer.has_headings) {
+    if (layer.has_headings) {
       svg_.element("path", {{"d", 'M' + Svg::points({{x + 18, y + 1}}) + "l8 6l-8 6"}});
     }
-    svg_.close();
     svg_.close();
     add_entry(layer.name, layer.table.size(), drawn);
   }
@@ -195,14 +192,8 @@ class Legend {
   Pixel next_;
 };
 
-std::vector<std::string_view> colours_of(const std::vector<BoxLayer>& layers) {
-  std::vector<std::string_view> colours;
-  std::size_t used = 0;
-  for (const BoxLayer& layer : layers) {
-    const bool is_faint = layer.style == BoxLayer::Style::faint;
-    colours.push_back(is_faint ? faint_colour : layer_colours[used++ % layer_colours.size()]);
-  }
-  return colours;
+std::string_view colour_of(std::size_t layer) {
+  return layer_colours[layer % layer_colours.size()];
 }
 
 }  // namespace
@@ -229,19 +220,18 @@ std::string draw(const BirdsEye& scene) {
   svg.close();
   svg.open("g", {{"clip-path", "url(#map)"}});
   const DrawnPoints points = draw_points(svg, map, scene.points);
-  const std::vector<std::string_view> colours = colours_of(scene.layers);
   BoxPainter painter(svg, map);
   std::vector<std::int64_t> drawn;
   for (std::size_t k = 0; k < scene.layers.size(); ++k) {
     const auto share = max_boxes / static_cast<std::int64_t>(scene.layers.size());
-    drawn.push_back(painter.draw(scene.layers[k], colours[k], share));
+    drawn.push_back(painter.draw(scene.layers[k], colour_of(k), share));
   }
   painter.draw_captions();
   svg.close();
 
   Legend legend(svg, legend_corner);
   for (std::size_t k = 0; k < drawn.size(); ++k)
-    legend.add_layer(scene.layers[k], colours[k], drawn[k]);
+    legend.add_layer(scene.layers[k], colour_of(k), drawn[k]);
   legend.add_points(scene.points.rows(), points);
   legend.add_scale(ticks.step() * map.pixels_per_metre, ticks.label(ticks.step()) + " m");
   return svg.finish();

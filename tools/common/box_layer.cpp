@@ -95,10 +95,8 @@ std::vector<Window> footprint_bounds(const io::BoxTable& table) {
 }
 
 void open_layer_style(Svg& svg, BoxLayer::Style style, std::string_view colour) {
-  const bool is_faint = style == BoxLayer::Style::faint;
   svg.open("g", {{"stroke", colour},
-                 {"stroke-width", is_faint ? 0.5 : 1.4},
-                 {"stroke-opacity", is_faint ? 0.3 : 1.0},
+                 {"stroke-width", 1.4},
                  {"stroke-dasharray", style == BoxLayer::Style::dashed ? "4 3" : "none"},
                  {"stroke-linejoin", "round"},
                  {"fill", colour},
@@ -116,8 +114,6 @@ std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, st
     std::vector<Pixel> outline;
     for (const auto& [x, y] : footprints[row]) outline.push_back(map_.pixel(x, y));
     svg_.element("polygon", {{"points", Svg::points(outline)}});
-    if (layer.style == BoxLayer::Style::faint) continue;
-
     if (layer.has_headings)
       svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
     const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);

@@ -19,11 +19,7 @@ inline constexpr std::array<std::string_view, 8> layer_colours = {
 
 /// Boxes that share a colour and an entry in the legend.
 struct BoxLayer {
-  enum class Style {
-    solid,
-    dashed,
-    faint,  ///< a background, such as raw proposals: thin and grey, with no heading or caption
-  };
+  enum class Style { solid, dashed };
 
   std::string name;
   io::BoxTable table;

@@ -98,6 +98,13 @@ Argument Command::texts(const std::string& names, const std::string& hint,
       app_->add_option(names, target, help)->type_name(hint)->allow_extra_args(is_positional));
 }
 
+Argument Command::list(const std::string& names, const std::string& hint,
+                       std::vector<std::string>& target, const std::string& help) {
+  const auto trim = [](const std::string& item) { return CLI::detail::trim_copy(item); };
+  CLI::Option* const option = app_->add_option(names, target, help)->type_name(hint);
+  return Argument(option->allow_extra_args(false)->delimiter(',')->transform(trim));
+}
+
 Argument Command::number(const std::string& names, const std::string& hint, double& target,
                          const std::string& help) {
   const auto take = [names, &target](const std::string& given) {

@@ -61,6 +61,9 @@ class Command {
   /// Any number of positional arguments, or an option that may be repeated.
   Argument texts(const std::string& names, const std::string& hint,
                  std::vector<std::string>& target, const std::string& help);
+  /// An option that may be repeated, and takes items with commas between them.
+  Argument list(const std::string& names, const std::string& hint, std::vector<std::string>& target,
+                const std::string& help);
   /// A finite number.
   Argument number(const std::string& names, const std::string& hint, double& target,
                   const std::string& help);

@@ -47,8 +47,16 @@ void add_compute_options(Command& command, ComputeOptions& options) {
   command.choice<Precision>("--precision", options.precision,
                             {{"float", Precision::float32}, {"double", Precision::float64}},
                             "Default: float within 1 km of the origin, else double");
+}
+
+void add_device_option(Command& command, ComputeOptions& options) {
   command.choice<Device>("--device", options.device, {{"cpu", Device::cpu}, {"cuda", Device::cuda}},
                          "Both give the same result. Default: cpu");
+}
+
+void add_measure_option(Command& command, Measure& measure) {
+  command.choice<Measure>("--mode", measure, {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}},
+                          "Compare footprints or solids. Default: 3d");
 }
 
 bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs) {

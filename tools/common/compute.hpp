@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/command.hpp"
+#include "yawbox/measure.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::tools {
@@ -18,7 +19,12 @@ struct ComputeOptions {
   Device device = Device::cpu;
 };
 
+/// Those of every command that computes: --precision.
 void add_compute_options(Command& command, ComputeOptions& options);
+/// For a command that can also run on the GPU.
+void add_device_option(Command& command, ComputeOptions& options);
+/// --mode bev|3d.
+void add_measure_option(Command& command, Measure& measure);
 
 /// Whether to compute in float32 on these arrays, each of boxes or of points. Left to choose, it
 /// does if float32 keeps the library's accuracy on all of them: coordinates within 1 km of the

@@ -1,11 +1,13 @@
 #include "common/inputs.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <utility>
 
+#include "common/progress.hpp"
+#include "common/svg.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/io/box_file.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
@@ -45,6 +47,38 @@ void add_calibration_option(Command& command, std::string& path) {
                "For KITTI labels: a calibration file, or a folder of them");
 }
 
+io::BoxFile read_box_file(const std::string& path, const std::string& calibration) {
+  Progress progress("reading " + Svg::shorten(std::filesystem::path(path).filename().string(), 40));
+  io::BoxFile file = io::read_boxes(path, calibration, progress.callback());
+  refuse_misnamed_column(path, file.table, "frame", {"frame"});
+  return file;
+}
+
+void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
+                            std::initializer_list<std::string_view> starts) {
+  if (io::find_column(table.columns, name) != nullptr) return;
+  for (const io::TextColumn& column : table.columns) {
+    const auto is_start = [&](std::string_view start) {
+      return io::equal_ignoring_case(column.name().substr(0, start.size()), start);
+    };
+    if (std::none_of(starts.begin(), starts.end(), is_start)) continue;
+    for (std::int64_t row = 1; row < column.size(); ++row) {
+      if (column[row] == column[0]) continue;
+      throw Error(path + ": has no " + name + " column, but its boxes differ in " +
+                  io::quote(column.name()) + "; rename that to \"" + name +
+                  "\" to keep them apart, or to \"other\" to take them together");
+    }
+  }
+}
+
+void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
+                      const io::BoxFile& b) {
+  if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
+  note((a.uncalibrated ? path_a : path_b) +
+       " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
+       "frame, give --calib");
+}
+
 void add_scene_options(Command& command, SceneOptions& options) {
   add_calibration_option(command, options.calibration);
   command.text("--frame", "NAME", options.frame, "Take only this frame from files with frames");
@@ -63,7 +97,7 @@ io::PointTable read_scene_points(const std::string& path, const SceneOptions& op
 }
 
 io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options) {
-  io::BoxFile file = io::read_boxes(path, options.calibration);
+  io::BoxFile file = read_box_file(path, options.calibration);
   if (file.uncalibrated && file.table.size() > 0) {
     throw UsageError(path +
                      " holds KITTI labels, which are in the camera's frame; beside a scan they "
@@ -98,8 +132,13 @@ void check_svg_path(const std::string& path) {
 }
 
 void protect_input(const std::string& input, const std::string& output) {
+  namespace fs = std::filesystem;
   std::error_code error;
-  if (std::filesystem::equivalent(input, output, error)) {
+  const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, output, error); };
+  const fs::path name = fs::path(output).filename();
+  if (is_output(input == "-" ? "/dev/stdin" : input) ||
+      (!input.empty() && io::has_extension(output, ".txt") &&
+       (is_output(input / name) || is_output(input / ("data" / name))))) {
     throw UsageError(output + " is an input, and would be overwritten");
   }
 }

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
+#include <string_view>
 
 #include "common/command.hpp"
-#include "yawbox/io/box_table.hpp"
+#include "yawbox/io/box_file.hpp"
 #include "yawbox/io/point_table.hpp"
 
 namespace yawbox::tools {
@@ -14,6 +16,18 @@ inline constexpr const char* boxes_help = "A box table, a KITTI label file or a 
 inline constexpr const char* points_help = "A .bin scan, a .pcd cloud, or a table with x, y, z";
 
 void add_calibration_option(Command& command, std::string& path);
+
+/// `io::read_boxes`, with a progress bar and `refuse_misnamed_column` for the frame.
+io::BoxFile read_box_file(const std::string& path, const std::string& calibration);
+
+/// Throws if there is no column `name`, but the boxes differ in one whose name has one of the
+/// `starts`, such as frame_id. To pass over that would mix what the user keeps apart.
+void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
+                            std::initializer_list<std::string_view> starts);
+
+/// Tells the user if only one of two files that are compared holds labels without a calibration.
+void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
+                      const io::BoxFile& b);
 
 /// How to read a scan and the boxes that lie in it.
 struct SceneOptions {
@@ -37,7 +51,8 @@ void add_column(io::BoxTable& table, const std::string& name, View<const std::in
 /// Throws if the path has an extension other than .svg, as when a scan or a PNG was named.
 void check_svg_path(const std::string& path);
 
-/// Throws if writing `output` would replace `input`.
+/// Throws if writing `output` would replace `input`, which may be "-", or one of its text files if
+/// it is a folder.
 void protect_input(const std::string& input, const std::string& output);
 
 }  // namespace yawbox::tools

@@ -21,7 +21,9 @@ Progress::Progress(std::string step)
       on_terminal_(isatty(STDERR_FILENO) == 1),
       next_draw_(Clock::now() + redraw_interval) {}
 
-Progress::~Progress() { clear(); }
+Progress::~Progress() {
+  if (drawn_) std::fputs("\r\033[K", stderr);
+}
 
 void Progress::update(std::int64_t done, std::int64_t total) {
   if (!on_terminal_ || total <= 0 || Clock::now() < next_draw_) return;
@@ -31,11 +33,6 @@ void Progress::update(std::int64_t done, std::int64_t total) {
   std::fprintf(stderr, "\r[%-*s] %3d%% %s\033[K", bar_width, bar.c_str(),
                static_cast<int>(share * 100), step_.c_str());
   drawn_ = true;
-}
-
-void Progress::clear() {
-  if (drawn_) std::fputs("\r\033[K", stderr);
-  drawn_ = false;
 }
 
 }  // namespace yawbox::tools

@@ -23,8 +23,6 @@ class Progress {
   ProgressCallback callback() {
     return [this](std::int64_t done, std::int64_t total) { update(done, total); };
   }
-  /// Wipes the line, as before a message. A later `update` draws it again.
-  void clear();
 
  private:
   std::string step_;

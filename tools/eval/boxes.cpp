@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "common/compute.hpp"
 #include "common/inputs.hpp"
 #include "common/progress.hpp"
 #include "eval/commands.hpp"
@@ -38,26 +39,14 @@ std::string trimmed(std::string text) {
   return text.erase(0, text.find_first_not_of(' '));
 }
 
-/// The items of an option that takes a list with commas, and may be repeated.
-std::vector<std::string> items_of(const std::vector<std::string>& lists) {
-  std::vector<std::string> items;
-  for (const std::string& list : lists) {
-    for (std::size_t start = 0, end = 0; end != std::string::npos; start = end + 1) {
-      end = list.find(',', start);
-      items.push_back(trimmed(list.substr(start, end - start)));
-    }
-  }
-  return items;
-}
-
 struct Thresholds {
   std::optional<double> overall;
   std::vector<std::pair<std::string, double>> by_class;
 };
 
-Thresholds parse_thresholds(const std::vector<std::string>& lists) {
+Thresholds parse_thresholds(const std::vector<std::string>& items) {
   Thresholds thresholds;
-  for (const std::string& item : items_of(lists)) {
+  for (const std::string& item : items) {
     const std::size_t equals = item.rfind('=');
     const auto value = io::parse_number(trimmed(item.substr(equals + 1)));
     if (!value || !(*value >= 0 && *value <= 1)) {
@@ -74,11 +63,11 @@ Thresholds parse_thresholds(const std::vector<std::string>& lists) {
 }
 
 /// The distances at which bands meet. The first band starts at 0, and the last has no end.
-std::vector<double> parse_edges(const std::vector<std::string>& lists) {
+std::vector<double> parse_edges(const std::vector<std::string>& items) {
   constexpr std::size_t most_bands = 2 * curve_colour_count - 1;
   std::vector<double> edges;
   double last = -1;
-  for (const std::string& item : items_of(lists)) {
+  for (const std::string& item : items) {
     const auto edge = io::parse_number(item);
     if (!edge || !(*edge >= 0 && *edge > last)) {
       throw UsageError("--ranges must be rising distances in metres, as in 30,50, but has " +
@@ -96,7 +85,7 @@ std::vector<double> parse_edges(const std::vector<std::string>& lists) {
 
 /// The classes to score, with their thresholds.
 ClassThresholds choose_classes(const Dataset& dataset, const Thresholds& thresholds,
-                               const std::vector<std::string>& lists) {
+                               const std::vector<std::string>& items) {
   ClassThresholds own;
   for (const auto& [name, value] : thresholds.by_class) {
     if (own.emplace(dataset.class_id("--threshold", name), value).second) continue;
@@ -106,8 +95,8 @@ ClassThresholds choose_classes(const Dataset& dataset, const Thresholds& thresho
   const auto choose = [&](std::int32_t label) {
     chosen[label] = own.count(label) != 0 ? own[label] : thresholds.overall.value_or(0.5);
   };
-  for (const std::string& name : items_of(lists)) choose(dataset.class_id("--classes", name));
-  if (lists.empty()) {
+  for (const std::string& name : items) choose(dataset.class_id("--classes", name));
+  if (items.empty()) {
     const auto count = static_cast<std::int32_t>(dataset.classes.names().size());
     for (std::int32_t label = 0; label < count; ++label) choose(label);
   }
@@ -124,7 +113,6 @@ BoxMatches<double> match(const Dataset& dataset, Measure measure) {
 }
 
 std::string describe_method(const Arguments& arguments, const Dataset& dataset) {
-  const std::size_t frames = dataset.frames.names().size();
   std::string text = arguments.measure == Measure::iou3d ? "3D" : "BEV";
   if (arguments.interpolation != Interpolation::all) {
     text += arguments.interpolation == Interpolation::r40 ? ", R40" : ", R11";
@@ -132,7 +120,7 @@ std::string describe_method(const Arguments& arguments, const Dataset& dataset) 
   if (std::isfinite(arguments.min_score)) {
     text += ", scores from " + io::Digits(arguments.min_score).string();
   }
-  return text + ", " + std::to_string(frames) + (frames == 1 ? " frame" : " frames");
+  return text + ", " + frames_text(static_cast<std::int64_t>(dataset.frames.names().size()));
 }
 
 /// Such classes are often one class, spelled in two ways.
@@ -220,14 +208,12 @@ void add_eval_boxes(Command& eval) {
   Arguments& arguments = command.on_run(run);
   command.text("TRUTH", "", arguments.truth, boxes_help).required();
   command.text("PREDICTIONS", "", arguments.predictions, "The same, with scores").required();
-  command.texts("-t,--threshold", "[CLASS=]T", arguments.thresholds,
-                "The IoU that a hit must exceed, as in 0.5,Car=0.7. Default: 0.5");
-  command.choice<Measure>("--mode", arguments.measure,
-                          {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}},
-                          "Compare footprints or solids. Default: 3d");
-  command.texts("--classes", "A,B", arguments.classes, "Score only these. Default: all");
-  command.texts("--ranges", "R1,R2", arguments.ranges,
-                "Also score bands that meet at these distances from the origin");
+  command.list("-t,--threshold", "[CLASS=]T", arguments.thresholds,
+               "The IoU that a hit must exceed, as in 0.5,Car=0.7. Default: 0.5");
+  add_measure_option(command, arguments.measure);
+  command.list("--classes", "A,B", arguments.classes, "Score only these. Default: all");
+  command.list("--ranges", "R1,R2", arguments.ranges,
+               "Also score bands that meet at these distances from the origin");
   command.number("--min-score", "S", arguments.min_score, "Discard predictions below this score");
   command.choice<Interpolation>(
       "--interpolation", arguments.interpolation,

@@ -5,9 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "common/command.hpp"
-#include "common/progress.hpp"
-#include "common/svg.hpp"
+#include "common/inputs.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
 
@@ -15,12 +13,6 @@ namespace yawbox::tools {
 namespace {
 
 struct Source {
-  Source(std::string file_path, const std::string& calibration) : path(std::move(file_path)) {
-    Progress progress("reading " +
-                      Svg::shorten(std::filesystem::path(path).filename().string(), 40));
-    file = io::read_boxes(path, calibration, progress.callback());
-  }
-
   [[noreturn]] void fail(std::int64_t row, const std::string& problem) const {
     throw Error(path + ": line " + std::to_string(file.lines.line_of(row)) + ": " + problem);
   }
@@ -141,16 +133,16 @@ std::int32_t Dataset::class_id(const std::string& option, const std::string& nam
 
 Dataset read_dataset(const std::string& truth_path, const std::string& predictions_path,
                      const std::string& calibration) {
-  Source truth(truth_path, calibration);
-  Source predictions(predictions_path, calibration);
+  Source truth{truth_path, read_box_file(truth_path, calibration)};
+  Source predictions{predictions_path, read_box_file(predictions_path, calibration)};
+  for (const Source* source : {&truth, &predictions}) {
+    refuse_misnamed_column(source->path, source->file.table, "label",
+                           {"label", "class", "category"});
+  }
   require_column_in_both("label", truth, predictions);
   require_column_in_both("frame", truth, predictions);
   require_scores(truth, predictions);
-  if (truth.file.uncalibrated != predictions.file.uncalibrated) {
-    note((truth.file.uncalibrated ? truth : predictions).path +
-         " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
-         "frame, give --calib");
-  }
+  note_unlike_axes(truth.path, truth.file, predictions.path, predictions.file);
   Dataset dataset;
   dataset.truth = take_boxes(std::move(truth), dataset);
   dataset.predictions = take_boxes(std::move(predictions), dataset);

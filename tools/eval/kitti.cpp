@@ -21,10 +21,6 @@ struct Arguments {
   ReportOptions report;
 };
 
-std::string frame_count(const io::KittiReport& report) {
-  return std::to_string(report.frames) + (report.frames == 1 ? " frame" : " frames");
-}
-
 void write_csv(const io::KittiReport& report, io::Output& output) {
   io::CsvWriter csv(output);
   csv.text("class").text("metric").text("min_overlap").text("recall_points");
@@ -72,7 +68,7 @@ void add_class_rows(const io::KittiClassReport& own, TextRows& rows) {
 void write_table(const io::KittiReport& report, io::Output& output) {
   TextRows rows;
   for (const io::KittiClassReport& own : report.classes) add_class_rows(own, rows);
-  output.write("KITTI AP in percent, on " + frame_count(report) +
+  output.write("KITTI AP in percent, on " + frames_text(report.frames) +
                ". The benchmark ranks by R40 at the higher overlap.\n");
   output.write(align_columns(rows, 1));
 }
@@ -100,7 +96,7 @@ std::string plot(const io::KittiReport& report) {
       if (score.is_official) rows.back().push_back(panel_of(own.name, score));
     }
   }
-  return draw_precision_plot("KITTI AP R40 in percent, on " + frame_count(report), rows);
+  return draw_precision_plot("KITTI AP R40 in percent, on " + frames_text(report.frames), rows);
 }
 
 io::KittiReport evaluate(const Arguments& arguments) {

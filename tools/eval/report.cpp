@@ -1,10 +1,8 @@
 #include "eval/report.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/inputs.hpp"
-#include "yawbox/io/file.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -24,13 +22,11 @@ void add_report_options(Command& command, ReportOptions& options) {
 void check_output(const std::string& option, const std::string& output,
                   const std::vector<std::string>& inputs) {
   if (output == "-") throw UsageError(option + " needs a file, since the scores go to stdout");
-  for (const std::string& input : inputs) {
-    protect_input(input, output);
-    // A folder of labels is an input with all its text files.
-    if (io::has_extension(output, ".txt")) {
-      protect_input(input / std::filesystem::path(output).filename(), output);
-    }
-  }
+  for (const std::string& input : inputs) protect_input(input, output);
+}
+
+std::string frames_text(std::int64_t count) {
+  return std::to_string(count) + (count == 1 ? " frame" : " frames");
 }
 
 std::string align_columns(const TextRows& rows, std::size_t left_columns) {

@@ -2,6 +2,7 @@
 
 // What both evaluations do alike to present their results.
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,9 @@ void add_report_options(Command& command, ReportOptions& options);
 /// Throws if `output`, the value of `option`, is stdout or would replace one of the inputs.
 void check_output(const std::string& option, const std::string& output,
                   const std::vector<std::string>& inputs);
+
+/// "1 frame", "2 frames".
+std::string frames_text(std::int64_t count);
 
 using TextRows = std::vector<std::vector<std::string>>;
 
