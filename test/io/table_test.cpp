@@ -53,6 +53,7 @@ TEST_CASE("a box table gives the same result in every form") {
   const std::string h = header + ",label";
   std::string with_tabs = clean;
   std::replace(with_tabs.begin(), with_tabs.end(), ',', '\t');
+  const std::string tabbed_header = with_tabs.substr(0, h.size() + 1);
   const std::vector<std::string> forms = {
       clean,
       "\xEF\xBB\xBF" + clean,
@@ -68,8 +69,7 @@ TEST_CASE("a box table gives the same result in every form") {
       "x;y;z;dx;dy;dz;yaw;label\n1.5;-2;3;4;2;1;0.25;Big car\n7;8;9;1;1;1;0;Van\n",
       "sep=;\nx;y;z;dx;dy;dz;yaw;label\n1,5;-2;3;4;2;1;0,25;Big car\n7;8;9;1;1;1;0;Van\n",
       with_tabs,
-      "x\ty\tz\tdx\tdy\tdz\tyaw\tlabel\n1,500\t-2\t3\t4\t2\t1\t0,250\tBig car\n"
-      "7,000\t8\t9\t1\t1\t1\t0\tVan",
+      tabbed_header + "1,500\t-2\t3\t4\t2\t1\t0,250\tBig car\n7,000\t8\t9\t1\t1\t1\t0\tVan",
       h + "\n\"1,5\",-2,3,4,2,1,\"0,25\",Big car\n" + b,
       h + "\n" + a + "\r\n" + h + "\r\n" + b,
       "label," + header +
