@@ -81,8 +81,7 @@ TEST_CASE("One bad frame changes nothing, but a lasting change is followed") {
     Follower follower;
     follower.see(parked, 10);
     for (const Track& track : {follower.see(bad), follower.see(parked), follower.see(parked)}) {
-      for (int col = 0; col < 7; ++col)
-        CHECK(std::abs(row_of(track.extent)(0, col) - row_of(parked)(0, col)) < 1e-6);
+      CHECK(difference(track.extent, parked) < 1e-6);
     }
     if (std::isnan(bad.x)) continue;
     const Track track = follower.see(bad, 60);
@@ -93,6 +92,42 @@ TEST_CASE("One bad frame changes nothing, but a lasting change is followed") {
   Follower follower;
   follower.see(bad_frames[0]);
   CHECK(follower.see(parked, 2).extent.dx == 4.5);
+}
+
+TEST_CASE("Two bad headings that disagree are both passed over") {
+  Follower follower;
+  follower.see(parked, 10);
+  for (const double yaw : {0.4, -0.5})
+    CHECK(follower.see({20, 5, 0, 4.5, 1.8, 1.5, yaw}).box.yaw == 0);
+}
+
+TEST_CASE("The size of a merged cluster is given up, smoothly and without motion") {
+  // A neighbour joins the rear, which the sensor sees; the front; the left; or the top.
+  const Solid merged =
+      GENERATE(Solid{19.5, 15, 0, 5.5, 1.8, 1.5, 0}, Solid{21, 15, 0, 6.5, 1.8, 1.5, 0},
+               Solid{20, 15.5, 0, 4.5, 2.8, 1.5, 0}, Solid{20, 15, 1, 4.5, 1.8, 3.5, 0});
+  const Solid car{20, 15, 0, 4.5, 1.8, 1.5, 0};
+  Follower follower;
+  follower.see(car, 50);
+  Track last = follower.see(merged, 8);
+  CHECK(difference(last.extent, merged) < 0.6);
+  for (int frame = 0; frame < 60; ++frame) {
+    const Track track = follower.see(car);
+    CHECK(std::hypot(track.box.x - last.box.x, track.box.y - last.box.y) < 0.151);
+    CHECK(std::hypot(track.velocity.x, track.velocity.y) < 1e-6);
+    last = track;
+  }
+  CHECK(difference(last.box, car) < 1e-3);
+}
+
+TEST_CASE("A size outlasts a shadow, and any time in which it is out of view") {
+  Follower follower;
+  follower.see({20, 15, 0, 4.5, 1.8, 1.5, 0}, 20);
+  CHECK(follower.see({18.75, 15, 0, 2, 1.8, 1.5, 0}, 60).extent.dx == 4.5);
+
+  Follower behind;
+  behind.see(parked, 5);
+  CHECK(behind.see({17.75, 5, 0, 0, 1.8, 1.5, 0}, 1000).extent.dx == 4.5);
 }
 
 TEST_CASE("Motion tells the front, which is kept through a stop") {
@@ -128,7 +163,7 @@ TEST_CASE("BoxFilter starts afresh once its state has overflowed") {
   BoxFilter filter;
   filter.update(-1e300, parked, {0, 0});
   CHECK_FALSE(filter.update(0, parked, {0, 0}));
-  CHECK(filter.update(0.1, parked, {0, 0}).value().box.x == parked.x);
+  CHECK(filter.update(0.1, box_cast<float>(parked), {0, 0}).value().box.x == parked.x);
 }
 
 TEST_CASE("BoxFilter refuses a time that does not rise, and is then as it was") {

@@ -43,8 +43,7 @@ std::vector<T> values_of(const Box<T>& box) {
 template <class T>
 void check_box(const Box<T>& box, const Box<double>& expected, double tolerance) {
   CAPTURE(values_of(box), values_of(expected));
-  for (int col = 0; col < 7; ++col)
-    CHECK(std::abs(row_of(box)(0, col) - row_of(expected)(0, col)) <= tolerance);
+  CHECK(difference(box_cast<double>(box), expected) <= tolerance);
 }
 
 template <class T>

@@ -30,12 +30,7 @@ std::string names_of(const Faces& faces) {
 }
 
 bool is_near(const Solid& box, const Solid& expected, double tolerance = 1e-9) {
-  for (int col = 0; col < 7; ++col) {
-    if (std::abs(row_of(box)(0, col) - row_of(expected)(0, col)) <= tolerance) continue;
-    UNSCOPED_INFO("column " << col << " is " << row_of(box)(0, col));
-    return false;
-  }
-  return true;
+  return difference(box, expected) <= tolerance;
 }
 
 template <class T>

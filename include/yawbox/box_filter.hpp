@@ -26,7 +26,7 @@ struct BoxFilterOptions {
   /// Until then a longer side than this is taken for the length, and a shorter one may be the
   /// width.
   double max_width = 2.6;
-  /// The most that the centre of `Track::box` moves in one update because more has come into view.
+  /// The most that the centre of `Track::box` moves in one update because its size has changed.
   double max_shift = 0.15;
 
   /// Standard deviations: of a fitted face's position, and of the object's accelerations.
@@ -36,9 +36,10 @@ struct BoxFilterOptions {
 };
 
 struct Track {
-  /// All of the object that has been seen so far. Its yaw is in [-pi, pi).
+  /// All of the object that has been seen so far, less what later frames have disproved. Its yaw is
+  /// in [-pi, pi).
   Box<double> extent;
-  /// The steady box: `extent`, but that its far faces glide out to a newly seen size.
+  /// The steady box: `extent`, but that its faces glide to a new size.
   Box<double> box;
   Vector2<double> velocity;
   double yaw_rate;
@@ -61,6 +62,10 @@ class YAWBOX_API BoxFilter {
   /// For a fit without its points. Each face turned to the sensor then counts as seen, so that
   /// stray points and occlusion disturb it more.
   const std::optional<Track>& update(double time, const Box<double>& box, Vector2<double> sensor);
+  template <class T>
+  const std::optional<Track>& update(double time, const Box<T>& box, Vector2<double> sensor) {
+    return update(time, box_cast<double>(box), sensor);
+  }
 
   const std::optional<Track>& track() const { return track_; }
 
@@ -75,22 +80,36 @@ class YAWBOX_API BoxFilter {
     double value, mixed, rate;
   };
 
+  /// The greatest size that two of three fits in a row have reached. It is given up, as that of a
+  /// merged cluster must be, once far more fits have fallen short of it than reached it.
+  struct Side {
+    /// Returns the size.
+    double update(double measured, bool should_show_whole, double tolerance);
+
+    double recent[2];  ///< the two fits before the present one
+    double size = 0;
+    /// The fits that have reached the size since it was about `supported_size`.
+    double support = 0, supported_size = 0;
+    /// The fits that have fallen short since the last of those, and the greatest of them.
+    double doubts = 0, rival = 0;
+  };
+
   /// What is known along the length or the width.
   struct Axis {
     Covariance covariance;
-    /// How far the steady box's low and high face are still inside those of the extent.
+    /// How far the steady box's low and high face are inside those of the extent; negative if
+    /// outside.
     double lag[2];
   };
   struct Fit;
 
   const std::optional<Track>& take(double time, const Box<double>& box, const Faces& seen,
                                    Vector2<double> sensor);
-  Fit fit_of(const Box<double>& box, const Faces& seen) const;
+  Fit fit_of(const Box<double>& box, const Faces& seen, Vector2<double> sensor) const;
   void start(const Fit& fit);
   void predict(double elapsed);
   void correct(const Fit& fit);
   void follow_axis(int axis, const Fit& fit);
-  double accumulate(int axis, double side);
   void orient(Vector2<double> sensor);
   void turn(int quarters);
   void publish(const Box<double>& last, double elapsed);
@@ -100,9 +119,9 @@ class YAWBOX_API BoxFilter {
   std::optional<double> time_;
   Axis axes_[2] = {};
   Covariance yaw_covariance_{};
-  double recent_sides_[3][2] = {};  ///< by axis, the two before the present one
-  int updates_ = 0;                 ///< stops counting once the track has settled
-  int rejections_ = 0;
+  Side sides_[3] = {};
+  int updates_ = 0;                      ///< stops counting once the track has settled
+  std::optional<double> rejected_turn_;  ///< of the last fit, if that was passed over
   int moving_quarters_ = 0;  ///< from the heading to the motion, in the last `moving_updates_`
   int moving_updates_ = 0;
 };

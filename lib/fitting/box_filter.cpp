@@ -16,17 +16,11 @@ using namespace fitting;
 
 /// The updates in which the heading may still turn over freely.
 constexpr int settling_updates = 5;
-/// So many frames in a row that are far off are the truth, and the track is wrong.
-constexpr int max_rejections = 2;
 /// Standard deviations of what a new track knows nothing about.
 constexpr double any_speed = 20;
 constexpr double any_yaw_rate = 0.5;
-
-double median(double a, double b, double c) {
-  return std::max(std::min(a, b), std::min(std::max(a, b), c));
-}
-
-double square(double x) { return x * x; }
+/// The tangent of 15 degrees. A face that is nearer to edge-on returns too few points to be whole.
+constexpr double least_incidence = 0.27;
 
 double length_of(Vector2<double> v) { return std::sqrt(square(v.x) + square(v.y)); }
 
@@ -41,6 +35,9 @@ int quarters_in(double angle) {
   return static_cast<int>(std::lround(wrapped(angle, 2 * pi) / quarter_turn) + 4) % 4;
 }
 
+/// Sizes that differ by less are the same size.
+double size_tolerance(const BoxFilterOptions& options) { return 4 * options.position_noise; }
+
 double& side_of(Box<double>& box, int axis) { return axis == 0 ? box.dx : box.dy; }
 
 Vector2<double> on_axis(const Frame& frame, int axis, double length) {
@@ -52,25 +49,7 @@ void move(Box<double>& box, Vector2<double> offset) {
   box.y += offset.y;
 }
 
-template <class T>
-Box<T> aligned(const Box<T>& box, double reference, Turns turns) {
-  if (!geometry::is_valid(box) || !std::isfinite(reference)) return box;
-  const double period = turns == Turns::half ? pi : quarter_turn;
-  const double count = std::floor((reference - box.yaw) / period + 0.5);
-  Box<T> result = box;
-  result.yaw = static_cast<T>(box.yaw + count * period);
-  if (turns == Turns::quarter && std::fmod(count, 2) != 0) std::swap(result.dx, result.dy);
-  return result;
-}
-
 }  // namespace
-
-Box<float> align_heading(const Box<float>& box, double reference, Turns turns) {
-  return aligned(box, reference, turns);
-}
-Box<double> align_heading(const Box<double>& box, double reference, Turns turns) {
-  return aligned(box, reference, turns);
-}
 
 /// A measurement, described with the yaw nearest to the track's.
 struct BoxFilter::Fit {
@@ -87,31 +66,19 @@ struct BoxFilter::Fit {
     return median(low, high, 0);
   }
 
+  /// Whether a face that runs along the axis is turned well towards the sensor.
+  bool spans(int axis) const {
+    const double before_face =
+        std::abs(along(1 - axis, sight)) - along(1 - axis, {box.dx, box.dy}) / 2;
+    return before_face > least_incidence * std::abs(along(axis, sight));
+  }
+
   Box<double> box;
-  bool seen[2][2];  ///< by axis, the low and the high face
+  bool seen[2][2];        ///< by axis, the low and the high face
+  Vector2<double> sight;  ///< the sensor, in the box's frame
   double noise;
   double yaw_noise;
 };
-
-void BoxFilter::Covariance::predict(double elapsed, double acceleration) {
-  const double kick = square(acceleration * elapsed);
-  value += elapsed * (2 * mixed + elapsed * rate) + kick * square(elapsed) / 4;
-  mixed += elapsed * rate + kick * elapsed / 2;
-  rate += kick;
-}
-
-bool BoxFilter::Covariance::admits(double innovation, double noise) const {
-  return square(innovation) <= 16 * (value + square(noise));
-}
-
-Vector2<double> BoxFilter::Covariance::correct(double noise) {
-  const double total = value + square(noise);
-  const Vector2<double> gains{value / total, mixed / total};
-  rate = std::max(rate - gains.y * mixed, 0.0);
-  mixed *= 1 - gains.x;
-  value *= 1 - gains.x;
-  return gains;
-}
 
 BoxFilter::BoxFilter(const BoxFilterOptions& options) : options_(options) {
   const detail::Arguments check("BoxFilter");
@@ -146,7 +113,7 @@ const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box,
   const std::optional<Track> last = track_;
   if (track_) predict(elapsed);
   if (geometry::is_valid(box)) {
-    const Fit fit = fit_of(box, seen);
+    const Fit fit = fit_of(box, seen, sensor);
     track_ ? correct(fit) : start(fit);
     orient(sensor);
   }
@@ -159,7 +126,8 @@ const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box,
   return track_;
 }
 
-BoxFilter::Fit BoxFilter::fit_of(const Box<double>& box, const Faces& seen) const {
+BoxFilter::Fit BoxFilter::fit_of(const Box<double>& box, const Faces& seen,
+                                 Vector2<double> sensor) const {
   const Box<double> known = track_ ? track_->extent : box;
   const Box<double> turned = align_heading(box, known.yaw, Turns::quarter);
   const bool around[] = {seen.front, seen.left, seen.rear, seen.right};
@@ -173,6 +141,7 @@ BoxFilter::Fit BoxFilter::fit_of(const Box<double>& box, const Faces& seen) cons
   const double whole = std::max({known.dx, known.dy, length});
   return {turned,
           {{is_seen(2), is_seen(0)}, {is_seen(3), is_seen(1)}},
+          Frame(turned).to_local(sensor),
           noise,
           noise * whole / square(length)};
 }
@@ -182,7 +151,7 @@ void BoxFilter::start(const Fit& fit) {
   for (Axis& axis : axes_) axis = {{square(fit.noise), 0, square(any_speed)}, {0, 0}};
   yaw_covariance_ = {square(fit.yaw_noise), 0, square(any_yaw_rate)};
   const double sides[] = {fit.box.dx, fit.box.dy, fit.box.dz};
-  for (int axis = 0; axis < 3; ++axis) recent_sides_[axis][0] = sides[axis];
+  for (int axis = 0; axis < 3; ++axis) sides_[axis] = {{sides[axis], 0}};
   updates_ = 1;
 }
 
@@ -211,7 +180,9 @@ void BoxFilter::correct(const Fit& fit) {
     return !axes_[axis].covariance.admits(fit.least_move(axis, extent), fit.noise);
   };
   if (is_turned || is_off(0) || is_off(1)) {
-    if (++rejections_ < max_rejections) return;
+    // A second such frame shows that the track is wrong, unless it turns the other way.
+    const std::optional<double> before = std::exchange(rejected_turn_, is_turned ? yaw_error : 0);
+    if (!before || *before * *rejected_turn_ < 0) return;
     // Take the fit as it is, without reading the jump as a rate.
     constexpr double lost = 1e3;
     if (is_turned) yaw_covariance_ = {lost, 0, square(any_yaw_rate)};
@@ -219,7 +190,7 @@ void BoxFilter::correct(const Fit& fit) {
       if (is_off(axis)) axes_[axis].covariance = {lost, 0, square(any_speed)};
     }
   }
-  rejections_ = 0;
+  rejected_turn_.reset();
 
   const Vector2<double> gains = yaw_covariance_.correct(fit.yaw_noise);
   extent.yaw += gains.x * yaw_error;
@@ -227,7 +198,7 @@ void BoxFilter::correct(const Fit& fit) {
   for (const int axis : {0, 1}) follow_axis(axis, fit);
 
   // The height follows the least move too, half way at a time.
-  const double height = accumulate(2, fit.box.dz);
+  const double height = sides_[2].update(fit.box.dz, true, size_tolerance(options_));
   const double slack = std::abs(height - fit.box.dz) / 2;
   const double rise = fit.box.z - extent.z;
   extent.z += median(rise - slack, rise + slack, 0) / 2;
@@ -243,12 +214,21 @@ void BoxFilter::follow_axis(int axis, const Fit& fit) {
   const auto [low, high] = fit.offsets(axis, track.extent);
   const auto [is_low_seen, is_high_seen] = fit.seen[axis];
 
+  const bool has_face = is_low_seen != is_high_seen;
+  const double near = is_low_seen ? low : high;
+  const double far = is_low_seen ? high : low;
+
   double shift = median(low, high, 0);
   bool is_measured = true;
-  if (is_low_seen != is_high_seen && state.covariance.admits(is_low_seen ? low : high, noise)) {
-    shift = is_low_seen ? low : high;
+  bool should_show_whole = fit.spans(axis);
+  if (has_face && state.covariance.admits(near, noise)) {
+    shift = near;
   } else if (std::abs(high - low) < 4 * noise) {
     shift = (low + high) / 2;
+  } else if (has_face && state.covariance.admits(far, noise)) {
+    // The seen face alone has jumped, as when a neighbour joins or leaves the cluster.
+    shift = far;
+    should_show_whole = true;
   } else {
     is_measured = shift != 0 || high > low;
   }
@@ -258,9 +238,11 @@ void BoxFilter::follow_axis(int axis, const Fit& fit) {
     track.velocity = track.velocity + on_axis(frame, axis, gains.y * shift);
   }
 
-  // Each face takes its share of the growth by how far the fit sticks out there.
+  // Each face takes its share of the growth by how far the fit sticks out, or falls short, there.
   double& side = side_of(track.extent, axis);
-  const double growth = accumulate(axis, along(axis, {fit.box.dx, fit.box.dy})) - side;
+  const double measured = along(axis, {fit.box.dx, fit.box.dy});
+  const double growth =
+      sides_[axis].update(measured, should_show_whole, size_tolerance(options_)) - side;
   const double high_share =
       high == low ? 0.5 : geometry::clamp((high - shift) / (high - low), 0.0, 1.0);
   side += growth;
@@ -268,18 +250,6 @@ void BoxFilter::follow_axis(int axis, const Fit& fit) {
   if (updates_ < settling_updates) return;
   state.lag[0] += growth * (1 - high_share);
   state.lag[1] += growth * high_share;
-}
-
-/// The size along an axis: the greatest that two of three fits in a row have reached.
-double BoxFilter::accumulate(int axis, double side) {
-  double* const recent = recent_sides_[axis];
-  const Box<double>& extent = track_->extent;
-  const double known = updates_ == 1 ? 0
-                       : axis == 2   ? extent.dz
-                                     : along(axis, {extent.dx, extent.dy});
-  const double confirmed = median(side, recent[0], recent[1]);
-  recent[1] = std::exchange(recent[0], side);
-  return std::max(known, confirmed);
 }
 
 void BoxFilter::orient(Vector2<double> sensor) {
@@ -311,7 +281,7 @@ void BoxFilter::turn(int quarters) {
     track_->extent = quarter_turned(track_->extent);
     std::swap(axes_[0], axes_[1]);
     std::swap(axes_[1].lag[0], axes_[1].lag[1]);
-    std::swap(recent_sides_[0], recent_sides_[1]);
+    std::swap(sides_[0], sides_[1]);
   }
 }
 
@@ -325,9 +295,8 @@ void BoxFilter::publish(const Box<double>& last, double elapsed) {
   const double left =
       share_left({imbalance(axes_[0]) / 2, imbalance(axes_[1]) / 2}, options_.max_shift);
   for (Axis& axis : axes_) {
-    const double lag = imbalance(axis) * left;
-    axis.lag[0] = std::max(lag, 0.0);
-    axis.lag[1] = std::max(-lag, 0.0);
+    const double shared = median(axis.lag[0], axis.lag[1], 0);
+    for (double& lag : axis.lag) lag = (lag - shared) * left;
   }
   track.box =
       with_limits(extent, {axes_[0].lag[0] - extent.dx / 2, axes_[1].lag[0] - extent.dy / 2,

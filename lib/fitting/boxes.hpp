@@ -2,6 +2,7 @@
 
 // Small operations on single boxes, and the checks that their callers share.
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -15,6 +16,12 @@ inline constexpr double quarter_turn = pi / 2;
 
 template <class T>
 inline constexpr Box<T> invalid_box{NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+
+inline double square(double x) { return x * x; }
+
+inline double median(double a, double b, double c) {
+  return std::max(std::min(a, b), std::min(std::max(a, b), c));
+}
 
 /// `angle` less the nearest multiple of `period`.
 inline double wrapped(double angle, double period) {

@@ -169,20 +169,6 @@ void fit_all(View<const T> points, View<const std::int32_t> cluster_ids,
   for_each_cluster<T>(check, points, cluster_ids, boxes.rows(), workspace, body);
 }
 
-template <class T>
-Box<T> aligned_bounds(const Box<T>& box) {
-  if (!geometry::is_valid(box)) return invalid_box<T>;
-  const Vector2<T> sides = geometry::half_extents(box.dx, box.dy, geometry::sincos(box.yaw));
-  return {box.x, box.y, box.z, sides.x, sides.y, box.dz, 0};
-}
-
-template <class T>
-T area_ratio(const Box<T>& box) {
-  const Box<T> bounds = aligned_bounds(box);
-  const double outer = double{bounds.dx} * bounds.dy;
-  return outer == 0 ? 1 : static_cast<T>(outer / (double{box.dx} * box.dy));
-}
-
 }  // namespace
 }  // namespace fitting
 
@@ -203,11 +189,5 @@ void fit_boxes(View<const double> points, View<const std::int32_t> cluster_ids,
                const BatchFitOptions& options, View<double> boxes, Workspace& workspace) {
   fitting::fit_all(points, cluster_ids, options, boxes, workspace);
 }
-
-Box<float> axis_aligned_bounds(const Box<float>& box) { return fitting::aligned_bounds(box); }
-Box<double> axis_aligned_bounds(const Box<double>& box) { return fitting::aligned_bounds(box); }
-
-float axis_aligned_area_ratio(const Box<float>& box) { return fitting::area_ratio(box); }
-double axis_aligned_area_ratio(const Box<double>& box) { return fitting::area_ratio(box); }
 
 }  // namespace yawbox

@@ -46,6 +46,15 @@ Table<double> crate_corner() {
           {5.71, 0.71, 0}, {5.14, -0.14, 0}, {5.28, -0.28, 0}, {5.42, -0.42, 0}, {5.57, -0.57, 0}};
 }
 
+double difference(const Box<double>& a, const Box<double>& b) {
+  double greatest = 0;
+  for (int col = 0; col < 7; ++col) {
+    const double gap = std::abs(row_of(a)(0, col) - row_of(b)(0, col));
+    if (gap > greatest || std::isnan(gap)) greatest = gap;
+  }
+  return greatest;
+}
+
 double heading_error(double yaw, double truth) {
   return std::abs(std::remainder(yaw - truth, pi / 2)) * 180 / pi;
 }

@@ -19,6 +19,9 @@ Table<float> circle(std::int64_t count, Random& random);
 /// Ten points on two faces of about 1 x 0.8 m, whose corner is at (5, 0) and points at the origin.
 Table<double> crate_corner();
 
+/// The greatest between any of their seven numbers; NaN if one of those is.
+double difference(const Box<double>& a, const Box<double>& b);
+
 /// In degrees, from 0 to 45: a rectangle's heading is known only up to quarter turns.
 double heading_error(double yaw, double truth);
 
