@@ -38,6 +38,8 @@ struct RelabelOptions {
   std::string dst_ignore_mask_key = "ignore_mask";
   /// Whether a range is passed over, rather than an error, if the scene lacks its column.
   bool allow_missing_keys = false;
+  /// What the raw labels are called. A scene that calls one otherwise is an error.
+  std::vector<std::string> raw_label_names;
   /// What the classes are called. They replace the scene's `label_names`.
   std::vector<std::string> label_names;
 };

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <type_traits>
 
@@ -38,9 +39,21 @@ std::vector<std::uint8_t> hard_boxes(const Scene& scene, const RelabelOptions& o
   return flags;
 }
 
+/// Numbers of another scheme, as after an earlier relabelling, would become the wrong classes.
+void require_names(const std::vector<std::string>& names,
+                   const std::vector<std::string>& expected) {
+  const auto [own, other] =
+      std::mismatch(names.begin(), names.end(), expected.begin(), expected.end());
+  if (own == names.end() || other == expected.end()) return;
+  Arguments("RelabelBoxes")
+      .fail("the raw label " + std::to_string(own - names.begin()) + " must be \"" + *other +
+            "\", but in the scene it is \"" + *own + '"');
+}
+
 RelabelBoxes kitti(double least_height, double most_occlusion, double most_truncation) {
   enum : std::int32_t { car, van, truck, pedestrian, person_sitting, cyclist };
   RelabelOptions options;
+  options.raw_label_names = {"Car", "Van", "Truck", "Pedestrian", "Person_sitting", "Cyclist"};
   options.label_names = {"Car", "Pedestrian", "Cyclist"};
   options.mapping = {{car, 0}, {pedestrian, 1}, {cyclist, 2}};
   options.ignore_mapping = {{van, 0}, {person_sitting, 1}};
@@ -69,6 +82,7 @@ RelabelBoxes RelabelBoxes::kitti_moderate() { return kitti(25, 1, 0.3); }
 RelabelBoxes RelabelBoxes::kitti_hard() { return kitti(25, 2, 0.5); }
 
 Scene RelabelBoxes::operator()(Scene scene) const {
+  require_names(scene.label_names, options_.raw_label_names);
   std::vector<std::uint8_t> flags = hard_boxes(scene, options_);
   const View<std::int32_t> labels = scene.labels();
   std::vector<std::int32_t> kept;

@@ -163,6 +163,8 @@ TEST_CASE("KITTI's presets keep three classes, and their limits belong to them")
   CHECK(values_of(result.labels()) == Ids{0, 0, 1, 1, 2});
   CHECK(flags_of(result) == Flags{0, 1, 0, 1, 0});
   CHECK(result.label_names == Names{"Car", "Pedestrian", "Cyclist"});
+  CHECK(error_of([&] { RelabelBoxes::kitti_hard()(result); }) ==
+        "RelabelBoxes: the raw label 1 must be \"Van\", but in the scene it is \"Pedestrian\"");
 
   const auto check = [&](const RelabelBoxes& preset, double height, double most, double cut) {
     const auto flag = [&](double h, double o, double t) {
