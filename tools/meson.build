@@ -43,6 +43,7 @@ yawbox_program = executable(
     'common/clusters.cpp',
     'common/compute.cpp',
     'common/inputs.cpp',
+    'common/object_table.cpp',
     'common/point_layer.cpp',
     'common/progress.cpp',
     'common/street.cpp',

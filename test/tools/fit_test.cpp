@@ -28,10 +28,10 @@ struct Clouds : Terminal {
 
 TEST_CASE_METHOD(Clouds, "fit prints a box for each value of a column") {
   const Outcome all = run("yawbox fit points.csv --cluster ID");
-  CHECK(all.column("points") == Numbers{5, 1, 2});
-  CHECK(contains(all.err, "left out 1 of 4 clusters, which have no points"));
-  CHECK(contains(all.err, "--ignore=-1"));
-  CHECK(run("yawbox fit points.csv --cluster id --ignore=-1 --ignore a").out ==
+  CHECK(all.column("points") == Numbers{5, 2});
+  CHECK(contains(all.err, "left out 1 of 3 clusters, which have no points"));
+  CHECK(contains(all.err, "left out 1 of 9 points, whose \"id\" is -1 or empty"));
+  CHECK(run("yawbox fit points.csv --cluster id --ignore a").out ==
         box_header + ",id,visibility,range,points\n4.5,4,0,3,0,0,0,07,unknown,5,2\n");
   CHECK(run("yawbox fit points.csv --cluster id --min-points 9").out ==
         box_header + ",id,visibility,range,points\n");
@@ -66,6 +66,13 @@ TEST_CASE_METHOD(Terminal, "fit reads a PCD in map coordinates, seen from its vi
   const Outcome fit = run("yawbox fit map.pcd");
   CHECK((fit.column("dx") == Numbers{0.0625} && fit.column("range") == Numbers{5} &&
          fit.err.empty()));
+
+  write("map.csv", "x,y,z\n500003,4100004,0\n500003,4100006,0\n");
+  CHECK(contains(run("yawbox fit map.csv").err, "give --sensor"));
+  const std::string complete = "yawbox fit map.csv --prior 4.5,1.8";
+  const Outcome refused = run(complete);
+  CHECK((refused.status == 2 && refused.out.empty() && contains(refused.err, "give --sensor")));
+  CHECK(std::abs(run(complete + " --sensor 500020,4100005").column("x").at(0) - 500000.75) < 1e-6);
 }
 
 TEST_CASE_METHOD(Clouds, "fit refuses what it cannot do") {
@@ -87,6 +94,7 @@ TEST_CASE_METHOD(Clouds, "fit refuses what it cannot do") {
 }
 
 TEST_CASE_METHOD(Terminal, "the demo's fits are those of the command, and hold their points") {
+  CHECK(run("yawbox demo --save . -o none/demo.svg").status == 1);
   const Outcome demo = run("yawbox demo --save .");
   const Numbers points =
       run("yawbox fit clusters.csv --cluster cluster --min-points 10 | tee fits.csv")

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/append_box.hpp"
 #include "common/birds_eye.hpp"
 #include "common/command.hpp"
 #include "common/compute.hpp"
@@ -38,10 +39,6 @@ struct Fits {
   io::BoxTable completed;
 };
 
-void append(io::BoxTable& table, const Box<float>& box) {
-  for (int col = 0; col < 7; ++col) table.values.push_back(row_of(box)(0, col));
-}
-
 /// Runs the steps on one workspace, and keeps a line of summary for each.
 class Pipeline {
  public:
@@ -66,8 +63,8 @@ class Pipeline {
       options.prior = prior_of((*street_.truth.labels())[row]);
       options.ground = Plane::level(Street::ground_z);
       rows.push_back(row);
-      append(fits.measured, seen[row].box);
-      append(fits.completed, complete_box(seen[row].box, options).completed);
+      append_box(fits.measured, seen[row].box);
+      append_box(fits.completed, complete_box(seen[row].box, options).completed);
       corners += seen[row].visibility == Visibility::l_shape ? 1 : 0;
     }
     fits.truth = io::select_rows(street_.truth, rows);
@@ -182,7 +179,7 @@ void write_clusters(const Street& street, io::Output& output) {
   }
 }
 
-void save_street(const Street& street, const std::string& folder) {
+void save_street(const Street& street, const std::string& folder, io::OutputFiles& files) {
   std::error_code error;
   // These are names that a user's own data may have.
   for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
@@ -190,12 +187,11 @@ void save_street(const Street& street, const std::string& folder) {
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
   }
-  io::OutputFiles files;
   io::write_scan(street.scan.points(), files.add(folder + "/scan.bin"));
   write_clusters(street, files.add(folder + "/clusters.csv"));
   io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
   io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
-  files.commit();
+  files.close();
 }
 
 void run(const Arguments& arguments) {
@@ -209,12 +205,14 @@ void run(const Arguments& arguments) {
 
   std::string report = "A simulated street: " + to_string(street.truth.size()) + " objects, " +
                        to_string(street.scan.size()) + " LiDAR points.\n\n" + pipeline.summary();
+  io::OutputFiles files;
   if (!arguments.folder.empty()) {
-    save_street(street, arguments.folder);
+    save_street(street, arguments.folder, files);
     report +=
         "Wrote scan.bin, clusters.csv, truth.csv and proposals.csv in " + arguments.folder + ".\n";
   }
   io::write_file(arguments.output, draw_street(street, fits));
+  files.commit();
   if (arguments.output == "-") return;
   io::write_file("-", report + "Wrote " + arguments.output + "; open it in a browser.\n");
 }

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "common/append_box.hpp"
 #include "common/clusters.hpp"
 #include "common/command.hpp"
 #include "common/compute.hpp"
@@ -72,9 +73,7 @@ class Row {
 
   template <class T>
   void box(const Box<T>& box) {
-    // By way of its digits, a float keeps its short form.
-    for (int col = 0; col < 7; ++col)
-      table_.values.push_back(io::parse_number(io::Digits(row_of(box)(0, col)).view()).value());
+    append_box(table_, box);
   }
   void text(const std::string& name, std::string_view value) {
     if (next_ == columns_.size()) columns_.emplace_back(name);
@@ -117,13 +116,13 @@ void describe(const Observation<T>& seen, bool has_ground,
 template <class T>
 std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& clusters,
                                     const ObserveOptions& observing) {
+  if (clusters.count() == 0) return {};
   BatchFitOptions fitting;
   fitting.method = arguments.method;
   fitting.window = given(arguments.window);
   if (arguments.is_steered()) fitting.heading = given(arguments.heading);
-  if (arguments.is_steered() && !fitting.heading && clusters.count() > 0)
+  if (arguments.is_steered() && !fitting.heading)
     fitting.headings = clusters.rows.boxes().middle_cols(6, 1);
-  if (clusters.count() == 0) return {};
 
   Workspace workspace;
   const Rounded<T> points(clusters.points());
@@ -147,6 +146,13 @@ template <class T>
 io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
                  const ObserveOptions& observing) {
   const std::vector<Observation<T>> observations = observe<T>(arguments, clusters, observing);
+  const auto is_far = [](const Observation<T>& seen) { return seen.range > 1000; };
+  if (arguments.sensor.empty() && std::any_of(observations.begin(), observations.end(), is_far)) {
+    const std::string far = "a cluster is over 1 km from the sensor, as in a map's frame; ";
+    if (!arguments.prior.empty())
+      throw UsageError(far + "--prior grows boxes away from the sensor, so give --sensor");
+    note(far + "give --sensor for its range and visibility");
+  }
   std::vector<std::int32_t> kept;
   for (std::int32_t id = 0; id < clusters.count(); ++id) {
     if (observations[id].points < arguments.min_points) continue;
@@ -213,9 +219,6 @@ void run(const Arguments& arguments) {
   const io::BoxTable table = uses_float(arguments.compute, {scan.points(), boxes.boxes()})
                                  ? fit_scene<float>(arguments, std::move(scan), boxes)
                                  : fit_scene<double>(arguments, std::move(scan), boxes);
-  const io::TextColumn& ranges = *io::find_column(table.columns, "range");
-  if (arguments.sensor.empty() && table.size() > 0 && io::parse_number(ranges[0]) > 1000.0)
-    note("the points are over 1 km from the sensor; give --sensor if they are in a map's frame");
   io::Output output;
   io::write_box_table(table, output);
   output.commit();
@@ -235,7 +238,7 @@ void add_fit(Command& program) {
   command.text("POINTS", "", arguments.points, points_help).required();
   command.text("--cluster", "FIELD", arguments.column, "A box for each value of this column");
   command.texts("--ignore", "VALUE", arguments.ignored,
-                "A value of it that is no cluster, such as -1");
+                "A value of it that, like -1, is no cluster");
   command.text("--inside", "BOXES", arguments.inside, "A box for the points in each of these");
   command.number("--skip-bottom", "M", arguments.skip_bottom,
                  "Leave out this much of each, with the road");

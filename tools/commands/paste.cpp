@@ -10,6 +10,7 @@
 #include "common/command.hpp"
 #include "common/compute.hpp"
 #include "common/inputs.hpp"
+#include "common/object_table.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/transforms.hpp"
 
@@ -60,48 +61,7 @@ std::vector<Target> parse_targets(const std::vector<std::string>& texts) {
   return targets;
 }
 
-/// Between the labels of a database and the texts of a table.
-class Labels {
- public:
-  explicit Labels(const Scene& objects) : objects_(objects) {
-    for (int64_t row = 0; row < objects.box_count(); ++row) {
-      const int32_t label = objects.labels()(row);
-      if (row > 0 && label == objects.labels()(row - 1)) continue;
-      const std::size_t id = texts_.id(name(label));
-      if (id == labels_.size()) labels_.push_back(label);
-    }
-  }
-
-  std::string name(int32_t label) const {
-    const std::vector<std::string>& names = objects_.label_names;
-    return static_cast<std::size_t>(label) < names.size() ? names[label] : to_string(label);
-  }
-
-  /// Nothing if no object has such a label.
-  std::optional<int32_t> find(std::string_view text) {
-    const std::size_t id = texts_.id(text);
-    return id < labels_.size() ? std::optional(labels_[id]) : std::nullopt;
-  }
-
-  /// Whether no label is a number, so that what a table's number means is anyone's guess.
-  bool are_words() const {
-    const auto is_number = [&](int32_t label) { return io::parse_number(name(label)).has_value(); };
-    return std::none_of(labels_.begin(), labels_.end(), is_number);
-  }
-
-  std::string list() const {
-    std::string all;
-    for (const int32_t label : labels_) all += (all.empty() ? "" : ", ") + io::quote(name(label));
-    return all;
-  }
-
- private:
-  const Scene& objects_;
-  io::Categories texts_ = io::Categories::for_labels();
-  std::vector<int32_t> labels_;
-};
-
-std::vector<PasteTarget> resolve(const std::vector<Target>& targets, Labels& labels,
+std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabels& labels,
                                  const std::string& path) {
   std::vector<PasteTarget> resolved;
   for (const Target& target : targets) {
@@ -167,7 +127,7 @@ Scene read_scan(const Arguments& arguments) {
 
 /// A table's boxes are all obstacles, but count towards a target only by their label.
 void set_boxes(const io::BoxTable& table, const Arguments& arguments, const Scene& objects,
-               Labels& labels, Scene& scene) {
+               ObjectLabels& labels, Scene& scene) {
   if (table.size() > 0 && table.labels() == nullptr && !arguments.ignore_existing) {
     throw UsageError(arguments.boxes +
                      " has no label column, so its boxes cannot count towards a target; add one, "
@@ -193,56 +153,13 @@ void set_boxes(const io::BoxTable& table, const Arguments& arguments, const Scen
   scene.set_boxes(std::move(boxes), ids);
 }
 
-/// An object's value for a table's column; empty if it has none.
-std::string cell(const Scene& objects, const std::string& name, int32_t object) {
-  for (const auto& entry : objects.box_columns()) {
-    const Column& column = entry.second;
-    if (!io::equal_ignoring_case(entry.first, name) || column.width() != 1) continue;
-    return with_value_type(column.type(), [&](auto zero) {
-      const auto value = column.view<decltype(zero)>()(object);
-      if constexpr (std::is_integral_v<decltype(zero)>) {
-        return to_string(value);
-      } else {
-        return io::Digits(value).string();
-      }
-    });
-  }
-  return "";
-}
-
-void append_objects(const PasteBoxes& paste, const Labels& labels, const std::string& frame,
-                    io::BoxTable& table) {
-  if (table.labels() == nullptr) {
-    io::TextColumn& column = table.columns.emplace_back("label");
-    while (column.size() < table.size()) column.push_back("");
-  }
-  const Scene& objects = paste.objects().contents();
-  std::vector<int32_t> is_pasted(table.size());
-  for (const int32_t object : paste.pasted()) {
-    // The double with a float32's fewest digits prints short, and rounds back to that float32.
-    for (int k = 0; k < 7; ++k) {
-      table.values.push_back(*io::parse_number(io::Digits(objects.boxes()(object, k)).view()));
-    }
-    if (table.scores) {
-      table.scores->push_back(io::parse_number(cell(objects, "score", object)).value_or(1));
-    }
-    for (io::TextColumn& column : table.columns) {
-      column.push_back(&column == table.labels()   ? labels.name(objects.labels()(object))
-                       : &column == table.frames() ? frame
-                                                   : cell(objects, column.name(), object));
-    }
-    is_pasted.push_back(1);
-  }
-  add_column(table, "pasted", is_pasted);
-}
-
 /// The frame that the pasted boxes join.
 std::string frame_of(const io::BoxTable& table, const SceneOptions& options) {
   if (table.frames() != nullptr && table.size() > 0) return std::string((*table.frames())[0]);
   return options.frame.empty() ? "0" : options.frame;
 }
 
-void print_summary(const std::vector<PasteTarget>& targets, const Labels& labels,
+void print_summary(const std::vector<PasteTarget>& targets, const ObjectLabels& labels,
                    View<const int32_t> all, int64_t existing) {
   io::Output output;
   io::CsvWriter csv(output);
@@ -279,7 +196,7 @@ std::pair<std::string, std::string> output_paths(const Arguments& arguments, int
   for (const std::string& input :
        {arguments.scan, arguments.boxes, arguments.objects, arguments.scene.calibration}) {
     for (const std::string& path : {paths.first, paths.second}) {
-      protect_input(input == "-" ? "/dev/stdin" : input, through_new_folders(path));
+      protect_input(input, through_new_folders(path));
     }
   }
   return paths;
@@ -294,7 +211,7 @@ void run(const Arguments& arguments) {
   io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
   const auto database = std::make_shared<const ObjectDatabase>(io::read_objects(arguments.objects));
   if (database->size() == 0) throw Error(arguments.objects + ": holds no objects");
-  Labels labels(database->contents());
+  ObjectLabels labels(database->contents());
   const std::vector<PasteTarget> targets = resolve(given, labels, arguments.objects);
   set_boxes(table, arguments, database->contents(), labels, scene);
 

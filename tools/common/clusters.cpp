@@ -45,21 +45,26 @@ Clusters clusters_by_column(io::PointTable scan, const std::string& name,
   const io::TextColumn& column = column_named(scan, name, path);
   auto values = io::equal_ignoring_case(name, "label") ? io::Categories::for_labels()
                                                        : io::Categories::for_frames();
-  // What is ignored takes the first ids, which then become negative.
+  // What is no cluster takes the first ids, which then become negative.
   for (const std::string& value : ignored) values.id(value);
+  const auto asked = static_cast<int32_t>(values.names().size());
+  for (const char* value : {"-1", ""}) values.id(value);
   const auto first = static_cast<int32_t>(values.names().size());
   Clusters clusters;
   clusters.ids = values.ids(column);
-  for (int32_t& id : clusters.ids) id -= first;
+  std::int64_t noise = 0;
+  for (int32_t& id : clusters.ids) {
+    noise += id >= asked && id < first ? 1 : 0;
+    id -= first;
+  }
+  if (noise > 0) {
+    note("left out " + std::to_string(noise) + " of " + std::to_string(scan.size()) +
+         " points, whose " + io::quote(column.name()) + " is -1 or empty");
+  }
 
   io::TextColumn& names = clusters.rows.columns.emplace_back(name_among_boxes(column.name()));
-  for (auto value = values.names().begin() + first; value != values.names().end(); ++value) {
+  for (auto value = values.names().begin() + first; value != values.names().end(); ++value)
     names.push_back(*value);
-    if (io::parse_number(*value) == -1.0)
-      note("-1 is taken for a cluster; if it marks noise, give --ignore=-1");
-    if (value->empty())
-      note("the points with no value are taken for a cluster; else give --ignore ''");
-  }
   clusters.rows.values.resize(7 * names.size());
   clusters.table = std::move(scan);
   return clusters;

@@ -22,7 +22,8 @@ struct Clusters {
 
 Clusters one_cluster(io::PointTable scan);
 
-/// In order of first appearance. `path` stands for the scan in messages.
+/// In order of first appearance. -1, as clustering marks noise, an empty value and the `ignored`
+/// are no cluster. `path` stands for the scan in messages.
 Clusters clusters_by_column(io::PointTable scan, const std::string& name,
                             const std::vector<std::string>& ignored, const std::string& path);
 
