@@ -17,10 +17,9 @@ using std::int64_t;
 using std::uint8_t;
 
 template <class T>
-void search(const jobs::Points<T>& input, bool has_half_sides, kernels::PointSink sink,
-            View<int32_t> counts, Workspace& workspace) {
-  if (input.points.rows() == 0 || input.boxes.rows() == 0) return;
-  kernels::kernels_for<T>(workspace).find_points({input, has_half_sides, sink, counts}, workspace);
+void search(const kernels::PointQuery<T>& query, Workspace& workspace) {
+  if (query.points.rows() == 0 || query.boxes.rows() == 0) return;
+  kernels::kernels_for<T>(workspace).find_points(query, workspace);
 }
 
 /// Calls `visit(pair)` for every point in every box.
@@ -30,7 +29,7 @@ void for_each_pair(const jobs::Points<T>& input, Workspace& workspace, const Vis
   const auto sink = [&](const PointInBox* pairs, int64_t count) {
     std::for_each(pairs, pairs + count, visit);
   };
-  search(input, has_half_sides, sink, {}, workspace);
+  search<T>({input, has_half_sides, sink}, workspace);
 }
 
 template <class T>
@@ -67,7 +66,7 @@ void count_points(View<const T> points, View<const T> boxes, const PointsOptions
   auto* partial = scratch.take<int32_t>(size);
   std::fill_n(partial, size, 0);
   const auto no_sink = [](const PointInBox*, int64_t) {};
-  search(input, false, no_sink, {partial, workspace.threads(), stride}, workspace);
+  search<T>({input, false, no_sink, partial, stride}, workspace);
   for (int64_t box = 0; box < boxes.rows(); ++box) {
     int32_t total = 0;
     for (int64_t i = box; i < size; i += stride) total += partial[i];

@@ -135,6 +135,29 @@ TEMPLATE_TEST_CASE("Point queries equal a test of every pair", "", float, double
   }
 }
 
+TEMPLATE_TEST_CASE("The grid loses no point on an edge, however coarse the numbers", "", float,
+                   double) {
+  using T = TestType;
+  Random random(2);
+  for (int trial = 0; trial < 24; ++trial) {
+    // From far finer than the cells, to coarser than the cars.
+    const T offset = std::ldexp(T{1}, std::numeric_limits<T>::digits - 21 + trial);
+    Table<T> boxes(parked_cars(4, 20, trial));
+    Table<T> points;
+    for (int k = 0; k < boxes.rows; ++k) {
+      boxes[k][trial % 2] += offset;
+      const auto solid = geometry::solid_of(geometry::box_at(boxes.view(), k));
+      for (int i = 0; i < 1000; ++i) {
+        const auto from = geometry::corner(solid, i % 4);
+        const auto to = geometry::corner(solid, (i + 1) % 4);
+        const auto t = static_cast<T>(i < 4 ? 0 : random.uniform());
+        points.append({from.x + t * (to.x - from.x), from.y + t * (to.y - from.y), solid.z, 0});
+      }
+    }
+    check_against_every_pair(points, boxes, {}, all_layouts[0]);
+  }
+}
+
 TEST_CASE("Points in double keep their millimetres on a map") {
   Table<double> boxes;
   Table<double> points;

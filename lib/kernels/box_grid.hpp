@@ -5,6 +5,7 @@
 
 #include "jobs/ids.hpp"
 #include "kernels/lanes.hpp"
+#include "kernels/solids.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::kernels {
@@ -65,8 +66,8 @@ class BoxGrid {
 
     occupied_ = scratch.take<std::uint8_t>(slots);
     __builtin_memset(occupied_, 0, slots);
-    heads_ = scratch.take<int32_t>(slots);
-    entries_ = scratch.take<Entry>(entry_count);
+    entries_ = scratch.take<Entry>(slots + entry_count);
+    entry_count_ = static_cast<int32_t>(slots);
     for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
   }
 
@@ -77,14 +78,20 @@ class BoxGrid {
   /// Whether any box reaches these heights.
   YAWBOX_INLINE Mask spans(Lanes z) const { return z >= Lanes(bottom_) && z <= Lanes(top_); }
 
-  /// A bit for each slot of a pack that holds a box. Plain loads outrun the gather instructions.
-  YAWBOX_INLINE uint32_t occupied(const uint32_t* slots) const {
-    uint32_t found = 0;
-    for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied_[slots[k]];
-    return found;
+  /// Clears the bits of the empty slots in each pack's mask. Plain loads outrun the gather
+  /// instructions. They leave the memory bus idle, so the points that come `next` are fetched here.
+  YAWBOX_OUT_OF_LINE void keep_occupied(const uint32_t* slots, int64_t packs, std::uint16_t* masks,
+                                        const char* next, int64_t stride) const {
+    const std::uint8_t* occupied = occupied_;
+    for (int64_t i = 0; i < packs; ++i, slots += width, next += width * stride) {
+      for (int line = 0; line < width / 4; ++line) __builtin_prefetch(next + int64_t{64} * line);
+      uint32_t found = 0;
+      for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied[slots[k]];
+      masks[i] &= found;
+    }
   }
 
-  YAWBOX_INLINE int32_t first_entry(uint32_t occupied_slot) const { return heads_[occupied_slot]; }
+  /// An occupied slot is also the index of its list's first entry.
   YAWBOX_INLINE Entry entry(int32_t index) const { return entries_[index]; }
 
  private:
@@ -92,9 +99,13 @@ class BoxGrid {
     uint32_t first_column, first_row, columns, rows;
   };
 
-  /// Never decreases with `coordinate`, so a box's cells cover all the points within its bounds.
+  /// The cell's number plus `integer_shift`. It never decreases with `coordinate`, so a box's cells
+  /// cover all the points within its bounds.
+  YAWBOX_INLINE Lanes shifted_cell(Lanes coordinate) const {
+    return mul_add(coordinate, Lanes(cells_per_metre_), Lanes(integer_shift));
+  }
   YAWBOX_INLINE LaneBits cell_at(Lanes coordinate) const {
-    return low_bits(mul_add(coordinate, Lanes(cells_per_metre_), Lanes(integer_shift)));
+    return low_bits(shifted_cell(coordinate));
   }
 
   template <class Bits>
@@ -122,7 +133,7 @@ class BoxGrid {
       finest = geometry::max(finest, finest_cell(bounds));
     }
     const auto count = static_cast<double>(boxes.count);
-    const double cells_per_box = clamp(static_cast<double>(point_count) / (64 * count), 1.0, 16.0);
+    const double cells_per_box = clamp(static_cast<double>(point_count) / (128 * count), 1.0, 16.0);
     const auto cell = static_cast<Real>(geometry::sqrt(squares / count / cells_per_box));
     cells_per_metre_ = 1 / geometry::max(geometry::max(cell, finest), 1 / max_size);
   }
@@ -133,18 +144,42 @@ class BoxGrid {
     bottom_ = geometry::min(bottom_, solid.z - reach);
     top_ = geometry::max(top_, solid.z + reach);
 
+    // A cell that the box touches has its centre in `grown`. The margins cover the rounding of that
+    // centre, and of the tests.
+    const Bounds<Real>& bounds = boxes.bounds[box];
+    const Real cell = 1 / cells_per_metre_;
+    const Real half = cell / 2 + finest_cell(bounds) + culling_margin(cell + grid_size(bounds));
+    const Real growth = half_extents(half, half, solid.rotation).x;
+    const Solid<Lanes> grown =
+        broadcast({solid.x, solid.y, 0, solid.hx + growth, solid.hy + growth, 0, solid.rotation});
+
     const uint32_t scene = jobs::id_at(boxes.scenes, box);
-    const CellRange cells = cells_of(boxes.bounds[box]);
+    const CellRange cells = cells_of(bounds);
+    const Lanes lane_numbers = make_lanes([](int k) { return static_cast<Real>(k); });
+    const Lanes first_columns = shifted_cell(bounds.min_x) - integer_shift + lane_numbers;
+    const Lanes first_row = shifted_cell(bounds.min_y) - integer_shift;
     for (uint32_t row = 0; row < cells.rows; ++row) {
-      for (uint32_t column = 0; column < cells.columns; ++column) {
-        const uint32_t slot = slot_at(cells.first_column + column, cells.first_row + row, scene);
-        const int32_t head = occupied_[slot] != 0 ? heads_[slot] : no_entry;
-        if (head != no_entry && entries_[head].box == box) continue;  // it wrapped onto itself
-        occupied_[slot] = 1;
-        heads_[slot] = entry_count_;
-        entries_[entry_count_++] = {box, head};
+      for (uint32_t column = 0; column < cells.columns; column += width) {
+        const Vector3<Lanes> centres{(first_columns + static_cast<Real>(column)) * cell,
+                                     (first_row + static_cast<Real>(row)) * cell, 0};
+        const uint32_t touched =
+            bits(contains(grown, centres)) & first_lanes(cells.columns - column);
+        for_each_bit(touched, [&](int k) {
+          push(slot_at(cells.first_column + column + k, cells.first_row + row, scene), box);
+        });
       }
     }
+  }
+
+  YAWBOX_INLINE void push(uint32_t slot, int32_t box) {
+    int32_t next = no_entry;
+    if (occupied_[slot] != 0) {
+      if (entries_[slot].box == box) return;  // it wrapped onto itself
+      next = entry_count_++;
+      entries_[next] = entries_[slot];
+    }
+    occupied_[slot] = 1;
+    entries_[slot] = {box, next};
   }
 
   Real cells_per_metre_ = 0;
@@ -154,8 +189,7 @@ class BoxGrid {
   uint32_t row_step_ = 0;
   int32_t entry_count_ = 0;
   std::uint8_t* occupied_ = nullptr;
-  int32_t* heads_ = nullptr;  ///< set only where occupied
-  Entry* entries_ = nullptr;
+  Entry* entries_ = nullptr;  ///< one for each slot, set only where occupied, and then the others
 };
 
 }  // namespace

@@ -14,10 +14,11 @@ namespace {
 /// The most items that `list_where` takes.
 inline constexpr int64_t max_run = 1024;
 
+/// For tiers with no instruction that compresses lanes.
 struct SetBitTable {
   alignas(32) int32_t positions[256][8];
 };
-inline constexpr SetBitTable set_bit_table = [] {
+[[maybe_unused]] inline constexpr SetBitTable set_bit_table = [] {
   SetBitTable table{};
   for (int byte = 0; byte < 256; ++byte) {
     for (int bit = 0, found = 0; bit < 8; ++bit) {
@@ -30,20 +31,27 @@ inline constexpr SetBitTable set_bit_table = [] {
 /// Appends `base + k` for each set bit k below `bit_count`, and returns the new end.
 template <int bit_count>
 YAWBOX_INLINE int32_t* append_indices(int32_t* end, std::uint64_t set, int64_t base) {
-  if constexpr (width == 1) {
-    for_each_bit(set, [&](int k) { *end++ = static_cast<int32_t>(base + k); });
-  } else {
-    using Eight = int32_t __attribute__((vector_size(32)));
-    Eight bases = Eight{} + static_cast<int32_t>(base);
-    for (int first = 0; first < bit_count; first += 8, bases += 8) {
-      const auto byte = static_cast<std::uint8_t>(set >> first);
-      Eight indices;
-      __builtin_memcpy(&indices, set_bit_table.positions[byte], sizeof indices);
-      indices += bases;
-      __builtin_memcpy(end, &indices, sizeof indices);
-      end += __builtin_popcount(byte);
-    }
+#if defined(YAWBOX_SCALAR)
+  for_each_bit(set, [&](int k) { *end++ = static_cast<int32_t>(base + k); });
+#elif defined(__AVX512F__)
+  LaneBits indices = native::lane_numbers + static_cast<uint32_t>(base);
+  for (int first = 0; first < bit_count; first += width, indices += width) {
+    const auto part = static_cast<std::uint16_t>(set >> first);
+    store(end, native::compress(part, indices));
+    end += __builtin_popcount(part);
   }
+#else
+  using Eight = int32_t __attribute__((vector_size(32)));
+  Eight bases = Eight{} + static_cast<int32_t>(base);
+  for (int first = 0; first < bit_count; first += 8, bases += 8) {
+    const auto byte = static_cast<std::uint8_t>(set >> first);
+    Eight indices;
+    __builtin_memcpy(&indices, set_bit_table.positions[byte], sizeof indices);
+    indices += bases;
+    __builtin_memcpy(end, &indices, sizeof indices);
+    end += __builtin_popcount(byte);
+  }
+#endif
   return end;
 }
 
@@ -51,6 +59,15 @@ YAWBOX_INLINE int32_t* append_indices(int32_t* end, std::uint64_t set, int64_t b
 YAWBOX_INLINE void pad_list(int32_t* list, int64_t count) {
   if (width > 1 && count > 0)
     store(list + count, LaneBits{} + static_cast<uint32_t>(list[count - 1]));
+}
+
+/// How many i below `count` pass. `test(i)` gives the bits for a pack from i on.
+template <class Test>
+YAWBOX_INLINE int32_t count_where(int64_t count, const Test& test) {
+  int32_t total = 0;
+  int64_t i = 0;
+  for (; i + width < count; i += width) total += __builtin_popcount(test(i));
+  return total + __builtin_popcount(test(i) & first_lanes(count - i));
 }
 
 /// Lists each i below `count` that passes, and returns their number. `test(i)` gives the `step`

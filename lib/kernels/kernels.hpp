@@ -49,8 +49,9 @@ template <class T>
 struct PointQuery : jobs::Points<T> {
   bool has_half_sides;
   PointSink sink;
-  /// Threads x boxes. Unless it is empty, pairs are added up here and do not go to `sink`.
-  View<std::int32_t> counts;
+  /// A row of boxes for each thread. If it is given, pairs are added up here and skip `sink`.
+  std::int32_t* counts = nullptr;
+  std::int64_t counts_stride = 0;
 };
 
 template <class T>

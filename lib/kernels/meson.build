@@ -10,8 +10,9 @@ elif host_machine.cpu_family() == 'aarch64'
   tier_flags += {'neon': []}
 endif
 
-# Without the parameter GCC copies structs of lanes through the stack, half a register at a time.
-kernel_flags = ['-fno-math-errno']
+# The loops that GCC would vectorise by itself are gathers, which it makes slower. Without the
+# parameter it copies structs of lanes through the stack, half a register at a time.
+kernel_flags = ['-fno-math-errno', '-fno-tree-vectorize']
 if cpp.get_id() == 'gcc'
   kernel_flags += '--param=sra-max-scalarization-size-Ospeed=2048'
 endif

@@ -10,140 +10,143 @@
 namespace yawbox::kernels {
 namespace {
 
-/// Takes a run of at most `max_run` points through a `PointQuery`, a stage at a time, so that no
-/// loop branches on the data.
-class PointRun {
+/// Takes one thread's points through a `PointQuery`, a run and a stage at a time, so that no loop
+/// branches on the data.
+class PointSearch {
  public:
-  YAWBOX_INLINE PointRun(const PointQuery<Real>& query, const Solid<Real>* solids, int64_t first,
-                         int64_t count, int thread)
-      : query_(query),
-        solids_(solids),
-        points_(query.points.middle_rows(first, query.points.rows() - first)),
-        first_(first),
-        count_(count),
-        thread_(thread) {}
+  /// Points go through `grid` if there is one, and against each of `loose`.
+  YAWBOX_INLINE PointSearch(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
+                            int thread)
+      : query_(query), grid_(grid), loose_(loose), thread_(thread) {}
 
-  /// Tests every point against one box.
-  void test_all(int32_t box) const {
-    const Solid<Lanes> solid = broadcast(solids_[box]);
-    std::uint16_t hits[max_run / width];
-    for_each_point_pack(points_, count_, [&](int64_t i, const Vector3<Lanes>& pack) {
-      hits[i / width] = bits(contains(solid, pack));
-    });
-    if (query_.counts.rows() != 0 && !has_scenes()) {
-      int32_t count = 0;
-      for (int64_t i = 0; i < count_; i += width)
-        count += __builtin_popcount(hits[i / width] & first_lanes(count_ - i));
-      return tally(box, count);
+  void search(int64_t begin, int64_t end) {
+    for (int64_t first = begin; first < end; first += max_run) {
+      const int64_t count = least(max_run, end - first);
+      if (grid_ != nullptr) add_candidates(*grid_, first, count);
+      if (loose_.count > 0) test_loose(first, count);
     }
-    int32_t inside[max_run + list_padding];
-    const int64_t count = list_where(count_, inside, [&](int64_t i) { return hits[i / width]; });
-    report(count, [&](int64_t i) { return PointInBox{inside[i], box}; });
-  }
-
-  /// Tests each point against the boxes in its slot: the first of every list, then the second...
-  void test_near(const BoxGrid& grid) const {
-    int32_t rows[max_run + list_padding];
-    int32_t entries[max_run];
-    int32_t boxes[max_run + list_padding];
-    int32_t chosen[max_run + list_padding];
-    const bool has_quads = can_load_point_quads(points_, count_);
-    for (int64_t open = list_candidates(grid, rows, entries); open > 0;) {
-      for (int64_t i = 0; i < open; ++i) {
-        const BoxGrid::Entry entry = grid.entry(entries[i]);
-        boxes[i] = entry.box;
-        entries[i] = entry.next;
-      }
-      pad_list(rows, open);
-      pad_list(boxes, open);
-      const int64_t inside = list_where(open, chosen, [&](int64_t i) {
-        return bits(
-            contains(gather_solids(solids_, boxes + i), gather_points(rows + i, has_quads)));
-      });
-      report(inside, [&](int64_t i) { return PointInBox{rows[chosen[i]], boxes[chosen[i]]}; });
-
-      static_assert(BoxGrid::no_entry < 0);
-      open = list_where(open, chosen,
-                        [&](int64_t i) { return bits(top_bit(~load<LaneBits>(entries + i))); });
-      for (int64_t i = 0; i < open; ++i) {
-        rows[i] = rows[chosen[i]];
-        entries[i] = entries[chosen[i]];
-      }
-    }
+    while (open_ > 0) test_candidates();
   }
 
  private:
   YAWBOX_INLINE bool has_scenes() const { return query_.point_scenes.rows() != 0; }
+  YAWBOX_INLINE bool only_counts() const { return query_.counts != nullptr && !has_scenes(); }
+  YAWBOX_INLINE int32_t* counts() const { return query_.counts + thread_ * query_.counts_stride; }
+  YAWBOX_INLINE View<const Real> points_from(int64_t first) const {
+    return query_.points.middle_rows(first, query_.points.rows() - first);
+  }
 
-  /// Lists the points whose slot holds a box, each with that slot's first entry.
-  YAWBOX_INLINE int64_t list_candidates(const BoxGrid grid, int32_t* rows, int32_t* entries) const {
+  void test_loose(int64_t first, int64_t count) const {
+    Vector3<Lanes> packs[max_run / width];
+    for_each_point_pack(points_from(first), count,
+                        [&](int64_t i, const Vector3<Lanes>& pack) { packs[i / width] = pack; });
+    for (int64_t k = 0; k < loose_.count; ++k) {
+      const int32_t box = loose_.indices[k];
+      const Solid<Lanes> solid = broadcast(loose_.solids[box]);
+      const auto test = [&](std::size_t i) { return bits(contains(solid, packs[i / width])); };
+      if (only_counts()) {
+        counts()[box] += count_where(count, test);
+        continue;
+      }
+      int32_t inside[max_run + list_padding];
+      report(list_where(count, inside, test), [&](int64_t i) {
+        return PointInBox{static_cast<int32_t>(first + inside[i]), box};
+      });
+    }
+  }
+
+  /// Pairs each point whose slot is occupied with the first box there.
+  void add_candidates(const BoxGrid grid, int64_t first, int64_t count) {
     uint32_t slots[max_run];  // at first, the scene ids
     const bool with_scenes = has_scenes();
-    for (int64_t i = 0; with_scenes && i < groups(count_, width) * width; ++i) {
-      slots[i] = query_.point_scenes(first_ + least(i, count_ - 1));
+    for (int64_t i = 0; with_scenes && i < groups(count, width) * width; ++i) {
+      slots[i] = query_.point_scenes(first + least(i, count - 1));
     }
+    const View<const Real> points = points_from(first);
     std::uint16_t in_range[max_run / width];
-    for_each_point_pack(points_, count_, [&](int64_t i, const Vector3<Lanes>& pack) {
+    for_each_point_pack(points, count, [&](std::size_t i, const Vector3<Lanes>& pack) {
       store(slots + i, grid.slots_of(pack, with_scenes ? load<LaneBits>(slots + i) : LaneBits{}));
       in_range[i / width] = bits(grid.spans(pack.z));
     });
-    const int64_t found = list_where(count_, rows, [&](int64_t i) {
-      return grid.occupied(slots + i) & in_range[static_cast<std::size_t>(i) / width];
+    grid.keep_occupied(slots, groups(count, width), in_range, points.address(max_run),
+                       points.row_stride());
+    int32_t near[max_run + list_padding];
+    const int64_t found =
+        list_where(count, near, [&](std::size_t i) { return in_range[i / width]; });
+
+    while (open_ + found > max_run) test_candidates();
+    const int64_t start = open_;
+    for (int64_t i = 0; i < found; ++i)
+      set_candidate(start + i, static_cast<int32_t>(first + near[i]), grid.entry(slots[near[i]]));
+    open_ += found;
+  }
+
+  /// Tests each candidate, and keeps those whose slot has another box, now paired with that.
+  void test_candidates() {
+    pad_list(rows_, open_);
+    pad_list(boxes_, open_);
+    const View<const Real> points = query_.points;
+    const Solid<Real>* solids = loose_.solids;
+    const bool has_quads = can_load_point_quads(points, rows_[open_ - 1] + 1);
+    int32_t chosen[max_run + list_padding];
+    const int64_t inside = list_where(open_, chosen, [&](int64_t i) {
+      return bits(
+          contains(gather_solids(solids, boxes_ + i), gather_points(points, rows_ + i, has_quads)));
     });
-    for (int64_t i = 0; i < found; ++i) entries[i] = grid.first_entry(slots[rows[i]]);
-    return found;
+    report(inside, [&](int64_t i) { return PointInBox{rows_[chosen[i]], boxes_[chosen[i]]}; });
+
+    static_assert(BoxGrid::no_entry < 0);
+    const int64_t rest = list_where(open_, chosen, [&](int64_t i) {
+      return bits(top_bit(~load<LaneBits>(next_entries_ + i)));
+    });
+    for (int64_t i = 0; i < rest; ++i)
+      set_candidate(i, rows_[chosen[i]], grid_->entry(next_entries_[chosen[i]]));
+    open_ = rest;
   }
 
-  YAWBOX_INLINE Vector3<Lanes> gather_points(const int32_t* rows, bool has_quads) const {
-    if (has_quads) {
-      const Quad quad = load_quads([&](int k) { return points_.address(rows[k]); });
-      return {quad.a, quad.b, quad.c};
-    }
-    const auto column = [&](int col) {
-      return make_lanes([&](int k) { return points_(rows[k], col); });
-    };
-    return {column(0), column(1), column(2)};
+  YAWBOX_INLINE void set_candidate(int64_t place, int32_t row, BoxGrid::Entry entry) {
+    rows_[place] = row;
+    boxes_[place] = entry.box;
+    next_entries_[place] = entry.next;
   }
 
-  YAWBOX_INLINE void tally(int32_t box, int32_t count) const {
-    query_.counts.set(thread_, box, query_.counts(thread_, box) + count);
-  }
-
-  /// Hands on `pair_at(i)`, whose point counts from the start of the run, for i below `count`.
-  /// Pairs across scenes are dropped.
+  /// Hands on `pair_at(i)` for i below `count`. Pairs across scenes are dropped.
   template <class PairAt>
   YAWBOX_INLINE void report(int64_t count, const PairAt& pair_at) const {
+    if (only_counts()) {
+      int32_t* const tallies = counts();
+      for (int64_t i = 0; i < count; ++i) ++tallies[pair_at(i).box];
+      return;
+    }
     PointInBox pairs[max_run];
     int64_t kept = 0;
     for (int64_t i = 0; i < count; ++i) {
-      PointInBox pair = pair_at(i);
-      pair.point += static_cast<int32_t>(first_);
+      const PointInBox pair = pair_at(i);
       if (!has_scenes() || query_.point_scenes(pair.point) == query_.box_scenes(pair.box))
         pairs[kept++] = pair;
     }
-    if (query_.counts.rows() == 0) return query_.sink(pairs, kept);
-    for (int64_t i = 0; i < kept; ++i) tally(pairs[i].box, 1);
+    if (query_.counts == nullptr) return query_.sink(pairs, kept);
+    for (int64_t i = 0; i < kept; ++i) ++counts()[pairs[i].box];
   }
 
   const PointQuery<Real>& query_;
-  const Solid<Real>* solids_;
-  View<const Real> points_;  ///< from the run's first point on
-  int64_t first_;
-  int64_t count_;
+  const BoxGrid* grid_;
+  const BoxSet& loose_;
   int thread_;
+  /// The candidates, by rising row.
+  int64_t open_ = 0;
+  int32_t rows_[max_run + list_padding];
+  int32_t boxes_[max_run + list_padding];
+  int32_t next_entries_[max_run];
 };
 
-/// One pass over the points: through `grid` if there is one, and against each of `loose`.
+/// One pass over the points.
 inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
                           const Workspace& workspace) {
-  const auto search_range = [&](int64_t begin, int64_t end, int thread) {
-    for (int64_t first = begin; first < end; first += max_run) {
-      const PointRun run(query, loose.solids, first, least(max_run, end - first), thread);
-      if (grid != nullptr) run.test_near(*grid);
-      for (int64_t i = 0; i < loose.count; ++i) run.test_all(loose.indices[i]);
-    }
-  };
-  detail::parallel_for(workspace, query.points.rows(), 16 * max_run, search_range);
+  detail::parallel_for(workspace, query.points.rows(), 16 * max_run,
+                       [&](int64_t begin, int64_t end, int thread) {
+                         PointSearch(query, grid, loose, thread).search(begin, end);
+                       });
 }
 
 /// Moves the largest boxes, and those within a factor of 16 of them, to the end of `indices`.

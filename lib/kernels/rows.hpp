@@ -52,7 +52,7 @@ YAWBOX_INLINE Quad load_columns(const View<const Real>& view, int64_t row, int64
       first = reinterpret_cast<const char*>(staged.values);
       stride = 4 * real_size;
     }
-    return load_quads([=](int k) { return first + k * stride; });
+    return load_strided_quads(first, stride);
   }
 }
 
@@ -142,20 +142,38 @@ YAWBOX_INLINE bool can_load_point_quads(const View<const Real>& points, int64_t 
   return points.has_packed_rows() && points.row_stride() >= real_size && end < points.rows();
 }
 
+/// Lane k gets point `rows[k]`. `has_quads` is from `can_load_point_quads`.
+YAWBOX_INLINE Vector3<Lanes> gather_points(const View<const Real>& points, const int32_t* rows,
+                                           bool has_quads) {
+  if (has_quads) {
+    const Quad quad = load_quads([&](int k) { return points.address(rows[k]); });
+    return {quad.a, quad.b, quad.c};
+  }
+  const auto column = [&](int col) {
+    return make_lanes([&](int k) { return points(rows[k], col); });
+  };
+  return {column(0), column(1), column(2)};
+}
+
 /// Calls `visit(row, pack)` for the packs that cover the first `count` points.
 template <class Visit>
 YAWBOX_INLINE void for_each_point_pack(const View<const Real> points, int64_t count,
                                        const Visit& visit) {
   int64_t row = 0;
   const int64_t stride = points.row_stride();
-  if (width > 1 && can_load_point_quads(points, 0)) {
+  const auto visit_quads = [&](const auto& load_at) __attribute__((always_inline)) {
+    const char* first = points.address(0);
     for (const int64_t end = least(count, points.rows() - width); row < end; row += width) {
-      const char* first = points.address(row);
-      for (int line = 0; line < width / 4; ++line)
-        __builtin_prefetch(first + prefetch_distance + int64_t{64} * line, 0, 0);
-      const Quad quad = load_quads([=](int k) { return first + k * stride; });
+      const Quad quad = load_at(first);
       visit(row, {quad.a, quad.b, quad.c});
+      first += width * stride;
     }
+  };
+  const bool has_quads = width > 1 && can_load_point_quads(points, 0);
+  if (has_quads && stride == 4 * real_size) {
+    visit_quads([](const char* first) { return load_packed_quads(first); });
+  } else if (has_quads) {
+    visit_quads([=](const char* first) { return load_strided_quads(first, stride); });
   }
   for (; row < count; row += width) {
     visit(row,

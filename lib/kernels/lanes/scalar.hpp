@@ -54,6 +54,11 @@ YAWBOX_INLINE Quad load_quads(const Address& address) {
   return detail::read<Quad>(address(0));
 }
 
+YAWBOX_INLINE Quad load_packed_quads(const char* first) { return detail::read<Quad>(first); }
+YAWBOX_INLINE Quad load_strided_quads(const char* first, std::int64_t /*stride*/) {
+  return load_packed_quads(first);
+}
+
 template <class Address>
 YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {
   detail::write(address(0), quad);

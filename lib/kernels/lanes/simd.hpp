@@ -137,6 +137,27 @@ YAWBOX_INLINE Quad load_quads(const Address& address) {
                     native::join_quads(untyped, 2), native::join_quads(untyped, 3)});
 }
 
+/// `load_quads` at `first + k x stride`.
+YAWBOX_INLINE Quad load_strided_quads(const char* first, std::int64_t stride) {
+  const char* rows[] = {first, first + stride, first + 2 * stride, first + 3 * stride};
+  // Hidden from the optimiser, which would keep an offset for every lane and run out of registers.
+  if (width > 8) asm("" : "+r"(rows[0]), "+r"(rows[1]), "+r"(rows[2]), "+r"(rows[3]));
+  return load_quads([&](int k) { return rows[k % 4] + k / 4 * (4 * stride); });
+}
+
+/// `load_quads` from one run of memory.
+YAWBOX_INLINE Quad load_packed_quads(const char* first) {
+#ifdef __AVX512F__
+  const auto [ac_front, bd_front] = native::load_unzipped(first);
+  const auto [ac_back, bd_back] = native::load_unzipped(first + 2 * sizeof(Lanes));
+  const auto [a, c] = native::unzip(ac_front, ac_back);
+  const auto [b, d] = native::unzip(bd_front, bd_back);
+  return {a, b, c, d};
+#else
+  return load_strided_quads(first, 4 * sizeof(float));
+#endif
+}
+
 /// The reverse of `load_quads`.
 template <class Address>
 YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {

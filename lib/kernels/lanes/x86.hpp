@@ -47,6 +47,27 @@ YAWBOX_INLINE Vector join_quads(const Address& address, int first) {
   return _mm512_insertf32x4(v, _mm_loadu_ps(static_cast<const float*>(address(first + 12))), 3);
 }
 
+inline constexpr Bits lane_numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+
+/// The lanes that `set` marks, moved to the front.
+YAWBOX_INLINE Bits compress(std::uint16_t set, Bits x) {
+  return Bits(_mm512_mask_compress_epi32(__m512i(x), set, __m512i(x)));
+}
+
+struct Unzipped {
+  Vector even, odd;
+};
+YAWBOX_INLINE Unzipped unzip(Vector front, Vector back) {
+  return {_mm512_permutex2var_ps(front, __m512i(2 * lane_numbers), back),
+          _mm512_permutex2var_ps(front, __m512i(2 * lane_numbers + 1), back)};
+}
+YAWBOX_INLINE Unzipped load_unzipped(const char* address) {
+  Vector front = _mm512_loadu_ps(address);
+  Vector back = _mm512_loadu_ps(address + sizeof(Vector));
+  asm("" : "+v"(front), "+v"(back));  // or GCC loads each twice, across two cache lines
+  return unzip(front, back);
+}
+
 #else
 
 #define YAWBOX_X86(name) _mm256_##name
