@@ -1,34 +1,11 @@
 #pragma once
 
-#include <cstdint>
-
 #include "yawbox/view.hpp"
 
 namespace yawbox::detail {
 
 /// Sets every element, a run at a time where the layout allows.
 template <class T>
-void fill(View<T> view, typename View<T>::Value value) {
-  if (view.size() == 0) return;
-  if (view.cols() == 1 || !view.has_packed_rows()) view = view.transposed();
-  if (!view.has_packed_rows()) {
-    for (std::int64_t row = 0; row < view.rows(); ++row) {
-      for (std::int64_t col = 0; col < view.cols(); ++col) view.set(row, col, value);
-    }
-    return;
-  }
-  const bool is_one_run = view.row_stride() == view.cols() * view.col_stride();
-  const std::int64_t runs = is_one_run ? 1 : view.rows();
-  const std::int64_t length = view.size() / runs;
-  for (std::int64_t run = 0; run < runs; ++run) {
-    char* first = view.address(run);
-    if (value == 0) {
-      __builtin_memset(first, 0, length * sizeof(T));
-      continue;
-    }
-    for (std::int64_t i = 0; i < length; ++i)
-      __builtin_memcpy(first + i * sizeof(T), &value, sizeof(T));
-  }
-}
+void fill(View<T> view, typename View<T>::Value value);
 
 }  // namespace yawbox::detail

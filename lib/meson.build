@@ -21,6 +21,7 @@ yawbox_lib = library(
     'corners.cpp',
     'evaluation/average_precision.cpp',
     'evaluation/matches.cpp',
+    'fill.cpp',
     'fitting/box_filter.cpp',
     'fitting/boxes.cpp',
     'fitting/clusters.cpp',

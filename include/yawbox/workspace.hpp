@@ -47,7 +47,7 @@ class YAWBOX_API Workspace {
   /// Throws if the tier is not among `available_tiers()`.
   void set_tier(Tier tier);
 
-  int threads() const { return threads_; }
+  YAWBOX_INLINE int threads() const { return threads_; }
   /// The most threads that a call may use, from 1 to 1024.
   void set_threads(int threads);
 

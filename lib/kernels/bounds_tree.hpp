@@ -73,23 +73,28 @@ inline BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch&
 /// Holds copies of some solids, at positions that put neighbours side by side.
 class BoundsTree {
  public:
-  /// Takes the valid solids `source(i)` for i below `count`.
+  /// Takes the valid ones of the solids `source(i)`, for i below `count`. They are left in that
+  /// order if there will be too few `searches` to repay sorting them.
   template <class Source>
-  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, Scratch& scratch)
+  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, int64_t searches, Scratch& scratch)
       : solids_(scratch.take<Solid<Real>>(count + width)),
-        sites_(scratch.take<detail::Site<Real>>(count)),
-        found_(scratch.take<int32_t>(count + list_padding)),
-        open_(scratch.take<int32_t>(groups(count, block_size) + list_padding)),
-        hits_(scratch.take<uint32_t>(groups(count, block_size) + 1)) {
-    for (int32_t i = 0; i < count; ++i) sites_[i] = {source(i).x, source(i).y, i};
-    // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
-    Real resolution = infinity;
-    for (int64_t i = 0; i < count; i += count / 16 + 1)
-      resolution = geometry::min(resolution, source(i).hx + source(i).hy);
-    detail::spatial_sort(sites_, count, resolution, scratch.workspace());
-    for (int64_t p = 0; p < count; ++p) solids_[p] = source(sites_[p].index);
-    for (int k = 0; k < width; ++k) solids_[count + k] = {};
-    build_levels(count, scratch);
+        sites_(scratch.take<detail::Site<Real>>(count)) {
+    int64_t size = 0;
+    for (int32_t i = 0; i < count; ++i) {
+      if (is_valid(source(i))) sites_[size++] = {source(i).x, source(i).y, i};
+    }
+    size_ = size;
+    const auto solid_at = [&](int64_t p) -> const Solid<Real>& { return source(sites_[p].index); };
+    if (size > max_top_blocks * block_size && searches > 64) {
+      // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
+      Real resolution = infinity;
+      for (int64_t p = 0; p < size; p += size / 16 + 1)
+        resolution = geometry::min(resolution, solid_at(p).hx + solid_at(p).hy);
+      detail::spatial_sort(sites_, size, resolution, scratch.workspace());
+    }
+    for (int64_t p = 0; p < size; ++p) solids_[p] = solid_at(p);
+    for (int k = 0; k < width; ++k) solids_[size + k] = {};
+    build_levels(scratch);
   }
 
   YAWBOX_INLINE const Solid<Real>* solids() const { return solids_; }
@@ -112,55 +117,75 @@ class BoundsTree {
     return __builtin_isnan(bounds_at(position).min_x);
   }
 
-  /// Positions, padded to a whole pack, and valid until the next search.
+  /// Room for one search at a time.
+  struct Lists {
+    int32_t* found;
+    int32_t* open;
+    uint32_t* hits;
+  };
+  Lists take_lists(Scratch& scratch) const {
+    const int64_t blocks = groups(size_, block_size) + list_padding;
+    return {scratch.take<int32_t>(size_ + list_padding), scratch.take<int32_t>(blocks),
+            scratch.take<uint32_t>(blocks)};
+  }
+
+  /// Positions, padded to a whole pack, and valid until the next search with the same lists.
   struct Found {
     const int32_t* positions;
     int64_t count;
   };
 
   /// The solids that meet `bounds`.
-  Found search(const Bounds<Real>& bounds) const {
-    const Bounds<Lanes> query = broadcast(bounds);
+  Found search(const Bounds<Lanes>& bounds, Lists lists) const {
+    const Bounds<Lanes> query = bounds;  // a copy, which the stores cannot alias
     // Level by level, with no branch on what is found. The lists alternate so that the last, which
-    // may be the longest, lands in `found_`.
-    int32_t* from = top_ % 2 == 0 ? open_ : found_;
-    int32_t* to = top_ % 2 == 0 ? found_ : open_;
-    int64_t count = 1;
-    from[0] = 0;
-    for (int level = top_; level >= 0; --level) {
-      for (int64_t i = 0; i < count; ++i) hits_[i] = levels_[level][from[i]].meeting(query);
-      int32_t* end = to;
+    // may be the longest, lands in `found`.
+    int32_t* from = top_ % 2 == 0 ? lists.found : lists.open;
+    int32_t* to = top_ % 2 == 0 ? lists.open : lists.found;
+    const auto descend = [&](int level, int64_t count, const auto& block_at, int32_t* list) {
+      const BoundsBlock* blocks = levels_[level];
+      for (int64_t i = 0; i < count; ++i) lists.hits[i] = blocks[block_at(i)].meeting(query);
+      int32_t* end = list;
       for (int64_t i = 0; i < count; ++i)
-        end = append_indices<block_size>(end, hits_[i], int64_t{from[i]} * block_size);
-      count = end - to;
+        end = append_indices<block_size>(end, lists.hits[i], int64_t{block_at(i)} * block_size);
+      return end - list;
+    };
+    int64_t count = descend(
+        top_, top_blocks_, [](int64_t i) { return i; }, from);
+    for (int level = top_ - 1; level >= 0; --level) {
+      count = descend(
+          level, count, [=](int64_t i) { return from[i]; }, to);
       int32_t* const filled = to;
       to = from;
       from = filled;
     }
-    pad_list(found_, count);
-    return {found_, count};
+    pad_list(lists.found, count);
+    return {lists.found, count};
   }
 
  private:
-  void build_levels(int64_t count, Scratch& scratch) {
-    levels_[0] = bounds_of(solids_, count, scratch);
-    for (; count > block_size; ++top_) {
-      count = groups(count, block_size);
-      BoundsBlock* parents = take_blocks(count, scratch);
-      for (int64_t i = 0; i < count; ++i) {
+  /// Testing this many blocks is quicker than waiting for a level above them.
+  static constexpr int64_t max_top_blocks = 8;
+
+  void build_levels(Scratch& scratch) {
+    levels_[0] = bounds_of(solids_, size_, scratch);
+    int64_t blocks = groups(size_, block_size);
+    for (; blocks > max_top_blocks; blocks = groups(blocks, block_size), ++top_) {
+      BoundsBlock* parents = take_blocks(blocks, scratch);
+      for (int64_t i = 0; i < blocks; ++i) {
         parents[i / block_size].set(i % block_size, levels_[top_][i].enclosing());
       }
       levels_[top_ + 1] = parents;
     }
+    top_blocks_ = blocks;
   }
 
   Solid<Real>* solids_;
   detail::Site<Real>* sites_;
-  int32_t* found_;
-  int32_t* open_;
-  uint32_t* hits_;
+  int64_t size_ = 0;
   BoundsBlock* levels_[8] = {};  // 16^8 solids
   int top_ = 0;
+  int64_t top_blocks_ = 0;
 };
 
 }  // namespace

@@ -21,7 +21,8 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
   const int64_t count = group.count;
   BoundsTree tree(
       count, [&](int64_t rank) -> const Solid<Real>& { return group.solids[group.order[rank]]; },
-      scratch);
+      count, scratch);
+  const BoundsTree::Lists lists = tree.take_lists(scratch);
   auto* position_of = scratch.take<int32_t>(count);
   for (int32_t p = 0; p < count; ++p) position_of[tree.index_at(p)] = p;
 
@@ -36,7 +37,7 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
     tree.remove(position);
 
     const Solid<Lanes> kept = broadcast(tree.solids()[position]);
-    const auto near = tree.search(bounds);
+    const auto near = tree.search(broadcast(bounds), lists);
     for (int64_t first = 0; first < near.count; first += max_run) {
       const int32_t* positions = near.positions + first;
       int32_t struck[max_run + list_padding];

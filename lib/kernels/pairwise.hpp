@@ -2,6 +2,7 @@
 
 // A measure for all pairs, or row by row.
 
+#include "fill.hpp"
 #include "jobs/overlap.hpp"
 #include "kernels/bounds_tree.hpp"
 #include "kernels/measure_packs.hpp"
@@ -20,79 +21,112 @@ inline void write_column(const Real* values, View<Real> out) {
   for (int64_t i = 0; i < out.rows(); ++i) out.set(i, values[i]);
 }
 
-/// The boxes along a row of the matrix: as records for gathering, as packs, and as bounds.
-struct Columns {
-  const Solid<Real>* solids;
-  const Solid<Lanes>* packs;
-  const BoundsBlock* bounds;
+/// A matrix whose rows have lanes along them. It is the caller's, or `is_flipped` its transpose.
+struct Matrix {
+  Measure measure;
+  bool is_flipped;
+  View<Real> cells;
+  const Solid<Real>* row_solids;
+  const Solid<Lanes>* column_packs;
+  const BoundsTree* columns;
 };
 
-inline Columns prepare_columns(View<const Real> boxes, Measure measure, Scratch& scratch) {
-  const Solid<Real>* solids = solids_for_measure(boxes, measure, scratch);
-  auto* packs = scratch.take<Solid<Lanes>>(groups(boxes.rows(), width));
-  for (int64_t i = 0; i < boxes.rows(); i += width) {
-    packs[i / width] = load_solids([=](int k) { return solids + i + k; });
-  }
-  return {solids, packs, bounds_of(solids, boxes.rows(), scratch)};
-}
-
-/// Lists the boxes of a stretch that meet `bounds`, and clears `out`. Done in one loop, the stores
-/// to memory hide behind the comparisons.
-YAWBOX_INLINE int64_t list_near_and_clear(const Bounds<Lanes> bounds, const BoundsBlock* blocks,
-                                          View<Real> out, int32_t* near) {
-  const int64_t packed = out.row_stride() == real_size ? out.rows() / block_size * block_size : 0;
-  for (int64_t j = packed; j < out.rows(); ++j) out.set(j, 0);
-  char* cells = out.address(0);
-  return list_where<block_size>(out.rows(), near, [&](int64_t j) {
-    if (j < packed) {
-      __builtin_prefetch(cells + j * real_size + prefetch_distance, 1);
-      for (int k = 0; k < block_size; k += width) store(cells + (j + k) * real_size, Lanes(0));
-    }
-    return blocks[j / block_size].meeting(bounds);
-  });
-}
-
-/// Fills a stretch of one row, which starts at column `first`. Where few boxes are near, they are
-/// gathered into full lanes; otherwise, and with no `bounds`, every pair is computed.
-inline void measure_stretch(const OneToMany& row, const Bounds<Lanes>* bounds,
-                            const Columns& columns, int64_t first, View<Real> out) {
+/// Every pair of one row.
+inline void measure_whole_row(const Matrix& matrix, int64_t row) {
+  const OneToMany against(matrix.measure, matrix.row_solids[row], !matrix.is_flipped);
+  const View<Real> cells = matrix.cells.middle_rows(row, 1).transposed();
   Real values[max_run];
-  if (bounds != nullptr) {
-    int32_t near[max_run + list_padding];
-    const int64_t count =
-        list_near_and_clear(*bounds, columns.bounds + first / block_size, out, near);
-    if (4 * count < 3 * out.rows()) {
-      row.measure(columns.solids + first, near, count, values);
-      for (int64_t i = 0; i < count; ++i) out.set(near[i], values[i]);
-      return;
+  for (int64_t first = 0; first < cells.rows(); first += max_run) {
+    const int64_t count = least(max_run, cells.rows() - first);
+    against.measure(matrix.column_packs + first / width, groups(count, width), values);
+    write_column(values, cells.middle_rows(first, count));
+  }
+}
+
+/// Collects the near pairs of several rows, so that a row with one or two still fills its lanes.
+class NearPairs {
+ public:
+  YAWBOX_INLINE explicit NearPairs(const Matrix& matrix) : matrix_(matrix) {}
+
+  YAWBOX_INLINE void add(int64_t row, BoundsTree::Found near) {
+    for (int64_t i = 0; i < near.count; i += width) {
+      store(rows_ + count_, LaneBits{} + static_cast<uint32_t>(row));
+      store(positions_ + count_, load<LaneBits>(near.positions + i));
+      count_ += least(width, near.count - i);
+      if (count_ > batch_size - width) flush();
     }
   }
-  row.measure(columns.packs + first / width, groups(out.rows(), width), values);
-  write_column(values, out);
+
+  /// Measures the pairs, and writes their cells.
+  void flush() {
+    pad_list(rows_, count_);
+    pad_list(positions_, count_);
+    const BoundsTree& columns = *matrix_.columns;
+    const int64_t packs = groups(count_, width);
+    Solid<Lanes> solids[2][batch_packs];
+    for (int64_t i = 0; i < packs; ++i) {
+      const int32_t* rows = rows_ + i * width;
+      solids[0][i] = rows[0] == rows[width - 1] ? broadcast(matrix_.row_solids[rows[0]])
+                                                : gather_solids(matrix_.row_solids, rows);
+      solids[1][i] = gather_solids(columns.solids(), positions_ + i * width);
+    }
+    Real values[batch_size];
+    const int first = matrix_.is_flipped ? 1 : 0;
+    measure_packs(matrix_.measure, {solids[first], 1}, {solids[1 - first], 1}, packs, values);
+    const View<Real> cells = matrix_.cells;
+    for (int64_t i = 0, count = count_; i < count; ++i)
+      cells.set(rows_[i], columns.index_at(positions_[i]), values[i]);
+    count_ = 0;
+  }
+
+ private:
+  const Matrix& matrix_;
+  int64_t count_ = 0;
+  int32_t rows_[batch_size + list_padding];
+  int32_t positions_[batch_size + list_padding];
+};
+
+/// The rows are cleared first, so there should be few enough to stay in the cache.
+inline void measure_rows(const Matrix& matrix, int64_t begin, int64_t end,
+                         BoundsTree::Lists lists) {
+  if (is_giou(matrix.measure)) {  // which is not 0 for boxes apart
+    for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
+    return;
+  }
+  detail::fill(matrix.cells.middle_rows(begin, end - begin), 0);
+  NearPairs pairs(matrix);
+  for (int64_t row = begin; row < end; ++row) {
+    const auto near =
+        matrix.columns->search(culling_bounds(broadcast(matrix.row_solids[row])), lists);
+    2 * near.count > matrix.cells.cols() ? measure_whole_row(matrix, row) : pairs.add(row, near);
+  }
+  pairs.flush();
 }
 
 inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace) {
   // Lanes run along the rows of `out`, unless those are too short or lie scattered in memory.
   const bool is_column_major = job.out.row_stride() == real_size && job.a.rows() >= block_size;
   const bool flip = is_column_major || (job.b.rows() < block_size && job.a.rows() > job.b.rows());
-  const View<Real> rows = flip ? job.out.transposed() : job.out;
+  const View<Real> cells = flip ? job.out.transposed() : job.out;
   Scratch scratch(workspace);
-  const Solid<Real>* solids = solids_for_measure(flip ? job.b : job.a, job.measure, scratch);
-  const Columns columns = prepare_columns(flip ? job.a : job.b, job.measure, scratch);
+  const Solid<Real>* row_solids = solids_for_measure(flip ? job.b : job.a, job.measure, scratch);
+  const Solid<Real>* solids = solids_for_measure(flip ? job.a : job.b, job.measure, scratch);
+  auto* packs = scratch.take<Solid<Lanes>>(groups(cells.cols(), width));
+  for (int64_t j = 0; j < cells.cols(); j += width)
+    packs[j / width] = load_solids([=](int k) { return solids + j + k; });
+  const BoundsTree columns(
+      cells.cols(), [=](int64_t j) -> const Solid<Real>& { return solids[j]; }, cells.rows(),
+      scratch);
+  auto* lists = scratch.take<BoundsTree::Lists>(workspace.threads());
+  for (int thread = 0; thread < workspace.threads(); ++thread)
+    lists[thread] = columns.take_lists(scratch);
 
-  const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
-    for (int64_t i = begin; i < end; ++i) {
-      const OneToMany row(job.measure, solids[i], !flip);
-      const Bounds<Lanes> bounds = culling_bounds(broadcast(solids[i]));
-      const View<Real> cells = rows.middle_rows(i, 1).transposed();
-      for (int64_t first = 0; first < cells.rows(); first += max_run) {
-        // GIoU is not 0 for boxes apart.
-        measure_stretch(row, is_giou(job.measure) ? nullptr : &bounds, columns, first,
-                        cells.middle_rows(first, least(max_run, cells.rows() - first)));
-      }
-    }
-  };
-  detail::parallel_for(workspace, rows.rows(), groups(32768, rows.cols()), measure_rows);
+  const Matrix matrix{job.measure, flip, cells, row_solids, packs, &columns};
+  const int64_t step = groups(65536, cells.cols());
+  detail::parallel_for(workspace, cells.rows(), step, [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t row = begin; row < end; row += step)
+      measure_rows(matrix, row, least(row + step, end), lists[thread]);
+  });
 }
 
 inline void measure_aligned(const jobs::Measures<Real>& job, Workspace& workspace) {

@@ -36,21 +36,16 @@ inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure
   Scratch scratch(workspace);
   const Solid<Real>* solids_a = solids_for_measure(a, measure, scratch);
   const Solid<Real>* solids_b = solids_for_measure(b, measure, scratch);
-  auto* valid_rows = scratch.take<int32_t>(b.rows());
-  int64_t valid_count = 0;
-  for (int32_t j = 0; j < b.rows(); ++j) {
-    if (is_valid(solids_b[j])) valid_rows[valid_count++] = j;
-  }
   const BoundsTree tree(
-      valid_count, [&](int64_t i) -> const Solid<Real>& { return solids_b[valid_rows[i]]; },
-      scratch);
+      b.rows(), [=](int64_t j) -> const Solid<Real>& { return solids_b[j]; }, a.rows(), scratch);
+  const BoundsTree::Lists lists = tree.take_lists(scratch);
 
-  auto* values = scratch.take<Real>(valid_count + list_padding);
-  auto* partners = scratch.take<int32_t>(valid_count + list_padding);
-  auto* ranks = scratch.take<int32_t>(valid_count + list_padding);
-  auto* pairs = scratch.take<BoxPair<Real>>(valid_count);
+  auto* values = scratch.take<Real>(b.rows() + list_padding);
+  auto* partners = scratch.take<int32_t>(b.rows() + list_padding);
+  auto* ranks = scratch.take<int32_t>(b.rows() + list_padding);
+  auto* pairs = scratch.take<BoxPair<Real>>(b.rows());
   for (int32_t i = 0; i < a.rows(); ++i) {
-    const auto near = tree.search(culling_bounds(solids_a[i]));
+    const auto near = tree.search(broadcast(culling_bounds(solids_a[i])), lists);
     OneToMany(measure, solids_a[i], true)
         .measure(tree.solids(), near.positions, near.count, values);
     int64_t count = 0;
@@ -66,7 +61,7 @@ inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure
     }
     if (count == 0) continue;
     rank_indices(partners, count, ranks, workspace);
-    for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {i, valid_rows[partners[k]], values[k]};
+    for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {i, partners[k], values[k]};
     sink(pairs, count);
   }
 }
