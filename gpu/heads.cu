@@ -13,7 +13,7 @@ __device__ bool decode_unit(const Job& job, int32_t unit, jobs::Candidate& candi
   const kernels::UnitPack pack(job.head, &unit);
   const kernels::UnitScores scored = kernels::score_units(job.head, pack);
   if (!(scored.scores >= 0)) return false;
-  candidate = kernels::candidate_at(pack, scored, kernels::decode_units(job, pack), 0);
+  kernels::store_candidates(&candidate, pack, scored, kernels::decode_units(job, pack));
   return geometry::is_valid(candidate.box);
 }
 

@@ -71,11 +71,12 @@ void sort_into_cells(Site<T>* sites, std::int64_t count, Square<T> square, int l
     return static_cast<int>(geometry::clamp<T>((coordinate / 2 - start) * scale, 0, max_side - 1));
   };
   auto* cell_of = scratch.take<std::uint16_t>(count);
+  // The look-up keeps GCC from vectorising this. It would multiply the indices along with the
+  // coordinates, and as floats they are subnormal, which is several times slower.
   for (std::int64_t i = 0; i < count; ++i) {
-    cell_of[i] = step_of(sites[i].y, square.y) * max_side + step_of(sites[i].x, square.x);
+    const int cell = step_of(sites[i].y, square.y) * max_side + step_of(sites[i].x, square.x);
+    cell_of[i] = hilbert_curve[cell] >> (2 * (max_level - level));
   }
-  for (std::int64_t i = 0; i < count; ++i)
-    cell_of[i] = hilbert_curve[cell_of[i]] >> (2 * (max_level - level));
 
   const int cells = 1 << (2 * level);
   std::fill_n(ends, cells, 0);

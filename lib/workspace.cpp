@@ -14,13 +14,13 @@ namespace {
 
 /// An upper bound on what any call takes, in double precision and on the worst data.
 std::int64_t scratch_bytes(const Limits& limits, int threads) {
-  constexpr std::int64_t sort_tables = 384 * std::int64_t{1024};
+  constexpr std::int64_t tables = 480 * std::int64_t{1024};  // of the sorts, and a head's scan
   const std::int64_t per_box = 340 + 5 * threads;
   // The grid of the point queries: its entries, and its table of slots.
   const std::int64_t entries =
       limits.points == 0 ? 0 : 9 * std::max(limits.boxes, limits.points / 128);
   const std::int64_t slots = std::max(4 * entries, std::min(16 * entries, std::int64_t{1} << 19));
-  return sort_tables + std::int64_t{512} * threads + per_box * limits.boxes + 32 * limits.anchors +
+  return tables + std::int64_t{512} * threads + per_box * limits.boxes + 32 * limits.anchors +
          8 * entries + 9 * slots;
 }
 

@@ -2,6 +2,7 @@
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
+#include "support/columns.hpp"
 #include "support/table.hpp"
 #include "yawbox/adapters/boxes.hpp"
 #include "yawbox/adapters/pcl.hpp"
@@ -42,13 +43,6 @@ Cloud cloud_of(std::uint32_t z_offset, std::uint32_t row_padding) {
   cloud.fill<std::uint16_t>(0, 60000);
   for (const int axis : {1, 2, 3}) cloud.fill(axis, 10.0F * static_cast<float>(axis));
   return cloud;
-}
-
-template <class T>
-std::vector<T> values_of(View<const T> view) {
-  std::vector<T> values(view.size());
-  for (std::int64_t i = 0; i < view.size(); ++i) values[i] = view(i / view.cols(), i % view.cols());
-  return values;
 }
 
 struct Vector {

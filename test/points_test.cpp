@@ -48,8 +48,7 @@ void check_against_every_pair(const Table<T>& points, const Table<T>& boxes,
   Integers counts(boxes.rows);
   Integers first(points.rows, -1);
   for (int k = 0; k < boxes.rows; ++k) {
-    const T* v = boxes[k];
-    const auto solid = geometry::solid_of<T>({v[0], v[1], v[2], v[3], v[4], v[5], v[6]});
+    const auto solid = geometry::solid_of(geometry::box_at(boxes.view(), k));
     for (int i = 0; i < points.rows; ++i) {
       mask[i][k] = geometry::contains(solid, {points[i][0], points[i][1], points[i][2]});
       if (mask[i][k] == 0 ||

@@ -38,30 +38,17 @@ class ScenePairs {
   /// Up to here, trying every pair costs less than a tree and a sine and cosine for each box.
   static constexpr std::int64_t most_listed_pairs = 4096;
 
-  /// A square that holds the footprint at any yaw.
-  struct Square {
-    Square(View<const T> boxes, std::int64_t row) : x(boxes(row, 0)), y(boxes(row, 1)) {
-      const T reach = (boxes(row, 3) + boxes(row, 4)) / 2;
-      half_side = reach + geometry::culling_margin(reach);
-    }
-    bool meets(const Square& other) const {
-      return geometry::max(geometry::abs(x - other.x), geometry::abs(y - other.y)) <=
-             half_side + other.half_side;
-    }
-
-    T x, y, half_side;
-  };
-
   void list_near_pairs(View<const T> a, View<const T> b) {
-    squares_.clear();
-    for (std::int32_t j = 0; j < b.rows(); ++j) squares_.emplace_back(b, j);
+    bounds_.clear();
+    for (std::int32_t j = 0; j < b.rows(); ++j)
+      bounds_.push_back(bounds_at_any_yaw(geometry::box_at(b, j)));
     pairs_.clear();
     boxes_a_.clear();
     boxes_b_.clear();
     for (std::int32_t i = 0; i < a.rows(); ++i) {
-      const Square own(a, i);
+      const geometry::Bounds<T> own = bounds_at_any_yaw(geometry::box_at(a, i));
       for (std::int32_t j = 0; j < b.rows(); ++j) {
-        if (!own.meets(squares_[j])) continue;
+        if (!meet(own, bounds_[j])) continue;
         pairs_.push_back({i, j, 0});
         for (int col = 0; col < 7; ++col) {
           boxes_a_.push_back(a(i, col));
@@ -71,7 +58,7 @@ class ScenePairs {
     }
   }
 
-  std::vector<Square> squares_;
+  std::vector<geometry::Bounds<T>> bounds_;
   std::vector<BoxPair<T>> pairs_;
   std::vector<T> boxes_a_;
   std::vector<T> boxes_b_;

@@ -13,8 +13,6 @@ namespace {
 inline constexpr int64_t anchor_run = 32;
 
 inline const void* index_anchors(View<const Real> anchors, Measure measure, Scratch& scratch) {
-  // How far an anchor can reach at any yaw, as a share of its longer side. That spares a sine.
-  const Lanes reach_share(measure == Measure::iou_nearest_bev ? 0.5F : 0.7072F);
   const int64_t runs = groups(anchors.rows(), anchor_run);
   BoundsBlock* blocks = take_blocks(runs, scratch);
   for (int64_t run = 0; run < runs; ++run) {
@@ -22,16 +20,13 @@ inline const void* index_anchors(View<const Real> anchors, Measure measure, Scra
     for (int64_t row = run * anchor_run; row < least((run + 1) * anchor_run, anchors.rows());
          row += width) {
       const Box<Lanes> box = load_boxes(anchors, row);
-      const Lanes longer = max(box.dx, box.dy);
-      const Lanes reach = longer * reach_share + culling_margin(longer);
-      lanes = enclose(lanes, {box.x - reach, box.y - reach, box.x + reach, box.y + reach});
+      lanes = enclose(lanes, measure == Measure::iou_nearest_bev
+                                 ? bounds_within(box.x, box.y, max(box.dx, box.dy) * 0.5F)
+                                 : bounds_at_any_yaw(box));
     }
-    Bounds<Real> all = empty_bounds;
-    for (int k = 0; k < width; ++k) {
-      all = enclose(all, {lane(lanes.min_x, k), lane(lanes.min_y, k), lane(lanes.max_x, k),
-                          lane(lanes.max_y, k)});
-    }
-    blocks[run / block_size].set(run % block_size, all);
+    blocks[run / block_size].set<Real>(run % block_size,
+                                       {least_lane(lanes.min_x), least_lane(lanes.min_y),
+                                        greatest_lane(lanes.max_x), greatest_lane(lanes.max_y)});
   }
   return blocks;
 }

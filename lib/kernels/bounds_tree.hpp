@@ -165,7 +165,7 @@ class BoundsTree {
 
  private:
   /// Testing this many blocks is quicker than waiting for a level above them.
-  static constexpr int64_t max_top_blocks = 8;
+  static constexpr int64_t max_top_blocks = block_size;
 
   void build_levels(Scratch& scratch) {
     levels_[0] = bounds_of(solids_, size_, scratch);

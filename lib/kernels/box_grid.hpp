@@ -84,7 +84,7 @@ class BoxGrid {
                                         const char* next, int64_t stride) const {
     const std::uint8_t* occupied = occupied_;
     for (int64_t i = 0; i < packs; ++i, slots += width, next += width * stride) {
-      for (int line = 0; line < width / 4; ++line) __builtin_prefetch(next + int64_t{64} * line);
+      prefetch_lines(next, width / 4);
       uint32_t found = 0;
       for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied[slots[k]];
       masks[i] &= found;

@@ -18,16 +18,8 @@ struct Span {
   YAWBOX_INLINE Lanes half() const { return (high - low) * 0.5F; }
 
   // Adding zero hides which lane's zero won.
-  YAWBOX_INLINE Real lowest() const {
-    Real result = infinity;
-    for (int k = 0; k < width; ++k) result = geometry::min(result, lane(low, k));
-    return result + 0;
-  }
-  YAWBOX_INLINE Real highest() const {
-    Real result = -infinity;
-    for (int k = 0; k < width; ++k) result = geometry::max(result, lane(high, k));
-    return result + 0;
-  }
+  YAWBOX_INLINE Real lowest() const { return least_lane(low) + 0; }
+  YAWBOX_INLINE Real highest() const { return greatest_lane(high) + 0; }
 
   Lanes low = infinity;
   Lanes high = -infinity;

@@ -2,6 +2,8 @@
 
 // Scores and decodes a pack of a head's units. The GPU shares this, with a pack of one.
 
+#include <cstddef>
+
 #include "jobs/heads.hpp"
 #include "kernels/rows.hpp"
 
@@ -114,13 +116,19 @@ YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeHeatmap& job, const Unit
   return job.legacy_axes ? from_legacy_axes(box) : box;
 }
 
-YAWBOX_INLINE jobs::Candidate candidate_at(const UnitPack& pack, const UnitScores& scored,
-                                           const Box<Lanes>& b, int k) {
-  return {{lane(b.x, k), lane(b.y, k), lane(b.z, k), lane(b.dx, k), lane(b.dy, k), lane(b.dz, k),
-           lane(b.yaw, k)},
-          lane(scored.scores, k),
-          static_cast<int32_t>(lane(scored.labels, k)),
-          pack.units[k]};
+/// Writes a candidate for every lane, whether or not it passed.
+YAWBOX_INLINE void store_candidates(jobs::Candidate* out, const UnitPack& pack,
+                                    const UnitScores& scored, const Box<Lanes>& b) {
+  static_assert(offsetof(jobs::Candidate, score) == 7 * sizeof(float));
+  const auto half_of = [=](int half) {
+    return [=](int k) { return reinterpret_cast<char*>(out + k) + half * 4 * real_size; };
+  };
+  store_quads(half_of(0), {b.x, b.y, b.z, b.dx});
+  store_quads(half_of(1), {b.dy, b.dz, b.yaw, scored.scores});
+  for (int k = 0; k < width; ++k) {
+    out[k].label = static_cast<int32_t>(lane(scored.labels, k));
+    out[k].unit = pack.units[k];
+  }
 }
 
 }  // namespace

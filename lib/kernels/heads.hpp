@@ -19,6 +19,7 @@ YAWBOX_INLINE void scan_floats(const char* bytes, int64_t count, const LogitFloo
   const auto reaches = [=](int64_t i) { return load(bytes + i * real_size) >= least_logit; };
   int64_t i = 0;
   for (; i + 64 <= count; i += 64) {
+    prefetch_lines(bytes + i * real_size + 4096, 4);
     Mask is_near = reaches(i);
     for (int k = width; k < 64; k += width) is_near = is_near || reaches(i + k);
     if (!any(is_near)) continue;
@@ -110,8 +111,14 @@ int64_t admit_units(const Job& job, const int32_t* units, int64_t count, float c
     const uint32_t passed = bits(scored.scores > Lanes(cutoff)) & first_lanes(count - i);
     if (passed == 0) continue;
     const Box<Lanes> boxes = decode_units(job, pack);
-    for_each_bit(passed & bits(is_valid(boxes)),
-                 [&](int k) { *end++ = candidate_at(pack, scored, boxes, k); });
+    const uint32_t kept = passed & bits(is_valid(boxes));
+    store_candidates(end, pack, scored, boxes);
+    if (kept == first_lanes(width)) {
+      end += width;
+    } else {
+      const jobs::Candidate* stored = end;
+      for_each_bit(kept, [&](int k) { *end++ = stored[k]; });
+    }
   }
   return end - out;
 }

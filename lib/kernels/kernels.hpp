@@ -71,9 +71,10 @@ struct LogitFloor {
   float value;
   Half half;
 };
-inline constexpr std::int64_t max_scanned_units = 8192;
+inline constexpr std::int64_t max_scanned_units = 32768;
 
 /// Writes the candidates among `count` units whose score is above `cutoff`; returns their number.
+/// There must be room for whole packs.
 template <class Job>
 using AdmitUnits = std::int64_t (*)(const Job&, const std::int32_t* units, std::int64_t count,
                                     float cutoff, jobs::Candidate*);

@@ -36,8 +36,10 @@ using std::uint32_t;
 
 inline constexpr int64_t real_size = sizeof(Real);
 
-/// How far ahead of a stream through memory to ask for it, in bytes.
-inline constexpr int64_t prefetch_distance = 4096;
+/// Asks for `count` cache lines. They need not exist.
+inline void prefetch_lines(const char* first, int count) {
+  for (int64_t line = 0; line < count; ++line) __builtin_prefetch(first + 64 * line);
+}
 
 YAWBOX_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 YAWBOX_INLINE int64_t most(int64_t a, int64_t b) { return a > b ? a : b; }

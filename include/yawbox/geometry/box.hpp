@@ -146,6 +146,19 @@ YAWBOX_GEOMETRY Bounds<T> culling_bounds(const Solid<T>& solid) {
   return {solid.x - reach_x, solid.y - reach_y, solid.x + reach_x, solid.y + reach_y};
 }
 
+/// Culling bounds for whatever lies within `reach` of a point, along each axis.
+template <class T>
+YAWBOX_GEOMETRY Bounds<T> bounds_within(T x, T y, T reach) {
+  const T half = reach + culling_margin(reach * 2.0F);
+  return {x - half, y - half, x + half, y + half};
+}
+
+/// Looser than `culling_bounds`, but with no sine to take.
+template <class T>
+YAWBOX_GEOMETRY Bounds<T> bounds_at_any_yaw(const Box<T>& box) {
+  return bounds_within(box.x, box.y, box.dx * 0.5F + box.dy * 0.5F);
+}
+
 template <class T>
 YAWBOX_GEOMETRY auto meet(const Bounds<T>& a, const Bounds<T>& b) {
   return a.min_x <= b.max_x && b.min_x <= a.max_x && a.min_y <= b.max_y && b.min_y <= a.max_y;

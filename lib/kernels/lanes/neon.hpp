@@ -29,6 +29,7 @@ YAWBOX_INLINE Mask sign_bits(Bits x) { return vcltzq_s32(vreinterpretq_s32_u32(x
 // Arm's own minimum and maximum treat NaN and signed zeros in another way.
 YAWBOX_INLINE Vector min(Vector a, Vector b) { return blend(less(a, b), a, b); }
 YAWBOX_INLINE Vector max(Vector a, Vector b) { return blend(less(b, a), a, b); }
+YAWBOX_INLINE float least_lane(Vector x) { return vminvq_f32(x); }
 YAWBOX_INLINE Vector abs(Vector x) { return vabsq_f32(x); }
 YAWBOX_INLINE Vector floor(Vector x) { return vrndmq_f32(x); }
 YAWBOX_INLINE Vector sqrt(Vector x) { return vsqrtq_f32(x); }

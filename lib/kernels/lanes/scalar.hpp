@@ -44,6 +44,8 @@ YAWBOX_INLINE Lanes make_lanes(const Value& value) {
 }
 
 YAWBOX_INLINE Real lane(Lanes x, int /*k*/) { return x; }
+YAWBOX_INLINE Real least_lane(Lanes x) { return x; }
+YAWBOX_INLINE Real greatest_lane(Lanes x) { return x; }
 
 struct Quad {
   Lanes a, b, c, d;

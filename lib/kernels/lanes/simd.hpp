@@ -3,6 +3,7 @@
 // `Lanes` as a pack of floats, with the operations of geometry/number.hpp.
 
 #include <cstdint>
+#include <utility>
 
 #include "yawbox/geometry/number.hpp"
 
@@ -93,16 +94,22 @@ YAWBOX_INLINE Lanes to_lanes(LaneBits counts) {
   return __builtin_convertvector(counts, native::Vector);
 }
 
+template <class Value, int... k>
+YAWBOX_INLINE RawLanes make_lanes(const Value& value, std::integer_sequence<int, k...> /*lanes*/) {
+  return RawLanes{value(k)...};
+}
+
 /// Lane k is `value(k)`.
 template <class Value>
 YAWBOX_INLINE RawLanes make_lanes(const Value& value) {
-  native::Vector v{};
-#pragma GCC unroll 16
-  for (int k = 0; k < width; ++k) v[k] = value(k);
-  return v;
+  return make_lanes(value, std::make_integer_sequence<int, width>());
 }
 
 YAWBOX_INLINE float lane(Lanes x, int k) { return x.v[k]; }
+
+/// For lanes with no NaN. A zero may have either sign.
+YAWBOX_INLINE float least_lane(Lanes x) { return native::least_lane(x.v); }
+YAWBOX_INLINE float greatest_lane(Lanes x) { return -least_lane(-x); }
 
 template <class Function>
 __attribute__((noinline, cold)) RawLanes map_raw_lanes(RawLanes x, Function function) {

@@ -47,6 +47,8 @@ YAWBOX_INLINE Vector join_quads(const Address& address, int first) {
   return _mm512_insertf32x4(v, _mm_loadu_ps(static_cast<const float*>(address(first + 12))), 3);
 }
 
+YAWBOX_INLINE float least_lane(Vector x) { return _mm512_reduce_min_ps(x); }
+
 inline constexpr Bits lane_numbers{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 /// The lanes that `set` marks, moved to the front.
@@ -86,6 +88,12 @@ YAWBOX_INLINE Vector keep_if(Mask mask, Vector x) { return Vector(mask & Mask(x)
 YAWBOX_INLINE std::uint32_t bits(Mask mask) { return _mm256_movemask_ps(Vector(mask)); }
 
 YAWBOX_INLINE Mask sign_bits(Bits x) { return Mask(x) >> 31; }
+
+YAWBOX_INLINE float least_lane(Vector x) {
+  const __m128 four = _mm_min_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+  const __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+  return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+}
 
 template <class Address>
 YAWBOX_INLINE Vector join_quads(const Address& address, int first) {
