@@ -51,8 +51,7 @@ Kept plain_nms(const Table<T>& boxes, const std::vector<T>& scores, T threshold,
   std::vector<geometry::Solid<T>> solids;
   std::map<std::int32_t, Kept> scenes;
   for (int i = 0; i < boxes.rows; ++i) {
-    const T* v = boxes[i];
-    const geometry::Box<T> box{v[0], v[1], v[2], v[3], v[4], v[5], v[6]};
+    const geometry::Box<T> box = geometry::box_at(boxes.view(), i);
     solids.push_back(geometry::solid_for(options.mode, box, threshold));
     if (geometry::is_valid(box) && !std::isnan(scores[i]))
       scenes[options.batch ? (*options.batch)(i) : 0].push_back(i);

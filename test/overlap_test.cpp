@@ -29,13 +29,13 @@ T one_pair(Measure measure, std::initializer_list<float> a, std::initializer_lis
 /// Every pair through geometry.hpp, as a user's own loop would, with no culling.
 template <class T>
 Table<T> plain_matrix(Measure measure, const Table<T>& a, const Table<T>& b) {
-  const auto solid = [&](const T* v) {
-    return geometry::solid_for<T>(measure, {v[0], v[1], v[2], v[3], v[4], v[5], v[6]});
+  const auto solid = [&](const Table<T>& boxes, std::int64_t row) {
+    return geometry::solid_for(measure, geometry::box_at(boxes.view(), row));
   };
   Table<T> out(a.rows, b.rows);
   for (std::int64_t i = 0; i < a.rows; ++i) {
     for (std::int64_t j = 0; j < b.rows; ++j)
-      out[i][j] = geometry::measure_pair(measure, solid(a[i]), solid(b[j]));
+      out[i][j] = geometry::measure_pair(measure, solid(a, i), solid(b, j));
   }
   return out;
 }
@@ -235,7 +235,8 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
   for (const Measure measure : all_measures) {
     check(measure, Table<T>(unruly_boxes(60, 5)), Table<T>(unruly_boxes(150, 5)));
   }
-  check(Measure::iou_bev, Table<T>(unruly_boxes(70, 6)), Table<T>(unruly_boxes(1100, 7)));
+  check(Measure::iou_bev, Table<T>(unruly_boxes(130, 6)), Table<T>(unruly_boxes(1100, 7)));
+  check(Measure::iou_nearest_bev, Table<T>(street(70, 1)), Table<T>(street(4500, 1)));
   check(Measure::iou3d, Table<T>(crowd(9, 8)), Table<T>(crowd(1100, 9)));
   check(Measure::coverage_bev, Table<T>(crowd(1100, 8)), Table<T>(crowd(3, 9)));
   for (const PairFamily& family : hard_families(20, 10))

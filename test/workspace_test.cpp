@@ -71,8 +71,7 @@ TEMPLATE_TEST_CASE("Within reserved limits no data makes a call allocate", "", f
   }
 }
 
-TEST_CASE(
-    "The reserve for each box covers the greediest call, when the fixed part is small beside it") {
+TEST_CASE("The reserve for each box suffices when the fixed part is small beside it") {
   const Table<double> boxes(with_outliers(parked_cars(200000, 3000, 1)));
   std::vector<BoxPair<double>> pairs(8 * boxes.rows);
   Workspace workspace;
@@ -80,6 +79,16 @@ TEST_CASE(
 
   CHECK(allocations_in(
             [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0, pairs, workspace); }) == 0);
+}
+
+TEST_CASE("The reserve covers a square matrix on many threads") {
+  const Table<double> boxes(parked_cars(2500, 3000, 1));
+  Table<double> matrix(boxes.rows, boxes.rows);
+  Workspace workspace;
+  workspace.set_threads(64);
+  workspace.reserve({boxes.rows});
+
+  CHECK(allocations_in([&] { boxes_iou_bev(boxes, boxes, matrix, workspace); }) == 0);
 }
 
 TEST_CASE("A workspace allocates nothing once warm") {

@@ -4,6 +4,7 @@
 // far-away box costs nothing, and scenes that share coordinates get cells of their own.
 
 #include "jobs/ids.hpp"
+#include "kernels/index_lists.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/solids.hpp"
 #include "yawbox/view.hpp"
@@ -64,31 +65,31 @@ class BoxGrid {
     // Rows start a golden ratio of the table apart, which spreads any compact region evenly.
     row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * 0.6180339887) | 1U;
 
-    occupied_ = scratch.take<std::uint8_t>(slots);
-    __builtin_memset(occupied_, 0, slots);
+    occupied_ = scratch.take<std::uint8_t>(slots + 1);
+    __builtin_memset(occupied_, 0, slots + 1);
     entries_ = scratch.take<Entry>(slots + entry_count);
     entry_count_ = static_cast<int32_t>(slots);
     for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
   }
 
+  /// A point above or below all boxes gets the slot after the table, which is always empty.
   YAWBOX_INLINE LaneBits slots_of(const Vector3<Lanes>& points, LaneBits scenes) const {
-    return slot_at(cell_at(points.x), cell_at(points.y), scenes);
+    return select(points.z >= Lanes(bottom_) && points.z <= Lanes(top_),
+                  slot_at(cell_at(points.x), cell_at(points.y), scenes),
+                  LaneBits{} + (slot_mask_ + 1));
   }
 
-  /// Whether any box reaches these heights.
-  YAWBOX_INLINE Mask spans(Lanes z) const { return z >= Lanes(bottom_) && z <= Lanes(top_); }
-
-  /// Clears the bits of the empty slots in each pack's mask. Plain loads outrun the gather
-  /// instructions. They leave the memory bus idle, so the points that come `next` are fetched here.
-  YAWBOX_OUT_OF_LINE void keep_occupied(const uint32_t* slots, int64_t packs, std::uint16_t* masks,
-                                        const char* next, int64_t stride) const {
+  /// Lists those of `count` slots that hold a box. Plain loads outrun the gather instructions. They
+  /// leave the memory bus idle, so the points that come `next` are fetched here.
+  YAWBOX_OUT_OF_LINE int64_t list_occupied(const uint32_t* slots, int64_t count, int32_t* list,
+                                           const char* next, int64_t stride) const {
     const std::uint8_t* occupied = occupied_;
-    for (int64_t i = 0; i < packs; ++i, slots += width, next += width * stride) {
-      prefetch_lines(next, width / 4);
+    return list_where(count, list, [=](int64_t i) {
+      prefetch_lines(next + i * stride, width / 4);
       uint32_t found = 0;
-      for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied[slots[k]];
-      masks[i] &= found;
-    }
+      for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied[slots[i + k]];
+      return found;
+    });
   }
 
   /// An occupied slot is also the index of its list's first entry.

@@ -63,16 +63,12 @@ class PointSearch {
       slots[i] = query_.point_scenes(first + least(i, count - 1));
     }
     const View<const Real> points = points_from(first);
-    std::uint16_t in_range[max_run / width];
     for_each_point_pack(points, count, [&](std::size_t i, const Vector3<Lanes>& pack) {
       store(slots + i, grid.slots_of(pack, with_scenes ? load<LaneBits>(slots + i) : LaneBits{}));
-      in_range[i / width] = bits(grid.spans(pack.z));
     });
-    grid.keep_occupied(slots, groups(count, width), in_range, points.address(max_run),
-                       points.row_stride());
     int32_t near[max_run + list_padding];
     const int64_t found =
-        list_where(count, near, [&](std::size_t i) { return in_range[i / width]; });
+        grid.list_occupied(slots, count, near, points.address(max_run), points.row_stride());
 
     while (open_ + found > max_run) test_candidates();
     const int64_t start = open_;

@@ -70,6 +70,9 @@ YAWBOX_INLINE Lanes mul_add(Lanes a, Lanes b, Lanes c) { return native::mul_add(
 /// The low 32 bits of each lane.
 YAWBOX_INLINE LaneBits low_bits(Lanes x) { return LaneBits(x.v); }
 YAWBOX_INLINE Lanes from_bits(LaneBits x) { return native::Vector(x); }
+YAWBOX_INLINE LaneBits select(Mask mask, LaneBits yes, LaneBits no) {
+  return low_bits(select(mask, from_bits(yes), from_bits(no)));
+}
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x[0]; }
 YAWBOX_INLINE Mask top_bit(LaneBits x) { return {native::sign_bits(x)}; }
 
