@@ -56,7 +56,7 @@ void add_count(Command& program) {
   command.text("SCAN", "", arguments.scan, points_help).required();
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   add_scene_options(command, arguments.scene);
-  add_compute_options(command, arguments.compute);
+  add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);
 }
 

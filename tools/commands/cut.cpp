@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -34,33 +33,24 @@ std::string frames_folder(const fs::path& given) {
               ": has no label_2 folder; a KITTI folder holds velodyne, label_2 and calib");
 }
 
-std::vector<std::string> labelled_frames(const std::string& folder) {
+/// The frames that have labels: all, or those of a split file. By rising number, each once.
+std::vector<std::string> chosen_frames(const std::string& folder, const std::string& split) {
   const std::string labels = fs::path(folder) / "label_2";
+  const std::vector<io::KittiFile> files = io::list_kitti_files(labels);
+  if (files.empty()) throw Error(labels + ": holds no KITTI label file named like 000008.txt");
+  std::vector<bool> is_chosen(files.size(), split.empty());
+  if (!split.empty()) {
+    for (const std::string& frame : io::read_kitti_split(split)) {
+      const io::KittiFile* file = io::find_kitti_file(files, frame);
+      if (file == nullptr) throw Error(split + ": frame " + io::quote(frame) + " has no labels");
+      is_chosen[file - files.data()] = true;
+    }
+  }
   std::vector<std::string> frames;
-  for (const io::KittiFile& file : io::list_kitti_files(labels)) frames.push_back(file.frame);
-  if (frames.empty()) throw Error(labels + ": holds no KITTI label file named like 000008.txt");
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    if (is_chosen[k]) frames.push_back(files[k].frame);
+  }
   return frames;
-}
-
-/// Those of `frames` that the file lists, where 8 stands for 000008.
-std::vector<std::string> listed_frames(const std::vector<std::string>& frames,
-                                       const std::string& path) {
-  const std::vector<std::string> listed = io::parse_kitti_split(io::read_file(path), path);
-  if (listed.empty()) throw Error(path + ": lists no frame");
-  auto numbers = io::Categories::for_frames();
-  for (const std::string& frame : frames) numbers.id(frame);
-  std::vector<bool> is_listed(numbers.names().size());
-  for (const std::string& frame : listed) {
-    const std::size_t id = numbers.id(frame);
-    if (id >= is_listed.size())
-      throw Error(path + ": frame " + io::quote(frame) + " has no labels");
-    is_listed[id] = true;
-  }
-  std::vector<std::string> chosen;
-  for (const std::string& frame : frames) {
-    if (is_listed[numbers.id(frame)]) chosen.push_back(frame);
-  }
-  return chosen;
 }
 
 /// Finds at once what would otherwise end a long run near its end.
@@ -164,8 +154,7 @@ void run(const Arguments& arguments) {
     }
   }
   protect_input(arguments.split, arguments.output);
-  std::vector<std::string> frames = labelled_frames(folder);
-  if (!arguments.split.empty()) frames = listed_frames(frames, arguments.split);
+  const std::vector<std::string> frames = chosen_frames(folder, arguments.split);
   check_files(folder, frames, arguments.output);
 
   Summary summary;

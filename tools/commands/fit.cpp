@@ -262,7 +262,7 @@ void add_fit(Command& program) {
   command.number("--ground", "Z", arguments.ground,
                  "Report heights above it; --prior grows boxes down to it");
   add_scene_options(command, arguments.scene);
-  add_compute_options(command, arguments.compute);
+  add_precision_option(command, arguments.compute);
 }
 
 }  // namespace yawbox::tools

@@ -199,7 +199,7 @@ void add_iou(Command& program) {
   add_measure_option(command, arguments.measure);
   command.flag("--aligned", arguments.aligned, "Compare row i with row i, and print every row");
   add_calibration_option(command, arguments.calibration);
-  add_compute_options(command, arguments.compute);
+  add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);
 }
 

@@ -128,7 +128,7 @@ void add_nms(Command& program) {
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");
   add_calibration_option(command, arguments.calibration);
-  add_compute_options(command, arguments.compute);
+  add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);
 }
 

@@ -19,8 +19,7 @@ struct ComputeOptions {
   Device device = Device::cpu;
 };
 
-/// Those of every command that computes: --precision.
-void add_compute_options(Command& command, ComputeOptions& options);
+void add_precision_option(Command& command, ComputeOptions& options);
 /// For a command that can also run on the GPU.
 void add_device_option(Command& command, ComputeOptions& options);
 /// --mode bev|3d.
