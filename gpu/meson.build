@@ -16,8 +16,25 @@ cuda_option = get_option('cuda').require(
   error_message: 'build the CUDA back end on the machine that runs it',
 )
 nvcc = find_program('nvcc', required: cuda_option)
-has_cuda = nvcc.found()
+has_cuda = false
+if not nvcc.found()
+  subdir_done()
+endif
+
+# nvcc refuses compilers newer than itself, and before 11.6 it garbles GCC 11's <functional>. The
+# kernels need only GCC 9, so they may take another compiler than the rest.
+foreach compiler : [cpp.cmd_array()[-1], 'g++', 'g++-11', 'g++-10']
+  nvcc_language = ['-ccbin=' + compiler, '-std=c++17', '--extended-lambda']
+  empty_source = ['-x', 'cu', '-c', '/dev/null', '-o', meson.current_build_dir() / 'empty.o']
+  has_cuda = run_command(nvcc, nvcc_language, empty_source, check: false).returncode() == 0
+  if has_cuda
+    break
+  endif
+endforeach
 if not has_cuda
+  problem = 'nvcc works with none of the C++ compilers here; install one that it supports'
+  assert(not cuda_option.enabled(), problem)
+  warning(problem + '. Building without CUDA.')
   subdir_done()
 endif
 
@@ -46,10 +63,8 @@ assert(nvcc_flags.length() > 0, 'nvcc knows none of gpu_architectures')
 # --fmad=false keeps the CPU's bits. Diagnostic 177 is for the tiers' helpers that no kernel calls.
 nvcc_flags += [
   '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest),
-  '-ccbin=' + cpp.cmd_array()[-1],
-  '-std=c++17',
+  nvcc_language,
   '-O3',
-  '--extended-lambda',
   '--diag-suppress=177',
   '-DYAWBOX_SCALAR',
   '-Xcompiler=-fPIC,-fvisibility=hidden',

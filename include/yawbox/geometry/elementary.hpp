@@ -28,63 +28,54 @@ YAWBOX_GEOMETRY T log(const Split<T>& x) {
 /// Within 1 ulp in float32.
 template <class T>
 YAWBOX_GEOMETRY T exp(T x) {
-  if constexpr (is_double<T>) {
-    return ::exp(x);
-  } else {
-    // Beyond these limits the result is 0 or infinite anyway.
-    const T bounded = min(T(89.0F), max(T(-104.0F), x));
-    const T k = floor(mul_add(bounded, T(1.44269502F), T(0.5F)));
-    const T head = mul_add(k, T(-impl::ln2_head), bounded);  // exact
-    const T tail = k * -impl::ln2_tail;
-    const T r = head + tail;
-    const T higher =
-        polynomial(r, 0.49999994F, 0.166665211F, 0.0416682623F, 0.00836867001F, 0.0013820912F);
-    // 2^k in two factors, as it can lie outside the range of float by itself.
-    const T half_k = floor(k * 0.5F);
-    return ((head + mul_add(r * r, higher, tail)) + 1.0F) * power_of_two(half_k) *
-           power_of_two(k - half_k);
-  }
+  // Beyond these limits the result is 0 or infinite anyway.
+  const T bounded = min(T(89.0F), max(T(-104.0F), x));
+  const T k = floor(mul_add(bounded, T(1.44269502F), T(0.5F)));
+  const T head = mul_add(k, T(-impl::ln2_head), bounded);  // exact
+  const T tail = k * -impl::ln2_tail;
+  const T r = head + tail;
+  const T higher =
+      polynomial(r, 0.49999994F, 0.166665211F, 0.0416682623F, 0.00836867001F, 0.0013820912F);
+  // 2^k in two factors, as it can lie outside the range of float by itself.
+  const T half_k = floor(k * 0.5F);
+  return ((head + mul_add(r * r, higher, tail)) + 1.0F) * power_of_two(half_k) *
+         power_of_two(k - half_k);
 }
+YAWBOX_GEOMETRY double exp(double x) { return ::exp(x); }
 
 /// Within 1 ulp in float32.
 template <class T>
 YAWBOX_GEOMETRY T log(T x) {
-  if constexpr (is_double<T>) {
-    return ::log(x);
-  } else {
-    const auto is_normal = x >= T(0x1p-126F) && x < T(infinity);
-    if (__builtin_expect(!any(!is_normal), true)) return impl::log(split(x));
-    const Split<T> parts = split(select(is_normal, x, x * 0x1p24F));
-    const T result =
-        impl::log<T>({parts.mantissa, parts.exponent - select(is_normal, T(0.0F), T(24.0F))});
-    return select(x > T(0.0F) && x < T(infinity), result,
-                  select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x)));
-  }
+  const auto is_normal = x >= T(0x1p-126F) && x < T(infinity);
+  if (__builtin_expect(!any(!is_normal), true)) return impl::log(split(x));
+  const Split<T> parts = split(select(is_normal, x, x * 0x1p24F));
+  const T result =
+      impl::log<T>({parts.mantissa, parts.exponent - select(is_normal, T(0.0F), T(24.0F))});
+  return select(x > T(0.0F) && x < T(infinity), result,
+                select(x == T(0.0F), T(-infinity), nan_unless(x > T(0.0F), x)));
 }
+YAWBOX_GEOMETRY double log(double x) { return ::log(x); }
 
 /// Within 2 ulp in float32.
 template <class T>
 YAWBOX_GEOMETRY T atan2(T y, T x) {
-  if constexpr (is_double<T>) {
-    return ::atan2(y, x);
-  } else {
-    const T run = abs(x);
-    const T rise = abs(y);
-    const auto is_steep = rise > run;
-    // Two zeros have the slope 0, and two infinities the slope 1.
-    const T slope = select(rise == run, select(run > T(0.0F), T(1.0F), T(0.0F)),
-                           select(is_steep, run, rise) / select(is_steep, rise, run));
-    const T square = slope * slope;
-    const T higher = polynomial(square, -0.333331525F, 0.199937686F, -0.142110243F, 0.106658928F,
-                                -0.0755199343F, 0.0432094261F, -0.0163665209F, 0.00292035984F);
-    const T small = mul_add(square * slope, higher, slope);
-    // The angle is some quarter turns plus or minus `small`, with pi/2 in two parts.
-    const T side = copy_sign(T(1.0F), x);
-    const T quarters = select(is_steep, T(1.0F), T(1.0F) - side);
-    const T rest = mul_add(quarters, T(-4.37113883e-08F), select(is_steep, -side, side) * small);
-    return copy_sign(mul_add(quarters, T(half_turn<T> / 2), rest), y);
-  }
+  const T run = abs(x);
+  const T rise = abs(y);
+  const auto is_steep = rise > run;
+  // Two zeros have the slope 0, and two infinities the slope 1.
+  const T slope = select(rise == run, select(run > T(0.0F), T(1.0F), T(0.0F)),
+                         select(is_steep, run, rise) / select(is_steep, rise, run));
+  const T square = slope * slope;
+  const T higher = polynomial(square, -0.333331525F, 0.199937686F, -0.142110243F, 0.106658928F,
+                              -0.0755199343F, 0.0432094261F, -0.0163665209F, 0.00292035984F);
+  const T small = mul_add(square * slope, higher, slope);
+  // The angle is some quarter turns plus or minus `small`, with pi/2 in two parts.
+  const T side = copy_sign(T(1.0F), x);
+  const T quarters = select(is_steep, T(1.0F), T(1.0F) - side);
+  const T rest = mul_add(quarters, T(-4.37113883e-08F), select(is_steep, -side, side) * small);
+  return copy_sign(mul_add(quarters, T(half_turn<T> / 2), rest), y);
 }
+YAWBOX_GEOMETRY double atan2(double y, double x) { return ::atan2(y, x); }
 
 template <class T>
 YAWBOX_GEOMETRY T sigmoid(T logit) {

@@ -104,13 +104,13 @@ YAWBOX_GEOMETRY T nan_unless(Condition condition, T x) {
 }
 
 /// c0 + x (c1 + x (c2 + ...))
+template <class T>
+YAWBOX_GEOMETRY T polynomial(T /*x*/, float constant) {
+  return T(constant);
+}
 template <class T, class... Higher>
-YAWBOX_GEOMETRY T polynomial([[maybe_unused]] T x, float constant, Higher... higher) {
-  if constexpr (sizeof...(higher) == 0) {
-    return T(constant);
-  } else {
-    return mul_add(polynomial(x, higher...), x, T(constant));
-  }
+YAWBOX_GEOMETRY T polynomial(T x, float constant, float linear, Higher... higher) {
+  return mul_add(polynomial(x, linear, higher...), x, T(constant));
 }
 
 }  // namespace yawbox::geometry

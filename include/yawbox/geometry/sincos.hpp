@@ -80,28 +80,25 @@ YAWBOX_GEOMETRY Rotation<T> small_rotation(T head, T tail) {
 /// Cosine and sine. In float32 both are within 1 ulp for every finite angle; others give NaN.
 template <class T>
 YAWBOX_GEOMETRY Rotation<T> sincos(T angle) {
-  if constexpr (is_double<T>) {
-    return {::cos(angle), ::sin(angle)};
-  } else {
-    impl::ReducedAngle<T> reduced = impl::reduce_angle(angle);
-    const auto is_large = abs(angle) >= T(impl::large_angle) && is_finite(angle);
-    if (__builtin_expect(any(is_large), false)) {
-      const auto part = [&](float impl::ReducedAngle<float>::*member) {
-        return map_lanes(angle, [=](float x) { return impl::reduce_large_angle(x).*member; });
-      };
-      using Parts = impl::ReducedAngle<float>;
-      reduced = {select(is_large, part(&Parts::quarters), reduced.quarters),
-                 select(is_large, part(&Parts::head), reduced.head),
-                 select(is_large, part(&Parts::tail), reduced.tail)};
-    }
-    const Rotation<T> small = impl::small_rotation(reduced.head, reduced.tail);
-    const T quadrant = mul_add(floor(reduced.quarters * 0.25F), T(-4.0F), reduced.quarters);
-    const auto is_odd = abs(quadrant - 2.0F) == T(1.0F);
-    const T cos = select(is_odd, -small.sin, small.cos);
-    const T sin = select(is_odd, small.cos, small.sin);
-    const auto is_opposite = quadrant >= T(2.0F);
-    return {select(is_opposite, -cos, cos), select(is_opposite, -sin, sin)};
+  impl::ReducedAngle<T> reduced = impl::reduce_angle(angle);
+  const auto is_large = abs(angle) >= T(impl::large_angle) && is_finite(angle);
+  if (__builtin_expect(any(is_large), false)) {
+    const auto part = [&](float impl::ReducedAngle<float>::*member) {
+      return map_lanes(angle, [=](float x) { return impl::reduce_large_angle(x).*member; });
+    };
+    using Parts = impl::ReducedAngle<float>;
+    reduced = {select(is_large, part(&Parts::quarters), reduced.quarters),
+               select(is_large, part(&Parts::head), reduced.head),
+               select(is_large, part(&Parts::tail), reduced.tail)};
   }
+  const Rotation<T> small = impl::small_rotation(reduced.head, reduced.tail);
+  const T quadrant = mul_add(floor(reduced.quarters * 0.25F), T(-4.0F), reduced.quarters);
+  const auto is_odd = abs(quadrant - 2.0F) == T(1.0F);
+  const T cos = select(is_odd, -small.sin, small.cos);
+  const T sin = select(is_odd, small.cos, small.sin);
+  const auto is_opposite = quadrant >= T(2.0F);
+  return {select(is_opposite, -cos, cos), select(is_opposite, -sin, sin)};
 }
+YAWBOX_GEOMETRY Rotation<double> sincos(double angle) { return {::cos(angle), ::sin(angle)}; }
 
 }  // namespace yawbox::geometry
