@@ -137,6 +137,8 @@ TEST_CASE_METHOD(Files, "frames under another name are not mixed") {
                      {"eval boxes t.csv t.csv", message}});
   write("t.csv", start + "7\n");
   CHECK(run("yawbox nms t.csv -t 0.5").column("index") == Numbers{0});
+  write("t.csv", header + ",score,frames_seen\n0,0,0,1,1,1,0,1,7\n0,0,0,1,1,1,0,1,8\n");
+  CHECK(run("yawbox nms t.csv -t 0.5").column("frames_seen") == Numbers{7});
 }
 
 TEST_CASE_METHOD(Files, "far from the origin the program computes in double") {

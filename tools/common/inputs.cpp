@@ -40,6 +40,15 @@ std::optional<std::vector<std::int32_t>> scene_rows(const std::string& path,
   return rows;
 }
 
+/// Whether a column's name says which `word` a row has: "Frame_ID" does, but not "frame_count".
+bool identifies(std::string_view name, std::string_view word) {
+  if (!io::equal_ignoring_case(name.substr(0, word.size()), word)) return false;
+  name.remove_prefix(std::min(name.find_first_not_of("_- .", word.size()), name.size()));
+  const auto endings = {"", "s", "id", "idx", "index", "no", "nr", "num", "number", "name"};
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](const char* ending) { return io::equal_ignoring_case(name, ending); });
+}
+
 }  // namespace
 
 void add_calibration_option(Command& command, std::string& path) {
@@ -55,13 +64,11 @@ io::BoxFile read_box_file(const std::string& path, const std::string& calibratio
 }
 
 void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
-                            std::initializer_list<std::string_view> starts) {
+                            std::initializer_list<std::string_view> words) {
   if (io::find_column(table.columns, name) != nullptr) return;
   for (const io::TextColumn& column : table.columns) {
-    const auto is_start = [&](std::string_view start) {
-      return io::equal_ignoring_case(column.name().substr(0, start.size()), start);
-    };
-    if (std::none_of(starts.begin(), starts.end(), is_start)) continue;
+    const auto is_named = [&](std::string_view word) { return identifies(column.name(), word); };
+    if (std::none_of(words.begin(), words.end(), is_named)) continue;
     for (std::int64_t row = 1; row < column.size(); ++row) {
       if (column[row] == column[0]) continue;
       throw Error(path + ": has no " + name + " column, but its boxes differ in " +

@@ -20,10 +20,10 @@ void add_calibration_option(Command& command, std::string& path);
 /// `io::read_boxes`, with a progress bar and `refuse_misnamed_column` for the frame.
 io::BoxFile read_box_file(const std::string& path, const std::string& calibration);
 
-/// Throws if there is no column `name`, but the boxes differ in one whose name has one of the
-/// `starts`, such as frame_id. To pass over that would mix what the user keeps apart.
+/// Throws if there is no column `name`, but the boxes differ in one that is named for one of the
+/// `words`, such as frame_id. To pass over that would mix what the user keeps apart.
 void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
-                            std::initializer_list<std::string_view> starts);
+                            std::initializer_list<std::string_view> words);
 
 /// Tells the user if only one of two files that are compared holds labels without a calibration.
 void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
