@@ -71,6 +71,9 @@ void streets() {
       "BEV IoU, street(4096)²", [&] { m.run(); }, {"memset of the output", clear}, within(4));
   m.beside("the same", "textbook", textbook::iou_bev);
 
+  Matrix(test::street(100000, 1), test::parked_cars(8, 400, 2))
+      .beside("BEV IoU, street(100000) x 8 cars", "textbook", textbook::iou_bev);
+
   const Table<float> tracks = test::parked_cars(50, 87, 1);
   Table<float> detections = tracks;
   for (int i = 0; i < detections.rows; ++i) detections[i][0] += 0.3F, detections[i][6] += 0.1F;

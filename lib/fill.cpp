@@ -8,13 +8,13 @@ template <class T>
 void fill(View<T> view, typename View<T>::Value value) {
   if (view.size() == 0) return;
   if (view.cols() == 1 || !view.has_packed_rows()) view = view.transposed();
-  if (!view.has_packed_rows()) {
+  const bool is_one_run = view.row_stride() == view.cols() * view.col_stride();
+  if (!view.has_packed_rows() || (view.cols() == 1 && !is_one_run)) {
     for (std::int64_t row = 0; row < view.rows(); ++row) {
       for (std::int64_t col = 0; col < view.cols(); ++col) view.set(row, col, value);
     }
     return;
   }
-  const bool is_one_run = view.row_stride() == view.cols() * view.col_stride();
   const std::int64_t runs = is_one_run ? 1 : view.rows();
   const std::int64_t length = view.size() / runs;
   for (std::int64_t run = 0; run < runs; ++run) {

@@ -237,6 +237,7 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
   }
   check(Measure::iou_bev, Table<T>(unruly_boxes(130, 6)), Table<T>(unruly_boxes(1100, 7)));
   check(Measure::iou_nearest_bev, Table<T>(street(70, 1)), Table<T>(street(4500, 1)));
+  check(Measure::coverage3d, Table<T>(unruly_boxes(4500, 3)), Table<T>(unruly_boxes(15, 4)));
   check(Measure::iou3d, Table<T>(crowd(9, 8)), Table<T>(crowd(1100, 9)));
   check(Measure::coverage_bev, Table<T>(crowd(1100, 8)), Table<T>(crowd(3, 9)));
   for (const PairFamily& family : hard_families(20, 10))

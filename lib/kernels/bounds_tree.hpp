@@ -70,36 +70,44 @@ inline BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch&
   return blocks;
 }
 
-/// Holds copies of some solids, at positions that put neighbours side by side.
+/// Holds some solids, at positions that put neighbours side by side.
 class BoundsTree {
  public:
-  /// Takes the valid ones of the solids `source(i)`, for i below `count`. They are left in that
-  /// order if there will be too few `searches` to repay sorting them.
+  /// Copies the valid ones of the solids `source(i)`, for i below `count`.
   template <class Source>
-  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, int64_t searches, Scratch& scratch)
-      : solids_(scratch.take<Solid<Real>>(count + width)),
-        sites_(scratch.take<detail::Site<Real>>(count)) {
+  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, Scratch& scratch) {
+    auto* solids = scratch.take<Solid<Real>>(count + width);
+    auto* sites = scratch.take<detail::Site<Real>>(count);
     int64_t size = 0;
     for (int32_t i = 0; i < count; ++i) {
-      if (is_valid(source(i))) sites_[size++] = {source(i).x, source(i).y, i};
+      if (is_valid(source(i))) sites[size++] = {source(i).x, source(i).y, i};
     }
-    size_ = size;
-    const auto solid_at = [&](int64_t p) -> const Solid<Real>& { return source(sites_[p].index); };
-    if (size > max_top_blocks * block_size && searches > 64) {
+    const auto solid_at = [&](int64_t p) -> const Solid<Real>& { return source(sites[p].index); };
+    if (!is_flat(size)) {
       // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
       Real resolution = infinity;
       for (int64_t p = 0; p < size; p += size / 16 + 1)
         resolution = geometry::min(resolution, solid_at(p).hx + solid_at(p).hy);
-      detail::spatial_sort(sites_, size, resolution, scratch.workspace());
+      detail::spatial_sort(sites, size, resolution, scratch.workspace());
     }
-    for (int64_t p = 0; p < size; ++p) solids_[p] = solid_at(p);
-    for (int k = 0; k < width; ++k) solids_[size + k] = {};
-    build_levels(scratch);
+    for (int64_t p = 0; p < size; ++p) solids[p] = solid_at(p);
+    for (int k = 0; k < width; ++k) solids[size + k] = {};
+    *this = BoundsTree(solids, sites, size, scratch);
+  }
+
+  /// Over solids that are padded to a whole pack. If there will be too few `searches` to repay
+  /// sorting them, they stay where they are.
+  static BoundsTree over(const Solid<Real>* solids, int64_t count, int64_t searches,
+                         Scratch& scratch) {
+    if (searches <= 64 || is_flat(count)) return {solids, nullptr, count, scratch};
+    return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, scratch};
   }
 
   YAWBOX_INLINE const Solid<Real>* solids() const { return solids_; }
-  /// The i for which `source(i)` gave the solid at `position`.
-  YAWBOX_INLINE int32_t index_at(int64_t position) const { return sites_[position].index; }
+  /// Where in the input the solid at `position` stood.
+  YAWBOX_INLINE int32_t index_at(int32_t position) const {
+    return sites_ == nullptr ? position : sites_[position].index;
+  }
   YAWBOX_INLINE Bounds<Real> bounds_at(uint32_t position) const {
     return levels_[0][position / block_size].get(position % block_size);
   }
@@ -165,9 +173,12 @@ class BoundsTree {
 
  private:
   /// Testing this many blocks is quicker than waiting for a level above them.
-  static constexpr int64_t max_top_blocks = block_size;
+  static constexpr int64_t max_top_blocks = 16;
+  YAWBOX_INLINE static bool is_flat(int64_t count) { return count <= max_top_blocks * block_size; }
 
-  void build_levels(Scratch& scratch) {
+  BoundsTree(const Solid<Real>* solids, const detail::Site<Real>* sites, int64_t size,
+             Scratch& scratch)
+      : solids_(solids), sites_(sites), size_(size) {
     levels_[0] = bounds_of(solids_, size_, scratch);
     int64_t blocks = groups(size_, block_size);
     for (; blocks > max_top_blocks; blocks = groups(blocks, block_size), ++top_) {
@@ -180,8 +191,8 @@ class BoundsTree {
     top_blocks_ = blocks;
   }
 
-  Solid<Real>* solids_;
-  detail::Site<Real>* sites_;
+  const Solid<Real>* solids_ = nullptr;
+  const detail::Site<Real>* sites_ = nullptr;  ///< none for solids left in their order
   int64_t size_ = 0;
   BoundsBlock* levels_[8] = {};  // 16^8 solids
   int top_ = 0;

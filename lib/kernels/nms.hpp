@@ -21,7 +21,7 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
   const int64_t count = group.count;
   BoundsTree tree(
       count, [&](int64_t rank) -> const Solid<Real>& { return group.solids[group.order[rank]]; },
-      count, scratch);
+      scratch);
   const BoundsTree::Lists lists = tree.take_lists(scratch);
   auto* position_of = scratch.take<int32_t>(count);
   for (int32_t p = 0; p < count; ++p) position_of[tree.index_at(p)] = p;

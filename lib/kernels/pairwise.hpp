@@ -74,8 +74,11 @@ class NearPairs {
     const int first = matrix_.is_flipped ? 1 : 0;
     measure_packs(matrix_.measure, {solids[first], 1}, {solids[1 - first], 1}, packs, values);
     const View<Real> cells = matrix_.cells;
-    for (int64_t i = 0, count = count_; i < count; ++i)
-      cells.set(rows_[i], columns.index_at(positions_[i]), values[i]);
+    const int64_t count = count_;
+    char* addresses[batch_size];  // first, for the reason given in index_lists.hpp
+    for (int64_t i = 0; i < count; ++i)
+      addresses[i] = cells.address(rows_[i], columns.index_at(positions_[i]));
+    for (int64_t i = 0; i < count; ++i) store(addresses[i], values[i]);
     count_ = 0;
   }
 
@@ -86,14 +89,14 @@ class NearPairs {
   int32_t positions_[batch_size + list_padding];
 };
 
-/// The rows are cleared first, so there should be few enough to stay in the cache.
+/// Packed rows are cleared here, so there should be few enough to stay in the cache.
 inline void measure_rows(const Matrix& matrix, int64_t begin, int64_t end,
                          BoundsTree::Lists lists) {
   if (is_giou(matrix.measure)) {  // which is not 0 for boxes apart
     for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
     return;
   }
-  detail::fill(matrix.cells.middle_rows(begin, end - begin), 0);
+  if (matrix.cells.has_packed_rows()) detail::fill(matrix.cells.middle_rows(begin, end - begin), 0);
   NearPairs pairs(matrix);
   for (int64_t row = begin; row < end; ++row) {
     const auto near =
@@ -114,13 +117,12 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   auto* packs = scratch.take<Solid<Lanes>>(groups(cells.cols(), width));
   for (int64_t j = 0; j < cells.cols(); j += width)
     packs[j / width] = load_solids([=](int k) { return solids + j + k; });
-  const BoundsTree columns(
-      cells.cols(), [=](int64_t j) -> const Solid<Real>& { return solids[j]; }, cells.rows(),
-      scratch);
+  const auto columns = BoundsTree::over(solids, cells.cols(), cells.rows(), scratch);
   auto* lists = scratch.take<BoundsTree::Lists>(workspace.threads());
   for (int thread = 0; thread < workspace.threads(); ++thread)
     lists[thread] = columns.take_lists(scratch);
 
+  if (!cells.has_packed_rows()) detail::fill(cells, 0);  // interleaved rows clear best together
   const Matrix matrix{job.measure, flip, cells, row_solids, packs, &columns};
   const int64_t step = groups(65536, cells.cols());
   detail::parallel_for(workspace, cells.rows(), step, [&](int64_t begin, int64_t end, int thread) {

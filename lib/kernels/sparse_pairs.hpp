@@ -36,8 +36,7 @@ inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure
   Scratch scratch(workspace);
   const Solid<Real>* solids_a = solids_for_measure(a, measure, scratch);
   const Solid<Real>* solids_b = solids_for_measure(b, measure, scratch);
-  const BoundsTree tree(
-      b.rows(), [=](int64_t j) -> const Solid<Real>& { return solids_b[j]; }, a.rows(), scratch);
+  const auto tree = BoundsTree::over(solids_b, b.rows(), a.rows(), scratch);
   const BoundsTree::Lists lists = tree.take_lists(scratch);
 
   auto* values = scratch.take<Real>(b.rows() + list_padding);
