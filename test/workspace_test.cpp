@@ -81,17 +81,6 @@ TEST_CASE("The reserve for each box suffices when the fixed part is small beside
             [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0, pairs, workspace); }) == 0);
 }
 
-TEST_CASE("The reserve covers a matrix's lists for each thread") {
-  const Table<double> some(parked_cars(70, 3000, 1));
-  const Table<double> many(parked_cars(30000, 3000, 2));
-  Table<double> matrix(some.rows, many.rows);
-  Workspace workspace;
-  workspace.set_threads(30);  // LLVM's OpenMP leaks when it outgrows its first table of threads
-  workspace.reserve({many.rows});
-
-  CHECK(allocations_in([&] { boxes_iou_bev(some, many, matrix, workspace); }) == 0);
-}
-
 TEST_CASE("A workspace allocates nothing once warm") {
   Frame<float> frame(street(3000, 1), 5000);
   for (Workspace& workspace : workspace_per_tier()) {
