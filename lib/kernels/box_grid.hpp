@@ -93,7 +93,7 @@ class BoxGrid {
   }
 
   /// An occupied slot is also the index of its list's first entry.
-  YAWBOX_INLINE Entry entry(int32_t index) const { return entries_[index]; }
+  YAWBOX_INLINE Entry entry(int64_t index) const { return entries_[index]; }
 
  private:
   struct CellRange {

@@ -121,7 +121,7 @@ YAWBOX_INLINE void store_candidates(jobs::Candidate* out, const UnitPack& pack,
                                     const UnitScores& scored, const Box<Lanes>& b) {
   static_assert(offsetof(jobs::Candidate, score) == 7 * sizeof(float));
   const auto half_of = [=](int half) {
-    return [=](int k) { return reinterpret_cast<char*>(out + k) + half * 4 * real_size; };
+    return [=](int k) { return reinterpret_cast<char*>(out + k) + 4 * real_size * half; };
   };
   store_quads(half_of(0), {b.x, b.y, b.z, b.dx});
   store_quads(half_of(1), {b.dy, b.dz, b.yaw, scored.scores});
