@@ -63,7 +63,10 @@ YAWBOX_INLINE Quad load_strided_quads(const char* first, std::int64_t /*stride*/
 
 template <class Address>
 YAWBOX_INLINE void store_quads(const Address& address, const Quad& quad) {
-  detail::write(address(0), quad);
+  // Number by number: the GPU writes through a typed pointer, and the memory holds no `Quad`.
+  char* const first = reinterpret_cast<char*>(address(0));
+  const Real values[] = {quad.a, quad.b, quad.c, quad.d};
+  for (int k = 0; k < 4; ++k) detail::write(first + k * sizeof(Real), values[k]);
 }
 
 }  // namespace
