@@ -156,8 +156,7 @@ class BoxGrid {
 
     const uint32_t scene = jobs::id_at(boxes.scenes, box);
     const CellRange cells = cells_of(bounds);
-    const Lanes lane_numbers = make_lanes([](int k) { return static_cast<Real>(k); });
-    const Lanes first_columns = shifted_cell(bounds.min_x) - integer_shift + lane_numbers;
+    const Lanes first_columns = shifted_cell(bounds.min_x) - integer_shift + lane_numbers();
     const Lanes first_row = shifted_cell(bounds.min_y) - integer_shift;
     for (uint32_t row = 0; row < cells.rows; ++row) {
       for (uint32_t column = 0; column < cells.columns; column += width) {

@@ -83,7 +83,6 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
 
   FaceSums<Lanes> partial[fit_lanes / width];
   for (int first = 0; first < fit_lanes; first += width) {
-    const Lanes lane_numbers = make_lanes([](int k) { return static_cast<Real>(k); });
     FaceSums<Lanes> sums{};
     for (int64_t i = first; i < cluster.count; i += fit_lanes) {
       const Vector2<Lanes> point = unrotate<Lanes>(
@@ -97,7 +96,7 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
       const Lanes along = select(is_u, point.y, -point.x);
       Lanes near = nearness(across, inverse_reach);
       if (i + width > cluster.count)
-        near = keep_if(lane_numbers < Lanes(static_cast<Real>(cluster.count - i)), near);
+        near = keep_if(lane_numbers() < Lanes(static_cast<Real>(cluster.count - i)), near);
 
       const Lanes weight = near * near;
       const Mask is_side[] = {is_u && !is_high_u, is_u && is_high_u, !is_u && !is_high_v,

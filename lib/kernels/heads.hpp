@@ -19,7 +19,8 @@ YAWBOX_INLINE void scan_floats(const char* bytes, int64_t count, const LogitFloo
   const auto reaches = [=](int64_t i) { return load(bytes + i * real_size) >= least_logit; };
   int64_t i = 0;
   for (; i + 64 <= count; i += 64) {
-    prefetch_lines(bytes + i * real_size + 4096, 4);
+    constexpr int64_t bytes_ahead = 4096;
+    prefetch_lines(bytes + i * real_size + bytes_ahead, 4);
     Mask is_near = reaches(i);
     for (int k = width; k < 64; k += width) is_near = is_near || reaches(i + k);
     if (!any(is_near)) continue;

@@ -70,16 +70,16 @@ YAWBOX_INLINE int32_t count_where(int64_t count, const Test& test) {
   return total + __builtin_popcount(test(i) & first_lanes(count - i));
 }
 
-/// Lists each i below `count` that passes, and returns their number. `test(i)` gives the `step`
-/// bits for the items from i on.
-template <int step = width, class Test>
+/// Lists each i below `count` that passes, and returns their number. `test(i)` gives the bits for
+/// a pack from i on.
+template <class Test>
 YAWBOX_INLINE int64_t list_where(int64_t count, int32_t* list, const Test& test) {
   std::uint64_t words[max_run / 64];
   const int64_t word_count = groups(count, 64);
   for (int64_t w = 0; w < word_count; ++w) {
     const int64_t size = least(64, count - 64 * w);
     std::uint64_t word = 0;
-    for (int k = 0; k < size; k += step) word |= std::uint64_t{test(64 * w + k)} << k;
+    for (int k = 0; k < size; k += width) word |= std::uint64_t{test(64 * w + k)} << k;
     words[w] = word & ~std::uint64_t{0} >> (64 - size);
   }
   int32_t* end = list;

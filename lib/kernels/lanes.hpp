@@ -49,6 +49,11 @@ YAWBOX_INLINE constexpr int64_t groups(int64_t count, int64_t size) {
   return (count + size - 1) / size;
 }
 
+/// 0, 1, 2, ...
+YAWBOX_INLINE Lanes lane_numbers() {
+  return make_lanes([](int k) { return static_cast<Real>(k); });
+}
+
 /// A bit for each of the first `count` lanes.
 YAWBOX_INLINE uint32_t first_lanes(int64_t count) { return (1U << least(count, width)) - 1; }
 

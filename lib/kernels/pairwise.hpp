@@ -28,7 +28,6 @@ struct Matrix {
   View<Real> cells;
   const Solid<Real>* row_solids;
   const Solid<Lanes>* column_packs;
-  const BoundsTree* columns;
 };
 
 /// Every pair of one row.
@@ -46,7 +45,8 @@ inline void measure_whole_row(const Matrix& matrix, int64_t row) {
 /// Collects the near pairs of several rows, so that a row with one or two still fills its lanes.
 class NearPairs {
  public:
-  YAWBOX_INLINE explicit NearPairs(const Matrix& matrix) : matrix_(matrix) {}
+  YAWBOX_INLINE NearPairs(const Matrix& matrix, const BoundsTree& columns)
+      : matrix_(matrix), columns_(columns) {}
 
   YAWBOX_INLINE void add(int64_t row, BoundsTree::Found near) {
     for (int64_t i = 0; i < near.count; i += width) {
@@ -61,14 +61,13 @@ class NearPairs {
   void flush() {
     pad_list(rows_, count_);
     pad_list(positions_, count_);
-    const BoundsTree& columns = *matrix_.columns;
     const int64_t packs = groups(count_, width);
     Solid<Lanes> solids[2][batch_packs];
     for (int64_t i = 0; i < packs; ++i) {
       const int32_t* rows = rows_ + i * width;
       solids[0][i] = rows[0] == rows[width - 1] ? broadcast(matrix_.row_solids[rows[0]])
                                                 : gather_solids(matrix_.row_solids, rows);
-      solids[1][i] = gather_solids(columns.solids(), positions_ + i * width);
+      solids[1][i] = gather_solids(columns_.solids(), positions_ + i * width);
     }
     Real values[batch_size];
     const int first = matrix_.is_flipped ? 1 : 0;
@@ -77,30 +76,26 @@ class NearPairs {
     const int64_t count = count_;
     char* addresses[batch_size];  // first, for the reason given in index_lists.hpp
     for (int64_t i = 0; i < count; ++i)
-      addresses[i] = cells.address(rows_[i], columns.index_at(positions_[i]));
+      addresses[i] = cells.address(rows_[i], columns_.index_at(positions_[i]));
     for (int64_t i = 0; i < count; ++i) store(addresses[i], values[i]);
     count_ = 0;
   }
 
  private:
   const Matrix& matrix_;
+  const BoundsTree& columns_;
   int64_t count_ = 0;
   int32_t rows_[batch_size + list_padding];
   int32_t positions_[batch_size + list_padding];
 };
 
 /// Packed rows are cleared here, so there should be few enough to stay in the cache.
-inline void measure_rows(const Matrix& matrix, int64_t begin, int64_t end,
-                         BoundsTree::Lists lists) {
-  if (is_giou(matrix.measure)) {  // which is not 0 for boxes apart
-    for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
-    return;
-  }
+inline void measure_near_pairs(const Matrix& matrix, const BoundsTree& columns, int64_t begin,
+                               int64_t end, BoundsTree::Lists lists) {
   if (matrix.cells.has_packed_rows()) detail::fill(matrix.cells.middle_rows(begin, end - begin), 0);
-  NearPairs pairs(matrix);
+  NearPairs pairs(matrix, columns);
   for (int64_t row = begin; row < end; ++row) {
-    const auto near =
-        matrix.columns->search(culling_bounds(broadcast(matrix.row_solids[row])), lists);
+    const auto near = columns.search(culling_bounds(broadcast(matrix.row_solids[row])), lists);
     2 * near.count > matrix.cells.cols() ? measure_whole_row(matrix, row) : pairs.add(row, near);
   }
   pairs.flush();
@@ -117,17 +112,24 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   auto* packs = scratch.take<Solid<Lanes>>(groups(cells.cols(), width));
   for (int64_t j = 0; j < cells.cols(); j += width)
     packs[j / width] = load_solids([=](int k) { return solids + j + k; });
+
+  const Matrix matrix{job.measure, flip, cells, row_solids, packs};
+  const int64_t step = groups(65536, cells.cols());
+  if (is_giou(job.measure)) {  // which is not 0 for boxes apart
+    const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
+      for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
+    };
+    return detail::parallel_for(workspace, cells.rows(), step, measure_rows);
+  }
+
   const auto columns = BoundsTree::over(solids, cells.cols(), cells.rows(), scratch);
   auto* lists = scratch.take<BoundsTree::Lists>(workspace.threads());
   for (int thread = 0; thread < workspace.threads(); ++thread)
     lists[thread] = columns.take_lists(scratch);
-
   if (!cells.has_packed_rows()) detail::fill(cells, 0);  // interleaved rows clear best together
-  const Matrix matrix{job.measure, flip, cells, row_solids, packs, &columns};
-  const int64_t step = groups(65536, cells.cols());
   detail::parallel_for(workspace, cells.rows(), step, [&](int64_t begin, int64_t end, int thread) {
     for (int64_t row = begin; row < end; row += step)
-      measure_rows(matrix, row, least(row + step, end), lists[thread]);
+      measure_near_pairs(matrix, columns, row, least(row + step, end), lists[thread]);
   });
 }
 

@@ -41,11 +41,8 @@ struct Dataset : Terminal {
   void check_failure(const std::string& command, int status, const std::string& message) const {
     const std::string list = "find . ! -name .out ! -name .err | sort; cat o.db scan.bin | cksum";
     const std::string before = run(list).out;
-    const Outcome outcome = run(command);
-    CAPTURE(command, message, outcome.err);
-    CHECK(outcome.status == status);
-    CHECK(outcome.out.empty());
-    CHECK(contains(outcome.err, message));
+    check_fails(command, status, message);
+    CAPTURE(command);
     CHECK(run(list).out == before);
   }
 
