@@ -1,6 +1,6 @@
+#include "core/radix_sort.hpp"
 #include "device.cuh"
 #include "kernels/head_units.hpp"
-#include "radix_sort.hpp"
 #include "suppress.cuh"
 #include "yawbox/cuda/cuda.hpp"
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "jobs/heads.hpp"
 #include "yawbox/cuda/workspace.hpp"
 #include "yawbox/geometry/box.hpp"

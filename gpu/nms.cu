@@ -1,7 +1,7 @@
 #include "bit_set.cuh"
+#include "core/radix_sort.hpp"
 #include "device.cuh"
 #include "jobs/nms.hpp"
-#include "radix_sort.hpp"
 #include "suppress.cuh"
 #include "views.hpp"
 #include "yawbox/cuda/cuda.hpp"

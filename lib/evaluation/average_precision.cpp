@@ -5,10 +5,10 @@
 #include <limits>
 #include <numeric>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
+#include "core/radix_sort.hpp"
 #include "evaluation/recall_samples.hpp"
 #include "evaluation/records.hpp"
-#include "radix_sort.hpp"
 
 namespace yawbox {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
+#include "core/radix_sort.hpp"
 #include "evaluation/scene_pairs.hpp"
-#include "radix_sort.hpp"
 
 namespace yawbox {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "yawbox/observation.hpp"
 
 namespace yawbox::fitting {

@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "parallel.hpp"
+#include "core/parallel.hpp"
 
 namespace yawbox::fitting {
 namespace {

@@ -4,10 +4,10 @@
 
 #include <cstdint>
 
-#include "arguments.hpp"
-#include "callback.hpp"
+#include "core/arguments.hpp"
+#include "core/callback.hpp"
+#include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
-#include "scratch.hpp"
 
 namespace yawbox::fitting {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "counting_sort.hpp"
+#include "core/counting_sort.hpp"
 #include "yawbox/fitting.hpp"
 
 namespace yawbox {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "jobs/ids.hpp"
 #include "jobs/rowwise.hpp"
 #include "yawbox/anchors.hpp"

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "jobs/anchors.hpp"
 
 namespace yawbox::jobs {

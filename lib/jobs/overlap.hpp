@@ -1,6 +1,6 @@
 #pragma once
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "yawbox/measure.hpp"
 #include "yawbox/view.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "jobs/ids.hpp"
 #include "yawbox/points.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "yawbox/geometry/codecs.hpp"
 #include "yawbox/view.hpp"
 

@@ -3,10 +3,10 @@
 // Finds the solids whose bounds meet a query. A tree, unlike a grid, has no cell size for one huge
 // or far-away box to spoil.
 
+#include "core/spatial_sort.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/solids.hpp"
-#include "spatial_sort.hpp"
 
 namespace yawbox::kernels {
 namespace {

@@ -4,13 +4,13 @@
 
 #include <cstdint>
 
-#include "callback.hpp"
+#include "core/callback.hpp"
+#include "core/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "jobs/overlap.hpp"
 #include "jobs/points.hpp"
 #include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
-#include "scratch.hpp"
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/measure.hpp"
 #include "yawbox/overlap.hpp"

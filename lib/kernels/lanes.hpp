@@ -8,7 +8,7 @@
 
 #include <cstdint>
 
-#include "scratch.hpp"
+#include "core/scratch.hpp"
 #include "yawbox/geometry.hpp"
 #include "yawbox/view.hpp"
 

@@ -2,12 +2,12 @@
 
 // A measure for all pairs, or row by row.
 
-#include "fill.hpp"
+#include "core/fill.hpp"
+#include "core/parallel.hpp"
 #include "jobs/overlap.hpp"
 #include "kernels/bounds_tree.hpp"
 #include "kernels/measure_packs.hpp"
 #include "kernels/rows.hpp"
-#include "parallel.hpp"
 
 namespace yawbox::kernels {
 namespace {

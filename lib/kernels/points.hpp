@@ -1,11 +1,11 @@
 #pragma once
 
+#include "core/parallel.hpp"
 #include "kernels/box_grid.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/solids.hpp"
-#include "parallel.hpp"
 
 namespace yawbox::kernels {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "core/parallel.hpp"
 #include "jobs/overlap.hpp"
 #include "kernels/rows.hpp"
-#include "parallel.hpp"
 
 namespace yawbox::kernels {
 namespace {

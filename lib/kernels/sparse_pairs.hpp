@@ -1,9 +1,9 @@
 #pragma once
 
+#include "core/radix_sort.hpp"
 #include "kernels/bounds_tree.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/measure_packs.hpp"
-#include "radix_sort.hpp"
 
 namespace yawbox::kernels {
 namespace {

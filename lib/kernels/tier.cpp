@@ -1,5 +1,6 @@
 // Compiled once for each tier, with that tier's flags, to define the table `YAWBOX_KERNELS`.
 
+#include "core/parallel.hpp"
 #include "kernels/anchor_overlaps.hpp"
 #include "kernels/faces.hpp"
 #include "kernels/hull_candidates.hpp"
@@ -10,7 +11,6 @@
 #include "kernels/prisms.hpp"
 #include "kernels/rowwise.hpp"
 #include "kernels/sparse_pairs.hpp"
-#include "parallel.hpp"
 
 #ifndef YAWBOX_DOUBLE
 #include "kernels/heads.hpp"

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "radix_sort.hpp"
+#include "core/radix_sort.hpp"
 #include "scene/parts.hpp"
 #include "yawbox/transforms.hpp"
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "radix_sort.hpp"
+#include "core/radix_sort.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "arguments.hpp"
+#include "core/arguments.hpp"
 #include "yawbox/scene.hpp"
 
 namespace yawbox::detail {

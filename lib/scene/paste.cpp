@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <random>
 
+#include "core/split_mix.hpp"
 #include "scene/members.hpp"
 #include "scene/parts.hpp"
-#include "split_mix.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/transforms.hpp"
 

@@ -10,7 +10,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "io/crc32.hpp"
+#include "io/records/crc32.hpp"
 #include "support/table.hpp"
 #include "yawbox/average_precision.hpp"
 #include "yawbox/error.hpp"

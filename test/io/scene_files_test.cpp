@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "io/crc32.hpp"
+#include "io/records/crc32.hpp"
 #include "support/catch.hpp"
 #include "support/columns.hpp"
 #include "support/files.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "split_mix.hpp"
+#include "core/split_mix.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/pi.hpp"
 

@@ -1,0 +1,1 @@
+library_sources += files('corners.cpp', 'distance.cpp', 'nms.cpp', 'overlap.cpp', 'points.cpp')

@@ -1,0 +1,120 @@
+#include "yawbox/nms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/radix_sort.hpp"
+#include "core/scratch.hpp"
+#include "jobs/nms.hpp"
+#include "kernels/dispatch.hpp"
+
+namespace yawbox {
+namespace {
+
+using detail::Keyed;
+using detail::Scratch;
+using std::int32_t;
+using std::int64_t;
+
+/// Lists the rows that take part, best first, and returns their number.
+template <class T>
+int64_t order_by_score(const geometry::Solid<T>* solids, View<const T> scores, int32_t* order,
+                       Workspace& workspace) {
+  Scratch scratch(workspace);
+  auto* items = scratch.take<Keyed<decltype(detail::descending_key(T{}))>>(scores.rows());
+  int64_t count = 0;
+  for (int32_t row = 0; row < scores.rows(); ++row) {
+    const T score = scores(row);
+    if (geometry::is_valid(solids[row]) && !std::isnan(score))
+      items[count++] = {detail::descending_key(score), row};
+  }
+  detail::radix_sort(items, count, workspace);
+  for (int64_t i = 0; i < count; ++i) order[i] = items[i].index;
+  return count;
+}
+
+/// Splits `order` by the rows' ids, and calls `visit(rows, places, count)` for each id, lowest
+/// first. A part keeps its order; `places` tells where its rows stood in the whole.
+template <class Visit>
+void for_each_id(View<const int32_t> ids, const int32_t* order, int64_t count, Workspace& workspace,
+                 const Visit& visit) {
+  Scratch scratch(workspace);
+  auto* items = scratch.take<Keyed<std::uint32_t>>(count);
+  for (int32_t i = 0; i < count; ++i) items[i] = {detail::ascending_key(ids(order[i])), i};
+  detail::radix_sort(items, count, workspace);
+  auto* rows = scratch.take<int32_t>(count);
+  auto* places = scratch.take<int32_t>(count);
+  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
+    for (; end < count && items[end].key == items[begin].key; ++end) {
+      places[end] = items[end].index;
+      rows[end] = order[places[end]];
+    }
+    visit(rows + begin, places + begin, end - begin);
+  }
+}
+
+/// Like `Kernels::suppress`, within each label. Labels are independent but for `max_keep`, which
+/// can wait until their results are merged.
+template <class T>
+int64_t suppress_by_label(const kernels::NmsGroup<T>& scene, View<const int32_t> labels,
+                          int32_t* kept_ranks, Workspace& workspace) {
+  Scratch scratch(workspace);
+  auto* is_kept = scratch.take<bool>(scene.count);
+  std::fill_n(is_kept, scene.count, false);
+  for_each_id(labels, scene.order, scene.count, workspace,
+              [&](const int32_t* rows, const int32_t* places, int64_t count) {
+                kernels::NmsGroup<T> group = scene;
+                group.order = rows;
+                group.count = count;
+                const int64_t kept =
+                    kernels::kernels_for<T>(workspace).suppress(group, kept_ranks, workspace);
+                for (int64_t i = 0; i < kept; ++i) is_kept[places[kept_ranks[i]]] = true;
+              });
+  int64_t kept = 0;
+  for (int32_t rank = 0; rank < scene.count && kept < scene.max_keep; ++rank) {
+    if (is_kept[rank]) kept_ranks[kept++] = rank;
+  }
+  return kept;
+}
+
+template <class T>
+int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
+  if (job.max_keep == 0) return 0;
+  const kernels::Kernels<T>& kernels = kernels::kernels_for<T>(workspace);
+  Scratch scratch(workspace);
+  const geometry::Solid<T>* solids =
+      kernels.solids_for_nms(job.boxes, job.mode, job.threshold, scratch);
+  auto* order = scratch.take<int32_t>(job.boxes.rows());
+  auto* kept_ranks = scratch.take<int32_t>(job.boxes.rows());
+  const int64_t count = order_by_score(solids, job.scores, order, workspace);
+
+  int64_t total = 0;
+  const auto suppress_scene = [&](const int32_t* scene_order, const int32_t* /*places*/,
+                                  int64_t size) {
+    const kernels::NmsGroup<T> scene{solids,   scene_order,   std::min(size, job.pre_max_keep),
+                                     job.mode, job.threshold, job.max_keep};
+    const int64_t kept = job.labels.rows() > 0
+                             ? suppress_by_label(scene, job.labels, kept_ranks, workspace)
+                             : kernels.suppress(scene, kept_ranks, workspace);
+    for (int64_t i = 0; i < kept; ++i) job.keep.set(total++, scene_order[kept_ranks[i]]);
+  };
+  if (job.scenes.rows() > 0) {
+    for_each_id(job.scenes, order, count, workspace, suppress_scene);
+  } else {
+    suppress_scene(order, nullptr, count);
+  }
+  return total;
+}
+
+}  // namespace
+
+int64_t nms3d(View<const float> boxes, View<const float> scores, float threshold,
+              const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
+}
+int64_t nms3d(View<const double> boxes, View<const double> scores, double threshold,
+              const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
+}
+
+}  // namespace yawbox

@@ -1,0 +1,130 @@
+#include "yawbox/points.hpp"
+
+#include <algorithm>
+
+#include "core/arguments.hpp"
+#include "core/fill.hpp"
+#include "core/scratch.hpp"
+#include "kernels/dispatch.hpp"
+
+namespace yawbox {
+namespace {
+
+using detail::Arguments;
+using kernels::PointInBox;
+using std::int32_t;
+using std::int64_t;
+using std::uint8_t;
+
+template <class T>
+void search(const kernels::PointQuery<T>& query, Workspace& workspace) {
+  if (query.points.rows() == 0 || query.boxes.rows() == 0) return;
+  kernels::kernels_for<T>(workspace).find_points(query, workspace);
+}
+
+/// Calls `visit(pair)` for every point in every box.
+template <class T, class Visit>
+void for_each_pair(const jobs::Points<T>& input, Workspace& workspace, const Visit& visit,
+                   bool has_half_sides = false) {
+  const auto sink = [&](const PointInBox* pairs, int64_t count) {
+    std::for_each(pairs, pairs + count, visit);
+  };
+  search<T>({input, has_half_sides, sink}, workspace);
+}
+
+template <class T>
+void mark_all(View<const T> points, View<const T> boxes, View<uint8_t> mask, Workspace& workspace) {
+  const Arguments check("points_in_boxes");
+  const jobs::Points<T> input = jobs::points_and_boxes(check, points, boxes);
+  check.shape("mask", mask, points.rows(), boxes.rows());
+  detail::fill(mask, 0);
+  for_each_pair(input, workspace, [&](PointInBox pair) { mask.set(pair.point, pair.box, 1); });
+}
+
+template <class T>
+void mark_one(View<const T> points, View<const T> box, View<uint8_t> mask, Workspace& workspace) {
+  const Arguments check("points_in_oriented_box");
+  const jobs::Points<T> input =
+      jobs::points_and_boxes(check, points, check.list("box", box, 7).transposed());
+  mask = check.list("mask", mask, points.rows());
+  detail::fill(mask, 0);
+  for_each_pair(
+      input, workspace, [&](PointInBox pair) { mask.set(pair.point, 1); },
+      /*has_half_sides=*/true);
+}
+
+template <class T>
+void count_points(View<const T> points, View<const T> boxes, const PointsOptions& options,
+                  View<int32_t> counts, Workspace& workspace) {
+  const Arguments check("count_points_in_boxes");
+  const jobs::Points<T> input = jobs::points_and_boxes(check, points, boxes, options);
+  counts = check.list("counts", counts, boxes.rows());
+
+  detail::Scratch scratch(workspace);
+  const int64_t stride = boxes.rows() + 16;  // no two threads share a cache line
+  const int64_t size = workspace.threads() * stride;
+  auto* partial = scratch.take<int32_t>(size);
+  std::fill_n(partial, size, 0);
+  const auto no_sink = [](const PointInBox*, int64_t) {};
+  search<T>({input, false, no_sink, partial, stride}, workspace);
+  for (int64_t box = 0; box < boxes.rows(); ++box) {
+    int32_t total = 0;
+    for (int64_t i = box; i < size; i += stride) total += partial[i];
+    counts.set(box, total);
+  }
+}
+
+template <class T>
+void find_first(View<const T> points, View<const T> boxes, const PointsOptions& options,
+                View<int32_t> first, Workspace& workspace) {
+  const Arguments check("first_box_of_points");
+  const jobs::Points<T> input = jobs::points_and_boxes(check, points, boxes, options);
+  first = check.list("first", first, points.rows());
+  detail::fill(first, -1);
+  for_each_pair(input, workspace, [&](PointInBox pair) {
+    const int32_t known = first(pair.point);
+    first.set(pair.point, known < 0 ? pair.box : std::min(known, pair.box));
+  });
+}
+
+}  // namespace
+
+void points_in_boxes(View<const float> points, View<const float> boxes, View<uint8_t> mask,
+                     Workspace& workspace) {
+  mark_all(points, boxes, mask, workspace);
+}
+void points_in_boxes(View<const double> points, View<const double> boxes, View<uint8_t> mask,
+                     Workspace& workspace) {
+  mark_all(points, boxes, mask, workspace);
+}
+
+void count_points_in_boxes(View<const float> points, View<const float> boxes,
+                           const PointsOptions& options, View<int32_t> counts,
+                           Workspace& workspace) {
+  count_points(points, boxes, options, counts, workspace);
+}
+void count_points_in_boxes(View<const double> points, View<const double> boxes,
+                           const PointsOptions& options, View<int32_t> counts,
+                           Workspace& workspace) {
+  count_points(points, boxes, options, counts, workspace);
+}
+
+void first_box_of_points(View<const float> points, View<const float> boxes,
+                         const PointsOptions& options, View<int32_t> first, Workspace& workspace) {
+  find_first(points, boxes, options, first, workspace);
+}
+void first_box_of_points(View<const double> points, View<const double> boxes,
+                         const PointsOptions& options, View<int32_t> first, Workspace& workspace) {
+  find_first(points, boxes, options, first, workspace);
+}
+
+void points_in_oriented_box(View<const float> points, View<const float> box, View<uint8_t> mask,
+                            Workspace& workspace) {
+  mark_one(points, box, mask, workspace);
+}
+void points_in_oriented_box(View<const double> points, View<const double> box, View<uint8_t> mask,
+                            Workspace& workspace) {
+  mark_one(points, box, mask, workspace);
+}
+
+}  // namespace yawbox

@@ -1,0 +1,86 @@
+#include "core/arguments.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <iterator>
+
+#include "yawbox/error.hpp"
+
+namespace yawbox::detail {
+
+using std::to_string;
+
+void Arguments::fail(const std::string& problem) const {
+  throw Error(function_ + (": " + problem));
+}
+
+void Arguments::require(bool holds, const char* name, const char* expected, double value) const {
+  if (holds) return;
+  char digits[32];
+  const auto end = std::to_chars(digits, std::end(digits), value, std::chars_format::general, 7);
+  fail(std::string(name) + " must be " + expected + ", but is " + std::string(digits, end.ptr));
+}
+
+void Arguments::element(bool holds, const char* name, std::int64_t index, const char* expected,
+                        double value) const {
+  if (!holds) require(false, (name + ('[' + to_string(index)) + ']').c_str(), expected, value);
+}
+
+void Arguments::finite(const char* name, double value) const {
+  require(std::isfinite(value), name, "finite", value);
+}
+
+void Arguments::not_negative(const char* name, double value) const {
+  require(value >= 0 && std::isfinite(value), name, "finite and at least 0", value);
+}
+
+void Arguments::count(const char* name, std::int64_t value) const {
+  if (value >= 0 && value <= max_rows) return;
+  fail(name + (" must be from 0 to " + to_string(max_rows)) + ", but is " + to_string(value));
+}
+
+std::int64_t Arguments::cap(const char* name, std::optional<std::int64_t> value,
+                            std::int64_t otherwise) const {
+  if (!value) return otherwise;
+  require(*value >= 0, name, "at least 0", static_cast<double>(*value));
+  return std::min(*value, otherwise);
+}
+
+void Arguments::together(const char* first, bool has_first, const char* second,
+                         bool has_second) const {
+  if (has_first == has_second) return;
+  fail(std::string(has_first ? first : second) + " is given without " +
+       (has_first ? second : first));
+}
+
+void Arguments::fail_shape(const char* name, const std::string& expected, Shape actual) const {
+  fail(name + (" must have " + expected) + ", but is " + to_string(actual.rows) + " x " +
+       to_string(actual.cols));
+}
+
+void Arguments::check_table(const char* name, Shape actual, std::int64_t cols) const {
+  if (actual.rows < 0 || actual.rows > max_rows) {
+    fail_shape(name, "from 0 to " + to_string(max_rows) + " rows", actual);
+  }
+  if (actual.rows > 0 && actual.cols < cols) {
+    fail_shape(name, "at least " + to_string(cols) + " columns", actual);
+  }
+}
+
+void Arguments::check_shape(const char* name, Shape actual, Shape expected) const {
+  const auto is_empty = [](Shape shape) { return shape.rows == 0 || shape.cols == 0; };
+  if (actual.rows == expected.rows && actual.cols == expected.cols) return;
+  if (is_empty(actual) && is_empty(expected)) return;
+  fail_shape(name, "the shape " + to_string(expected.rows) + " x " + to_string(expected.cols),
+             actual);
+}
+
+void Arguments::check_list(const char* name, Shape actual, std::int64_t count) const {
+  check_table(name, {count, 1}, 1);
+  const bool is_list = actual.rows == 1 || actual.cols == 1 || count == 0;
+  if (is_list && actual.rows * actual.cols == count) return;
+  fail_shape(name, to_string(count) + " values in one row or column", actual);
+}
+
+}  // namespace yawbox::detail

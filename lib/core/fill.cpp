@@ -1,0 +1,36 @@
+#include "core/fill.hpp"
+
+#include <cstdint>
+
+namespace yawbox::detail {
+
+template <class T>
+void fill(View<T> view, typename View<T>::Value value) {
+  if (view.size() == 0) return;
+  if (view.cols() == 1 || !view.has_packed_rows()) view = view.transposed();
+  const bool is_one_run = view.row_stride() == view.cols() * view.col_stride();
+  if (!view.has_packed_rows() || (view.cols() == 1 && !is_one_run)) {
+    for (std::int64_t row = 0; row < view.rows(); ++row) {
+      for (std::int64_t col = 0; col < view.cols(); ++col) view.set(row, col, value);
+    }
+    return;
+  }
+  const std::int64_t runs = is_one_run ? 1 : view.rows();
+  const std::int64_t length = view.size() / runs;
+  for (std::int64_t run = 0; run < runs; ++run) {
+    char* first = view.address(run);
+    if (value == 0) {
+      __builtin_memset(first, 0, length * sizeof(T));
+      continue;
+    }
+    for (std::int64_t i = 0; i < length; ++i)
+      __builtin_memcpy(first + i * sizeof(T), &value, sizeof(T));
+  }
+}
+
+template void fill(View<float>, float);
+template void fill(View<double>, double);
+template void fill(View<std::int32_t>, std::int32_t);
+template void fill(View<std::uint8_t>, std::uint8_t);
+
+}  // namespace yawbox::detail

@@ -1,0 +1,8 @@
+library_sources += files(
+  'fill.cpp',
+  'parallel.cpp',
+  'radix_sort.cpp',
+  'scratch.cpp',
+  'spatial_sort.cpp',
+  'workspace.cpp',
+)

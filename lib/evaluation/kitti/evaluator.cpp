@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <cmath>
+
+#include "evaluation/kitti/matching.hpp"
+#include "evaluation/kitti/rules.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/kitti_evaluation.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using evaluation::ClassRule;
+using evaluation::Intersection;
+using evaluation::Shape;
+using evaluation::test_count;
+using evaluation::tests;
+using Objects = std::vector<KittiObject>;
+
+/// A frame, with the shapes that all classes need.
+struct Frame {
+  const Objects& labels;
+  const Objects& detections;
+  const std::vector<Shape>& detection_shapes;
+  const std::vector<Shape>& dont_cares;
+};
+
+KittiScore score_of(KittiMetric metric, double min_overlap, bool is_official,
+                    const std::array<evaluation::Curves, 3>& curves) {
+  KittiScore score{metric, min_overlap, is_official, {}};
+  for (std::size_t level = 0; level < curves.size(); ++level) {
+    const auto& samples =
+        metric == KittiMetric::aos ? curves[level].similarity : curves[level].precision;
+    score.curves[level] = {samples, 100 * evaluation::mean_r40(samples),
+                           100 * evaluation::mean_r11(samples)};
+  }
+  return score;
+}
+
+/// Gathers and scores what bears on one class.
+class ClassEvaluator {
+ public:
+  explicit ClassEvaluator(const ClassRule& rule) : rule_(rule) {}
+
+  void add(const Frame& frame) {
+    const std::size_t first = objects_.detections.size();
+    rows_.clear();
+    for (std::size_t row = 0; row < frame.detections.size(); ++row) add_detection(frame, row);
+    for (const KittiObject& label : frame.labels) {
+      const bool is_own = equal_ignoring_case(label.type, rule_.name);
+      const bool is_neighbour =
+          !rule_.neighbour.empty() && equal_ignoring_case(label.type, rule_.neighbour);
+      if (!is_own && !is_neighbour) continue;
+      own_labels_ += is_own;
+      link_label(frame, label, first);
+      objects_.label_levels.push_back(is_own ? evaluation::label_level(label) : evaluation::never);
+    }
+  }
+
+  KittiClassReport report(bool has_angles) const {
+    const std::vector<std::int32_t> ranking = objects_.ranking();
+    KittiClassReport result;
+    result.name = rule_.name;
+    result.detections = static_cast<std::int64_t>(ranking.size());
+    for (int level = 0; level < 3; ++level) result.labels[level] = objects_.counted_labels(level);
+    for (int t = 0; t < test_count; ++t) {
+      if (!is_supported_[t]) continue;
+      const auto curves = evaluation::trace_curves(objects_, ranking, links_[t], t);
+      const auto add_score = [&](KittiMetric metric) {
+        result.scores.push_back(
+            score_of(metric, tests[t].min_overlap(rule_), tests[t].is_official, curves));
+      };
+      add_score(tests[t].metric);
+      if (tests[t].metric == KittiMetric::bbox && has_angles) add_score(KittiMetric::aos);
+    }
+    return result;
+  }
+
+  /// Those of the class's type, whether or not they count.
+  std::int64_t own_labels() const { return own_labels_; }
+
+ private:
+  void add_detection(const Frame& frame, std::size_t row) {
+    const KittiObject& object = frame.detections[row];
+    evaluation::Detection detection{*object.score, evaluation::detection_level(object),
+                                    equal_ignoring_case(object.type, rule_.name), 0};
+    if (!detection.is_own && detection.level == 0) return;
+    if (detection.is_own) {
+      for (int t = 0; t < test_count; ++t) {
+        is_supported_[t] |= evaluation::supports(object, tests[t].metric);
+      }
+      detection.excused = excusing_tests(frame.detection_shapes[row], frame.dont_cares);
+    }
+    objects_.detections.push_back(detection);
+    rows_.push_back(row);
+  }
+
+  std::uint8_t excusing_tests(const Shape& detection, const std::vector<Shape>& regions) const {
+    std::uint8_t excused = 0;
+    for (const Shape& region : regions) {
+      const Intersection common(detection, region);
+      if (common.is_empty()) continue;
+      for (int t = 0; t < test_count; ++t) {
+        if (common.coverage(tests[t].metric) > tests[t].min_overlap(rule_)) excused |= 1U << t;
+      }
+    }
+    return excused;
+  }
+
+  /// `first` is the number of the frame's first detection.
+  void link_label(const Frame& frame, const KittiObject& label, std::size_t first) {
+    const Shape shape(label);
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      const Intersection common(frame.detection_shapes[rows_[i]], shape);
+      if (common.is_empty()) continue;
+      for (int t = 0; t < test_count; ++t) {
+        const double overlap = common.overlap(tests[t].metric);
+        if (!(overlap > tests[t].min_overlap(rule_))) continue;
+        const double turn = label.alpha - frame.detections[rows_[i]].alpha;
+        const double similarity = tests[t].metric == KittiMetric::bbox && std::isfinite(turn)
+                                      ? (1 + std::cos(turn)) / 2
+                                      : 0;
+        links_[t].push_back({static_cast<std::int32_t>(objects_.label_levels.size()),
+                             static_cast<std::int32_t>(first + i), overlap, similarity});
+      }
+    }
+  }
+
+  ClassRule rule_;
+  evaluation::ClassObjects objects_;
+  std::array<std::vector<evaluation::Link>, test_count> links_;
+  std::array<bool, test_count> is_supported_{};
+  std::int64_t own_labels_ = 0;
+  /// The current frame's detections that are among the objects.
+  std::vector<std::size_t> rows_;
+};
+
+bool has_metric(const KittiClassReport& report, KittiMetric metric) {
+  return std::any_of(report.scores.begin(), report.scores.end(),
+                     [metric](const KittiScore& score) { return score.metric == metric; });
+}
+
+void explain_absent_metrics(const KittiClassReport& report, std::vector<std::string>& notes) {
+  const auto note = [&](const char* text) { notes.push_back(report.name + ": " + text); };
+  if (report.detections == 0) return note("no AP, since the results hold no detection of it");
+  if (!has_metric(report, KittiMetric::bbox)) {
+    note("no bbox or aos, since no detection has an image box with a left edge of 0 or more");
+  }
+  if (!has_metric(report, KittiMetric::bev)) {
+    note("no bev or 3d, since no detection has a location and a width and length above 0");
+  } else if (!has_metric(report, KittiMetric::box3d)) {
+    note("no 3d, since no detection has a y and a height above 0");
+  }
+}
+
+void explain_labels(const KittiClassReport& report, std::int64_t own_labels,
+                    std::vector<std::string>& notes) {
+  const auto note = [&](const std::string& text) { notes.push_back(report.name + ": " + text); };
+  const std::int64_t hard = report.labels.back();
+  if (own_labels > 0 && hard == 0) {
+    note("no label qualified: none of the " + std::to_string(own_labels) +
+         " has an image box over 25 pixels high, occlusion up to 2 and truncation up to 0.5. For "
+         "boxes without a camera, use `yawbox eval boxes`");
+  } else if (report.scores.empty()) {
+    return;
+  } else if (hard == 0) {
+    note("AP is 0, since there is no label of this class");
+  } else if (report.labels.front() <= 40) {
+    const auto few = std::count_if(report.labels.begin(), report.labels.end(),
+                                   [](std::int64_t count) { return count <= 40; });
+    constexpr const char* levels[] = {"easy", "easy and moderate", "every difficulty"};
+    note(std::string("fewer than 41 labels qualify at ") + levels[few - 1] +
+         ", where the benchmark's sampling keeps even a perfect result below 100");
+  }
+}
+
+}  // namespace
+
+const char* metric_name(KittiMetric metric) {
+  constexpr std::array<const char*, 4> names = {"bbox", "aos", "bev", "3d"};
+  return names.at(static_cast<std::size_t>(metric));
+}
+
+struct KittiEvaluator::State {
+  std::vector<ClassEvaluator> classes{evaluation::class_rules.begin(),
+                                      evaluation::class_rules.end()};
+  std::int64_t frames = 0;
+  std::int64_t without_angle = 0;
+  // Of the current frame.
+  std::vector<Shape> detection_shapes;
+  std::vector<Shape> dont_cares;
+};
+
+KittiEvaluator::KittiEvaluator() : state_(std::make_unique<State>()) {}
+KittiEvaluator::KittiEvaluator(KittiEvaluator&&) noexcept = default;
+KittiEvaluator& KittiEvaluator::operator=(KittiEvaluator&&) noexcept = default;
+KittiEvaluator::~KittiEvaluator() = default;
+
+void KittiEvaluator::add_frame(const Objects& labels, const Objects& detections) {
+  for (const KittiObject& detection : detections) {
+    if (detection.score && !std::isnan(*detection.score)) continue;
+    throw Error("KittiEvaluator::add_frame: detection " +
+                std::to_string(&detection - detections.data()) + " has no score");
+  }
+  State& state = *state_;
+  ++state.frames;
+  state.detection_shapes.clear();
+  for (const KittiObject& detection : detections) {
+    state.detection_shapes.emplace_back(detection);
+    state.without_angle += detection.alpha == evaluation::no_angle;
+  }
+  state.dont_cares.clear();
+  for (const KittiObject& label : labels) {
+    if (label.is_dont_care()) state.dont_cares.emplace_back(label);
+  }
+  for (ClassEvaluator& evaluator : state.classes) {
+    evaluator.add({labels, detections, state.detection_shapes, state.dont_cares});
+  }
+}
+
+KittiReport KittiEvaluator::report() const {
+  KittiReport result;
+  result.frames = state_->frames;
+  for (std::size_t c = 0; c < result.classes.size(); ++c) {
+    const ClassEvaluator& evaluator = state_->classes[c];
+    result.classes[c] = evaluator.report(state_->without_angle == 0);
+    explain_absent_metrics(result.classes[c], result.notes);
+    explain_labels(result.classes[c], evaluator.own_labels(), result.notes);
+  }
+  if (state_->without_angle > 0) {
+    result.notes.push_back("no aos, since alpha is -10 (not given) in " +
+                           std::to_string(state_->without_angle) + " of the detections");
+  }
+  return result;
+}
+
+}  // namespace yawbox::io

@@ -1,0 +1,12 @@
+library_sources += files(
+  'boxes.cpp',
+  'clusters.cpp',
+  'completion.cpp',
+  'estimates.cpp',
+  'fit.cpp',
+  'hull.cpp',
+  'l_shape.cpp',
+  'min_area.cpp',
+  'observation.cpp',
+  'search.cpp',
+)

@@ -1,0 +1,155 @@
+#include "yawbox/io/kitti_calibration.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/text/lines.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/file.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::io {
+namespace {
+
+Point transform(const Matrix3x4& m, const Point& p) {
+  Point image{};
+  for (std::size_t i = 0; i < 3; ++i) {
+    image[i] = m[4 * i] * p[0] + m[4 * i + 1] * p[1] + m[4 * i + 2] * p[2] + m[4 * i + 3];
+  }
+  return image;
+}
+
+/// `linear`, a 3 x 3 matrix at the front of its array, times `m`.
+Matrix3x4 multiply(const Matrix3x4& linear, const Matrix3x4& m) {
+  Matrix3x4 product{};
+  for (std::size_t i = 0; i < 3; ++i) {
+    for (std::size_t j = 0; j < 4; ++j) {
+      for (std::size_t k = 0; k < 3; ++k) product[4 * i + j] += linear[3 * i + k] * m[4 * k + j];
+    }
+  }
+  return product;
+}
+
+/// The true inverse: the stored rotations are not exactly orthonormal.
+std::optional<Matrix3x4> invert(const Matrix3x4& m) {
+  const auto at = [&](std::size_t i, std::size_t j) { return m[4 * (i % 3) + j % 3]; };
+  const auto cofactor = [&](std::size_t i, std::size_t j) {
+    return at(i + 1, j + 1) * at(i + 2, j + 2) - at(i + 1, j + 2) * at(i + 2, j + 1);
+  };
+  const double determinant = m[0] * cofactor(0, 0) + m[1] * cofactor(0, 1) + m[2] * cofactor(0, 2);
+  if (!std::isfinite(determinant) || std::abs(determinant) < 1e-12) return std::nullopt;
+
+  Matrix3x4 inverse{};
+  for (std::size_t i = 0; i < 3; ++i) {
+    for (std::size_t j = 0; j < 3; ++j) {
+      inverse[4 * i + j] = cofactor(j, i) / determinant;
+      inverse[4 * i + 3] -= inverse[4 * i + j] * m[4 * j + 3];
+    }
+  }
+  const auto is_finite = [](double value) { return std::isfinite(value); };
+  if (!std::all_of(inverse.begin(), inverse.end(), is_finite)) return std::nullopt;
+  return inverse;
+}
+
+/// A matrix of the file, under its names in the object and the tracking benchmark.
+struct Entry {
+  std::string key;
+  std::string_view other_key;
+  std::size_t size;
+  std::optional<Matrix3x4> numbers;
+};
+
+void read_entry(detail::Cursor& cursor, Entry& entry) {
+  if (entry.numbers) cursor.fail(entry.key + " is given twice");
+  Matrix3x4& numbers = entry.numbers.emplace();
+  std::size_t count = 0;
+  for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word(), ++count) {
+    const auto value = parse_number(word);
+    if (!value || !std::isfinite(*value)) {
+      cursor.fail(detail::number_problem("an entry of " + entry.key, word));
+    }
+    if (count < entry.size) numbers[count] = *value;
+  }
+  if (count != entry.size) {
+    cursor.fail(entry.key + " has " + std::to_string(count) + " numbers, but needs " +
+                std::to_string(entry.size));
+  }
+}
+
+/// The name that starts a line. The colon after it is optional.
+std::string_view take_key(detail::Cursor& cursor) {
+  cursor.skip_blanks();
+  const std::string_view key = cursor.take_until(
+      [](char c) { return c == ':' || detail::is_blank(c) || detail::is_line_end(c); });
+  cursor.skip_blanks();
+  if (cursor.peek() == ':') cursor.advance();
+  return key;
+}
+
+}  // namespace
+
+KittiCalibration::KittiCalibration(const Matrix3x4& lidar_to_camera,
+                                   const std::optional<Matrix3x4>& camera_to_image)
+    : lidar_to_camera_(lidar_to_camera), camera_to_image_(camera_to_image) {
+  const auto inverse = invert(lidar_to_camera);
+  if (!inverse) throw Error("KittiCalibration: lidar_to_camera has no inverse");
+  camera_to_lidar_ = *inverse;
+}
+
+KittiCalibration KittiCalibration::axes_only() {
+  return KittiCalibration({0, -1, 0, 0, 0, 0, -1, 0, 1, 0, 0, 0});
+}
+
+Point KittiCalibration::to_camera(const Point& lidar) const {
+  return transform(lidar_to_camera_, lidar);
+}
+
+Point KittiCalibration::to_lidar(const Point& camera) const {
+  return transform(camera_to_lidar_, camera);
+}
+
+const Matrix3x4& KittiCalibration::camera_to_image() const {
+  if (!camera_to_image_) throw Error("KittiCalibration: projecting to the image needs P2");
+  return *camera_to_image_;
+}
+
+Point KittiCalibration::to_image(const Point& camera) const {
+  return transform(camera_to_image(), camera);
+}
+
+Matrix3x4 KittiCalibration::lidar_to_image() const {
+  const Matrix3x4& p = camera_to_image();
+  Matrix3x4 product = multiply({p[0], p[1], p[2], p[4], p[5], p[6], 0, 0, 1}, lidar_to_camera_);
+  product[3] += p[3];
+  product[7] += p[7];
+  return product;
+}
+
+KittiCalibration parse_kitti_calibration(std::string_view text, const std::string& name) {
+  Entry rectification{"R0_rect", "R_rect", 9, {}};
+  Entry lidar{"Tr_velo_to_cam", "Tr_velo_cam", 12, {}};
+  Entry projection{"P2", "P2", 12, {}};
+
+  for (detail::Cursor cursor(text, name); cursor.skip_blank_lines(); cursor.skip_line()) {
+    const std::string_view key = take_key(cursor);
+    for (Entry* entry : {&rectification, &lidar, &projection}) {
+      if (equal_ignoring_case(key, entry->key) || equal_ignoring_case(key, entry->other_key)) {
+        read_entry(cursor, *entry);
+      }
+    }
+  }
+
+  if (!rectification.numbers || !lidar.numbers) {
+    throw Error(name + ": has no " + (lidar.numbers ? rectification : lidar).key +
+                " line; a KITTI calibration needs R0_rect and Tr_velo_to_cam");
+  }
+  const Matrix3x4 lidar_to_camera = multiply(*rectification.numbers, *lidar.numbers);
+  if (!invert(lidar_to_camera)) throw Error(name + ": R0_rect x Tr_velo_to_cam has no inverse");
+  return KittiCalibration(lidar_to_camera, projection.numbers);
+}
+
+KittiCalibration read_kitti_calibration(const std::string& path) {
+  return parse_kitti_calibration(read_file(path), path);
+}
+
+}  // namespace yawbox::io

@@ -1,0 +1,52 @@
+#pragma once
+
+// What the readers of KITTI labels share.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <string>
+
+#include "io/text/lines.hpp"
+#include "yawbox/io/kitti_boxes.hpp"
+
+namespace yawbox::io::detail {
+
+/// A label's fields between the type and the score.
+inline constexpr const char* field_names[] = {
+    "truncation", "occlusion", "alpha",  "left", "top", "right", "bottom",
+    "height",     "width",     "length", "x",    "y",   "z",     "rotation_y"};
+
+/// The first of them describe the view from the camera, and are carried along beside the box.
+inline constexpr std::size_t carried_fields = 7;
+
+/// In the order of `field_names`.
+template <class Object>
+auto fields_of(Object& o) {
+  auto& box = o.image_box;
+  auto& [x, y, z] = o.location;
+  return std::array{
+      &o.truncation, &o.occlusion, &o.alpha,  &box.left, &box.top, &box.right, &box.bottom,
+      &o.height,     &o.width,     &o.length, &x,        &y,       &z,         &o.rotation_y};
+}
+
+/// `to_lidar_box` for the object of a file. Throws if the box is not finite as `T`, and for the
+/// placeholder sizes that detectors in 2D write.
+template <class T>
+Box solid_of(const KittiObject& object, const KittiCalibration& calibration,
+             const std::string& path) {
+  const auto fail = [&](const std::string& problem) {
+    fail_at(path, object.line, "the " + quote(object.type) + problem);
+  };
+  if (std::min({object.height, object.width, object.length}) < 0) {
+    fail(" has a negative size, so it has no 3D box");
+  }
+  const Box box = to_lidar_box(object, calibration);
+  for (const double value : box) {
+    if (std::isfinite(static_cast<T>(value))) continue;
+    fail(" is beyond float" + std::to_string(8 * sizeof(T)) + "'s range");
+  }
+  return box;
+}
+
+}  // namespace yawbox::io::detail

@@ -1,0 +1,112 @@
+#include "yawbox/io/table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <iterator>
+
+#include "io/text/lines.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::io {
+namespace {
+
+/// Rewrites a decimal number so that equal values are equal texts, and leaves other text alone.
+/// It works on the digits, as a timestamp in nanoseconds has more of them than a double.
+void normalise_number(std::string& text) {
+  const auto value = parse_number(text);
+  if (!value || !std::isfinite(*value)) return;
+  if (text.find_first_of("eE") != std::string::npos || *value == 0) {
+    text = Digits(*value == 0 ? 0.0 : *value).view();
+    return;
+  }
+  if (text.find('.') != std::string::npos) {
+    text.erase(text.find_last_not_of('0') + 1);
+    if (text.back() == '.') text.pop_back();
+  }
+  text.erase(0, text.find_first_not_of("+-0"));
+  if (text.front() == '.') text.insert(0, 1, '0');
+  if (*value < 0) text.insert(0, 1, '-');
+}
+
+bool needs_quotes(std::string_view text) {
+  if (text.empty()) return false;
+  // A spreadsheet may split at semicolons or tabs, and so expose a formula that follows one.
+  const auto is_special = [](char c) {
+    return c == ',' || c == ';' || c == '\t' || c == '"' || detail::is_line_end(c);
+  };
+  return text.front() == ' ' || text.back() == ' ' || detail::starts_with(text, "# ") ||
+         std::any_of(text.begin(), text.end(), is_special);
+}
+
+}  // namespace
+
+const TextColumn* find_column(const std::vector<TextColumn>& columns, std::string_view name) {
+  for (const TextColumn& column : columns) {
+    if (equal_ignoring_case(column.name(), name)) return &column;
+  }
+  return nullptr;
+}
+
+std::int32_t Categories::id(std::string_view text) {
+  key_ = text;
+  normalise_number(key_);
+  if (ignore_case_) std::transform(key_.begin(), key_.end(), key_.begin(), detail::to_lower);
+  const auto [entry, is_new] = ids_.try_emplace(key_, static_cast<std::int32_t>(names_.size()));
+  if (is_new) names_.emplace_back(text);
+  return entry->second;
+}
+
+std::vector<std::int32_t> Categories::ids(const TextColumn& column) {
+  // A column repeats a few spellings, or one at a time. Remembering them spares normalising each.
+  struct Spelling {
+    std::string_view text;
+    std::int32_t id = -1;
+  };
+  std::array<Spelling, 251> recent;
+  std::vector<std::int32_t> result;
+  result.reserve(column.size());
+  for (std::int64_t row = 0; row < column.size(); ++row) {
+    const std::string_view text = column[row];
+    const std::size_t hash =
+        text.empty() ? 0 : text.size() + 7UL * text.front() + 64UL * text.back();
+    Spelling& known = recent[hash % recent.size()];
+    if (known.id < 0 || known.text != text) known = {text, id(text)};
+    result.push_back(known.id);
+  }
+  return result;
+}
+
+CsvWriter& CsvWriter::field(std::string_view bytes) {
+  row_ += bytes;
+  row_ += ',';
+  return *this;
+}
+
+CsvWriter& CsvWriter::text(std::string_view value) {
+  const bool is_quoted = needs_quotes(value);
+  if (is_quoted) row_ += '"';
+  if (detail::looks_like_formula(value)) row_ += '\'';
+  if (!is_quoted) return field(value);
+  for (const char c : value) row_.append(c == '"' ? 2 : 1, c);
+  return field("\"");
+}
+
+CsvWriter& CsvWriter::number(double value) { return field(Digits(value).view()); }
+CsvWriter& CsvWriter::number(float value) { return field(Digits(value).view()); }
+
+CsvWriter& CsvWriter::integer(std::int64_t value) {
+  char digits[24];
+  const char* const end = std::to_chars(digits, std::end(digits), value).ptr;
+  return field({digits, static_cast<std::size_t>(end - digits)});
+}
+
+void CsvWriter::end_row() {
+  if (!row_.empty()) row_.pop_back();
+  row_ += '\n';
+  output_.write(row_);
+  row_.clear();
+}
+
+}  // namespace yawbox::io

@@ -1,0 +1,10 @@
+library_sources += files(
+  'column.cpp',
+  'instances.cpp',
+  'members.cpp',
+  'objects.cpp',
+  'parts.cpp',
+  'paste.cpp',
+  'relabel.cpp',
+  'scene.cpp',
+)
