@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/svg.hpp"
+#include "cli/drawing/svg.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::bench {

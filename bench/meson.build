@@ -52,7 +52,7 @@ executable(
 
 executable(
   'yawbox-fit-report',
-  files('fit_plot.cpp', 'fit_report.cpp', '../tools/common/svg.cpp'),
+  files('fit_plot.cpp', 'fit_report.cpp', '../tools/cli/drawing/svg.cpp'),
   include_directories: include_directories('../tools'),
   dependencies: [yawbox_io_dep, workloads_dep],
 )

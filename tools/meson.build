@@ -20,7 +20,7 @@ commands = [
 command_sources = []
 command_list = ''
 foreach name : commands
-  command_sources += files('commands' / name + '.cpp')
+  command_sources += files('cli/commands' / name + '.cpp')
   command_list += ' X(@0@)'.format(name)
 endforeach
 configure_file(output: 'command_list.hpp', configuration: {'YAWBOX_COMMANDS(X)': command_list})
@@ -28,7 +28,7 @@ configure_file(output: 'command_list.hpp', configuration: {'YAWBOX_COMMANDS(X)':
 # CLI11 compiles three times faster unoptimised, and runs once.
 command_parser = static_library(
   'command_parser',
-  'common/command.cpp',
+  'cli/command.cpp',
   dependencies: [yawbox_io_dep, cli11],
   override_options: ['optimization=0'],
 )
@@ -36,26 +36,26 @@ command_parser = static_library(
 yawbox_program = executable(
   'yawbox',
   command_sources,
-  has_cuda ? 'common/gpu.cpp' : 'common/no_gpu.cpp',
+  has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
   files(
-    'common/birds_eye.cpp',
-    'common/box_layer.cpp',
-    'common/clusters.cpp',
-    'common/compute.cpp',
-    'common/inputs.cpp',
-    'common/object_table.cpp',
-    'common/point_layer.cpp',
-    'common/progress.cpp',
-    'common/street.cpp',
-    'common/svg.cpp',
-    'eval/boxes.cpp',
-    'eval/dataset.cpp',
-    'eval/error_list.cpp',
-    'eval/kitti.cpp',
-    'eval/precision_plot.cpp',
-    'eval/report.cpp',
-    'eval/scores.cpp',
-    'main.cpp',
+    'cli/commands/street.cpp',
+    'cli/compute.cpp',
+    'cli/drawing/birds_eye.cpp',
+    'cli/drawing/box_layer.cpp',
+    'cli/drawing/point_layer.cpp',
+    'cli/drawing/precision_plot.cpp',
+    'cli/drawing/svg.cpp',
+    'cli/eval/boxes.cpp',
+    'cli/eval/dataset.cpp',
+    'cli/eval/error_list.cpp',
+    'cli/eval/kitti.cpp',
+    'cli/eval/report.cpp',
+    'cli/eval/scores.cpp',
+    'cli/input/clusters.cpp',
+    'cli/input/inputs.cpp',
+    'cli/input/object_table.cpp',
+    'cli/main.cpp',
+    'cli/progress.cpp',
   ),
   link_with: command_parser,
   dependencies: [yawbox_io_dep, has_cuda ? yawbox_cuda_dep : []],

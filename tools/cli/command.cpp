@@ -1,0 +1,182 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <sstream>
+
+#include "yawbox/io/file.hpp"
+#include "yawbox/io/text.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+[[noreturn]] void reject(const std::string& names, const std::string& expected,
+                         const std::string& given) {
+  const std::string long_name = names.substr(names.rfind(',') + 1);
+  throw UsageError(long_name + " must be " + expected + ", but is " + io::quote(given));
+}
+
+/// The numbers between commas, or none if one of them is not a finite number.
+std::vector<double> parse_list(const std::string& text) {
+  std::vector<double> values;
+  for (const std::string& part : CLI::detail::split(text, ',')) {
+    const auto value = io::parse_number(part);
+    if (!value || !std::isfinite(*value)) return {};
+    values.push_back(*value);
+  }
+  return values;
+}
+
+/// The deepest command that the command line reached, and the words that lead to it.
+std::pair<const CLI::App*, std::string> reached_command(const CLI::App& program) {
+  const CLI::App* app = &program;
+  std::string words = app->get_name();
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    words += ' ' + app->get_name();
+  }
+  return {app, words};
+}
+
+/// CLI11 reports what is missing before what it did not know, though a typo causes both.
+std::string describe(const CLI::App& program, const CLI::ParseError& error) {
+  const auto [app, words] = reached_command(program);
+  std::string commands;
+  for (const CLI::App* command : app->get_subcommands(nullptr)) {
+    commands += (commands.empty() ? "" : ", ") + command->get_name();
+  }
+  const std::vector<std::string> unknown = program.remaining(true);
+  std::string problem = error.what();
+  if (!unknown.empty()) problem = "unexpected argument " + io::quote(unknown.front());
+  if (!commands.empty()) {
+    problem = (unknown.empty() ? "no command given" : problem) + "; the commands are " + commands;
+  }
+  return problem + "\nSee '" + words + " --help'.";
+}
+
+}  // namespace
+
+void note(const std::string& message) { std::fprintf(stderr, "yawbox: %s\n", message.c_str()); }
+
+void Argument::required() const { option_->required(); }
+
+Command Command::add_command(const std::string& name, const std::string& summary,
+                             const std::string& details) {
+  app_->require_subcommand(1);
+  return Command(app_->add_subcommand(name, summary)->footer(details)->group("Commands"));
+}
+
+void Command::on_run(std::function<void()> run) { app_->callback(std::move(run)); }
+
+void Command::flag(const std::string& names, bool& target, const std::string& help) {
+  app_->add_flag(names, target, help);
+}
+
+Argument Command::value(const std::string& names, const std::string& hint,
+                        const std::function<void(const std::string&)>& take,
+                        const std::string& help) {
+  return Argument(app_->add_option_function<std::string>(names, take, help)->type_name(hint));
+}
+
+Argument Command::text(const std::string& names, const std::string& hint, std::string& target,
+                       const std::string& help) {
+  const auto take = [names, &target](const std::string& given) {
+    if (given.empty()) reject(names, "a name", given);
+    target = given;
+  };
+  return value(names, hint, take, help);
+}
+
+Argument Command::texts(const std::string& names, const std::string& hint,
+                        std::vector<std::string>& target, const std::string& help) {
+  const bool is_positional = names.front() != '-';
+  return Argument(
+      app_->add_option(names, target, help)->type_name(hint)->allow_extra_args(is_positional));
+}
+
+Argument Command::list(const std::string& names, const std::string& hint,
+                       std::vector<std::string>& target, const std::string& help) {
+  const auto trim = [](const std::string& item) { return CLI::detail::trim_copy(item); };
+  CLI::Option* const option = app_->add_option(names, target, help)->type_name(hint);
+  return Argument(option->allow_extra_args(false)->delimiter(',')->transform(trim));
+}
+
+Argument Command::number(const std::string& names, const std::string& hint, double& target,
+                         const std::string& help) {
+  const auto take = [names, &target](const std::string& given) {
+    const std::vector<double> values = parse_list(given);
+    if (values.size() != 1) reject(names, "a number such as 0.5", given);
+    target = values.front();
+  };
+  return value(names, hint, take, help);
+}
+
+Argument Command::numbers(const std::string& names, const std::string& hint,
+                          std::vector<double>& target, const std::string& help) {
+  const auto take = [names, hint, &target](const std::string& given) {
+    const std::size_t most = std::count(hint.begin(), hint.end(), ',') + 1;
+    const std::size_t least = hint.back() == ']' ? most - 1 : most;
+    target = parse_list(given);
+    if (target.size() == least || target.size() == most) return;
+    const std::string choice = least == most ? "" : std::to_string(least) + " or ";
+    reject(names, choice + std::to_string(most) + " numbers, " + hint, given);
+  };
+  return value(names, hint, take, help);
+}
+
+Argument Command::integer(const std::string& names, const std::string& hint, std::int64_t& target,
+                          std::int64_t least, std::int64_t most, const std::string& help) {
+  const auto take = [names, least, most, &target](const std::string& given) {
+    const char* const end = given.data() + given.size();
+    const auto result = std::from_chars(given.data(), end, target);
+    if (result.ec == std::errc() && result.ptr == end && target >= least && target <= most) return;
+    reject(names, "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
+           given);
+  };
+  return value(names, hint, take, help);
+}
+
+Argument Command::word(const std::string& names, const std::vector<std::string>& words,
+                       const std::function<void(std::size_t)>& choose, const std::string& help) {
+  const auto take = [names, words, choose](const std::string& given) {
+    for (std::size_t index = 0; index < words.size(); ++index) {
+      if (io::equal_ignoring_case(given, words[index])) return choose(index);
+    }
+    reject(names, "one of " + CLI::detail::join(words, ", "), given);
+  };
+  return value(names, CLI::detail::join(words, "|"), take, help);
+}
+
+void run_program(int argc, char** argv, void (*add_commands)(Command& program)) {
+  CLI::App app("Upright 3D box geometry for robots.", "yawbox");
+  app.set_version_flag("--version", std::string("yawbox ") + version(), "Print the version");
+  app.footer(
+      "Results go to stdout, and messages to stderr.\n"
+      "Exit status: 0, 1 for bad input, 2 for bad usage.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox demo\n"
+      "  yawbox nms --help");
+  app.get_formatter()->column_width(32);
+  app.get_formatter()->label("REQUIRED", "(required)");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Arguments");
+  Command program(&app);
+  add_commands(program);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text, text);
+    io::write_file("-", text.str());
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(describe(app, error));
+  }
+}
+
+}  // namespace yawbox::tools

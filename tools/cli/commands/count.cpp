@@ -1,0 +1,63 @@
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/compute.hpp"
+#include "cli/gpu.hpp"
+#include "cli/input/inputs.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/points.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+struct Arguments {
+  std::string scan;
+  std::string boxes;
+  SceneOptions scene;
+  ComputeOptions compute;
+};
+
+template <class T>
+std::vector<std::int32_t> count(const io::PointTable& scan, const io::BoxTable& table,
+                                [[maybe_unused]] Device device) {
+  const Rounded<T> points(scan.points());
+  const Rounded<T> boxes(table.boxes());
+  if constexpr (std::is_same_v<T, float>) {
+    if (device == Device::cuda) return gpu::count_points(points.view(), boxes.view());
+  }
+  std::vector<std::int32_t> counts(table.size());
+  Workspace workspace;
+  count_points_in_boxes(points.view(), boxes.view(), {}, counts, workspace);
+  return counts;
+}
+
+void run(const Arguments& arguments) {
+  const io::PointTable scan = read_scene_points(arguments.scan, arguments.scene);
+  io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
+  const bool is_float = uses_float(arguments.compute, {scan.points(), table.boxes()});
+  add_column(table, "points",
+             (is_float ? count<float> : count<double>)(scan, table, arguments.compute.device));
+  io::Output output;
+  io::write_box_table(table, output);
+  output.commit();
+}
+
+}  // namespace
+
+void add_count(Command& program) {
+  Command command = program.add_command(
+      "count", "Count the points in each box",
+      "Prints the boxes with a points column. A box's surface counts as inside.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox count velodyne/000008.bin label_2/000008.txt --calib calib/000008.txt");
+  Arguments& arguments = command.on_run(run);
+  command.text("SCAN", "", arguments.scan, points_help).required();
+  command.text("BOXES", "", arguments.boxes, boxes_help).required();
+  add_scene_options(command, arguments.scene);
+  add_precision_option(command, arguments.compute);
+  add_device_option(command, arguments.compute);
+}
+
+}  // namespace yawbox::tools

@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/commands/street.hpp"
+#include "cli/compute.hpp"
+#include "cli/drawing/birds_eye.hpp"
+#include "cli/input/append_box.hpp"
+#include "cli/input/inputs.hpp"
+#include "yawbox/fitting.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/nms.hpp"
+#include "yawbox/overlap.hpp"
+#include "yawbox/points.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+using std::to_string;
+
+constexpr float nms_threshold = 0.01F;
+constexpr float match_threshold = 0.5F;
+constexpr std::int64_t min_points = 10;
+
+struct Arguments {
+  std::string output = "yawbox-demo.svg";
+  std::string folder;
+  std::int64_t seed = 1;
+};
+
+/// Row by row, the same objects.
+struct Fits {
+  io::BoxTable truth;
+  io::BoxTable measured;
+  io::BoxTable completed;
+};
+
+/// Runs the steps on one workspace, and keeps a line of summary for each.
+class Pipeline {
+ public:
+  explicit Pipeline(const Street& street) : street_(street) {}
+
+  Fits fit() {
+    const std::int64_t count = street_.truth.size();
+    std::vector<float> values(7 * count);
+    const View<float> boxes(values.data(), count, 7);
+    std::vector<Observation<float>> seen(count);
+    time("fit", [&] {
+      fit_boxes(street_.scan.points(), street_.clusters, {}, boxes, workspace_);
+      observe_boxes(street_.scan.points(), street_.clusters, boxes, {}, seen, workspace_);
+    });
+
+    Fits fits;
+    std::vector<std::int32_t> rows;
+    int corners = 0;
+    for (std::int32_t row = 0; row < count; ++row) {
+      if (seen[row].points < min_points) continue;
+      CompletionOptions options;
+      options.prior = prior_of((*street_.truth.labels())[row]);
+      options.ground = Plane::level(Street::ground_z);
+      rows.push_back(row);
+      append_box(fits.measured, seen[row].box);
+      append_box(fits.completed, complete_box(seen[row].box, options).completed);
+      corners += seen[row].visibility == Visibility::l_shape ? 1 : 0;
+    }
+    fits.truth = io::select_rows(street_.truth, rows);
+    summary_ += to_string(rows.size()) + " clusters, " + to_string(corners) +
+                " with two faces; mean IoU " + mean_iou(fits.measured, fits.truth) +
+                " as measured, " + mean_iou(fits.completed, fits.truth) + " completed\n";
+    return fits;
+  }
+
+  io::BoxTable suppress() {
+    const io::BoxTable& proposals = street_.proposals;
+    const Rounded<float> boxes(proposals.boxes());
+    const Rounded<float> scores(*proposals.scores);
+    NmsOptions options;
+    options.mode = NmsMode::bev;
+    std::vector<std::int32_t> keep(proposals.size());
+    std::int64_t count = 0;
+    time("NMS", [&] {
+      count = nms3d(boxes.view(), scores.view(), nms_threshold, options, keep, workspace_);
+    });
+    keep.resize(count);
+    summary_ += "kept " + to_string(count) + " of " + to_string(proposals.size()) + " proposals\n";
+    return io::select_rows(proposals, keep);
+  }
+
+  /// Kept boxes do not overlap, so no object is found twice.
+  void score(const io::BoxTable& kept) {
+    const Rounded<float> boxes(kept.boxes());
+    const Rounded<float> truth(street_.truth.boxes());
+    std::vector<BoxPair<float>> matches;
+    time("3D IoU", [&] {
+      sparse_pairs(boxes.view(), truth.view(), Measure::iou3d, match_threshold, matches,
+                   workspace_);
+    });
+    const auto found = static_cast<std::int64_t>(matches.size());
+    double sum = 0;
+    for (const BoxPair<float>& match : matches) sum += match.value;
+    summary_ += "found " + to_string(found) + " of " + to_string(street_.truth.size()) +
+                " objects (mean IoU " + fixed(sum / std::max(1.0, static_cast<double>(found)), 2) +
+                "); false alarms: " + to_string(kept.size() - found) + '\n';
+  }
+
+  void count_points(const io::BoxTable& kept) {
+    const Rounded<float> boxes(kept.boxes());
+    std::vector<std::int32_t> counts(kept.size());
+    time("count", [&] {
+      count_points_in_boxes(street_.scan.points(), boxes.view(), {}, counts, workspace_);
+    });
+    std::int64_t inside = 0;
+    for (const std::int32_t count : counts) inside += count;
+    summary_ += to_string(inside) + " points lie in the kept boxes; empty boxes: " +
+                to_string(std::count(counts.begin(), counts.end(), 0)) + '\n';
+  }
+
+  std::string summary() const {
+    return summary_ + "\nTimes are the best of " + to_string(repeats) + " calls on one thread (" +
+           tier_name(workspace_.tier()) + ").\n";
+  }
+
+ private:
+  static constexpr int repeats = 10;
+
+  std::string mean_iou(const io::BoxTable& a, const io::BoxTable& b) {
+    std::vector<double> ious(a.size());
+    boxes_iou3d_aligned(a.boxes(), b.boxes(), ious, workspace_);
+    double sum = 0;
+    for (const double iou : ious) sum += iou;
+    return fixed(sum / std::max(1.0, static_cast<double>(a.size())), 2);
+  }
+
+  /// Starts the step's line with its name and time.
+  template <class Step>
+  void time(const std::string& name, const Step& step) {
+    using Clock = std::chrono::steady_clock;
+    auto best = std::chrono::duration<double, std::micro>::max();
+    for (int k = 0; k < repeats; ++k) {
+      const auto start = Clock::now();
+      step();
+      best = std::min<decltype(best)>(best, Clock::now() - start);
+    }
+    const std::string figure = fixed(best.count(), 0);
+    const std::size_t used = std::min<std::size_t>(name.size() + figure.size(), 12);
+    summary_ += "  " + name + std::string(13 - used, ' ') + figure + " us   ";
+  }
+
+  const Street& street_;
+  Workspace workspace_;
+  std::string summary_;
+};
+
+std::string draw_street(const Street& street, const Fits& fits) {
+  const io::PointTable points = io::positions_of(street.scan);
+  BirdsEye picture;
+  picture.title =
+      "A simulated street: boxes fitted to a LiDAR scan, and completed from usual sizes";
+  picture.points = points.points();
+  picture.window = Window{-31, -16.5, 31, 16.5};
+  picture.layers = {{"completed", fits.completed, BoxLayer::Style::solid, false, false},
+                    {"measured", fits.measured, BoxLayer::Style::solid, false, false},
+                    {"truth", street.truth, BoxLayer::Style::dashed, false, false}};
+  return draw(picture);
+}
+
+void write_clusters(const Street& street, io::Output& output) {
+  io::CsvWriter csv(output);
+  csv.text("x").text("y").text("z").text("cluster").end_row();
+  const View<const float> points = street.scan.points();
+  for (std::int64_t row = 0; row < points.rows(); ++row) {
+    if (street.clusters[row] < 0) continue;
+    for (const int axis : {0, 1, 2}) csv.number(points(row, axis));
+    csv.integer(street.clusters[row]).end_row();
+  }
+}
+
+void save_street(const Street& street, const std::string& folder, io::OutputFiles& files) {
+  std::error_code error;
+  // These are names that a user's own data may have.
+  for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
+    if (std::filesystem::exists(folder + name, error)) {
+      throw Error(folder + name + ": exists already; give --save a new folder");
+    }
+  }
+  io::write_scan(street.scan.points(), files.add(folder + "/scan.bin"));
+  write_clusters(street, files.add(folder + "/clusters.csv"));
+  io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
+  io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
+  files.close();
+}
+
+void run(const Arguments& arguments) {
+  check_svg_path(arguments.output);
+  const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
+  Pipeline pipeline(street);
+  const Fits fits = pipeline.fit();
+  const io::BoxTable kept = pipeline.suppress();
+  pipeline.score(kept);
+  pipeline.count_points(kept);
+
+  std::string report = "A simulated street: " + to_string(street.truth.size()) + " objects, " +
+                       to_string(street.scan.size()) + " LiDAR points.\n\n" + pipeline.summary();
+  io::OutputFiles files;
+  if (!arguments.folder.empty()) {
+    save_street(street, arguments.folder, files);
+    report +=
+        "Wrote scan.bin, clusters.csv, truth.csv and proposals.csv in " + arguments.folder + ".\n";
+  }
+  io::write_file(arguments.output, draw_street(street, fits));
+  files.commit();
+  if (arguments.output == "-") return;
+  io::write_file("-", report + "Wrote " + arguments.output + "; open it in a browser.\n");
+}
+
+}  // namespace
+
+void add_demo(Command& program) {
+  Command command = program.add_command(
+      "demo", "Run a simulated street from end to end",
+      "Scans a street with a simulated LiDAR, fits and completes a box for each object, and draws\n"
+      "them. It also suppresses a detector's noisy proposals and scores the rest. It needs no "
+      "files.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox demo --save street");
+  Arguments& arguments = command.on_run(run);
+  command.text("-o,--output", "FILE", arguments.output,
+               "The SVG to write. Default: yawbox-demo.svg");
+  command.text("--save", "FOLDER", arguments.folder,
+               "Also write the scene's files, to try the other commands on");
+  command.integer("--seed", "N", arguments.seed, 0, std::numeric_limits<std::uint32_t>::max(),
+                  "Another number makes another street. Default: 1");
+}
+
+}  // namespace yawbox::tools

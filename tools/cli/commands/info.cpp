@@ -1,0 +1,41 @@
+#include <string>
+
+#include "cli/command.hpp"
+#include "cli/gpu.hpp"
+#include "yawbox/io/table.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+void run() {
+  std::string tiers;
+  for (const Tier tier : available_tiers()) {
+    tiers.append(tiers.empty() ? "" : " ").append(tier_name(tier));
+  }
+  io::Output output;
+  io::CsvWriter csv(output);
+  csv.text("property").text("value").end_row();
+  csv.text("version").text(version()).end_row();
+  csv.text("simd").text(tier_name(Workspace().tier())).end_row();
+  csv.text("simd_available").text(tiers).end_row();
+  csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
+  csv.text("gpu")
+      .text(gpu::name().value_or("none (" + std::string(gpu::why_absent) + ")"))
+      .end_row();
+  output.commit();
+}
+
+}  // namespace
+
+void add_info(Command& program) {
+  program
+      .add_command("info", "Print the version, the SIMD tier and the GPU",
+                   "The environment variable YAWBOX_SIMD chooses among the available tiers.\n"
+                   "\n"
+                   "Example:\n"
+                   "  YAWBOX_SIMD=scalar yawbox info")
+      .on_run(run);
+}
+
+}  // namespace yawbox::tools

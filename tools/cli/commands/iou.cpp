@@ -1,0 +1,206 @@
+#include <algorithm>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/compute.hpp"
+#include "cli/gpu.hpp"
+#include "cli/input/inputs.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/overlap.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+struct Arguments {
+  std::string a;
+  std::string b;
+  std::string calibration;
+  Measure measure = Measure::iou3d;
+  bool aligned = false;
+  ComputeOptions compute;
+};
+
+/// One of the two files, with a frame id per row that means the same in both.
+struct Side {
+  std::string path;
+  io::BoxTable table;
+  std::vector<std::int32_t> frames;
+};
+
+/// Returns the number of frames.
+std::size_t number_frames(Side& a, Side& b) {
+  auto frames = io::Categories::for_frames();
+  for (Side* side : {&a, &b}) {
+    const io::TextColumn* column = side->table.frames();
+    side->frames =
+        column != nullptr ? frames.ids(*column) : std::vector<std::int32_t>(side->table.size());
+  }
+  for (const Side* side : {&a, &b}) {
+    if (side->table.frames() == nullptr && side->table.size() > 0 && frames.names().size() > 1) {
+      throw Error(side->path + ": has no frame column, but " + (side == &a ? b : a).path +
+                  " holds " + std::to_string(frames.names().size()) +
+                  " frames; give both a frame column, or neither");
+    }
+  }
+  // A's frames have the lowest ids.
+  if (!a.frames.empty() && !b.frames.empty() &&
+      *std::max_element(a.frames.begin(), a.frames.end()) <
+          *std::min_element(b.frames.begin(), b.frames.end())) {
+    note(a.path + " and " + b.path + " have no frame in common");
+  }
+  return std::max<std::size_t>(frames.names().size(), 1);
+}
+
+void check_aligned(const Side& a, const Side& b) {
+  if (a.table.size() != b.table.size()) {
+    throw Error("--aligned needs as many boxes in one file as in the other, but " + a.path +
+                " has " + std::to_string(a.table.size()) + " and " + b.path + " has " +
+                std::to_string(b.table.size()));
+  }
+  const auto row =
+      std::mismatch(a.frames.begin(), a.frames.end(), b.frames.begin()).first - a.frames.begin();
+  if (row == a.table.size()) return;
+  throw Error("--aligned compares within frames, but row " + std::to_string(row) + " is in frame " +
+              io::quote((*a.table.frames())[row]) + " in " + a.path + " and in frame " +
+              io::quote((*b.table.frames())[row]) + " in " + b.path);
+}
+
+/// A file's boxes, frame by frame and otherwise in their order.
+template <class T>
+class BoxesByFrame {
+ public:
+  BoxesByFrame(const Side& side, std::size_t frame_count)
+      : starts_(frame_count + 1), rows_(side.frames.size()), values_(side.table.values.size()) {
+    for (const std::int32_t frame : side.frames) ++starts_[frame + 1];
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    std::vector<std::int64_t> next = starts_;
+    for (std::int64_t row = 0; row < side.table.size(); ++row) {
+      const std::int64_t place = next[side.frames[row]]++;
+      rows_[place] = static_cast<std::int32_t>(row);
+      std::copy_n(side.table.values.begin() + 7 * row, 7, values_.begin() + 7 * place);
+    }
+  }
+
+  View<const T> boxes(std::size_t frame) const {
+    return {values_.data() + 7 * starts_[frame], starts_[frame + 1] - starts_[frame], 7};
+  }
+  /// The file's row of a frame's box.
+  std::int32_t row(std::size_t frame, std::int32_t box) const {
+    return rows_[starts_[frame] + box];
+  }
+
+ private:
+  std::vector<std::int64_t> starts_;
+  std::vector<std::int32_t> rows_;
+  std::vector<T> values_;
+};
+
+template <class T>
+std::vector<BoxPair<T>> pairs_in_frame(View<const T> a, View<const T> b, const Arguments& arguments,
+                                       Workspace& workspace) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (arguments.compute.device == Device::cuda) return gpu::sparse_pairs(a, b, arguments.measure);
+  }
+  std::vector<BoxPair<T>> pairs;
+  sparse_pairs(a, b, arguments.measure, T(0), pairs, workspace);
+  return pairs;
+}
+
+template <class T>
+std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& arguments) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (arguments.compute.device == Device::cuda)
+      return gpu::measure_aligned(a, b, arguments.measure);
+  }
+  std::vector<T> values(a.rows());
+  Workspace workspace;
+  measure_boxes_aligned(a, b, arguments.measure, values, workspace);
+  return values;
+}
+
+template <class T>
+std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b, std::size_t frame_count,
+                                          const Arguments& arguments) {
+  const BoxesByFrame<T> first(a, frame_count);
+  const BoxesByFrame<T> second(b, frame_count);
+  Workspace workspace;
+  std::vector<BoxPair<T>> all;
+  for (std::size_t frame = 0; frame < frame_count; ++frame) {
+    auto pairs = pairs_in_frame(first.boxes(frame), second.boxes(frame), arguments, workspace);
+    if (frame_count == 1) return pairs;
+    for (const BoxPair<T>& pair : pairs) {
+      all.push_back({first.row(frame, pair.a), second.row(frame, pair.b), pair.value});
+    }
+  }
+  const auto by_first = [](const BoxPair<T>& p, const BoxPair<T>& q) { return p.a < q.a; };
+  if (!std::is_sorted(all.begin(), all.end(), by_first)) {
+    std::stable_sort(all.begin(), all.end(), by_first);
+  }
+  return all;
+}
+
+template <class T>
+std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const Arguments& arguments) {
+  const std::vector<T> values = values_by_row(Rounded<T>(a.table.boxes()).view(),
+                                              Rounded<T>(b.table.boxes()).view(), arguments);
+  std::vector<BoxPair<T>> pairs;
+  pairs.reserve(values.size());
+  for (const T value : values) {
+    const auto row = static_cast<std::int32_t>(pairs.size());
+    pairs.push_back({row, row, value});
+  }
+  return pairs;
+}
+
+template <class T>
+void print_pairs(const Side& a, const Side& b, std::size_t frame_count,
+                 const Arguments& arguments) {
+  const auto pairs = arguments.aligned ? aligned_pairs<T>(a, b, arguments)
+                                       : overlapping_pairs<T>(a, b, frame_count, arguments);
+  io::Output output;
+  io::CsvWriter csv(output);
+  csv.text("a").text("b").text("iou").end_row();
+  for (const BoxPair<T>& pair : pairs)
+    csv.integer(pair.a).integer(pair.b).number(pair.value).end_row();
+  output.commit();
+}
+
+void run(const Arguments& arguments) {
+  io::BoxFile first = read_box_file(arguments.a, arguments.calibration);
+  io::BoxFile second = read_box_file(arguments.b, arguments.calibration);
+  note_unlike_axes(arguments.a, first, arguments.b, second);
+  Side a{arguments.a, std::move(first.table), {}};
+  Side b{arguments.b, std::move(second.table), {}};
+  const std::size_t frame_count = number_frames(a, b);
+  if (arguments.aligned) check_aligned(a, b);
+  if (uses_float(arguments.compute, {a.table.boxes(), b.table.boxes()})) {
+    print_pairs<float>(a, b, frame_count, arguments);
+  } else {
+    print_pairs<double>(a, b, frame_count, arguments);
+  }
+}
+
+}  // namespace
+
+void add_iou(Command& program) {
+  Command command = program.add_command(
+      "iou", "Print the IoU of overlapping boxes",
+      "Prints a,b,iou for each pair that overlaps; a and b are row numbers from 0.\n"
+      "Boxes of different frames are never compared.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox iou proposals.csv truth.csv --mode bev");
+  Arguments& arguments = command.on_run(run);
+  command.text("A", "", arguments.a, boxes_help).required();
+  command.text("B", "", arguments.b, "The boxes to compare them with").required();
+  add_measure_option(command, arguments.measure);
+  command.flag("--aligned", arguments.aligned, "Compare row i with row i, and print every row");
+  add_calibration_option(command, arguments.calibration);
+  add_precision_option(command, arguments.compute);
+  add_device_option(command, arguments.compute);
+}
+
+}  // namespace yawbox::tools

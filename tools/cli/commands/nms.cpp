@@ -1,0 +1,135 @@
+#include "yawbox/nms.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/compute.hpp"
+#include "cli/gpu.hpp"
+#include "cli/input/inputs.hpp"
+#include "yawbox/io/io.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+struct Arguments {
+  std::string boxes;
+  std::string calibration;
+  double threshold = 0;
+  NmsMode mode = NmsMode::bev;
+  bool per_class = false;
+  std::int64_t max_keep = -1;
+  ComputeOptions compute;
+};
+
+void check_threshold(const Arguments& arguments) {
+  const bool is_radius = arguments.mode == NmsMode::circle;
+  if (arguments.threshold >= 0 && (is_radius || arguments.threshold <= 1)) return;
+  throw UsageError(std::string("--threshold must be ") +
+                   (is_radius ? "a radius of at least 0" : "an IoU from 0 to 1") + ", but is " +
+                   io::Digits(arguments.threshold).string());
+}
+
+/// Floats that sort exactly as the scores do. Rounding would make ties of 0.99999998 and
+/// 0.99999999.
+std::vector<float> float_ranks(const std::vector<double>& scores) {
+  std::vector<std::pair<double, std::size_t>> order(scores.size());
+  for (std::size_t row = 0; row < scores.size(); ++row) order[row] = {scores[row], row};
+  std::sort(order.begin(), order.end(),
+            [](const auto& a, const auto& b) { return a.first < b.first; });
+
+  // Positive floats sort like their bits, and two billion of them are normal.
+  std::uint32_t bits = 0x00800000;
+  std::vector<float> ranks(scores.size());
+  for (std::size_t k = 0; k < order.size(); ++k) {
+    if (k > 0 && order[k].first != order[k - 1].first) ++bits;
+    std::memcpy(&ranks[order[k].second], &bits, sizeof bits);
+  }
+  return ranks;
+}
+
+std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& arguments) {
+  NmsOptions options;
+  options.mode = arguments.mode;
+  if (arguments.max_keep >= 0) options.max_keep = arguments.max_keep;
+  std::vector<std::int32_t> labels;
+  std::vector<std::int32_t> frames;
+  if (arguments.per_class) {
+    labels = io::Categories::for_labels().ids(*table.labels());
+    options.labels = labels;
+  }
+  if (table.frames() != nullptr) {
+    frames = io::Categories::for_frames().ids(*table.frames());
+    options.batch = frames;
+  }
+
+  std::vector<std::int32_t> keep(table.size());
+  Workspace workspace;
+  if (uses_float(arguments.compute, {table.boxes()})) {
+    const Rounded<float> boxes(table.boxes());
+    const std::vector<float> scores = float_ranks(*table.scores);
+    const auto threshold = static_cast<float>(arguments.threshold);
+    if (arguments.compute.device == Device::cuda)
+      return gpu::nms(boxes.view(), scores, threshold, options);
+    keep.resize(nms3d(boxes.view(), scores, threshold, options, keep, workspace));
+  } else {
+    keep.resize(nms3d(table.boxes(), *table.scores, arguments.threshold, options, keep, workspace));
+  }
+  return keep;
+}
+
+void run(const Arguments& arguments) {
+  check_threshold(arguments);
+  io::BoxTable table = read_box_file(arguments.boxes, arguments.calibration).table;
+  // An empty result file cannot show that it is one.
+  if (table.size() == 0) table.scores.emplace();
+  if (!table.scores) {
+    throw Error(arguments.boxes +
+                ": has no scores; nms needs a score column, or a 16th field in KITTI labels");
+  }
+  if (arguments.per_class && table.labels() == nullptr) {
+    throw Error(arguments.boxes + ": has no label column, which --per-class needs");
+  }
+
+  const std::vector<std::int32_t> keep = suppress(table, arguments);
+  io::BoxTable kept = io::select_rows(table, keep);
+  add_column(kept, "index", keep);
+  io::Output output;
+  io::write_box_table(kept, output, "index");
+  output.commit();
+}
+
+}  // namespace
+
+void add_nms(Command& program) {
+  Command command = program.add_command(
+      "nms", "Keep the best of overlapping boxes",
+      "Prints the kept rows, frame by frame and best first; index is the row number from 0.\n"
+      "A box goes if its IoU with a kept one is above the threshold. Ties keep the earlier row.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox nms proposals.csv --threshold 0.1 > kept.csv");
+  Arguments& arguments = command.on_run(run);
+  command.text("BOXES", "", arguments.boxes, boxes_help).required();
+  command
+      .number("-t,--threshold", "T", arguments.threshold,
+              "An IoU from 0 to 1, or for circle a radius in metres")
+      .required();
+  command.choice<NmsMode>("--mode", arguments.mode,
+                          {{"bev", NmsMode::bev},
+                           {"3d", NmsMode::iou3d},
+                           {"aabb", NmsMode::aabb},
+                           {"circle", NmsMode::circle}},
+                          "Compare footprints, solids, bounds or centres. Default: bev");
+  command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
+  command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
+                  "Keep at most N boxes of each frame");
+  add_calibration_option(command, arguments.calibration);
+  add_precision_option(command, arguments.compute);
+  add_device_option(command, arguments.compute);
+}
+
+}  // namespace yawbox::tools

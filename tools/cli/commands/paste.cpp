@@ -1,0 +1,272 @@
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <limits>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/compute.hpp"
+#include "cli/input/inputs.hpp"
+#include "cli/input/object_table.hpp"
+#include "yawbox/io/io.hpp"
+#include "yawbox/transforms.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+using std::to_string;
+
+struct Arguments {
+  std::string scan;
+  std::string boxes;
+  std::string objects;
+  std::vector<std::string> targets;
+  std::string output;
+  int64_t seed = -1;
+  bool ignore_existing = false;
+  SceneOptions scene;
+};
+
+struct Target {
+  std::string label;
+  int64_t count;
+};
+
+std::vector<Target> parse_targets(const std::vector<std::string>& texts) {
+  const auto trimmed = [](std::string text) {
+    text.erase(text.find_last_not_of(' ') + 1);
+    return text.erase(0, text.find_first_not_of(' '));
+  };
+  std::vector<Target> targets;
+  for (const std::string& text : texts) {
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+      end = std::min(text.find(',', text.find('=', begin)), text.size());
+      const std::string item = text.substr(begin, end - begin);
+      const std::size_t sign = std::min(item.find('='), item.size());
+      const std::string label = trimmed(item.substr(0, sign));
+      const double count =
+          io::parse_number(trimmed(item.substr(std::min(sign + 1, item.size())))).value_or(-1);
+      if (label.empty() || !(count >= 0 && count <= 2e9) || count != std::floor(count)) {
+        throw UsageError("--target takes a label and a count, such as Car=15, but is " +
+                         io::quote(text));
+      }
+      targets.push_back({label, static_cast<int64_t>(count)});
+    }
+  }
+  return targets;
+}
+
+std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabels& labels,
+                                 const std::string& path) {
+  std::vector<PasteTarget> resolved;
+  for (const Target& target : targets) {
+    const std::optional<int32_t> label = labels.find(target.label);
+    if (!label) {
+      throw Error(path + ": has no object labelled " + io::quote(target.label) + ", only " +
+                  labels.list());
+    }
+    for (const PasteTarget& earlier : resolved) {
+      if (earlier.label != *label) continue;
+      throw UsageError("--target names " + io::quote(target.label) + " twice");
+    }
+    resolved.push_back({*label, target.count});
+  }
+  return resolved;
+}
+
+/// Throws where a `.bin` file could not hold the positions to a millimetre.
+Column in_float32(View<const double> values, const std::string& path) {
+  constexpr double farthest = 16384;
+  for (int64_t row = 0; row < values.rows(); ++row) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double value = values(row, axis);
+      if (!std::isfinite(value) || std::abs(value) <= farthest) continue;
+      throw Error(path + ": row " + to_string(row) + " has the coordinate " +
+                  io::Digits(value).string() +
+                  ", but paste works in float32, within 16384 m of the sensor");
+    }
+  }
+  return Rounded<float>(values).view();
+}
+
+Scene read_table_scan(const Arguments& arguments) {
+  const io::PointTable table = read_scene_points(arguments.scan, arguments.scene);
+  Scene scene(in_float32(table.points(), arguments.scan));
+  const io::TextColumn* intensity = io::find_column(table.columns, io::intensity_column);
+  if (intensity == nullptr) intensity = io::find_column(table.columns, "reflectance");
+  for (const io::TextColumn& column : table.columns) {
+    if (&column == intensity || io::equal_ignoring_case(column.name(), "frame")) continue;
+    note(arguments.scan + ": a .bin scan has no place for the column " + io::quote(column.name()));
+  }
+  if (intensity == nullptr) return scene;
+
+  std::vector<float> values(table.size());
+  for (int64_t row = 0; row < table.size(); ++row) {
+    const std::optional<double> value = io::parse_number((*intensity)[row]);
+    if (!value) {
+      throw Error(arguments.scan + ": row " + to_string(row) + ": " + intensity->name() + " is " +
+                  io::quote((*intensity)[row]) + ", not a number");
+    }
+    values[row] = static_cast<float>(*value);
+  }
+  scene.set_point_column(io::intensity_column, values);
+  return scene;
+}
+
+Scene read_scan(const Arguments& arguments) {
+  if (!io::has_extension(arguments.scan, ".bin")) return read_table_scan(arguments);
+  const auto width = static_cast<int>(arguments.scene.scan_width);
+  return io::scene_of(
+      io::read_scan(arguments.scan, width != 0 ? width : io::usual_scan_width(arguments.scan)));
+}
+
+/// A table's boxes are all obstacles, but count towards a target only by their label.
+void set_boxes(const io::BoxTable& table, const Arguments& arguments, const Scene& objects,
+               ObjectLabels& labels, Scene& scene) {
+  if (table.size() > 0 && table.labels() == nullptr && !arguments.ignore_existing) {
+    throw UsageError(arguments.boxes +
+                     " has no label column, so its boxes cannot count towards a target; add one, "
+                     "or give --ignore-existing");
+  }
+  std::vector<int32_t> ids(table.size(), std::numeric_limits<int32_t>::min());
+  for (int64_t row = 0; table.labels() != nullptr && row < table.size(); ++row) {
+    const std::string_view text = (*table.labels())[row];
+    const std::optional<int32_t> label = labels.find(text);
+    if (label) ids[row] = *label;
+    if (label || arguments.ignore_existing || !labels.are_words() || !io::parse_number(text))
+      continue;
+    throw UsageError(arguments.boxes + ": row " + to_string(row) + " has the label " +
+                     io::quote(text) + ", but the objects have names (" + labels.list() +
+                     "); use names, or give --ignore-existing");
+  }
+  // A table has no place for the further numbers of wide boxes.
+  const Column narrow = in_float32(table.boxes(), arguments.boxes);
+  Column boxes(ValueType::float32, table.size(), objects.boxes().cols());
+  for (int64_t row = 0; row < table.size(); ++row) {
+    set_box(boxes.view<float>(), row, box_at(narrow.view<float>(), row));
+  }
+  scene.set_boxes(std::move(boxes), ids);
+}
+
+/// The frame that the pasted boxes join.
+std::string frame_of(const io::BoxTable& table, const SceneOptions& options) {
+  if (table.frames() != nullptr && table.size() > 0) return std::string((*table.frames())[0]);
+  return options.frame.empty() ? "0" : options.frame;
+}
+
+void print_summary(const std::vector<PasteTarget>& targets, const ObjectLabels& labels,
+                   View<const int32_t> all, int64_t existing) {
+  io::Output output;
+  io::CsvWriter csv(output);
+  csv.text("label").text("target").text("existing").text("pasted").end_row();
+  for (const PasteTarget& target : targets) {
+    int64_t counts[2] = {};
+    for (int64_t row = 0; row < all.rows(); ++row) {
+      if (all(row) == target.label) ++counts[row < existing ? 0 : 1];
+    }
+    csv.text(labels.name(target.label)).integer(target.count);
+    csv.integer(counts[0]).integer(counts[1]).end_row();
+  }
+  output.commit();
+}
+
+/// Where a path will lead once its folders are made: new/../scan.bin is scan.bin.
+std::filesystem::path through_new_folders(const std::filesystem::path& path) {
+  std::filesystem::path reached;
+  for (const std::filesystem::path& part : path) {
+    std::error_code error;
+    const std::filesystem::path resolved = std::filesystem::weakly_canonical(reached / part, error);
+    reached = error ? reached / part : resolved;
+  }
+  return reached;
+}
+
+/// The scan's and the table's. They are named after the scan, so that many can share a folder.
+std::pair<std::string, std::string> output_paths(const Arguments& arguments, int width) {
+  std::filesystem::path stem = std::filesystem::path(arguments.scan).stem();
+  if (io::has_extension(arguments.scan, ".pcd.bin")) stem = stem.stem();
+  if (arguments.scan == "-") stem = "scan";
+  const std::string base = arguments.output / stem;
+  std::pair paths(base + (width == 5 ? ".pcd.bin" : ".bin"), base + ".csv");
+  for (const std::string& input :
+       {arguments.scan, arguments.boxes, arguments.objects, arguments.scene.calibration}) {
+    for (const std::string& path : {paths.first, paths.second}) {
+      protect_input(input, through_new_folders(path));
+    }
+  }
+  return paths;
+}
+
+void run(const Arguments& arguments) {
+  if (arguments.output == "-" || arguments.output.empty()) {
+    throw UsageError("--output must name a folder");
+  }
+  const std::vector<Target> given = parse_targets(arguments.targets);
+  Scene scene = read_scan(arguments);
+  io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
+  const auto database = std::make_shared<const ObjectDatabase>(io::read_objects(arguments.objects));
+  if (database->size() == 0) throw Error(arguments.objects + ": holds no objects");
+  ObjectLabels labels(database->contents());
+  const std::vector<PasteTarget> targets = resolve(given, labels, arguments.objects);
+  set_boxes(table, arguments, database->contents(), labels, scene);
+
+  PasteOptions options;
+  options.count_existing = !arguments.ignore_existing;
+  options.seed = arguments.seed >= 0 ? arguments.seed : std::random_device()();
+  PasteBoxes paste(database, targets, options);
+  try {
+    scene = paste(std::move(scene));
+  } catch (const Error& error) {
+    throw Error(arguments.objects + ": does not fit " + arguments.scan + ": " + error.what());
+  }
+  const int64_t existing = table.size();
+  append_objects(paste, labels, frame_of(table, arguments.scene), table);
+
+  if (scene.point_columns().count(io::intensity_column) == 0) {
+    note(arguments.scan + " has no intensity, so all points get 0, the pasted ones too");
+  }
+  const io::Scan scan = io::scan_of(scene);
+  const auto [scan_path, table_path] = output_paths(arguments, scan.width);
+  io::OutputFiles files;
+  io::write_scan(scan.points(), files.add(scan_path));
+  io::write_box_table(table, files.add(table_path));
+  files.close();
+  print_summary(targets, labels, scene.labels(), existing);
+  files.commit();
+  note("wrote " + scan_path + " and " + table_path + ", with --seed " + to_string(paste.seed()));
+}
+
+}  // namespace
+
+void add_paste(Command& program) {
+  Command command = program.add_command(
+      "paste", "Add objects from a database to a scene",
+      "Each object keeps its own place, and is left out if it would overlap another box, so a\n"
+      "target may be missed. Writes NAME.bin and NAME.csv, where NAME is the scan's.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox paste velodyne/000001.bin label_2/000001.txt --calib calib \\\n"
+      "    --objects objects.db --target Car=15 --target Cyclist=5 --seed 1 -o pasted");
+  Arguments& arguments = command.on_run(run);
+  command.text("SCAN", "", arguments.scan, points_help).required();
+  command.text("BOXES", "", arguments.boxes, boxes_help).required();
+  command.text("--objects", "FILE", arguments.objects, "A database that cut wrote").required();
+  command
+      .texts("--target", "LABEL=N", arguments.targets,
+             "Fill the scene up to N boxes of this label. Repeat it; earlier labels go first")
+      .required();
+  command.text("-o,--output", "FOLDER", arguments.output, "Where to write the scan and the boxes")
+      .required();
+  command.integer("--seed", "S", arguments.seed, 0, std::numeric_limits<int64_t>::max(),
+                  "Gives the same scene every time. Default: a new one, which is printed");
+  command.flag("--ignore-existing", arguments.ignore_existing,
+               "Draw N objects, however many boxes of the label the scene has");
+  add_scene_options(command, arguments.scene);
+}
+
+}  // namespace yawbox::tools

@@ -1,0 +1,92 @@
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/drawing/birds_eye.hpp"
+#include "cli/input/inputs.hpp"
+#include "yawbox/io/io.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+struct Arguments {
+  std::string scan;
+  std::vector<std::string> boxes;
+  std::string output;
+  std::vector<double> window;
+  SceneOptions scene;
+};
+
+/// The last `parts` parts of a path.
+std::string path_tail(std::string path, int parts) {
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  std::size_t start = path.size();
+  for (; parts > 0; --parts) {
+    start = start == 0 ? std::string::npos : path.rfind('/', start - 1);
+    if (start == std::string::npos) return path;
+  }
+  return path.substr(start + 1);
+}
+
+/// The file's name; with its folder if another has that name, as KITTI's labels and results do.
+std::string layer_name(const std::string& path, const std::vector<std::string>& paths) {
+  for (const std::string& other : paths) {
+    if (other != path && path_tail(other, 1) == path_tail(path, 1)) return path_tail(path, 2);
+  }
+  return path_tail(path, 1);
+}
+
+std::optional<Window> window_of(const std::vector<double>& corners) {
+  if (corners.empty()) return std::nullopt;
+  const Window window{corners[0], corners[1], corners[2], corners[3]};
+  if (window.width() > 0 && window.height() > 0) return window;
+  throw UsageError("--window needs X0 < X1 and Y0 < Y1");
+}
+
+void run(const Arguments& arguments) {
+  check_svg_path(arguments.output);
+  protect_input(arguments.scan, arguments.output);
+  protect_input(arguments.scene.calibration, arguments.output);
+  for (const std::string& path : arguments.boxes) protect_input(path, arguments.output);
+
+  BirdsEye picture;
+  picture.window = window_of(arguments.window);
+  picture.title = path_tail(arguments.scan, 1);
+  if (!arguments.scene.frame.empty()) picture.title += ", frame " + arguments.scene.frame;
+  const io::PointTable scan = read_scene_points(arguments.scan, arguments.scene);
+  picture.points = scan.points();
+  for (const std::string& path : arguments.boxes) {
+    const std::string name = layer_name(path, arguments.boxes);
+    io::BoxTable table = read_scene_boxes(path, arguments.scene);
+    if (arguments.boxes.size() == 1) {
+      picture.layers = layers_by_label(name, table);
+    } else {
+      picture.layers.push_back({name, std::move(table)});
+    }
+  }
+  io::write_file(arguments.output, draw(picture));
+}
+
+}  // namespace
+
+void add_view(Command& program) {
+  Command command = program.add_command(
+      "view", "Draw a scan and its boxes from above",
+      "Points are coloured by height. The boxes of one file are coloured by label, and those of\n"
+      "several by file. A chevron points along each box's heading.\n"
+      "\n"
+      "Example:\n"
+      "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");
+  Arguments& arguments = command.on_run(run);
+  command.text("SCAN", "", arguments.scan, points_help).required();
+  command.texts("BOXES", "", arguments.boxes, boxes_help);
+  command.text("-o,--output", "FILE", arguments.output, "The SVG to write, or - for stdout")
+      .required();
+  command.numbers("--window", "X0,Y0,X1,Y1", arguments.window,
+                  "The part to draw. Default: all boxes and nearly all points");
+  add_scene_options(command, arguments.scene);
+}
+
+}  // namespace yawbox::tools

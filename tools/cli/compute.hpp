@@ -1,0 +1,62 @@
+#pragma once
+
+#include <initializer_list>
+#include <type_traits>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "yawbox/measure.hpp"
+#include "yawbox/view.hpp"
+
+namespace yawbox::tools {
+
+enum class Precision { automatic, float32, float64 };
+enum class Device { cpu, cuda };
+
+/// How a command computes, as against what.
+struct ComputeOptions {
+  Precision precision = Precision::automatic;
+  Device device = Device::cpu;
+};
+
+void add_precision_option(Command& command, ComputeOptions& options);
+/// For a command that can also run on the GPU.
+void add_device_option(Command& command, ComputeOptions& options);
+/// --mode bev|3d.
+void add_measure_option(Command& command, Measure& measure);
+
+/// Whether to compute in float32 on these arrays, each of boxes or of points. Left to choose, it
+/// does if float32 keeps the library's accuracy on all of them: coordinates within 1 km of the
+/// origin, sides 0 or from 1e-9 to 1e9, and |yaw| up to 1e4. Throws if the device is a GPU and
+/// there is none, or if the answer for it is no.
+bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs);
+
+/// Parsed numbers in the precision that is computed in. Doubles are not copied.
+template <class T>
+class Rounded {
+ public:
+  explicit Rounded(View<const double> values) {
+    if constexpr (std::is_same_v<T, double>) {
+      view_ = values;
+    } else {
+      copy_.resize(values.size());
+      const View<T> copy(copy_.data(), values.rows(), values.cols());
+      for (std::int64_t row = 0; row < values.rows(); ++row) {
+        for (std::int64_t col = 0; col < values.cols(); ++col) {
+          copy.set(row, col, static_cast<T>(values(row, col)));
+        }
+      }
+      view_ = copy;
+    }
+  }
+  Rounded(const Rounded&) = delete;
+  Rounded& operator=(const Rounded&) = delete;
+
+  View<const T> view() const { return view_; }
+
+ private:
+  std::vector<T> copy_;
+  View<const T> view_;
+};
+
+}  // namespace yawbox::tools

@@ -1,0 +1,168 @@
+#include "cli/drawing/box_layer.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "yawbox/corners.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+constexpr double caption_size = 11;
+/// Among more boxes than this, captions hide more than they tell.
+constexpr std::size_t max_captions = 400;
+
+/// The corners of the boxes, one box at a time, so that millions take no memory.
+class Footprints {
+ public:
+  explicit Footprints(const io::BoxTable& table) : boxes_(table.boxes()) {}
+
+  /// Front left, front right, rear right, rear left.
+  std::array<std::array<double, 2>, 4> operator[](std::int64_t row) {
+    double c[24];
+    box_corners(boxes_.middle_rows(row, 1), View<double>(c, 1, 24), workspace_);
+    return {{{c[0], c[1]}, {c[3], c[4]}, {c[6], c[7]}, {c[9], c[10]}}};
+  }
+
+  Window bounds(std::int64_t row) {
+    const auto corners = (*this)[row];
+    Window window{corners[0][0], corners[0][1], corners[0][0], corners[0][1]};
+    for (const auto& [x, y] : corners) window.include(x, y);
+    return window;
+  }
+
+ private:
+  View<const double> boxes_;
+  Workspace workspace_;
+};
+
+Pixel between(Pixel a, Pixel b, double share) {
+  return {a.x + share * (b.x - a.x), a.y + share * (b.y - a.y)};
+}
+
+/// A chevron that points at the middle of the front edge.
+std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
+  return {between(outline[0], outline[3], 0.3), between(outline[0], outline[1], 0.5),
+          between(outline[1], outline[2], 0.3)};
+}
+
+std::string caption_of(const io::BoxTable& table, std::int64_t row) {
+  std::string caption = table.labels() != nullptr ? Svg::shorten((*table.labels())[row], 24) : "";
+  if (table.scores) caption += (caption.empty() ? "" : " ") + fixed((*table.scores)[row], 2);
+  return caption;
+}
+
+/// Places for a caption of that size around a box, the best first.
+std::array<Window, 4> caption_places(const Window& box, double width, double height) {
+  constexpr double gap = 2;
+  const auto at = [&](double left, double top) {
+    return Window{left, top, left + width, top + height};
+  };
+  const double centred_left = (box.min_x + box.max_x - width) / 2;
+  const double centred_top = (box.min_y + box.max_y - height) / 2;
+  return {at(centred_left, box.min_y - gap - height), at(centred_left, box.max_y + gap),
+          at(box.max_x + gap, centred_top), at(box.min_x - gap - width, centred_top)};
+}
+
+}  // namespace
+
+std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTable& table) {
+  if (table.labels() == nullptr || table.size() == 0) return {{name, table}};
+  auto labels = io::Categories::for_labels();
+  const std::vector<std::int32_t> ids = labels.ids(*table.labels());
+  if (labels.names().size() > layer_colours.size()) return {{name, table}};
+
+  std::vector<std::vector<std::int32_t>> rows(labels.names().size());
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    rows[ids[row]].push_back(static_cast<std::int32_t>(row));
+  }
+  std::vector<BoxLayer> layers;
+  for (std::size_t id = 0; id < rows.size(); ++id) {
+    const std::string& label = labels.names()[id];
+    layers.push_back({label.empty() ? "no label" : label, io::select_rows(table, rows[id])});
+  }
+  // Colours then do not depend on the order of the rows.
+  std::sort(layers.begin(), layers.end(),
+            [](const BoxLayer& a, const BoxLayer& b) { return a.name < b.name; });
+  return layers;
+}
+
+std::vector<Window> footprint_bounds(const io::BoxTable& table) {
+  Footprints footprints(table);
+  std::vector<Window> bounds(table.size());
+  for (std::int64_t row = 0; row < table.size(); ++row) bounds[row] = footprints.bounds(row);
+  return bounds;
+}
+
+void open_layer_style(Svg& svg, BoxLayer::Style style, std::string_view colour) {
+  svg.open("g", {{"stroke", colour},
+                 {"stroke-width", 1.4},
+                 {"stroke-dasharray", style == BoxLayer::Style::dashed ? "4 3" : "none"},
+                 {"stroke-linejoin", "round"},
+                 {"fill", colour},
+                 {"fill-opacity", style == BoxLayer::Style::solid ? 0.1 : 0.0}});
+}
+
+std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit) {
+  Footprints footprints(layer.table);
+  std::int64_t drawn = 0;
+  open_layer_style(svg_, layer.style, colour);
+  for (std::int64_t row = 0; row < layer.table.size() && drawn < limit; ++row) {
+    const Window bounds = footprints.bounds(row);
+    if (!map_.window.meets(bounds)) continue;
+    ++drawn;
+    std::vector<Pixel> outline;
+    for (const auto& [x, y] : footprints[row]) outline.push_back(map_.pixel(x, y));
+    svg_.element("polygon", {{"points", Svg::points(outline)}});
+    if (layer.has_headings)
+      svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
+    const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);
+    const Pixel bottom_right = map_.pixel(bounds.max_x, bounds.min_y);
+    captions_.push_back({layer.has_captions ? caption_of(layer.table, row) : "",
+                         colour,
+                         {top_left.x, top_left.y, bottom_right.x, bottom_right.y}});
+  }
+  svg_.close();
+  return drawn;
+}
+
+void BoxPainter::draw_captions() {
+  if (captions_.size() > max_captions) return;
+  const Window area{map_.corner.x, map_.corner.y, map_.corner.x + map_.width(),
+                    map_.corner.y + map_.height()};
+  std::vector<Window> taken;
+  const auto is_free = [&](const Window& place) {
+    const auto meets = [&place](const Window& other) { return place.meets(other); };
+    return area.holds(place.min_x, place.min_y) && area.holds(place.max_x, place.max_y) &&
+           std::none_of(taken.begin(), taken.end(), meets);
+  };
+  const auto is_clear = [&](const Window& place) {
+    const auto covers = [&place](const Caption& other) { return place.meets(other.box); };
+    return is_free(place) && std::none_of(captions_.begin(), captions_.end(), covers);
+  };
+
+  svg_.open("g", {{"font-size", caption_size}, {"text-anchor", "middle"}});
+  for (const Caption& caption : captions_) {
+    if (caption.text.empty()) continue;
+    const double width = Svg::text_width(caption.text) * caption_size + 2;
+    const auto places = caption_places(caption.box, width, caption_size + 2);
+    auto place = std::find_if(places.begin(), places.end(), is_clear);
+    if (place == places.end()) place = std::find_if(places.begin(), places.end(), is_free);
+    if (place == places.end()) continue;
+    taken.push_back(*place);
+    svg_.element("rect", {{"x", place->min_x},
+                          {"y", place->min_y},
+                          {"width", place->width()},
+                          {"height", place->height()},
+                          {"rx", 2},
+                          {"fill", map_background},
+                          {"fill-opacity", 0.7}});
+    svg_.element(
+        "text",
+        {{"x", place->min_x + width / 2}, {"y", place->max_y - 2.5}, {"fill", caption.colour}},
+        caption.text);
+  }
+  svg_.close();
+}
+
+}  // namespace yawbox::tools

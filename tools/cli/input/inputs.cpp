@@ -1,0 +1,153 @@
+#include "cli/input/inputs.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <utility>
+
+#include "cli/drawing/svg.hpp"
+#include "cli/progress.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::tools {
+namespace {
+
+/// The rows that lie in the scene; nothing stands for all of them.
+std::optional<std::vector<std::int32_t>> scene_rows(const std::string& path,
+                                                    const io::TextColumn* column,
+                                                    const SceneOptions& options) {
+  if (!options.frame.empty() && options.all_frames) {
+    throw UsageError("--frame and --all-frames exclude each other");
+  }
+  if (column == nullptr || column->size() == 0 || options.all_frames) return std::nullopt;
+  auto frames = io::Categories::for_frames();
+  const std::vector<std::int32_t> ids = frames.ids(*column);
+  if (options.frame.empty()) {
+    if (frames.names().size() == 1) return std::nullopt;
+    throw UsageError(path + " holds " + std::to_string(frames.names().size()) +
+                     " frames, but a scan shows one; choose it with --frame (the first is " +
+                     io::quote(frames.names().front()) + "), or give --all-frames");
+  }
+
+  const std::int32_t chosen = frames.id(options.frame);
+  std::vector<std::int32_t> rows;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (ids[row] == chosen) rows.push_back(static_cast<std::int32_t>(row));
+  }
+  // A frame may be truly empty, as where a detector found nothing; or its name may be mistyped.
+  if (rows.empty()) note(path + " has no row of frame " + io::quote(options.frame));
+  return rows;
+}
+
+/// Whether a column's name says which `word` a row has: "Frame_ID" does, but not "frame_count".
+bool identifies(std::string_view name, std::string_view word) {
+  if (!io::equal_ignoring_case(name.substr(0, word.size()), word)) return false;
+  name.remove_prefix(std::min(name.find_first_not_of("_- .", word.size()), name.size()));
+  const auto endings = {"", "s", "id", "idx", "index", "no", "nr", "num", "number", "name"};
+  return std::any_of(endings.begin(), endings.end(),
+                     [&](const char* ending) { return io::equal_ignoring_case(name, ending); });
+}
+
+}  // namespace
+
+void add_calibration_option(Command& command, std::string& path) {
+  command.text("--calib", "PATH", path,
+               "For KITTI labels: a calibration file, or a folder of them");
+}
+
+io::BoxFile read_box_file(const std::string& path, const std::string& calibration) {
+  Progress progress("reading " + Svg::shorten(std::filesystem::path(path).filename().string(), 40));
+  io::BoxFile file = io::read_boxes(path, calibration, progress.callback());
+  refuse_misnamed_column(path, file.table, "frame", {"frame"});
+  return file;
+}
+
+void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
+                            std::initializer_list<std::string_view> words) {
+  if (io::find_column(table.columns, name) != nullptr) return;
+  for (const io::TextColumn& column : table.columns) {
+    const auto is_named = [&](std::string_view word) { return identifies(column.name(), word); };
+    if (std::none_of(words.begin(), words.end(), is_named)) continue;
+    for (std::int64_t row = 1; row < column.size(); ++row) {
+      if (column[row] == column[0]) continue;
+      throw Error(path + ": has no " + name + " column, but its boxes differ in " +
+                  io::quote(column.name()) + "; rename that to \"" + name +
+                  "\" to keep them apart, or to \"other\" to take them together");
+    }
+  }
+}
+
+void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
+                      const io::BoxFile& b) {
+  if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
+  note((a.uncalibrated ? path_a : path_b) +
+       " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
+       "frame, give --calib");
+}
+
+void add_scene_options(Command& command, SceneOptions& options) {
+  add_calibration_option(command, options.calibration);
+  command.text("--frame", "NAME", options.frame, "Take only this frame from files with frames");
+  command.flag("--all-frames", options.all_frames, "Put all frames into the one scene");
+  command.integer("--scan-width", "N", options.scan_width, 3, 1024,
+                  "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
+}
+
+io::PointTable read_scene_points(const std::string& path, const SceneOptions& options) {
+  std::optional<int> width;
+  if (options.scan_width != 0) width = static_cast<int>(options.scan_width);
+  io::PointTable table = io::read_points(path, width);
+  const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options);
+  if (rows) return io::select_rows(table, *rows);
+  return table;
+}
+
+io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options) {
+  io::BoxFile file = read_box_file(path, options.calibration);
+  if (file.uncalibrated && file.table.size() > 0) {
+    throw UsageError(path +
+                     " holds KITTI labels, which are in the camera's frame; beside a scan they "
+                     "need --calib");
+  }
+  const auto rows = scene_rows(path, file.table.frames(), options);
+  if (rows) return io::select_rows(file.table, *rows);
+  return std::move(file.table);
+}
+
+void add_column(io::BoxTable& table, io::TextColumn results) {
+  for (io::TextColumn& column : table.columns) {
+    if (!io::equal_ignoring_case(column.name(), results.name())) continue;
+    std::string free_name = column.name();
+    while (io::find_column(table.columns, free_name) != nullptr) free_name.insert(0, "input_");
+    column.rename(free_name);
+  }
+  table.columns.push_back(std::move(results));
+}
+
+void add_column(io::BoxTable& table, const std::string& name, View<const std::int32_t> values) {
+  io::TextColumn column(name);
+  for (std::int64_t row = 0; row < values.rows(); ++row) {
+    column.push_back(std::to_string(values(row)));
+  }
+  add_column(table, std::move(column));
+}
+
+void check_svg_path(const std::string& path) {
+  if (io::has_extension(path, ".svg") || !std::filesystem::path(path).has_extension()) return;
+  throw UsageError(path + ": the picture is SVG, so its name must end in .svg");
+}
+
+void protect_input(const std::string& input, const std::string& output) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, output, error); };
+  const fs::path name = fs::path(output).filename();
+  if (is_output(input == "-" ? "/dev/stdin" : input) ||
+      (!input.empty() && io::has_extension(output, ".txt") &&
+       (is_output(input / name) || is_output(input / ("data" / name))))) {
+    throw UsageError(output + " is an input, and would be overwritten");
+  }
+}
+
+}  // namespace yawbox::tools
