@@ -52,48 +52,21 @@ test_support = declare_dependency(
   compile_args: source_dir_flag,
 )
 
-foreach topic : [
-  'adapters',
-  'anchors',
-  'angles',
-  'box_filter',
-  'codecs',
-  'concurrency',
-  'corners',
-  'eigen',
-  'elementary',
-  'evaluation',
-  'fitting',
-  'heads',
-  'hostile',
-  'hull',
-  'nms',
-  'observation',
-  'overlap',
-  'pinned',
-  'points',
-  'workspace',
-]
+# Each folder mirrors one of lib/, and lists its programs: NAME_test.cpp becomes the test NAME.
+topic_tests = []
+foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'tracking', 'scene', 'evaluation']
+  subdir(folder)
+endforeach
+foreach source : topic_tests
   program = executable(
-    topic + '_test',
-    topic + '_test.cpp',
+    fs.stem(source),
+    source,
+    include_directories: private_headers,
     dependencies: test_support,
     override_options: test_options,
   )
-  test(topic, program, suite: 'core', timeout: 300)
+  test(fs.stem(source).split('_test')[0], program, suite: 'core', timeout: 300)
 endforeach
-
-test('tier_symbols', find_program('tier_symbols.sh'), args: [find_program('nm').full_path(), tier_libs], suite: 'core')
-
-subdir('scene')
-
-heads_real_data = executable(
-  'heads_real_data_test',
-  'heads_real_data_test.cpp',
-  dependencies: [test_support, yawbox_io_dep],
-  override_options: ['optimization=0'],
-)
-test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
 foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes']
@@ -117,4 +90,4 @@ test(
 subdir('gpu')
 subdir('fuzz')
 subdir('io')
-subdir('tools')
+subdir('cli')

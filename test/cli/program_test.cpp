@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "cli/terminal.hpp"
 #include "support/catch.hpp"
-#include "tools/terminal.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::test {

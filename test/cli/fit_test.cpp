@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
+#include "cli/terminal.hpp"
 #include "support/catch.hpp"
 #include "support/clusters.hpp"
-#include "tools/terminal.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::test {

@@ -1,4 +1,4 @@
-#include "tools/terminal.hpp"
+#include "cli/terminal.hpp"
 
 #include <sys/wait.h>
 

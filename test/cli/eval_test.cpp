@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/terminal.hpp"
 #include "support/catch.hpp"
-#include "tools/terminal.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::test {

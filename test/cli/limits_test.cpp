@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "cli/terminal.hpp"
 #include "support/catch.hpp"
-#include "tools/terminal.hpp"
 
 namespace yawbox::test {
 namespace {

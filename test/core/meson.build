@@ -1,0 +1,1 @@
+topic_tests += files('concurrency_test.cpp', 'workspace_test.cpp')

@@ -1,0 +1,9 @@
+topic_tests += files('anchors_test.cpp', 'angles_test.cpp', 'codecs_test.cpp', 'heads_test.cpp')
+
+heads_real_data = executable(
+  'heads_real_data_test',
+  'heads_real_data_test.cpp',
+  dependencies: [test_support, yawbox_io_dep],
+  override_options: ['optimization=0'],
+)
+test('heads_real_data', heads_real_data, suite: 'real', timeout: 300)
