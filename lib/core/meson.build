@@ -1,5 +1,6 @@
 library_sources += files(
   'fill.cpp',
+  'groups.cpp',
   'parallel.cpp',
   'radix_sort.cpp',
   'scratch.cpp',
