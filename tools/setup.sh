@@ -4,20 +4,33 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 build_packages=(g++ meson ninja-build pkg-config libeigen3-dev libcli11-dev liblzf-dev)
 
+# apt-get as root. A freshly booted machine holds apt's locks while it updates itself, so this waits
+# for up to ten minutes. DPkg::Lock::Timeout would not do: it leaves out the lock of the lists.
+apt_get() {
+  local as_root=() output deadline=$((SECONDS + 600))
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  until output=$("${as_root[@]}" env LC_ALL=C DEBIAN_FRONTEND=noninteractive apt-get -qq "$@" 2>&1 </dev/null); do
+    if [[ $output != *'Could not get lock'* ]] || [ $SECONDS -ge $deadline ]; then
+      echo "$output" >&2
+      return 1
+    fi
+    echo "Waiting for another program to release apt's lock" >&2
+    sleep 5
+  done
+}
+
 # Installs those of the named Debian or Ubuntu packages that are missing. On other systems Meson
 # says what it cannot find.
 install_packages() {
   command -v apt-get >/dev/null || return 0
-  local package missing=() as_root=()
+  local package missing=()
   for package; do
     dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "Installing with apt-get: ${missing[*]}" >&2
-  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+  apt_get update
+  apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
 # The compute capability of this machine's GPU, if nvcc knows it. Otherwise 75, whose PTX runs on
