@@ -3,28 +3,6 @@ if not cli11.found()
   subdir_done()
 endif
 
-# In the order of --help. commands/NAME.cpp defines `void add_NAME(Command& program)`.
-commands = [
-  'iou',
-  'nms',
-  'count',
-  'fit',
-  'view',
-  'cut',
-  'paste',
-  'eval',
-  'demo',
-  'info',
-]
-
-command_sources = []
-command_list = ''
-foreach name : commands
-  command_sources += files('cli/commands' / name + '.cpp')
-  command_list += ' X(@0@)'.format(name)
-endforeach
-configure_file(output: 'command_list.hpp', configuration: {'YAWBOX_COMMANDS(X)': command_list})
-
 # CLI11 compiles three times faster unoptimised, and runs once.
 command_parser = static_library(
   'command_parser',
@@ -35,10 +13,19 @@ command_parser = static_library(
 
 yawbox_program = executable(
   'yawbox',
-  command_sources,
   has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
   files(
+    'cli/commands/count.cpp',
+    'cli/commands/cut.cpp',
+    'cli/commands/demo.cpp',
+    'cli/commands/eval.cpp',
+    'cli/commands/fit.cpp',
+    'cli/commands/info.cpp',
+    'cli/commands/iou.cpp',
+    'cli/commands/nms.cpp',
+    'cli/commands/paste.cpp',
     'cli/commands/street.cpp',
+    'cli/commands/view.cpp',
     'cli/compute.cpp',
     'cli/drawing/birds_eye.cpp',
     'cli/drawing/box_layer.cpp',

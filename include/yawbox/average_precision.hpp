@@ -117,4 +117,31 @@ YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<float> matches,
 YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<double> matches,
                                           const AveragePrecisionOptions& options = {});
 
+/// The mean over the classes that have ground truth; nothing if none has.
+YAWBOX_API std::optional<double> mean_average_precision(
+    const std::vector<ClassEvaluation>& classes);
+
+/// How the boxes fared whose centres lie from `from` up to `to` metres from the origin, in x and y.
+struct RangeBand {
+  double from = 0;
+  double to = 0;  ///< not included; infinite for the last band
+  /// The classes that `evaluate_matches` scores on the whole record, in the same order.
+  std::vector<ClassEvaluation> classes;
+};
+
+/// Scores bands of range that meet at `edges`, which are finite, above 0 and rising. `record` is
+/// what `box_matches` made of these boxes. A prediction whose IoU exceeds the threshold goes into
+/// the band of its box of the truth, so every verdict stands and the bands' counts add up to the
+/// whole.
+YAWBOX_API std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record,
+                                                       View<const float> pred_boxes,
+                                                       View<const float> target_boxes,
+                                                       const std::vector<double>& edges,
+                                                       const AveragePrecisionOptions& options = {});
+YAWBOX_API std::vector<RangeBand> evaluate_range_bands(BoxMatches<double> record,
+                                                       View<const double> pred_boxes,
+                                                       View<const double> target_boxes,
+                                                       const std::vector<double>& edges,
+                                                       const AveragePrecisionOptions& options = {});
+
 }  // namespace yawbox

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/arguments.hpp"
 #include "core/radix_sort.hpp"
-#include "evaluation/recall_samples.hpp"
+#include "evaluation/classes.hpp"
+#include "evaluation/curves.hpp"
 #include "evaluation/records.hpp"
 
 namespace yawbox {
@@ -17,92 +17,13 @@ using detail::Arguments;
 using std::int32_t;
 using std::int64_t;
 
-template <class T>
-int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& options,
-                      const Arguments& check) {
-  if (options.num_classes) check.count("num_classes", *options.num_classes);
-  if (options.class_names) {
-    const auto named = static_cast<int64_t>(options.class_names->size());
-    if (options.num_classes.value_or(named) == named) return named;
-    check.fail("num_classes is " + std::to_string(*options.num_classes) + ", but there are " +
-               std::to_string(named) + " class_names");
-  }
-  if (options.num_classes) return *options.num_classes;
-
-  int32_t greatest = -1;
-  for (const BoxMatches<T>& record : matches) {
-    for (const int32_t label : record.pred_labels) greatest = std::max(greatest, label);
-    for (const int32_t label : record.gt_labels) greatest = std::max(greatest, label);
-  }
-  if (const auto* table = std::get_if<ClassThresholds>(&options.iou_threshold)) {
-    if (!table->empty()) greatest = std::max(greatest, table->rbegin()->first);
-  }
-  return int64_t{greatest} + 1;
-}
-
-/// The scored classes, with their labels, thresholds and `gt_count`.
-template <class T>
-std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
-                                            const AveragePrecisionOptions& options,
-                                            int64_t class_count, const Arguments& check) {
-  std::map<int32_t, int64_t> gt_counts;
-  for (const BoxMatches<T>& record : matches) {
-    for (const int32_t label : record.gt_labels) ++gt_counts[label];
-  }
-  const auto is_class = [=](int32_t label) { return label >= 0 && label < class_count; };
-  const auto is_iou = [](double threshold) { return threshold >= 0 && threshold <= 1; };
-  std::vector<ClassEvaluation> classes;
-  const auto add = [&](int32_t label, double threshold) {
-    ClassEvaluation& scored = classes.emplace_back();
-    scored.label = label;
-    scored.iou_threshold = threshold;
-    scored.gt_count = gt_counts[label];
-  };
-
-  if (const auto* threshold = std::get_if<double>(&options.iou_threshold)) {
-    check.require(is_iou(*threshold), "iou_threshold", "from 0 to 1", *threshold);
-    for (const auto& entry : gt_counts) {
-      if (is_class(entry.first)) add(entry.first, *threshold);
-    }
-    return classes;
-  }
-  for (const auto& [label, threshold] : std::get<ClassThresholds>(options.iou_threshold)) {
-    if (!is_class(label)) {
-      check.fail("iou_threshold lists the class " + std::to_string(label) + ", but there are " +
-                 std::to_string(class_count) + " classes, from 0");
-    }
-    check.element(is_iou(threshold), "iou_threshold", label, "from 0 to 1", threshold);
-    add(label, threshold);
-  }
-  return classes;
-}
-
-double area_under(const ClassEvaluation& scored, Interpolation interpolation) {
-  if (scored.hits() == 0 || scored.gt_count == 0) return 0;
-  if (interpolation == Interpolation::all) {
-    std::vector<double> envelope = scored.precision;
-    evaluation::raise_to_envelope(envelope);
-    return std::accumulate(envelope.begin(), envelope.end(), 0.0) /
-           static_cast<double>(scored.gt_count);
-  }
-  evaluation::Samples samples{};
-  auto slot = samples.begin();
-  for (const int64_t hit : evaluation::sampled_hits(scored.hits(), scored.gt_count)) {
-    *slot++ = scored.precision[hit];
-  }
-  evaluation::raise_to_envelope(samples);
-  return interpolation == Interpolation::r11 ? evaluation::mean_r11(samples)
-                                             : evaluation::mean_r40(samples);
-}
-
 /// Gives the verdicts. Only a prediction that is best for its box can be a hit, and that shows
 /// without sorting; the ranks are needed for the curve alone.
 template <class T>
 class Judge {
  public:
-  explicit Judge(BoxEvaluation& result) : result_(result), class_sizes_(result.classes.size()) {
-    for (const ClassEvaluation& scored : result.classes) labels_.push_back(scored.label);
-  }
+  explicit Judge(BoxEvaluation& result)
+      : result_(result), slots_(result.classes), class_sizes_(result.classes.size()) {}
 
   void add(const BoxMatches<T>& record) {
     const std::size_t first = result_.verdicts.size();
@@ -112,7 +33,7 @@ class Judge {
 
     std::vector<int32_t> takers(record.gt_labels.size(), -1);
     for (std::size_t i = 0; i < count; ++i) {
-      const int64_t slot = slot_of(record.pred_labels[i]);
+      const int64_t slot = slots_.slot_of(record.pred_labels[i]);
       if (slot < 0) continue;
       const auto threshold = static_cast<T>(result_.classes[slot].iou_threshold);
       verdicts[i] =
@@ -146,7 +67,7 @@ class Judge {
         scored.precision.push_back(hits / (hits + static_cast<double>(scored.false_alarms)));
         scored.scores.push_back(score_of(key));
       }
-      scored.average_precision = area_under(scored, interpolation);
+      scored.average_precision = evaluation::area_under(scored, interpolation);
     }
   }
 
@@ -164,7 +85,7 @@ class Judge {
     for (const BoxMatches<T>& record : matches) {
       for (std::size_t i = 0; i < record.pred_scores.size(); ++i, ++verdict) {
         if (*verdict == Verdict::unscored) continue;
-        rankings[slot_of(record.pred_labels[i])].push_back(
+        rankings[slots_.slot_of(record.pred_labels[i])].push_back(
             {rank_key(record.pred_scores[i]), static_cast<int32_t>(*verdict)});
       }
     }
@@ -181,16 +102,8 @@ class Judge {
     return detail::read<T>(&bits);
   }
 
-  /// The label's place among the scored classes, or -1.
-  int64_t slot_of(int32_t label) const {
-    // Usually every class is scored.
-    if (static_cast<std::size_t>(label) < labels_.size() && labels_[label] == label) return label;
-    const auto found = std::lower_bound(labels_.begin(), labels_.end(), label);
-    return found != labels_.end() && *found == label ? found - labels_.begin() : -1;
-  }
-
   BoxEvaluation& result_;
-  std::vector<int32_t> labels_;
+  evaluation::ClassSlots slots_;
   std::vector<std::size_t> class_sizes_;
 };
 
@@ -210,7 +123,7 @@ BoxEvaluation evaluate(const char* function, MatchRecords<T> matches,
   check.count("the number of predictions", pred_count);
 
   BoxEvaluation result;
-  result.classes = choose_classes(matches, options, count_classes(matches, options, check), check);
+  result.classes = evaluation::choose_classes(matches, options, check);
   result.verdicts.reserve(pred_count);
   Judge<T> judge(result);
   for (const BoxMatches<T>& record : matches) judge.add(record);
@@ -226,7 +139,7 @@ AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOption
                 "macro or none", static_cast<int>(options.average));
   AveragePrecision result;
   if (options.average == Average::none) {
-    const int64_t count = count_classes(matches, options, check);
+    const int64_t count = evaluation::count_classes(matches, options, check);
     if (count > max_listed_classes) {
       check.fail("Average::none lists at most " + std::to_string(max_listed_classes) +
                  " classes, but there are " + std::to_string(count));
@@ -269,6 +182,18 @@ BoxEvaluation evaluate_matches(MatchRecords<float> matches,
 BoxEvaluation evaluate_matches(MatchRecords<double> matches,
                                const AveragePrecisionOptions& options) {
   return evaluate("evaluate_matches", matches, options);
+}
+
+std::optional<double> mean_average_precision(const std::vector<ClassEvaluation>& classes) {
+  double sum = 0;
+  int64_t count = 0;
+  for (const ClassEvaluation& scored : classes) {
+    if (scored.gt_count == 0) continue;
+    sum += scored.average_precision;
+    ++count;
+  }
+  if (count == 0) return std::nullopt;
+  return sum / static_cast<double>(count);
 }
 
 }  // namespace yawbox

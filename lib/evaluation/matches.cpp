@@ -1,38 +1,23 @@
+// The matcher for any boxes: each prediction goes with the box that it overlaps most.
+
 #include "yawbox/matches.hpp"
 
 #include <algorithm>
 #include <utility>
 
 #include "core/arguments.hpp"
-#include "core/radix_sort.hpp"
-#include "evaluation/scene_pairs.hpp"
+#include "evaluation/pairs.hpp"
 
 namespace yawbox {
 namespace {
 
+using detail::Group;
+using evaluation::id_at;
 using std::int32_t;
 using std::int64_t;
-using Ids = std::optional<View<const int32_t>>;
 using Mask = std::optional<View<const std::uint8_t>>;
-/// An input row, keyed by its scene.
-using Row = detail::Keyed<std::uint32_t>;
 
-int32_t id_at(const Ids& ids, int32_t row) { return ids ? (*ids)(row) : 0; }
 bool is_masked(const Mask& mask, int32_t row) { return mask && (*mask)(row) != 0; }
-
-/// The rows that `skipped` does not mark, by scene and otherwise in order.
-std::vector<Row> rows_by_scene(int64_t count, const Ids& batch, const Mask& skipped,
-                               Workspace& workspace) {
-  std::vector<Row> rows;
-  rows.reserve(count);
-  for (int32_t row = 0; row < count; ++row) {
-    if (!is_masked(skipped, row)) rows.push_back({detail::ascending_key(id_at(batch, row)), row});
-  }
-  if (!std::is_sorted(rows.begin(), rows.end(), [](Row a, Row b) { return a.key < b.key; })) {
-    detail::radix_sort(rows.data(), static_cast<int64_t>(rows.size()), workspace);
-  }
-  return rows;
-}
 
 /// Fills a record, one scene after another.
 template <class T>
@@ -55,19 +40,24 @@ class Matcher {
     }
   }
 
-  void add_scene(const Row* preds, int64_t pred_count, const Row* targets, int64_t target_count,
-                 Workspace& workspace) {
-    const std::size_t first = record_.pred_index.size();
-    list_candidates(targets, target_count);
-    for (int64_t i = 0; i < pred_count; ++i) add_prediction(preds[i].index);
-    if (target_count == 0) return;
+  void add_scene(const Group& all_preds, const Group& targets, Workspace& workspace) {
+    const std::size_t first = size();
+    list_candidates(targets);
+    for (const int32_t row : all_preds) {
+      if (!is_masked(preds_.ignore_mask, row)) add_prediction(row);
+    }
+    const Group preds{all_preds.id, static_cast<int32_t>(size() - first),
+                      record_.pred_index.data() + first};
+    if (preds.size == 0 || targets.size == 0) return;
 
     pairs_.for_each(
-        gather(preds_.boxes, preds, pred_count, pred_boxes_),
-        gather(target_.boxes, targets, target_count, target_boxes_), measure_, workspace,
-        [&](int32_t a, int32_t b, T iou) { consider(first + a, targets[b].index, iou); });
+        evaluation::gather<T>(preds_.boxes, preds, pred_boxes_),
+        evaluation::gather<T>(target_.boxes, targets, target_boxes_), measure_, workspace,
+        [&](int32_t a, int32_t b, T iou) { consider(first + a, targets.rows[b], iou); });
   }
 
+  /// The predictions so far.
+  std::size_t size() const { return record_.pred_index.size(); }
   BoxMatches<T> take_record() { return std::move(record_); }
 
  private:
@@ -78,34 +68,21 @@ class Matcher {
     bool has_region;
   };
 
-  static View<const T> gather(View<const T> boxes, const Row* rows, int64_t count,
-                              std::vector<T>& copy) {
-    const auto in_step = [](Row a, Row b) { return b.index == a.index + 1; };
-    if (std::equal(rows, rows + count - 1, rows + 1, in_step)) {
-      return boxes.middle_rows(rows->index, count);
-    }
-    copy.resize(7 * count);
-    for (int64_t i = 0; i < count; ++i) {
-      for (int col = 0; col < 7; ++col) copy[7 * i + col] = boxes(rows[i].index, col);
-    }
-    return {copy.data(), count, 7};
-  }
-
   auto find_candidates(int32_t label) {
     return std::partition_point(candidates_.begin(), candidates_.end(),
                                 [label](const Candidates& c) { return c.label < label; });
   }
 
-  void list_candidates(const Row* targets, int64_t count) {
+  void list_candidates(const Group& targets) {
     labels_.clear();
-    for (int64_t i = 0; i < count; ++i) labels_.push_back(id_at(target_.labels, targets[i].index));
+    for (const int32_t row : targets) labels_.push_back(id_at(target_.labels, row));
     std::sort(labels_.begin(), labels_.end());
     labels_.erase(std::unique(labels_.begin(), labels_.end()), labels_.end());
     candidates_.clear();
     for (const int32_t label : labels_) candidates_.push_back({label, -1, false});
-    for (int64_t i = 0; i < count; ++i) {
-      Candidates& own = *find_candidates(id_at(target_.labels, targets[i].index));
-      const int32_t gt = gt_of_row_[targets[i].index];
+    for (const int32_t row : targets) {
+      Candidates& own = *find_candidates(id_at(target_.labels, row));
+      const int32_t gt = gt_of_row_[row];
       own.has_region |= gt < 0;
       if (own.first_gt < 0) own.first_gt = gt;
     }
@@ -147,7 +124,7 @@ class Matcher {
   std::vector<Candidates> candidates_;
   std::vector<T> pred_boxes_;
   std::vector<T> target_boxes_;
-  evaluation::ScenePairs<T> pairs_;
+  evaluation::OverlappingPairs<T> pairs_;
 };
 
 /// Leaves every list as a column.
@@ -181,24 +158,19 @@ template <class T>
 BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions& options,
                     Workspace& workspace) {
   check_arguments(preds, target, options.measure);
-  const auto pred_rows =
-      rows_by_scene(preds.boxes.rows(), preds.batch, preds.ignore_mask, workspace);
-  const auto target_rows = rows_by_scene(target.boxes.rows(), target.batch, {}, workspace);
-  const Row* const preds_end = pred_rows.data() + pred_rows.size();
-  const Row* const targets_end = target_rows.data() + target_rows.size();
+  int64_t kept = 0;
+  for (int32_t row = 0; row < preds.boxes.rows(); ++row) kept += !is_masked(preds.ignore_mask, row);
 
-  Matcher<T> matcher(preds, target, options.measure, pred_rows.size());
-  const Row* targets = target_rows.data();
-  for (const Row* first = pred_rows.data(); first != preds_end;) {
-    const auto is_later = [scene = first->key](Row row) { return row.key > scene; };
-    const auto is_earlier = [scene = first->key](Row row) { return row.key < scene; };
-    const Row* const last = std::find_if(first, preds_end, is_later);
-    targets = std::find_if_not(targets, targets_end, is_earlier);
-    matcher.add_scene(first, last - first, targets,
-                      std::find_if(targets, targets_end, is_later) - targets, workspace);
-    first = last;
-    if (options.progress) options.progress(last - pred_rows.data(), preds_end - pred_rows.data());
-  }
+  Matcher<T> matcher(preds, target, options.measure, kept);
+  const auto add_scene = [&](const Group& pred_rows, const Group& target_rows) {
+    const std::size_t before = matcher.size();
+    matcher.add_scene(pred_rows, target_rows, workspace);
+    if (options.progress && matcher.size() > before) {
+      options.progress(static_cast<int64_t>(matcher.size()), kept);
+    }
+  };
+  evaluation::for_each_scene(preds.boxes.rows(), preds.batch, target.boxes.rows(), target.batch,
+                             workspace, add_scene);
   return matcher.take_record();
 }
 

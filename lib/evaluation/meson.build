@@ -1,1 +1,9 @@
-library_sources += files('average_precision.cpp', 'matches.cpp')
+library_sources += files(
+  'average_precision.cpp',
+  'curves.cpp',
+  'kitti/evaluator.cpp',
+  'kitti/matching.cpp',
+  'matches.cpp',
+  'pairs.cpp',
+  'range_bands.cpp',
+)

@@ -5,8 +5,6 @@ coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 yawbox_io_lib = library(
   'yawbox-io',
   files(
-    '../evaluation/kitti/evaluator.cpp',
-    '../evaluation/kitti/matching.cpp',
     'boxes/box_file.cpp',
     'boxes/box_table.cpp',
     'files/file.cpp',

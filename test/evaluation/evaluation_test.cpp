@@ -2,12 +2,15 @@
 #include <cmath>
 #include <numeric>
 #include <set>
+#include <tuple>
 
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/average_precision.hpp"
+#include "yawbox/kitti.hpp"
 #include "yawbox/overlap.hpp"
+#include "yawbox/scene_pairs.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -311,6 +314,105 @@ TEST_CASE("misuse of the evaluation is named") {
         "box_matches: target.batch is given without preds.batch");
   CHECK(match_error(side.as_predictions(), Measure::giou3d) ==
         "box_matches: measure must be iou3d, iou_bev or iou_nearest_bev");
+}
+
+using PairList = std::vector<std::tuple<int, int, float>>;
+
+PairList listed(const std::vector<BoxPair<float>>& pairs) {
+  PairList list;
+  for (const auto& [a, b, value] : pairs) list.emplace_back(a, b, value);
+  return list;
+}
+
+TEST_CASE("pairs within scenes are the matrix's entries whose scene ids agree") {
+  Side a(crowd(90, 1), 1);
+  Side b(crowd(70, 2), 2);
+  // Scenes that only one side has: first, in between and last.
+  a.batch[5] = INT32_MIN;
+  a.batch[6] = 1;
+  b.batch[7] = 2;
+  b.batch[8] = INT32_MAX;
+  Table<float> iou(90, 70);
+  Workspace workspace;
+  boxes_iou_bev(a.boxes.view(), b.boxes.view(), iou, workspace);
+  for (const float threshold : {0.0F, 0.1F}) {
+    PairList expected;
+    for (int i = 0; i < iou.rows; ++i) {
+      for (int j = 0; j < iou.cols; ++j) {
+        if (a.batch[i] == b.batch[j] && iou[i][j] > threshold)
+          expected.emplace_back(i, j, iou[i][j]);
+      }
+    }
+    REQUIRE(!expected.empty());
+    CHECK(listed(pairs_within_scenes(a.boxes.view(), a.batch, b.boxes.view(), b.batch,
+                                     Measure::iou_bev, threshold)) == expected);
+    // The second round has each scene's rows side by side.
+    std::sort(a.batch.begin(), a.batch.end());
+  }
+}
+
+TEST_CASE("a rule of one's own sees one scene at a time") {
+  const Table<float> boxes = {{1, 0, 0, 1, 1, 1, 0}, {2, 0, 0, 1, 1, 1, 0}, {4, 0, 0, 1, 1, 1, 0}};
+  const auto pairs_of = [&](const Ids& a_batch, const PairFinder<float>& find) {
+    return listed(pairs_within_scenes(boxes.view(), a_batch, boxes.view(), Ids{3, 9, 9}, find));
+  };
+  const auto last_with_last = [](View<const float> a, View<const float> b) {
+    const auto i = static_cast<std::int32_t>(a.rows() - 1);
+    const auto j = static_cast<std::int32_t>(b.rows() - 1);
+    return std::vector<BoxPair<float>>{{i, j, a(i, 0) - b(j, 0)}};
+  };
+  CHECK(pairs_of({9, 5, 3}, last_with_last) == PairList{{0, 2, -3}, {2, 0, 3}});
+
+  const auto out_of_range = [](auto, auto) { return std::vector<BoxPair<float>>{{1, 0, 0}}; };
+  CHECK_THAT(error_of([&] { pairs_of({9, 5, 3}, out_of_range); }), has_text("not in its scene"));
+  CHECK_THAT(error_of([&] { pairs_of({9, 5}, last_with_last); }), has_text("a_batch must have 3"));
+}
+
+TEST_CASE("a hit goes into the range band of its box of the truth") {
+  constexpr std::int32_t car = 2'000'000'000;  // times the bands, it would overflow
+  const Table<float> truth = {
+      {29.9F, 0, 0, 4, 2, 2, 0}, {0, 30, 0, 4, 2, 2, 0}, {9, 9, 0, 4, 2, 2, 0}};
+  const Table<float> found = {
+      {30.1F, 0, 0, 4, 2, 2, 0}, {-30, 40, 0, 4, 2, 2, 0}, {9, 9, 0, 4, 2, 2, 0}};
+  const std::vector<float> scores = {0.5F, 0.9F, 0.7F};
+  const Ids labels = {car, car, -1};
+  auto record = box_matches<float>({found, scores, labels}, {truth, labels});
+  const auto bands_at = [&](const std::vector<double>& edges) {
+    return evaluate_range_bands(record, found.view(), truth.view(), edges);
+  };
+
+  using Row = std::tuple<double, double, int, int, int, std::optional<double>>;
+  std::vector<Row> rows;
+  for (const RangeBand& band : bands_at({30, 50})) {
+    REQUIRE(band.classes.size() == 1);
+    const ClassEvaluation& own = band.classes[0];
+    CHECK(own.label == car);
+    rows.emplace_back(band.from, band.to, own.gt_count, own.hits(), own.false_alarms,
+                      mean_average_precision(band.classes));
+  }
+  CHECK(rows == std::vector<Row>{{0, 30, 1, 1, 0, 1},
+                                 {30, 50, 1, 0, 0, 0},
+                                 {50, HUGE_VAL, 0, 0, 1, std::nullopt}});
+  CHECK(bands_at({}).at(0).classes.at(0).average_precision == 0.25);
+
+  for (const double edge : {30.0, 0.0, HUGE_VAL, double{NAN}}) {
+    CHECK_THAT(error_of([&] { bands_at({30, edge}); }), has_text("edges[1] must be finite"));
+  }
+  record.pred_index.clear();
+  CHECK_THAT(error_of([&] { bands_at({30}); }), has_text("pred_index must hold the rows"));
+}
+
+TEST_CASE("the KITTI benchmark needs only the core library") {
+  KittiObject car{"car", 0, 0, 0, {100, 100, 200, 160}, 1.5, 1.75, 4, {2, 1.5, 20}, 0, 0.9};
+  KittiEvaluator evaluator;
+  for (int frame = 0; frame < 21; ++frame) evaluator.add_frame({car}, {car});
+  car.occlusion = 3;
+  evaluator.add_frame({car}, {});
+  const KittiClassReport cars = evaluator.report().classes[0];
+  CHECK(cars.labels[2] == 21);
+  CHECK(cars.all_labels == 22);
+  REQUIRE(cars.scores.size() == 6);
+  for (const KittiScore& score : cars.scores) CHECK(score.curves[1].r40 == 50);
 }
 
 }  // namespace

@@ -161,7 +161,8 @@ void run_program(int argc, char** argv, void (*add_commands)(Command& program)) 
       "Example:\n"
       "  yawbox demo\n"
       "  yawbox nms --help");
-  app.get_formatter()->column_width(32);
+  constexpr std::size_t names_width = 32;  // most options then share a line with their help
+  app.get_formatter()->column_width(names_width);
   app.get_formatter()->label("REQUIRED", "(required)");
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.get_formatter()->label("Positionals", "Arguments");

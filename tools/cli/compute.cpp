@@ -27,9 +27,9 @@ bool suits_float(Precision precision, std::initializer_list<View<const double>> 
   if (precision == Precision::float64) return false;
   if (precision == Precision::automatic) {
     return holds_for_all(inputs, [](std::int64_t col, double size) {
-      if (col < 3) return size <= 1000;
-      if (col < 6) return size == 0 || (size >= 1e-9 && size <= 1e9);
-      return size <= 1e4;
+      if (col < 3) return size <= most_float_coordinate;
+      if (col < 6) return size == 0 || (size >= least_side && size <= most_side);
+      return size <= most_yaw;
     });
   }
   const auto fits = [](std::int64_t /*col*/, double size) {

@@ -10,6 +10,12 @@
 
 namespace yawbox::tools {
 
+// Within these limits float32 keeps the library's stated accuracy.
+inline constexpr double most_float_coordinate = 1000;  // metres, where its step is 0.06 mm
+inline constexpr double least_side = 1e-9;
+inline constexpr double most_side = 1e9;
+inline constexpr double most_yaw = 1e4;
+
 enum class Precision { automatic, float32, float64 };
 enum class Device { cpu, cuda };
 
@@ -26,9 +32,8 @@ void add_device_option(Command& command, ComputeOptions& options);
 void add_measure_option(Command& command, Measure& measure);
 
 /// Whether to compute in float32 on these arrays, each of boxes or of points. Left to choose, it
-/// does if float32 keeps the library's accuracy on all of them: coordinates within 1 km of the
-/// origin, sides 0 or from 1e-9 to 1e9, and |yaw| up to 1e4. Throws if the device is a GPU and
-/// there is none, or if the answer for it is no.
+/// does if all of them are within the limits above, but for sides of 0. Throws if the device is a
+/// GPU and there is none, or if the answer for it is no.
 bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs);
 
 /// Parsed numbers in the precision that is computed in. Doubles are not copied.

@@ -32,7 +32,8 @@ std::vector<BoxPair<float>> sparse_pairs(View<const float> a, View<const float> 
   const Floats first(a);
   const Floats second(b);
   // A strip of the matrix at a time, which bounds the memory.
-  const std::int64_t strip = std::clamp<std::int64_t>((1 << 24) / b.rows(), 1, a.rows());
+  constexpr std::int64_t strip_values = 1 << 24;  // 64 MB, which any GPU can spare
+  const std::int64_t strip = std::clamp<std::int64_t>(strip_values / b.rows(), 1, a.rows());
   const Floats matrix(strip, b.rows());
   for (std::int64_t begin = 0; begin < a.rows(); begin += strip) {
     const std::int64_t rows = std::min(strip, a.rows() - begin);

@@ -3,16 +3,33 @@
 #include <new>
 
 #include "cli/command.hpp"
-#include "command_list.hpp"
 
 namespace yawbox::tools {
 
-#define YAWBOX_DECLARE(name) void add_##name(Command& program);
-YAWBOX_COMMANDS(YAWBOX_DECLARE)
+// Each is defined in commands/NAME.cpp.
+void add_iou(Command& program);
+void add_nms(Command& program);
+void add_count(Command& program);
+void add_fit(Command& program);
+void add_view(Command& program);
+void add_cut(Command& program);
+void add_paste(Command& program);
+void add_eval(Command& program);
+void add_demo(Command& program);
+void add_info(Command& program);
 
+/// In the order of --help.
 void add_commands(Command& program) {
-#define YAWBOX_ADD(name) add_##name(program);
-  YAWBOX_COMMANDS(YAWBOX_ADD)
+  add_iou(program);
+  add_nms(program);
+  add_count(program);
+  add_fit(program);
+  add_view(program);
+  add_cut(program);
+  add_paste(program);
+  add_eval(program);
+  add_demo(program);
+  add_info(program);
 }
 
 }  // namespace yawbox::tools

@@ -11,8 +11,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr std::chrono::milliseconds redraw_interval(100);
-constexpr int bar_width = 20;
+constexpr std::chrono::milliseconds redraw_interval(100);  // smooth enough to the eye
+constexpr int bar_width = 20;  // leaves most of an 80-column line to the step's name
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "yawbox/ascii.hpp"
 #include "yawbox/attributes.hpp"
 
 namespace yawbox::io {
@@ -28,8 +29,7 @@ class YAWBOX_API Digits {
   std::size_t size_;
 };
 
-/// Equality but for the case of ASCII letters.
-YAWBOX_API bool equal_ignoring_case(std::string_view a, std::string_view b);
+using yawbox::equal_ignoring_case;
 
 /// A file's text made fit for a message: in quotes, cut short and without control characters.
 YAWBOX_API std::string quote(std::string_view text);

@@ -2,18 +2,14 @@
 #include <cmath>
 
 #include "evaluation/kitti/matching.hpp"
+#include "evaluation/kitti/pairs.hpp"
 #include "evaluation/kitti/rules.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/io/kitti_evaluation.hpp"
+#include "yawbox/kitti.hpp"
 
-namespace yawbox::io {
+namespace yawbox::evaluation::kitti {
 namespace {
 
-using evaluation::ClassRule;
-using evaluation::Intersection;
-using evaluation::Shape;
-using evaluation::test_count;
-using evaluation::tests;
 using Objects = std::vector<KittiObject>;
 
 /// A frame, with the shapes that all classes need.
@@ -25,13 +21,12 @@ struct Frame {
 };
 
 KittiScore score_of(KittiMetric metric, double min_overlap, bool is_official,
-                    const std::array<evaluation::Curves, 3>& curves) {
+                    const std::array<Curves, 3>& curves) {
   KittiScore score{metric, min_overlap, is_official, {}};
   for (std::size_t level = 0; level < curves.size(); ++level) {
     const auto& samples =
         metric == KittiMetric::aos ? curves[level].similarity : curves[level].precision;
-    score.curves[level] = {samples, 100 * evaluation::mean_r40(samples),
-                           100 * evaluation::mean_r11(samples)};
+    score.curves[level] = {samples, 100 * mean_r40(samples), 100 * mean_r11(samples)};
   }
   return score;
 }
@@ -52,7 +47,7 @@ class ClassEvaluator {
       if (!is_own && !is_neighbour) continue;
       own_labels_ += is_own;
       link_label(frame, label, first);
-      objects_.label_levels.push_back(is_own ? evaluation::label_level(label) : evaluation::never);
+      objects_.label_levels.push_back(is_own ? label_level(label) : never);
     }
   }
 
@@ -60,11 +55,12 @@ class ClassEvaluator {
     const std::vector<std::int32_t> ranking = objects_.ranking();
     KittiClassReport result;
     result.name = rule_.name;
+    result.all_labels = own_labels_;
     result.detections = static_cast<std::int64_t>(ranking.size());
     for (int level = 0; level < 3; ++level) result.labels[level] = objects_.counted_labels(level);
     for (int t = 0; t < test_count; ++t) {
       if (!is_supported_[t]) continue;
-      const auto curves = evaluation::trace_curves(objects_, ranking, links_[t], t);
+      const auto curves = trace_curves(objects_, ranking, links_[t], t);
       const auto add_score = [&](KittiMetric metric) {
         result.scores.push_back(
             score_of(metric, tests[t].min_overlap(rule_), tests[t].is_official, curves));
@@ -75,18 +71,15 @@ class ClassEvaluator {
     return result;
   }
 
-  /// Those of the class's type, whether or not they count.
-  std::int64_t own_labels() const { return own_labels_; }
-
  private:
   void add_detection(const Frame& frame, std::size_t row) {
     const KittiObject& object = frame.detections[row];
-    evaluation::Detection detection{*object.score, evaluation::detection_level(object),
-                                    equal_ignoring_case(object.type, rule_.name), 0};
+    Detection detection{*object.score, detection_level(object),
+                        equal_ignoring_case(object.type, rule_.name), 0};
     if (!detection.is_own && detection.level == 0) return;
     if (detection.is_own) {
       for (int t = 0; t < test_count; ++t) {
-        is_supported_[t] |= evaluation::supports(object, tests[t].metric);
+        is_supported_[t] |= supports(object, tests[t].metric);
       }
       detection.excused = excusing_tests(frame.detection_shapes[row], frame.dont_cares);
     }
@@ -126,8 +119,8 @@ class ClassEvaluator {
   }
 
   ClassRule rule_;
-  evaluation::ClassObjects objects_;
-  std::array<std::vector<evaluation::Link>, test_count> links_;
+  ClassObjects objects_;
+  std::array<std::vector<Link>, test_count> links_;
   std::array<bool, test_count> is_supported_{};
   std::int64_t own_labels_ = 0;
   /// The current frame's detections that are among the objects.
@@ -152,21 +145,19 @@ void explain_absent_metrics(const KittiClassReport& report, std::vector<std::str
   }
 }
 
-void explain_labels(const KittiClassReport& report, std::int64_t own_labels,
-                    std::vector<std::string>& notes) {
+void explain_labels(const KittiClassReport& report, std::vector<std::string>& notes) {
   const auto note = [&](const std::string& text) { notes.push_back(report.name + ": " + text); };
   const std::int64_t hard = report.labels.back();
-  if (own_labels > 0 && hard == 0) {
-    note("no label qualified: none of the " + std::to_string(own_labels) +
-         " has an image box over 25 pixels high, occlusion up to 2 and truncation up to 0.5. For "
-         "boxes without a camera, use `yawbox eval boxes`");
+  if (report.all_labels > 0 && hard == 0) {
+    note("no label qualified: none of the " + std::to_string(report.all_labels) +
+         " has an image box over 25 pixels high, occlusion up to 2 and truncation up to 0.5");
   } else if (report.scores.empty()) {
     return;
   } else if (hard == 0) {
     note("AP is 0, since there is no label of this class");
-  } else if (report.labels.front() <= 40) {
+  } else if (report.labels.front() <= recall_steps) {
     const auto few = std::count_if(report.labels.begin(), report.labels.end(),
-                                   [](std::int64_t count) { return count <= 40; });
+                                   [](std::int64_t count) { return count <= recall_steps; });
     constexpr const char* levels[] = {"easy", "easy and moderate", "every difficulty"};
     note(std::string("fewer than 41 labels qualify at ") + levels[few - 1] +
          ", where the benchmark's sampling keeps even a perfect result below 100");
@@ -174,6 +165,11 @@ void explain_labels(const KittiClassReport& report, std::int64_t own_labels,
 }
 
 }  // namespace
+}  // namespace yawbox::evaluation::kitti
+
+namespace yawbox {
+
+namespace kitti = evaluation::kitti;
 
 const char* metric_name(KittiMetric metric) {
   constexpr std::array<const char*, 4> names = {"bbox", "aos", "bev", "3d"};
@@ -181,13 +177,12 @@ const char* metric_name(KittiMetric metric) {
 }
 
 struct KittiEvaluator::State {
-  std::vector<ClassEvaluator> classes{evaluation::class_rules.begin(),
-                                      evaluation::class_rules.end()};
+  std::vector<kitti::ClassEvaluator> classes{kitti::class_rules.begin(), kitti::class_rules.end()};
   std::int64_t frames = 0;
   std::int64_t without_angle = 0;
   // Of the current frame.
-  std::vector<Shape> detection_shapes;
-  std::vector<Shape> dont_cares;
+  std::vector<kitti::Shape> detection_shapes;
+  std::vector<kitti::Shape> dont_cares;
 };
 
 KittiEvaluator::KittiEvaluator() : state_(std::make_unique<State>()) {}
@@ -195,7 +190,8 @@ KittiEvaluator::KittiEvaluator(KittiEvaluator&&) noexcept = default;
 KittiEvaluator& KittiEvaluator::operator=(KittiEvaluator&&) noexcept = default;
 KittiEvaluator::~KittiEvaluator() = default;
 
-void KittiEvaluator::add_frame(const Objects& labels, const Objects& detections) {
+void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
+                               const std::vector<KittiObject>& detections) {
   for (const KittiObject& detection : detections) {
     if (detection.score && !std::isnan(*detection.score)) continue;
     throw Error("KittiEvaluator::add_frame: detection " +
@@ -206,13 +202,13 @@ void KittiEvaluator::add_frame(const Objects& labels, const Objects& detections)
   state.detection_shapes.clear();
   for (const KittiObject& detection : detections) {
     state.detection_shapes.emplace_back(detection);
-    state.without_angle += detection.alpha == evaluation::no_angle;
+    state.without_angle += detection.alpha == kitti::no_angle;
   }
   state.dont_cares.clear();
   for (const KittiObject& label : labels) {
     if (label.is_dont_care()) state.dont_cares.emplace_back(label);
   }
-  for (ClassEvaluator& evaluator : state.classes) {
+  for (kitti::ClassEvaluator& evaluator : state.classes) {
     evaluator.add({labels, detections, state.detection_shapes, state.dont_cares});
   }
 }
@@ -221,10 +217,9 @@ KittiReport KittiEvaluator::report() const {
   KittiReport result;
   result.frames = state_->frames;
   for (std::size_t c = 0; c < result.classes.size(); ++c) {
-    const ClassEvaluator& evaluator = state_->classes[c];
-    result.classes[c] = evaluator.report(state_->without_angle == 0);
-    explain_absent_metrics(result.classes[c], result.notes);
-    explain_labels(result.classes[c], evaluator.own_labels(), result.notes);
+    result.classes[c] = state_->classes[c].report(state_->without_angle == 0);
+    kitti::explain_absent_metrics(result.classes[c], result.notes);
+    kitti::explain_labels(result.classes[c], result.notes);
   }
   if (state_->without_angle > 0) {
     result.notes.push_back("no aos, since alpha is -10 (not given) in " +
@@ -233,4 +228,4 @@ KittiReport KittiEvaluator::report() const {
   return result;
 }
 
-}  // namespace yawbox::io
+}  // namespace yawbox

@@ -7,7 +7,7 @@
 // groups that share no label and no detection, most of them a single link. A group is matched only
 // at the thresholds that let one of its detections in, and what it adds is summed up at the end.
 
-namespace yawbox::evaluation {
+namespace yawbox::evaluation::kitti {
 namespace {
 
 using std::int32_t;
@@ -212,4 +212,4 @@ std::array<Curves, 3> trace_curves(const ClassObjects& objects, const std::vecto
   return curves;
 }
 
-}  // namespace yawbox::evaluation
+}  // namespace yawbox::evaluation::kitti

@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "evaluation/recall_samples.hpp"
+#include "evaluation/curves.hpp"
 
-namespace yawbox::evaluation {
+namespace yawbox::evaluation::kitti {
 
 // An object's `level` is the easiest difficulty at which it takes full part: 0, 1, 2 or `never`.
 // At an easier one a label is neutral, and a detection is small.
@@ -52,4 +52,4 @@ std::array<Curves, 3> trace_curves(const ClassObjects& objects,
                                    const std::vector<std::int32_t>& ranking,
                                    const std::vector<Link>& links, int test);
 
-}  // namespace yawbox::evaluation
+}  // namespace yawbox::evaluation::kitti

@@ -27,9 +27,15 @@ bool holds_kitti_labels(std::string_view text, const std::string& path) {
   std::int64_t names = 0;
   for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word()) {
     const bool starts_like_number = word.find_first_of("+-.0123456789") == 0;
-    ++(starts_like_number ? numbers : names);
+    if (starts_like_number) {
+      ++numbers;
+    } else {
+      ++names;
+    }
   }
-  return names >= 1 && names < 7 && numbers >= 10;
+  constexpr int least_header_names = 7;    // x to yaw
+  constexpr int least_label_numbers = 10;  // of 14, so that a damaged label gets a label's message
+  return names >= 1 && names < least_header_names && numbers >= least_label_numbers;
 }
 
 /// Gathers the objects of label files in a box table, with all that their lines say.

@@ -14,6 +14,8 @@ namespace {
 constexpr std::string_view number_names[] = {"x", "y", "z", "dx", "dy", "dz", "yaw", "score"};
 constexpr int box_width = 7;
 constexpr int score_index = 7;
+/// About a millisecond of parsing, beside which the callback costs nothing.
+constexpr int rows_per_progress = 4096;
 
 void check_numbers(const detail::TableReader& reader) {
   for (int k = 0; k <= score_index; ++k) {
@@ -70,7 +72,7 @@ BoxTable parse_box_table(std::string_view text, const std::string& name, RowLine
   const auto bytes = static_cast<std::int64_t>(text.size());
   lines = {};
   for (std::int64_t row = 0; reader.next(); ++row) {
-    if (progress && row % 4096 == 0) progress(bytes - reader.bytes_left(), bytes);
+    if (progress && row % rows_per_progress == 0) progress(bytes - reader.bytes_left(), bytes);
     lines.add(row, reader.line());
     check_numbers(reader);
     if (frames != nullptr && (*frames)[frames->size() - 1].empty()) reader.fail("frame is empty");

@@ -76,7 +76,8 @@ std::string read_file(const std::string& path) {
   std::string bytes;
   bytes.reserve(expected);
   // Appending from a block that stays in cache spares clearing the whole string first.
-  char block[1 << 15];
+  constexpr std::size_t cached_bytes = 1 << 15;
+  char block[cached_bytes];
   while (const std::size_t count = input.read(block, sizeof block)) {
     check_size(path, static_cast<std::int64_t>(bytes.size() + count));
     bytes.append(block, count);

@@ -61,7 +61,7 @@ ImageBox project_to_image(const KittiObject& object, const KittiCalibration& cal
 
   // A corner behind the camera would land on the wrong side of the image. The box is convex, so its
   // part in front is spanned by the corners there and the cuts on the way to those behind.
-  constexpr double nearest = 1e-3;
+  constexpr double nearest = 1e-3;  // metres; the cuts lie just in front, where division is safe
   const std::array<Point, 8> corners = image_corners(object, calibration);
   for (const Point& front : corners) {
     if (!(front[2] >= nearest)) continue;

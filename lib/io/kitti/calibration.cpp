@@ -37,7 +37,8 @@ std::optional<Matrix3x4> invert(const Matrix3x4& m) {
     return at(i + 1, j + 1) * at(i + 2, j + 2) - at(i + 1, j + 2) * at(i + 2, j + 1);
   };
   const double determinant = m[0] * cofactor(0, 0) + m[1] * cofactor(0, 1) + m[2] * cofactor(0, 2);
-  if (!std::isfinite(determinant) || std::abs(determinant) < 1e-12) return std::nullopt;
+  constexpr double singular_below = 1e-12;  // a rotation's is 1, so this is only rounding
+  if (!std::isfinite(determinant) || std::abs(determinant) < singular_below) return std::nullopt;
 
   Matrix3x4 inverse{};
   for (std::size_t i = 0; i < 3; ++i) {

@@ -76,7 +76,9 @@ std::optional<double> attribute(const Scene& scene, const char* name, int64_t ro
 
 /// Four decimals are coarser than float32's rounding, so a label comes back as it was read.
 void round_geometry(KittiObject& o) {
-  for (double* value : fields_of(o)) *value = std::round(*value * 1e4) / 1e4 + 0;
+  constexpr double four_decimals = 1e4;
+  for (double* value : fields_of(o))
+    *value = std::round(*value * four_decimals) / four_decimals + 0;
 }
 
 KittiObject object_of(const KittiFrame& kitti, int64_t row, const KittiCalibration& calibration) {
@@ -123,7 +125,11 @@ KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
   // A link that leads nowhere is a fault to report, not a set without labels.
   if (std::filesystem::exists(std::filesystem::symlink_status(label_folder, error))) {
     for (KittiObject& object : read_kitti_labels(paths.labels)) {
-      (object.is_dont_care() ? kitti.dont_care : objects).push_back(std::move(object));
+      if (object.is_dont_care()) {
+        kitti.dont_care.push_back(std::move(object));
+      } else {
+        objects.push_back(std::move(object));
+      }
     }
   }
   set_objects(objects, parse_kitti_calibration(kitti.calibration, paths.calibration), paths.labels,

@@ -13,8 +13,8 @@ namespace {
 using std::int64_t;
 using std::to_string;
 
-constexpr int64_t max_points = 2'000'000'000;
-constexpr int64_t max_point_bytes = 1 << 20;
+constexpr int64_t max_points = 2'000'000'000;  // rows are numbered in 32 bits
+constexpr int64_t max_point_bytes = 1 << 20;   // far above any descriptor; sizes cannot overflow
 
 /// One line of the header.
 struct Entry {

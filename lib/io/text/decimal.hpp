@@ -10,6 +10,8 @@ namespace yawbox::io::detail {
 inline std::from_chars_result read_decimal(const char* first, const char* last, double& value) {
   static constexpr double powers_of_ten[] = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
                                              1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
+  constexpr int most_digits = 17;  // the table then has every power, and `digits` cannot wrap
+  constexpr std::uint64_t greatest_exact = std::uint64_t{1} << 53;  // in a double
   const int sign_size = first != last && *first == '-' ? 1 : 0;
   const char* next = first + sign_size;
   std::uint64_t digits = 0;
@@ -25,7 +27,7 @@ inline std::from_chars_result read_decimal(const char* first, const char* last, 
   const auto decimals = take_digits();
 
   const bool has_exponent = next != last && (*next == 'e' || *next == 'E');
-  if (whole == 0 || whole + decimals > 17 || digits > std::uint64_t{1} << 53 || has_exponent) {
+  if (whole == 0 || whole + decimals > most_digits || digits > greatest_exact || has_exponent) {
     return std::from_chars(first, last, value);
   }
   value = static_cast<double>(digits) / powers_of_ten[decimals] * (1 - 2 * sign_size);

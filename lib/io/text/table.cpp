@@ -52,7 +52,7 @@ const TextColumn* find_column(const std::vector<TextColumn>& columns, std::strin
 std::int32_t Categories::id(std::string_view text) {
   key_ = text;
   normalise_number(key_);
-  if (ignore_case_) std::transform(key_.begin(), key_.end(), key_.begin(), detail::to_lower);
+  if (ignore_case_) std::transform(key_.begin(), key_.end(), key_.begin(), to_lower);
   const auto [entry, is_new] = ids_.try_emplace(key_, static_cast<std::int32_t>(names_.size()));
   if (is_new) names_.emplace_back(text);
   return entry->second;
@@ -64,7 +64,8 @@ std::vector<std::int32_t> Categories::ids(const TextColumn& column) {
     std::string_view text;
     std::int32_t id = -1;
   };
-  std::array<Spelling, 251> recent;
+  constexpr std::size_t slots = 251;  // a prime, to spread the hash, and well above a set's classes
+  std::array<Spelling, slots> recent;
   std::vector<std::int32_t> result;
   result.reserve(column.size());
   for (std::int64_t row = 0; row < column.size(); ++row) {

@@ -202,7 +202,8 @@ bool TableReader::has(std::string_view name) const {
 
 std::size_t TableReader::estimate_rows() const {
   const std::string_view text = cursor_.rest();
-  const std::string_view sample = text.substr(0, 1 << 20);
+  constexpr std::size_t sample_bytes = 1 << 20;  // thousands of rows, counted in no time
+  const std::string_view sample = text.substr(0, sample_bytes);
   const std::size_t lines = std::count(sample.begin(), sample.end(), '\n') + 1;
   // Too many cost nothing until they are touched; too few cost a copy.
   const std::size_t generous = lines * (text.size() / (sample.size() + 1) + 1) * 5 / 4;

@@ -5,16 +5,16 @@
 #include <cmath>
 #include <iterator>
 
-#include "io/text/lines.hpp"
-
 namespace yawbox::io {
 namespace {
 
 template <class T>
 std::size_t write_shortest(T value, char* first, char* last) {
   // Left to itself, to_chars writes an easting of 500000 as 5e+05.
+  constexpr T least_plain = T(1e-5);  // below this, the zeros are hard to count
+  constexpr T most_plain = T(1e15);   // above this, a double soon runs out of exact digits
   const T size = std::abs(value);
-  const bool is_plain = size == 0 || (size >= T(1e-5) && size < T(1e15));
+  const bool is_plain = size == 0 || (size >= least_plain && size < most_plain);
   const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
   return std::to_chars(first, last, value, format).ptr - first;
 }
@@ -33,13 +33,8 @@ std::optional<double> parse_number(std::string_view text) {
 Digits::Digits(double value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
 Digits::Digits(float value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
 
-bool equal_ignoring_case(std::string_view a, std::string_view b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end(),
-                    [](char p, char q) { return detail::to_lower(p) == detail::to_lower(q); });
-}
-
 std::string quote(std::string_view text) {
-  constexpr std::size_t longest = 60;
+  constexpr std::size_t longest = 60;  // bytes; the message then fits a line or two
   std::size_t size = std::min(text.size(), longest);
   const auto continues_character = [](char c) { return (c & 0xC0) == 0x80; };
   while (size > 0 && size < text.size() && continues_character(text[size])) --size;

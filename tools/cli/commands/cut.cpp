@@ -83,8 +83,12 @@ class Summary {
     for (int64_t object = 0; object < objects.size(); ++object) {
       Row& row = rows_[labels_.id(contents.label_names[contents.labels()(object)])];
       const int64_t points = objects.point_count(object);
-      ++(points >= min_points ? row.objects : row.too_few_points);
-      if (points >= min_points) row.points += points;
+      if (points >= min_points) {
+        ++row.objects;
+        row.points += points;
+      } else {
+        ++row.too_few_points;
+      }
     }
   }
 
@@ -183,10 +187,10 @@ void add_cut(Command& program) {
   command.text("KITTI_DIR", "", arguments.folder, "A folder with velodyne, label_2 and calib")
       .required();
   command.text("-o,--output", "FILE", arguments.output, "The database to write").required();
-  command.integer("--min-points", "N", arguments.min_points, 0, 2'000'000'000,
+  command.integer("--min-points", "N", arguments.min_points, 0, max_count,
                   "Leave out objects with fewer points. Default: 5");
   command.text("--split", "FILE", arguments.split, "Take only these frames, one number a line");
-  command.integer("--scan-width", "N", arguments.scan_width, 3, 1024,
+  command.integer("--scan-width", "N", arguments.scan_width, 3, max_scan_width,
                   "Floats per point in the scans. Default: 4");
 }
 

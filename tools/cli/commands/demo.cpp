@@ -22,9 +22,9 @@ namespace {
 
 using std::to_string;
 
-constexpr float nms_threshold = 0.01F;
-constexpr float match_threshold = 0.5F;
-constexpr std::int64_t min_points = 10;
+constexpr float nms_threshold = 0.01F;   // solid objects do not overlap at all
+constexpr float match_threshold = 0.5F;  // the usual IoU for a hit
+constexpr std::int64_t min_points = 10;  // fewer show no shape to fit
 
 struct Arguments {
   std::string output = "yawbox-demo.svg";
@@ -125,7 +125,7 @@ class Pipeline {
   }
 
  private:
-  static constexpr int repeats = 10;
+  static constexpr int repeats = 10;  // the best of these has warm caches
 
   std::string mean_iou(const io::BoxTable& a, const io::BoxTable& b) {
     std::vector<double> ious(a.size());

@@ -60,7 +60,8 @@ void check_usage(const Arguments& arguments) {
             "--window needs l-shape, closeness, variance or area");
   }
   const std::vector<double>& prior = arguments.prior;
-  require(std::all_of(prior.begin(), prior.end(), [](double x) { return x >= 1e-9 && x <= 1e9; }),
+  require(std::all_of(prior.begin(), prior.end(),
+                      [](double x) { return x >= least_side && x <= most_side; }),
           "the sides of --prior must be from 1e-9 to 1e9 metres");
   require(prior.empty() || prior[0] >= prior[1], "--prior gives the length first, then the width");
 }
@@ -146,7 +147,8 @@ template <class T>
 io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
                  const ObserveOptions& observing) {
   const std::vector<Observation<T>> observations = observe<T>(arguments, clusters, observing);
-  const auto is_far = [](const Observation<T>& seen) { return seen.range > 1000; };
+  constexpr double beyond_any_lidar = 1000;  // metres
+  const auto is_far = [](const Observation<T>& seen) { return seen.range > beyond_any_lidar; };
   if (arguments.sensor.empty() && std::any_of(observations.begin(), observations.end(), is_far)) {
     const std::string far = "a cluster is over 1 km from the sensor, as in a map's frame; ";
     if (!arguments.prior.empty())
@@ -242,7 +244,7 @@ void add_fit(Command& program) {
   command.text("--inside", "BOXES", arguments.inside, "A box for the points in each of these");
   command.number("--skip-bottom", "M", arguments.skip_bottom,
                  "Leave out this much of each, with the road");
-  command.integer("--min-points", "N", arguments.min_points, 1, 2'000'000'000,
+  command.integer("--min-points", "N", arguments.min_points, 1, max_count,
                   "Leave out smaller clusters. Default: 1");
   command.choice<FitMethod>("--method", arguments.method,
                             {{"l-shape", FitMethod::l_shape},

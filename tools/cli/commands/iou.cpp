@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -9,7 +8,7 @@
 #include "cli/gpu.hpp"
 #include "cli/input/inputs.hpp"
 #include "yawbox/io/io.hpp"
-#include "yawbox/overlap.hpp"
+#include "yawbox/scene_pairs.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -30,8 +29,7 @@ struct Side {
   std::vector<std::int32_t> frames;
 };
 
-/// Returns the number of frames.
-std::size_t number_frames(Side& a, Side& b) {
+void number_frames(Side& a, Side& b) {
   auto frames = io::Categories::for_frames();
   for (Side* side : {&a, &b}) {
     const io::TextColumn* column = side->table.frames();
@@ -51,7 +49,6 @@ std::size_t number_frames(Side& a, Side& b) {
           *std::min_element(b.frames.begin(), b.frames.end())) {
     note(a.path + " and " + b.path + " have no frame in common");
   }
-  return std::max<std::size_t>(frames.names().size(), 1);
 }
 
 void check_aligned(const Side& a, const Side& b) {
@@ -68,47 +65,6 @@ void check_aligned(const Side& a, const Side& b) {
               io::quote((*b.table.frames())[row]) + " in " + b.path);
 }
 
-/// A file's boxes, frame by frame and otherwise in their order.
-template <class T>
-class BoxesByFrame {
- public:
-  BoxesByFrame(const Side& side, std::size_t frame_count)
-      : starts_(frame_count + 1), rows_(side.frames.size()), values_(side.table.values.size()) {
-    for (const std::int32_t frame : side.frames) ++starts_[frame + 1];
-    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-    std::vector<std::int64_t> next = starts_;
-    for (std::int64_t row = 0; row < side.table.size(); ++row) {
-      const std::int64_t place = next[side.frames[row]]++;
-      rows_[place] = static_cast<std::int32_t>(row);
-      std::copy_n(side.table.values.begin() + 7 * row, 7, values_.begin() + 7 * place);
-    }
-  }
-
-  View<const T> boxes(std::size_t frame) const {
-    return {values_.data() + 7 * starts_[frame], starts_[frame + 1] - starts_[frame], 7};
-  }
-  /// The file's row of a frame's box.
-  std::int32_t row(std::size_t frame, std::int32_t box) const {
-    return rows_[starts_[frame] + box];
-  }
-
- private:
-  std::vector<std::int64_t> starts_;
-  std::vector<std::int32_t> rows_;
-  std::vector<T> values_;
-};
-
-template <class T>
-std::vector<BoxPair<T>> pairs_in_frame(View<const T> a, View<const T> b, const Arguments& arguments,
-                                       Workspace& workspace) {
-  if constexpr (std::is_same_v<T, float>) {
-    if (arguments.compute.device == Device::cuda) return gpu::sparse_pairs(a, b, arguments.measure);
-  }
-  std::vector<BoxPair<T>> pairs;
-  sparse_pairs(a, b, arguments.measure, T(0), pairs, workspace);
-  return pairs;
-}
-
 template <class T>
 std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& arguments) {
   if constexpr (std::is_same_v<T, float>) {
@@ -122,24 +78,19 @@ std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& 
 }
 
 template <class T>
-std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b, std::size_t frame_count,
+std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b,
                                           const Arguments& arguments) {
-  const BoxesByFrame<T> first(a, frame_count);
-  const BoxesByFrame<T> second(b, frame_count);
-  Workspace workspace;
-  std::vector<BoxPair<T>> all;
-  for (std::size_t frame = 0; frame < frame_count; ++frame) {
-    auto pairs = pairs_in_frame(first.boxes(frame), second.boxes(frame), arguments, workspace);
-    if (frame_count == 1) return pairs;
-    for (const BoxPair<T>& pair : pairs) {
-      all.push_back({first.row(frame, pair.a), second.row(frame, pair.b), pair.value});
+  const Rounded<T> first(a.table.boxes());
+  const Rounded<T> second(b.table.boxes());
+  if constexpr (std::is_same_v<T, float>) {
+    if (arguments.compute.device == Device::cuda) {
+      const auto on_gpu = [&](View<const float> p, View<const float> q) {
+        return gpu::sparse_pairs(p, q, arguments.measure);
+      };
+      return pairs_within_scenes(first.view(), a.frames, second.view(), b.frames, on_gpu);
     }
   }
-  const auto by_first = [](const BoxPair<T>& p, const BoxPair<T>& q) { return p.a < q.a; };
-  if (!std::is_sorted(all.begin(), all.end(), by_first)) {
-    std::stable_sort(all.begin(), all.end(), by_first);
-  }
-  return all;
+  return pairs_within_scenes(first.view(), a.frames, second.view(), b.frames, arguments.measure);
 }
 
 template <class T>
@@ -156,10 +107,9 @@ std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const Argume
 }
 
 template <class T>
-void print_pairs(const Side& a, const Side& b, std::size_t frame_count,
-                 const Arguments& arguments) {
-  const auto pairs = arguments.aligned ? aligned_pairs<T>(a, b, arguments)
-                                       : overlapping_pairs<T>(a, b, frame_count, arguments);
+void print_pairs(const Side& a, const Side& b, const Arguments& arguments) {
+  const auto pairs =
+      arguments.aligned ? aligned_pairs<T>(a, b, arguments) : overlapping_pairs<T>(a, b, arguments);
   io::Output output;
   io::CsvWriter csv(output);
   csv.text("a").text("b").text("iou").end_row();
@@ -174,12 +124,12 @@ void run(const Arguments& arguments) {
   note_unlike_axes(arguments.a, first, arguments.b, second);
   Side a{arguments.a, std::move(first.table), {}};
   Side b{arguments.b, std::move(second.table), {}};
-  const std::size_t frame_count = number_frames(a, b);
+  number_frames(a, b);
   if (arguments.aligned) check_aligned(a, b);
   if (uses_float(arguments.compute, {a.table.boxes(), b.table.boxes()})) {
-    print_pairs<float>(a, b, frame_count, arguments);
+    print_pairs<float>(a, b, arguments);
   } else {
-    print_pairs<double>(a, b, frame_count, arguments);
+    print_pairs<double>(a, b, arguments);
   }
 }
 

@@ -51,7 +51,7 @@ std::vector<Target> parse_targets(const std::vector<std::string>& texts) {
       const std::string label = trimmed(item.substr(0, sign));
       const double count =
           io::parse_number(trimmed(item.substr(std::min(sign + 1, item.size())))).value_or(-1);
-      if (label.empty() || !(count >= 0 && count <= 2e9) || count != std::floor(count)) {
+      if (label.empty() || !(count >= 0 && count <= max_count) || count != std::floor(count)) {
         throw UsageError("--target takes a label and a count, such as Car=15, but is " +
                          io::quote(text));
       }
@@ -81,7 +81,7 @@ std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabel
 
 /// Throws where a `.bin` file could not hold the positions to a millimetre.
 Column in_float32(View<const double> values, const std::string& path) {
-  constexpr double farthest = 16384;
+  constexpr double farthest = 16384;  // metres; from here on float32's step is 2 mm
   for (int64_t row = 0; row < values.rows(); ++row) {
     for (int axis = 0; axis < 3; ++axis) {
       const double value = values(row, axis);

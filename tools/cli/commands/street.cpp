@@ -109,11 +109,13 @@ void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street)
   lidar.max_range = 36;
   lidar.ground_z = Street::ground_z;
   lidar.seed = seed;
+  constexpr float road_intensity = 0.2F;  // asphalt is darker than what stands on it
+  constexpr float solid_intensity = 0.6F;
   const LidarScan<float> scan = scan_boxes(surfaces, lidar);
   for (std::int64_t i = 0; i < scan.points().rows(); ++i) {
     const std::int32_t hit = scan.ids[i];
     for (const int axis : {0, 1, 2}) street.scan.values.push_back(scan.points()(i, axis));
-    street.scan.values.push_back(hit < 0 ? 0.2F : 0.6F);
+    street.scan.values.push_back(hit < 0 ? road_intensity : solid_intensity);
     street.clusters.push_back(hit < 0 ? -1 : objects[hit]);
     if (hit >= 0) ++solids[hit].returns;
   }

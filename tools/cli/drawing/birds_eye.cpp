@@ -11,6 +11,7 @@
 namespace yawbox::tools {
 namespace {
 
+/// More would make a picture that is slow to open, and too crowded to read.
 constexpr std::int64_t max_boxes = 20'000;
 
 // The layout, in pixels.
@@ -22,6 +23,8 @@ constexpr double bottom_margin = 48;
 constexpr double legend_width = 240;
 constexpr double legend_row = 22;
 constexpr double font_size = 12;
+constexpr double least_tick_gap = 80;            // room for a long label
+constexpr std::size_t longest_legend_name = 20;  // characters that fit `legend_width`
 
 constexpr std::string_view page_colour = "#161c26";
 constexpr std::string_view grid_colour = "#222b39";
@@ -44,7 +47,8 @@ Window fit_window(const BirdsEye& scene) {
   }
   if (window.min_x > window.max_x) return {-10, -10, 10, 10};
   const double extent = std::max(window.width(), window.height());
-  const double margin = extent > 0 ? 0.04 * extent : 1;
+  constexpr double margin_share = 0.04;  // keeps the outermost boxes off the frame
+  const double margin = extent > 0 ? margin_share * extent : 1;
   return {window.min_x - margin, window.min_y - margin, window.max_x + margin,
           window.max_y + margin};
 }
@@ -54,7 +58,10 @@ MapFrame frame_window(Window window) {
   const double scale = std::min(map_max_width / window.width(), map_max_height / window.height());
   const double reach = std::max({-window.min_x, window.max_x, -window.min_y, window.max_y});
   // Beyond these bounds a double no longer tells pixels apart, or tick labels outgrow the page.
-  if (!(reach < 1e12 && scale < 1e9 && scale * reach < 1e13)) {
+  constexpr double most_metres = 1e12;
+  constexpr double most_pixels_per_metre = 1e9;
+  constexpr double most_pixels = 1e13;
+  if (!(reach < most_metres && scale < most_pixels_per_metre && scale * reach < most_pixels)) {
     throw Error(
         "the scene is too large, or too small for its distance from the origin, to be "
         "drawn; choose a part with --window");
@@ -69,7 +76,7 @@ MapFrame frame_window(Window window) {
 class Ticks {
  public:
   explicit Ticks(const MapFrame& map) {
-    const double least = 80 / map.pixels_per_metre;
+    const double least = least_tick_gap / map.pixels_per_metre;
     const double power = std::pow(10.0, std::floor(std::log10(least)));
     for (const double factor : {10, 5, 2, 1}) {
       if (factor * power >= least) step_ = factor * power;
@@ -180,7 +187,7 @@ class Legend {
   void add_entry(const std::string& name, std::int64_t total, std::int64_t drawn) {
     const double x = next_.x + 36;
     svg_.element("text", {{"x", x}, {"y", next_.y + 11}, {"fill", bright_text}},
-                 Svg::shorten(name, 20) + " (" + std::to_string(total) + ')');
+                 Svg::shorten(name, longest_legend_name) + " (" + std::to_string(total) + ')');
     if (drawn < total) {
       next_.y += 16;
       svg_.text({x, next_.y + 11}, std::to_string(total - drawn) + " not shown");

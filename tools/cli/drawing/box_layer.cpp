@@ -11,6 +11,8 @@ namespace {
 constexpr double caption_size = 11;
 /// Among more boxes than this, captions hide more than they tell.
 constexpr std::size_t max_captions = 400;
+/// In characters: a longer label would cover the neighbouring boxes.
+constexpr std::size_t longest_label = 24;
 
 /// The corners of the boxes, one box at a time, so that millions take no memory.
 class Footprints {
@@ -47,7 +49,8 @@ std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
 }
 
 std::string caption_of(const io::BoxTable& table, std::int64_t row) {
-  std::string caption = table.labels() != nullptr ? Svg::shorten((*table.labels())[row], 24) : "";
+  std::string caption =
+      table.labels() != nullptr ? Svg::shorten((*table.labels())[row], longest_label) : "";
   if (table.scores) caption += (caption.empty() ? "" : " ") + fixed((*table.scores)[row], 2);
   return caption;
 }

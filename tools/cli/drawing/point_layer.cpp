@@ -14,6 +14,16 @@ namespace {
 constexpr std::int64_t max_dots = 160'000;
 /// XML parsers refuse very long attributes.
 constexpr std::size_t max_path_bytes = 60'000;
+/// The share of heights left out at each end, so that stray returns do not use up the colours.
+constexpr double height_tail = 0.02;
+/// In pixels: points closer than this look like one.
+constexpr double finest_cell = 0.5;
+/// Fewer points than this get larger dots, or they would be hard to see.
+constexpr std::int64_t sparse_below = 5000;
+constexpr double sparse_dot_pixels = 3;
+constexpr double dense_dot_pixels = 1.5;
+/// Dots a little wider than their cells leave no gaps in a surface.
+constexpr double dot_per_cell = 1.2;
 
 bool is_finite(View<const double> points, std::int64_t row) {
   return std::isfinite(points(row, 0)) && std::isfinite(points(row, 1)) &&
@@ -101,11 +111,13 @@ std::pair<double, double> bulk_range(View<const double> points, int axis, double
 
 DrawnPoints draw_points(Svg& svg, const MapFrame& map, View<const double> points) {
   DrawnPoints drawn;
-  std::tie(drawn.low, drawn.high) = bulk_range(points, 2, 0.02);
-  Raster raster = rasterise(map, points, 0.5, drawn);
+  std::tie(drawn.low, drawn.high) = bulk_range(points, 2, height_tail);
+  Raster raster = rasterise(map, points, finest_cell, drawn);
   while (raster.dots > max_dots) raster = rasterise(map, points, raster.cell * 2, drawn);
 
-  const double dot_pixels = std::max(drawn.count < 5000 ? 3.0 : 1.5, 1.2 * raster.cell);
+  const double dot_pixels =
+      std::max(drawn.count < sparse_below ? sparse_dot_pixels : dense_dot_pixels,
+               dot_per_cell * raster.cell);
   const Pixel origin{map.corner.x + raster.cell / 2, map.corner.y + raster.cell / 2};
   svg.open("g", {{"class", "points"},
                  {"transform",

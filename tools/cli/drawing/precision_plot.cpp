@@ -19,6 +19,7 @@ constexpr double ticks_height = 56;
 constexpr double legend_row = 17;
 constexpr double page_margin = 16;
 constexpr double title_size = 15;
+constexpr std::size_t longest_legend_name = 28;  // characters that fit beside the AP
 
 // On white, to go into a report. The colours stay apart for colour-blind readers.
 constexpr std::string_view ink = "#1d2430";
@@ -66,7 +67,7 @@ void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index) {
   svg.element("polyline", {{"points", Svg::points(pixels)}});
   svg.line({0, legend_y - 4}, {22, legend_y - 4});
   svg.close();
-  svg.text({30, legend_y}, Svg::shorten(curve.name, 28));
+  svg.text({30, legend_y}, Svg::shorten(curve.name, longest_legend_name));
   svg.text({axes_width, legend_y}, curve.percent ? fixed(*curve.percent, 2) : "no truth", "end");
 }
 

@@ -133,9 +133,10 @@ std::string Svg::points(const std::vector<Pixel>& pixels) {
 }
 
 double Svg::text_width(std::string_view content) {
+  constexpr double narrow_width = 0.6;  // of the font size, a generous mean for sans-serif letters
   double width = 0;
   // Characters of three bytes or more are mostly East Asian, and square.
-  while (!content.empty()) width += take_character(content).size() >= 3 ? 1.0 : 0.6;
+  while (!content.empty()) width += take_character(content).size() >= 3 ? 1.0 : narrow_width;
   return width;
 }
 
@@ -150,7 +151,8 @@ std::string Svg::shorten(std::string_view content, std::size_t characters) {
 }
 
 std::string fixed(double value, int decimals) {
-  std::string digits(320 + decimals, ' ');
+  constexpr int longest_whole_part = 320;  // the greatest double has 309 digits
+  std::string digits(longest_whole_part + decimals, ' ');
   char* const first = digits.data();
   const auto result =
       std::to_chars(first, first + digits.size(), value, std::chars_format::fixed, decimals);

@@ -20,6 +20,9 @@
 namespace yawbox::tools {
 namespace {
 
+/// The usual IoU for a hit, as in the library.
+constexpr double default_threshold = 0.5;
+
 struct Arguments {
   std::string truth;
   std::string predictions;
@@ -64,6 +67,7 @@ Thresholds parse_thresholds(const std::vector<std::string>& items) {
 
 /// The distances at which bands meet. The first band starts at 0, and the last has no end.
 std::vector<double> parse_edges(const std::vector<std::string>& items) {
+  // The plot has each colour solid and dashed, and one curve is that of all ranges.
   constexpr std::size_t most_bands = 2 * curve_colour_count - 1;
   std::vector<double> edges;
   double last = -1;
@@ -93,7 +97,8 @@ ClassThresholds choose_classes(const Dataset& dataset, const Thresholds& thresho
   }
   ClassThresholds chosen;
   const auto choose = [&](std::int32_t label) {
-    chosen[label] = own.count(label) != 0 ? own[label] : thresholds.overall.value_or(0.5);
+    chosen[label] =
+        own.count(label) != 0 ? own[label] : thresholds.overall.value_or(default_threshold);
   };
   for (const std::string& name : items) choose(dataset.class_id("--classes", name));
   if (items.empty()) {
@@ -186,8 +191,13 @@ void run(const Arguments& arguments) {
   }
 
   Scores scores{describe_method(arguments, dataset), dataset.classes.names(), {}};
-  if (!edges.empty()) scores.ranges = score_by_range(dataset, std::move(matches), options, edges);
-  scores.ranges.insert(scores.ranges.begin(), {"all", std::move(evaluation.classes)});
+  scores.ranges.push_back({"all", std::move(evaluation.classes)});
+  if (!edges.empty()) {
+    for (RangeBand& band : evaluate_range_bands(std::move(matches), predictions.boxes(),
+                                                dataset.truth.boxes(), edges, options)) {
+      scores.ranges.push_back({band_name(band), std::move(band.classes)});
+    }
+  }
   io::Output output;
   write_scores(scores, arguments.report.format, output);
   output.commit();

@@ -123,7 +123,7 @@ std::int32_t Dataset::class_id(const std::string& option, const std::string& nam
   const std::int32_t id = io::Categories(classes).id(name);
   if (static_cast<std::size_t>(id) < names.size()) return id;
   std::string known;
-  constexpr std::size_t most_shown = 20;
+  constexpr std::size_t most_shown = 20;  // enough to spot a misspelling
   for (std::size_t k = 0; k < std::min(names.size(), most_shown); ++k) {
     known += (k == 0 ? "; they have " : ", ") + io::quote(names[k]);
   }

@@ -21,19 +21,19 @@ struct Arguments {
   ReportOptions report;
 };
 
-void write_csv(const io::KittiReport& report, io::Output& output) {
+void write_csv(const KittiReport& report, io::Output& output) {
   io::CsvWriter csv(output);
   csv.text("class").text("metric").text("min_overlap").text("recall_points");
-  for (const char* difficulty : io::kitti_difficulties) csv.text(difficulty);
+  for (const char* difficulty : kitti_difficulties) csv.text(difficulty);
   csv.end_row();
-  for (const io::KittiClassReport& own : report.classes) {
-    for (const io::KittiScore& score : own.scores) {
+  for (const KittiClassReport& own : report.classes) {
+    for (const KittiScore& score : own.scores) {
       for (const int points : {40, 11}) {
         csv.text(own.name)
             .text(metric_name(score.metric))
             .number(score.min_overlap)
             .integer(points);
-        for (const io::KittiCurve& curve : score.curves) {
+        for (const KittiCurve& curve : score.curves) {
           csv.text(fixed(points == 40 ? curve.r40 : curve.r11, 6));
         }
         csv.end_row();
@@ -42,22 +42,21 @@ void write_csv(const io::KittiReport& report, io::Output& output) {
   }
 }
 
-void add_class_rows(const io::KittiClassReport& own, TextRows& rows) {
+void add_class_rows(const KittiClassReport& own, TextRows& rows) {
   rows.emplace_back();
   rows.push_back({own.name, "overlap"});
   for (const char* sampling : {"R40", "R11"}) {
     rows.back().push_back(std::string("  ") + sampling + ':');
-    rows.back().insert(rows.back().end(), io::kitti_difficulties.begin(),
-                       io::kitti_difficulties.end());
+    rows.back().insert(rows.back().end(), kitti_difficulties.begin(), kitti_difficulties.end());
   }
   for (const bool is_official : {true, false}) {
-    for (const io::KittiScore& score : own.scores) {
+    for (const KittiScore& score : own.scores) {
       if (score.is_official != is_official) continue;
       auto& row = rows.emplace_back();
       row = {std::string("  ") + metric_name(score.metric), fixed(score.min_overlap, 2)};
-      for (const auto value : {&io::KittiCurve::r40, &io::KittiCurve::r11}) {
+      for (const auto value : {&KittiCurve::r40, &KittiCurve::r11}) {
         row.emplace_back();
-        for (const io::KittiCurve& curve : score.curves) row.push_back(fixed(curve.*value, 2));
+        for (const KittiCurve& curve : score.curves) row.push_back(fixed(curve.*value, 2));
       }
     }
   }
@@ -65,41 +64,42 @@ void add_class_rows(const io::KittiClassReport& own, TextRows& rows) {
   for (const std::int64_t count : own.labels) rows.back().push_back(std::to_string(count));
 }
 
-void write_table(const io::KittiReport& report, io::Output& output) {
+void write_table(const KittiReport& report, io::Output& output) {
   TextRows rows;
-  for (const io::KittiClassReport& own : report.classes) add_class_rows(own, rows);
+  for (const KittiClassReport& own : report.classes) add_class_rows(own, rows);
   output.write("KITTI AP in percent, on " + frames_text(report.frames) +
                ". The benchmark ranks by R40 at the higher overlap.\n");
   output.write(align_columns(rows, 1));
 }
 
-PlotPanel panel_of(const std::string& name, const io::KittiScore& score) {
+PlotPanel panel_of(const std::string& name, const KittiScore& score) {
   PlotPanel panel{name + ", " + metric_name(score.metric) + " at " + fixed(score.min_overlap, 2),
                   {}};
-  if (score.metric == io::KittiMetric::aos) panel.y_name = "orientation similarity";
+  if (score.metric == KittiMetric::aos) panel.y_name = "orientation similarity";
   for (std::size_t level = 0; level < score.curves.size(); ++level) {
-    const io::KittiCurve& curve = score.curves[level];
+    const KittiCurve& curve = score.curves[level];
+    const auto steps = static_cast<double>(curve.precision.size() - 1);
     std::vector<CurvePoint> points;
     for (const double precision : curve.precision) {
-      points.push_back({static_cast<double>(points.size()) / 40, precision});
+      points.push_back({static_cast<double>(points.size()) / steps, precision});
     }
-    panel.curves.push_back({io::kitti_difficulties[level], curve.r40, points});
+    panel.curves.push_back({kitti_difficulties[level], curve.r40, points});
   }
   return panel;
 }
 
-std::string plot(const io::KittiReport& report) {
+std::string plot(const KittiReport& report) {
   std::vector<std::vector<PlotPanel>> rows;
-  for (const io::KittiClassReport& own : report.classes) {
+  for (const KittiClassReport& own : report.classes) {
     if (!own.scores.empty()) rows.emplace_back();
-    for (const io::KittiScore& score : own.scores) {
+    for (const KittiScore& score : own.scores) {
       if (score.is_official) rows.back().push_back(panel_of(own.name, score));
     }
   }
   return draw_precision_plot("KITTI AP R40 in percent, on " + frames_text(report.frames), rows);
 }
 
-io::KittiReport evaluate(const Arguments& arguments) {
+KittiReport evaluate(const Arguments& arguments) {
   Progress progress("scoring frames");
   io::KittiFolderOptions options;
   options.progress = progress.callback();
@@ -110,11 +110,21 @@ io::KittiReport evaluate(const Arguments& arguments) {
 void run(const Arguments& arguments) {
   check_svg_path(arguments.report.plot);
   check_output("--plot", arguments.report.plot, {arguments.frames});
-  const io::KittiReport report = evaluate(arguments);
+  const KittiReport report = evaluate(arguments);
   io::Output output;
-  (arguments.report.format == Format::csv ? write_csv : write_table)(report, output);
+  if (arguments.report.format == Format::csv) {
+    write_csv(report, output);
+  } else {
+    write_table(report, output);
+  }
   output.commit();
   for (const std::string& text : report.notes) note(text);
+  const auto none_counts = [](const KittiClassReport& own) {
+    return own.all_labels > 0 && own.labels.back() == 0;
+  };
+  if (std::any_of(report.classes.begin(), report.classes.end(), none_counts)) {
+    note("for boxes without a camera, use `yawbox eval boxes`");
+  }
   if (!arguments.report.plot.empty()) io::write_file(arguments.report.plot, plot(report));
 }
 

@@ -8,15 +8,11 @@
 
 #include "cli/drawing/precision_plot.hpp"
 #include "cli/drawing/svg.hpp"
+#include "yawbox/io/table.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
 namespace {
-
-std::string band_name(const std::vector<double>& edges, std::size_t band) {
-  const std::string from = io::Digits(band == 0 ? 0.0 : edges[band - 1]).string();
-  return band == edges.size() ? from + "m+" : from + '-' + io::Digits(edges[band]).string() + 'm';
-}
 
 /// Positions in each range's `classes`: numbers by value, and then names.
 std::vector<std::size_t> display_order(const Scores& scores) {
@@ -57,7 +53,7 @@ TextRows score_rows(const Scores& scores, Format format) {
     }
   }
   for (const RangeScores& range : scores.ranges) {
-    rows.push_back({"mean", range.name, "", percent(range.mean_average_precision())});
+    rows.push_back({"mean", range.name, "", percent(mean_average_precision(range.classes))});
     rows.back().resize(rows.front().size());
   }
   return rows;
@@ -65,7 +61,7 @@ TextRows score_rows(const Scores& scores, Format format) {
 
 /// The steps whose area is the AP, without those too small to see.
 PlotCurve curve_of(const std::string& name, const ClassEvaluation& own) {
-  constexpr double least_step = 1e-3;
+  constexpr double least_step = 1e-3;  // a fifth of a pixel
   const auto recall = [&](std::int64_t hits) { return *share(hits, own.gt_count); };
   std::vector<CurvePoint> points = {{recall(own.hits()), 0}};
   for (std::int64_t hits = own.hits(); hits > 0; --hits) {
@@ -80,11 +76,12 @@ PlotCurve curve_of(const std::string& name, const ClassEvaluation& own) {
 
 /// With bands, a panel for each class; without, as few panels as keep the colours apart.
 std::vector<PlotPanel> panels_of(const Scores& scores) {
+  constexpr std::size_t longest_name = 20;  // leaves room for the threshold in the legend
   std::vector<PlotPanel> panels;
   for (const std::size_t slot : display_order(scores)) {
     const ClassEvaluation& whole = scores.ranges.front().classes[slot];
     if (whole.gt_count == 0) continue;
-    const std::string name = Svg::shorten(scores.class_names[whole.label], 20) + " at " +
+    const std::string name = Svg::shorten(scores.class_names[whole.label], longest_name) + " at " +
                              io::Digits(whole.iou_threshold).string();
     if (scores.ranges.size() == 1) {
       if (panels.empty() || panels.back().curves.size() == curve_colour_count)
@@ -105,58 +102,9 @@ std::vector<PlotPanel> panels_of(const Scores& scores) {
 
 }  // namespace
 
-std::optional<double> RangeScores::mean_average_precision() const {
-  double sum = 0;
-  int count = 0;
-  for (const ClassEvaluation& own : classes) {
-    sum += own.average_precision;
-    count += own.gt_count > 0 ? 1 : 0;
-  }
-  return count > 0 ? std::optional(sum / count) : std::nullopt;
-}
-
-std::vector<RangeScores> score_by_range(const Dataset& dataset, BoxMatches<double> matches,
-                                        const AveragePrecisionOptions& options,
-                                        const std::vector<double>& edges) {
-  // Each band of each class is scored as a class of its own.
-  const auto bands = static_cast<std::int32_t>(edges.size() + 1);
-  const auto split_label = [&](const BoxSet& set, std::int32_t row) {
-    const View<const double> boxes = set.boxes();
-    const double distance = std::hypot(boxes(row, 0), boxes(row, 1));
-    const auto band = std::upper_bound(edges.begin(), edges.end(), distance) - edges.begin();
-    return set.labels[row] * bands + static_cast<std::int32_t>(band);
-  };
-  std::vector<double> thresholds(dataset.classes.names().size());
-  ClassThresholds split_thresholds;
-  for (const auto& [label, threshold] : std::get<ClassThresholds>(options.iou_threshold)) {
-    thresholds[label] = threshold;
-    for (int band = 0; band < bands; ++band) split_thresholds[label * bands + band] = threshold;
-  }
-
-  for (std::size_t i = 0; i < matches.gt_labels.size(); ++i) {
-    matches.gt_labels[i] = split_label(dataset.truth, matches.gt_index[i]);
-  }
-  for (std::size_t i = 0; i < matches.pred_labels.size(); ++i) {
-    if (matches.pred_iou[i] > thresholds[matches.pred_labels[i]]) {
-      matches.pred_labels[i] = matches.gt_labels[matches.pred_gt[i]];
-    } else {
-      matches.pred_labels[i] = split_label(dataset.predictions, matches.pred_index[i]);
-      matches.pred_iou[i] = matches.pred_gt[i] = -1;
-    }
-  }
-
-  AveragePrecisionOptions split_options = options;
-  split_options.iou_threshold = split_thresholds;
-  std::vector<RangeScores> ranges;
-  for (std::size_t band = 0; band <= edges.size(); ++band) {
-    ranges.push_back({band_name(edges, band), {}});
-  }
-  for (ClassEvaluation& own : evaluate_matches(matches, split_options).classes) {
-    RangeScores& range = ranges[own.label % bands];
-    own.label /= bands;
-    range.classes.push_back(std::move(own));
-  }
-  return ranges;
+std::string band_name(const RangeBand& band) {
+  const std::string from = io::Digits(band.from).string();
+  return std::isinf(band.to) ? from + "m+" : from + '-' + io::Digits(band.to).string() + 'm';
 }
 
 void write_scores(const Scores& scores, Format format, io::Output& output) {
@@ -174,8 +122,8 @@ void write_scores(const Scores& scores, Format format, io::Output& output) {
 }
 
 std::string plot_scores(const Scores& scores) {
-  constexpr std::size_t columns = 4;
-  constexpr std::size_t most_panels = 100;
+  constexpr std::size_t columns = 4;        // as many as fit a screen
+  constexpr std::size_t most_panels = 100;  // nobody reads more, and viewers slow down
   std::vector<PlotPanel> panels = panels_of(scores);
   if (panels.size() > most_panels) {
     note("the plot shows only the first " + std::to_string(most_panels) + " of " +

@@ -57,7 +57,9 @@ void add_calibration_option(Command& command, std::string& path) {
 }
 
 io::BoxFile read_box_file(const std::string& path, const std::string& calibration) {
-  Progress progress("reading " + Svg::shorten(std::filesystem::path(path).filename().string(), 40));
+  constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
+  Progress progress("reading " +
+                    Svg::shorten(std::filesystem::path(path).filename().string(), longest_name));
   io::BoxFile file = io::read_boxes(path, calibration, progress.callback());
   refuse_misnamed_column(path, file.table, "frame", {"frame"});
   return file;
@@ -90,7 +92,7 @@ void add_scene_options(Command& command, SceneOptions& options) {
   add_calibration_option(command, options.calibration);
   command.text("--frame", "NAME", options.frame, "Take only this frame from files with frames");
   command.flag("--all-frames", options.all_frames, "Put all frames into the one scene");
-  command.integer("--scan-width", "N", options.scan_width, 3, 1024,
+  command.integer("--scan-width", "N", options.scan_width, 3, max_scan_width,
                   "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
 }
 

@@ -15,6 +15,11 @@ namespace yawbox::tools {
 inline constexpr const char* boxes_help = "A box table, a KITTI label file or a folder of those";
 inline constexpr const char* points_help = "A .bin scan, a .pcd cloud, or a table with x, y, z";
 
+/// The most that a count in an option may be, as rows are numbered in 32 bits.
+inline constexpr std::int64_t max_count = 2'000'000'000;
+/// Floats for each point: far more than any sensor writes, so a greater number is a slip.
+inline constexpr std::int64_t max_scan_width = 1024;
+
 void add_calibration_option(Command& command, std::string& path);
 
 /// `io::read_boxes`, with a progress bar and `refuse_misnamed_column` for the frame.

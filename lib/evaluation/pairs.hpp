@@ -1,17 +1,71 @@
 #pragma once
 
+// Evaluation has three steps. This is the first: the candidate pairs, which lie in one scene. A
+// matcher then decides which of them are hits, and curves.hpp turns the ranked hits into a number.
+// A benchmark that compares boxes in another way walks the same scenes and gathers the same boxes.
+
 #include <cstdint>
+#include <optional>
 #include <vector>
 
+#include "core/groups.hpp"
 #include "kernels/dispatch.hpp"
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/overlap.hpp"
 
 namespace yawbox::evaluation {
 
+using Ids = std::optional<View<const std::int32_t>>;
+
+/// Without ids, every row has the id 0.
+inline std::int32_t id_at(const Ids& ids, std::int32_t row) { return ids ? (*ids)(row) : 0; }
+
+/// Calls `visit(rows of a, rows of b)` for each scene that either set has, lowest id first.
+template <class Visit>
+void for_each_scene(std::int64_t a_count, const Ids& a_batch, std::int64_t b_count,
+                    const Ids& b_batch, Workspace& workspace, const Visit& visit) {
+  detail::Scratch scratch(workspace);
+  const auto group = [&](std::int64_t count, const Ids& batch) {
+    if (batch) return detail::Groups(*batch, scratch);
+    return detail::Groups(
+        count, [](std::int32_t /*row*/) { return 0; }, scratch);
+  };
+  const detail::Groups a_scenes = group(a_count, a_batch);
+  const detail::Groups b_scenes = group(b_count, b_batch);
+  const detail::Group* a = a_scenes.begin();
+  const detail::Group* b = b_scenes.begin();
+  while (a != a_scenes.end() || b != b_scenes.end()) {
+    if (b == b_scenes.end() || (a != a_scenes.end() && a->id < b->id)) {
+      visit(*a, detail::Group{a->id, 0, nullptr});
+      ++a;
+    } else if (a == a_scenes.end() || b->id < a->id) {
+      visit(detail::Group{b->id, 0, nullptr}, *b);
+      ++b;
+    } else {
+      visit(*a++, *b++);
+    }
+  }
+}
+
+/// The boxes of a scene as a table of their own. They go into `copy` unless their rows are
+/// adjacent.
+template <class T>
+View<const T> gather(View<const T> boxes, const detail::Group& scene, std::vector<T>& copy) {
+  if (scene.size == 0) return {copy.data(), 0, 7};
+  if (scene.rows[scene.size - 1] - scene.rows[0] == scene.size - 1) {
+    return boxes.middle_rows(scene.rows[0], scene.size);
+  }
+  copy.resize(std::size_t{7} * scene.size);
+  T* next = copy.data();
+  for (const std::int32_t row : scene) {
+    for (int col = 0; col < 7; ++col) *next++ = boxes(row, col);
+  }
+  return {copy.data(), scene.size, 7};
+}
+
 /// Finds the overlapping pairs of one scene after another.
 template <class T>
-class ScenePairs {
+class OverlappingPairs {
  public:
   /// Calls `visit(row of a, row of b, IoU)`, by `a` and then `b`, for at least all pairs that
   /// overlap.

@@ -1,0 +1,88 @@
+#include "evaluation/pairs.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/arguments.hpp"
+#include "yawbox/scene_pairs.hpp"
+
+namespace yawbox {
+namespace {
+
+using Batch = View<const std::int32_t>;
+constexpr const char* function = "pairs_within_scenes";
+
+template <class T>
+std::vector<BoxPair<T>> find_pairs(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch,
+                                   const PairFinder<T>& find) {
+  const detail::Arguments check(function);
+  check.boxes("a", a);
+  check.boxes("b", b);
+  a_batch = check.list("a_batch", a_batch, a.rows());
+  b_batch = check.list("b_batch", b_batch, b.rows());
+  if (!find) check.fail("find must be a function, but is empty");
+
+  std::vector<BoxPair<T>> all;
+  std::vector<T> a_copy;
+  std::vector<T> b_copy;
+  const auto add_scene = [&](const detail::Group& a_rows, const detail::Group& b_rows) {
+    if (a_rows.size == 0 || b_rows.size == 0) return;
+    std::vector<BoxPair<T>> pairs = find(evaluation::gather(a.middle_cols(0, 7), a_rows, a_copy),
+                                         evaluation::gather(b.middle_cols(0, 7), b_rows, b_copy));
+    for (BoxPair<T>& pair : pairs) {
+      if (pair.a < 0 || pair.a >= a_rows.size || pair.b < 0 || pair.b >= b_rows.size) {
+        check.fail("find gave a row that is not in its scene");
+      }
+      pair = {a_rows.rows[pair.a], b_rows.rows[pair.b], pair.value};
+    }
+    if (all.empty()) {
+      all = std::move(pairs);
+    } else {
+      all.insert(all.end(), pairs.begin(), pairs.end());
+    }
+  };
+  Workspace workspace;
+  evaluation::for_each_scene(a.rows(), a_batch, b.rows(), b_batch, workspace, add_scene);
+
+  const auto by_a = [](const BoxPair<T>& p, const BoxPair<T>& q) { return p.a < q.a; };
+  if (!std::is_sorted(all.begin(), all.end(), by_a)) std::stable_sort(all.begin(), all.end(), by_a);
+  return all;
+}
+
+template <class T>
+PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
+  detail::Arguments(function).require(threshold >= 0, "threshold", "at least 0", threshold);
+  return [=, &workspace](View<const T> a, View<const T> b) {
+    std::vector<BoxPair<T>> pairs;
+    sparse_pairs(a, b, measure, threshold, pairs, workspace);
+    return pairs;
+  };
+}
+
+}  // namespace
+
+std::vector<BoxPair<float>> pairs_within_scenes(View<const float> a, Batch a_batch,
+                                                View<const float> b, Batch b_batch, Measure measure,
+                                                float threshold) {
+  Workspace workspace;
+  return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));
+}
+std::vector<BoxPair<double>> pairs_within_scenes(View<const double> a, Batch a_batch,
+                                                 View<const double> b, Batch b_batch,
+                                                 Measure measure, double threshold) {
+  Workspace workspace;
+  return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));
+}
+
+std::vector<BoxPair<float>> pairs_within_scenes(View<const float> a, Batch a_batch,
+                                                View<const float> b, Batch b_batch,
+                                                const PairFinder<float>& find) {
+  return find_pairs(a, a_batch, b, b_batch, find);
+}
+std::vector<BoxPair<double>> pairs_within_scenes(View<const double> a, Batch a_batch,
+                                                 View<const double> b, Batch b_batch,
+                                                 const PairFinder<double>& find) {
+  return find_pairs(a, a_batch, b, b_batch, find);
+}
+
+}  // namespace yawbox

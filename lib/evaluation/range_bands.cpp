@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/arguments.hpp"
+#include "evaluation/classes.hpp"
+#include "evaluation/records.hpp"
+#include "yawbox/average_precision.hpp"
+
+namespace yawbox {
+namespace {
+
+using detail::Arguments;
+using std::int32_t;
+using std::int64_t;
+
+constexpr const char* function = "evaluate_range_bands";
+
+std::vector<RangeBand> bands_between(const std::vector<double>& edges, const Arguments& check) {
+  std::vector<RangeBand> bands;
+  double from = 0;
+  for (const double edge : edges) {
+    check.element(edge > from && std::isfinite(edge), "edges", static_cast<int64_t>(bands.size()),
+                  "finite, above 0 and above the edge before it", edge);
+    bands.push_back({std::exchange(from, edge), edge, {}});
+  }
+  bands.push_back({from, std::numeric_limits<double>::infinity(), {}});
+  return bands;
+}
+
+/// A record that was read from a file has no rows.
+void check_rows(const char* name, const std::vector<int32_t>& rows, std::size_t count,
+                int64_t box_count, const Arguments& check) {
+  const auto is_box = [=](int32_t row) { return row >= 0 && row < box_count; };
+  if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
+  check.fail(std::string(name) + " must hold the rows that box_matches gave for these boxes");
+}
+
+/// Each band of each class is scored as a class of its own.
+template <class T>
+std::vector<RangeBand> evaluate(BoxMatches<T>& record, View<const T> pred_boxes,
+                                View<const T> target_boxes, const std::vector<double>& edges,
+                                const AveragePrecisionOptions& options) {
+  const Arguments check(function);
+  check.boxes("pred_boxes", pred_boxes);
+  check.boxes("target_boxes", target_boxes);
+  evaluation::check_record(record, function);
+  check_rows("pred_index", record.pred_index, record.pred_labels.size(), pred_boxes.rows(), check);
+  check_rows("gt_index", record.gt_index, record.gt_labels.size(), target_boxes.rows(), check);
+  std::vector<RangeBand> bands = bands_between(edges, check);
+  const std::vector<ClassEvaluation> classes =
+      evaluation::choose_classes<T>(record, options, check);
+  const auto band_count = static_cast<int64_t>(bands.size());
+  const int64_t split_count = static_cast<int64_t>(classes.size()) * band_count;
+  check.count("the number of classes times that of bands", split_count);
+
+  const auto split_label = [&](int64_t slot, View<const T> boxes, int32_t row) {
+    if (slot < 0) return -1;
+    const double range = std::hypot(double{boxes(row, 0)}, double{boxes(row, 1)});
+    const auto band = std::upper_bound(edges.begin(), edges.end(), range) - edges.begin();
+    return static_cast<int32_t>(slot * band_count + band);
+  };
+  const evaluation::ClassSlots slots(classes);
+  for (std::size_t i = 0; i < record.gt_labels.size(); ++i) {
+    record.gt_labels[i] =
+        split_label(slots.slot_of(record.gt_labels[i]), target_boxes, record.gt_index[i]);
+  }
+  for (std::size_t i = 0; i < record.pred_labels.size(); ++i) {
+    const int64_t slot = slots.slot_of(record.pred_labels[i]);
+    if (slot >= 0 && record.pred_iou[i] > static_cast<T>(classes[slot].iou_threshold)) {
+      record.pred_labels[i] = record.gt_labels[record.pred_gt[i]];
+    } else {
+      record.pred_labels[i] = split_label(slot, pred_boxes, record.pred_index[i]);
+      record.pred_iou[i] = record.pred_gt[i] = -1;
+    }
+  }
+
+  ClassThresholds thresholds;
+  for (int32_t label = 0; label < split_count; ++label) {
+    thresholds[label] = classes[label / band_count].iou_threshold;
+  }
+  AveragePrecisionOptions split_options;
+  split_options.iou_threshold = std::move(thresholds);
+  split_options.interpolation = options.interpolation;
+  for (ClassEvaluation& scored : evaluate_matches(record, split_options).classes) {
+    RangeBand& band = bands[scored.label % band_count];
+    scored.label = classes[scored.label / band_count].label;
+    band.classes.push_back(std::move(scored));
+  }
+  return bands;
+}
+
+}  // namespace
+
+std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record, View<const float> pred_boxes,
+                                            View<const float> target_boxes,
+                                            const std::vector<double>& edges,
+                                            const AveragePrecisionOptions& options) {
+  return evaluate(record, pred_boxes, target_boxes, edges, options);
+}
+std::vector<RangeBand> evaluate_range_bands(BoxMatches<double> record,
+                                            View<const double> pred_boxes,
+                                            View<const double> target_boxes,
+                                            const std::vector<double>& edges,
+                                            const AveragePrecisionOptions& options) {
+  return evaluate(record, pred_boxes, target_boxes, edges, options);
+}
+
+}  // namespace yawbox
