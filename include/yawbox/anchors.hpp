@@ -42,8 +42,7 @@ enum class ForceMatch {
   /// Each box takes its best anchor, or its next best where a better match has taken that.
   one_per_box,
   /// OpenPCDet's rule: every anchor that ties for a box's greatest IoU becomes positive, but for
-  /// its
-  /// own best box, which may be another. A box can be left with no positive.
+  /// its own best box, which may be another. A box can be left with no positive.
   all_tied,
 };
 
@@ -53,7 +52,7 @@ struct BasicAssignOptions {
   bool match_height = false;
   ForceMatch force_match = ForceMatch::one_per_box;
   /// Each box's scene, from 0 to `batch_size` - 1. Give both or neither.
-  std::optional<ViewOf<const std::int32_t>> gt_batch;
+  OptionalView<const std::int32_t, ViewOf> gt_batch;
   std::optional<std::int32_t> batch_size;
 };
 using AssignOptions = BasicAssignOptions<View>;

@@ -2,8 +2,32 @@
 
 // One box, or one position, by value.
 
+#include <iosfwd>
+
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/view.hpp"
+
+namespace yawbox::geometry {
+
+template <class T>
+bool operator==(const Box<T>& a, const Box<T>& b) {
+  return a.x == b.x && a.y == b.y && a.z == b.z && a.dx == b.dx && a.dy == b.dy && a.dz == b.dz &&
+         a.yaw == b.yaw;
+}
+template <class T>
+bool operator!=(const Box<T>& a, const Box<T>& b) {
+  return !(a == b);
+}
+
+/// Prints "(x, y, z, dx, dy, dz, yaw)".
+template <class Traits, class T>
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out,
+                                             const Box<T>& box) {
+  return out << '(' << box.x << ", " << box.y << ", " << box.z << ", " << box.dx << ", " << box.dy
+             << ", " << box.dz << ", " << box.yaw << ')';
+}
+
+}  // namespace yawbox::geometry
 
 namespace yawbox {
 
@@ -11,6 +35,14 @@ using geometry::Box;
 using geometry::box_at;
 using geometry::Vector2;
 using geometry::Vector3;
+
+/// A box whose sides are given as half lengths. It converts to the `Box` that it describes.
+template <class T>
+struct HalfLengthBox {
+  operator Box<T>() const { return {x, y, z, 2 * hx, 2 * hy, 2 * hz, yaw}; }
+
+  T x, y, z, hx, hy, hz, yaw;
+};
 
 /// The box as a table of one row, for the functions that take arrays.
 template <class T>

@@ -56,7 +56,7 @@ YAWBOX_API std::optional<Box<double>> fit_box(View<const double> points, const F
 struct BatchFitOptions : FitOptions {
   /// One per cluster, in place of `heading`. A cluster whose heading is not finite has no window,
   /// and under `given_heading` no box.
-  std::optional<View<const double>> headings;
+  OptionalView<const double> headings;
 };
 
 /// Row k of `boxes` (K x 7) gets the box around the points whose id is k, or NaN if there are none.

@@ -42,7 +42,7 @@ struct BasicDetectionViews {
   ViewOf<std::int32_t> labels;   ///< the class's channel, from 0
   ViewOf<std::int32_t> sources;  ///< the anchor's index, or the cell's
 };
-using DetectionViews = BasicDetectionViews<View>;
+using DetectionViews = BasicDetectionViews<Borrowed>;
 
 struct AnchorClass {
   std::array<double, 3> size{};

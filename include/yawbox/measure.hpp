@@ -18,8 +18,8 @@ enum class Measure {
   overlaps3d,           ///< the same for volumes
 };
 
-/// What NMS compares with its threshold. The IoU modes first raise sides to 0.01, so that
-/// duplicates of a flat box still remove each other.
+/// What NMS compares with its threshold. The IoU modes give a flat box a thickness, a hundredth of
+/// its longest side and at most 0.01, so that its duplicates remove each other.
 enum class NmsMode {
   aabb,    ///< 3D IoU of the world-aligned bounding boxes
   bev,     ///< IoU of the rotated footprints

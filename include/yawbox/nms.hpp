@@ -11,13 +11,13 @@ namespace yawbox {
 
 template <template <class> class ViewOf>
 struct BasicNmsOptions {
-  NmsMode mode = NmsMode::aabb;
-  /// Turns the default mode into `NmsMode::bev`, the usual choice outdoors.
+  NmsMode mode = NmsMode::iou3d;
+  /// torch-pointcloud's spelling of `NmsMode::bev`. It overrides the other IoU modes.
   bool rotated = false;
   /// One per box. Only boxes of equal label affect each other.
-  std::optional<ViewOf<const std::int32_t>> labels;
+  OptionalView<const std::int32_t, ViewOf> labels;
   /// One scene id per box, in any order. Scenes never affect each other.
-  std::optional<ViewOf<const std::int32_t>> batch;
+  OptionalView<const std::int32_t, ViewOf> batch;
   /// Look only at this many of each scene's best-scored valid boxes.
   std::optional<std::int64_t> pre_max_keep;
   /// Keep at most this many boxes of each scene, all labels together.

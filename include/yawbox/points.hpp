@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
+#include "yawbox/box.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 
@@ -15,8 +15,8 @@ namespace yawbox {
 /// or neither.
 template <template <class> class ViewOf>
 struct BasicPointsOptions {
-  std::optional<ViewOf<const std::int32_t>> pos_batch;
-  std::optional<ViewOf<const std::int32_t>> box_batch;
+  OptionalView<const std::int32_t, ViewOf> pos_batch;
+  OptionalView<const std::int32_t, ViewOf> box_batch;
 };
 using PointsOptions = BasicPointsOptions<View>;
 
@@ -42,11 +42,10 @@ YAWBOX_API void first_box_of_points(View<const double> points, View<const double
                                     const PointsOptions& options, View<std::int32_t> first,
                                     Workspace& workspace);
 
-/// The mask of the points in one box, (x, y, z, hx, hy, hz, yaw). Here alone the sides are HALF
-/// lengths.
-YAWBOX_API void points_in_oriented_box(View<const float> points, View<const float> box,
+/// The mask of the points in one box. A `HalfLengthBox` goes in as well.
+YAWBOX_API void points_in_oriented_box(View<const float> points, const Box<float>& box,
                                        View<std::uint8_t> mask, Workspace& workspace);
-YAWBOX_API void points_in_oriented_box(View<const double> points, View<const double> box,
+YAWBOX_API void points_in_oriented_box(View<const double> points, const Box<double>& box,
                                        View<std::uint8_t> mask, Workspace& workspace);
 
 }  // namespace yawbox

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
+#include <utility>
 
 #include "yawbox/attributes.hpp"
 #include "yawbox/view.hpp"
@@ -32,10 +32,10 @@ class Tensor {
   Tensor() = default;
   Tensor(View<const Half> view) : bytes_(bytes_of(view)), is_half_(true) {}
 
-  /// Anything that a `View<const float>` can be made from.
-  template <class Source,
-            class = std::enable_if_t<std::is_convertible_v<const Source&, View<const float>>>>
-  Tensor(const Source& source) : bytes_(bytes_of(View<const float>(source))) {}
+  /// Anything that a `Borrowed<const float>` can be made from.
+  template <class Source, detail::IfBorrowable<Source, View<const float>, Tensor> = true>
+  Tensor(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): not for copies
+      : bytes_(bytes_of<float>(std::forward<Source>(source))) {}
 
   /// Memory ordered (height, width, channels). `T` is float or `Half`.
   template <class T>

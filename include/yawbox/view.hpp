@@ -1,24 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "yawbox/attributes.hpp"
+#include "yawbox/view_sources.hpp"
 
 namespace yawbox {
 namespace detail {
-
-template <class Source, class T>
-using IfHolds = std::enable_if_t<std::is_convertible_v<
-    std::remove_pointer_t<decltype(std::declval<Source&>().data())> (*)[], T (*)[]>>;
-
-// Eigen types are recognised by their members, so that the compiled library needs no Eigen.
-template <class Source, class = void>
-inline constexpr bool has_strides = false;
-template <class Source>
-inline constexpr bool
-    has_strides<Source, std::void_t<decltype(std::declval<Source&>().rowStride())>> = true;
 
 /// Elements need no alignment, except on a GPU, where a copy of unknown alignment goes byte by
 /// byte.
@@ -43,6 +34,10 @@ YAWBOX_INLINE void write(void* address, const T& value) {
 }
 
 }  // namespace detail
+
+/// An array of exactly 3 points or 7 boxes with more columns than this is refused, since it more
+/// likely has a column for each.
+inline constexpr std::int64_t max_plain_columns = 16;
 
 /// A table of `T` in the caller's memory: a pointer, a shape and two strides in bytes.
 ///
@@ -72,15 +67,19 @@ class View {
         row_stride_(row_stride),
         col_stride_(col_stride) {}
 
-  /// An Eigen array, matrix, block or map of either storage order; or, as one column, a
-  /// `std::vector` or `std::array`.
+  /// An Eigen array, matrix, block or map of either storage order; or a `std::vector` or
+  /// `std::array` with a row for each element: a number, a `Box`, an `Eigen::Vector3f`.
   template <class Source, class = detail::IfHolds<Source, T>>
   View(Source&& source) {  // NOLINT(bugprone-forwarding-reference-overload): a View has no data()
     if constexpr (detail::has_strides<Source>) {
+      if constexpr (std::is_const_v<T>) detail::require_row_per_item<std::decay_t<Source>>();
       *this = View(source.data(), source.rows(), source.cols(), source.rowStride() * element_size,
                    source.colStride() * element_size);
     } else {
-      *this = View(source.data(), static_cast<std::int64_t>(source.size()));
+      using Element = detail::ElementOf<Source>;
+      *this = View(source.data(), static_cast<std::int64_t>(source.size()),
+                   detail::Row<std::remove_const_t<Element>, Value>::width, sizeof(Element),
+                   element_size);
     }
   }
 
@@ -128,6 +127,42 @@ class View {
   std::int64_t cols_ = 0;
   std::int64_t row_stride_ = 0;
   std::int64_t col_stride_ = 0;
+};
+
+/// A view as the member of a struct, which outlasts the statement that sets it. So it cannot be
+/// made from a temporary that owns its memory.
+template <class T>
+class Borrowed : public View<T> {
+ public:
+  Borrowed() = default;
+  Borrowed(T* data, std::int64_t rows, std::int64_t cols = 1) : View<T>(data, rows, cols) {}
+  Borrowed(typename View<T>::Void* data, std::int64_t rows, std::int64_t cols,
+           std::int64_t row_stride, std::int64_t col_stride)
+      : View<T>(data, rows, cols, row_stride, col_stride) {}
+
+  /// Whatever a view can be made from.
+  template <class Source, detail::IfBorrowable<Source, View<T>, Borrowed> = true>
+  Borrowed(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): not for copies
+      : View<T>(static_cast<View<T>>(std::forward<Source>(source))) {}
+
+  template <class Source, detail::IfDangles<Source> = true>
+  Borrowed(Source&& temporary) = delete;  // NOLINT: it would dangle, so name the array first
+};
+
+/// The same for a member that may be left out.
+template <class T, template <class> class ViewOf = View>
+class OptionalView : public std::optional<ViewOf<T>> {
+ public:
+  OptionalView() = default;
+
+  /// Whatever a view, or an optional one, can be made from.
+  template <class Source,
+            detail::IfBorrowable<Source, std::optional<ViewOf<T>>, OptionalView> = true>
+  OptionalView(Source&& source)  // NOLINT(bugprone-forwarding-reference-overload): not for copies
+      : std::optional<ViewOf<T>>(std::forward<Source>(source)) {}
+
+  template <class Source, detail::IfDangles<Source> = true>
+  OptionalView(Source&& temporary) = delete;  // NOLINT: it would dangle, so name the array first
 };
 
 }  // namespace yawbox

@@ -24,12 +24,11 @@ void search(const kernels::PointQuery<T>& query, Workspace& workspace) {
 
 /// Calls `visit(pair)` for every point in every box.
 template <class T, class Visit>
-void for_each_pair(const jobs::Points<T>& input, Workspace& workspace, const Visit& visit,
-                   bool has_half_sides = false) {
+void for_each_pair(const jobs::Points<T>& input, Workspace& workspace, const Visit& visit) {
   const auto sink = [&](const PointInBox* pairs, int64_t count) {
     std::for_each(pairs, pairs + count, visit);
   };
-  search<T>({input, has_half_sides, sink}, workspace);
+  search<T>({input, sink}, workspace);
 }
 
 template <class T>
@@ -42,15 +41,12 @@ void mark_all(View<const T> points, View<const T> boxes, View<uint8_t> mask, Wor
 }
 
 template <class T>
-void mark_one(View<const T> points, View<const T> box, View<uint8_t> mask, Workspace& workspace) {
+void mark_one(View<const T> points, const Box<T>& box, View<uint8_t> mask, Workspace& workspace) {
   const Arguments check("points_in_oriented_box");
-  const jobs::Points<T> input =
-      jobs::points_and_boxes(check, points, check.list("box", box, 7).transposed());
+  const jobs::Points<T> input = jobs::points_and_boxes(check, points, row_of(box));
   mask = check.list("mask", mask, points.rows());
   detail::fill(mask, 0);
-  for_each_pair(
-      input, workspace, [&](PointInBox pair) { mask.set(pair.point, 1); },
-      /*has_half_sides=*/true);
+  for_each_pair(input, workspace, [&](PointInBox pair) { mask.set(pair.point, 1); });
 }
 
 template <class T>
@@ -66,7 +62,7 @@ void count_points(View<const T> points, View<const T> boxes, const PointsOptions
   auto* partial = scratch.take<int32_t>(size);
   std::fill_n(partial, size, 0);
   const auto no_sink = [](const PointInBox*, int64_t) {};
-  search<T>({input, false, no_sink, partial, stride}, workspace);
+  search<T>({input, no_sink, partial, stride}, workspace);
   for (int64_t box = 0; box < boxes.rows(); ++box) {
     int32_t total = 0;
     for (int64_t i = box; i < size; i += stride) total += partial[i];
@@ -118,11 +114,11 @@ void first_box_of_points(View<const double> points, View<const double> boxes,
   find_first(points, boxes, options, first, workspace);
 }
 
-void points_in_oriented_box(View<const float> points, View<const float> box, View<uint8_t> mask,
+void points_in_oriented_box(View<const float> points, const Box<float>& box, View<uint8_t> mask,
                             Workspace& workspace) {
   mark_one(points, box, mask, workspace);
 }
-void points_in_oriented_box(View<const double> points, View<const double> box, View<uint8_t> mask,
+void points_in_oriented_box(View<const double> points, const Box<double>& box, View<uint8_t> mask,
                             Workspace& workspace) {
   mark_one(points, box, mask, workspace);
 }

@@ -66,6 +66,14 @@ void Arguments::check_table(const char* name, Shape actual, std::int64_t cols) c
   if (actual.rows > 0 && actual.cols < cols) {
     fail_shape(name, "at least " + to_string(cols) + " columns", actual);
   }
+  // Where (x, y) is enough, (x, y, z) is as likely.
+  const bool rows_fit_one_item = actual.rows == cols || (cols == 2 && actual.rows == 3);
+  if (cols > 1 && cols <= 7 && rows_fit_one_item && actual.cols > max_plain_columns) {
+    fail(name + (" is " + to_string(actual.rows)) + " x " + to_string(actual.cols) +
+         ", but must have a row for each item: pass its .transpose(), or if its rows are the "
+         "items, its first " +
+         to_string(cols) + " columns");
+  }
 }
 
 void Arguments::check_shape(const char* name, Shape actual, Shape expected) const {

@@ -40,7 +40,7 @@ class Arguments {
   /// Two optional arguments, of which both or neither must be given.
   void together(const char* first, bool has_first, const char* second, bool has_second) const;
 
-  /// Any number of rows, of at least `cols` columns.
+  /// Any number of rows, of at least `cols` columns. Refuses what looks transposed.
   template <class Table>
   void table(const char* name, const Table& view, std::int64_t cols) const {
     check_table(name, {view.rows(), view.cols()}, cols);
@@ -67,28 +67,28 @@ class Arguments {
   }
 
   /// `count` values in one row or one column. Returns them as a column.
-  template <class Table>
-  Table list(const char* name, const Table& view, std::int64_t count) const {
+  template <class T>
+  View<T> list(const char* name, const View<T>& view, std::int64_t count) const {
     check_list(name, {view.rows(), view.cols()}, count);
     if (count == 0) return {};
     return view.cols() == 1 ? view : view.transposed();
   }
-  template <class Table>
-  std::optional<Table> list(const char* name, const std::optional<Table>& view,
-                            std::int64_t count) const {
+  template <class T>
+  std::optional<View<T>> list(const char* name, const std::optional<View<T>>& view,
+                              std::int64_t count) const {
     if (!view) return std::nullopt;
     return list(name, *view, count);
   }
   /// For a job, where an empty list stands for one that is not given.
-  template <class Table>
-  Table list_or_empty(const char* name, const std::optional<Table>& view,
-                      std::int64_t count) const {
-    return list(name, view, count).value_or(Table());
+  template <class T>
+  View<T> list_or_empty(const char* name, const std::optional<View<T>>& view,
+                        std::int64_t count) const {
+    return list(name, view, count).value_or(View<T>());
   }
 
   /// At least `count` values in one row or one column. Returns them all as a column.
-  template <class Table>
-  Table room(const char* name, const Table& view, std::int64_t count) const {
+  template <class T>
+  View<T> room(const char* name, const View<T>& view, std::int64_t count) const {
     return list(name, view, view.size() < count ? count : view.size());
   }
 

@@ -31,7 +31,7 @@ Nms<T> nms3d(View<const T> boxes, View<const T> scores, T threshold, const NmsOp
           check.list("scores", scores, rows),
           check.list_or_empty("labels", options.labels, rows),
           check.list_or_empty("batch", options.batch, rows),
-          options.rotated && options.mode == NmsMode::aabb ? NmsMode::bev : options.mode,
+          options.rotated && options.mode != NmsMode::circle ? NmsMode::bev : options.mode,
           threshold,
           pre_max_keep,
           max_keep,

@@ -47,7 +47,6 @@ using PointSink = detail::Callback<const PointInBox*, std::int64_t>;
 
 template <class T>
 struct PointQuery : jobs::Points<T> {
-  bool has_half_sides;
   PointSink sink;
   /// A row of boxes for each thread. If it is given, pairs are added up here and skip `sink`.
   std::int32_t* counts = nullptr;

@@ -165,11 +165,8 @@ inline int64_t split_off_largest(const Bounds<Real>* bounds, int32_t* indices, i
 /// the others. Most inputs have one class.
 inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
   Scratch scratch(workspace);
-  const Solid<Real>* solids = prepare_solids(query.boxes, scratch, [&](const Box<Lanes>& box) {
-    const Solid<Lanes> s = solid_of(box);
-    return query.has_half_sides ? Solid<Lanes>{s.x, s.y, s.z, box.dx, box.dy, box.dz, s.rotation}
-                                : s;
-  });
+  const Solid<Real>* solids =
+      prepare_solids(query.boxes, scratch, [](const Box<Lanes>& box) { return solid_of(box); });
   auto* bounds = scratch.take<Bounds<Real>>(query.boxes.rows() + width);
   for (int64_t i = 0; i < query.boxes.rows(); i += width) {
     const Bounds<Lanes> b = culling_bounds(load_solids([=](int k) { return solids + i + k; }));

@@ -27,8 +27,7 @@ std::vector<Member> find_members(View<const float> points, View<const float> box
       added[i] = {static_cast<std::uint32_t>(pairs[i].point), pairs[i].box};
     }
   };
-  kernels::kernels_for<float>(workspace).find_points({{points, boxes, {}, {}}, false, collect},
-                                                     workspace);
+  kernels::kernels_for<float>(workspace).find_points({{points, boxes, {}, {}}, collect}, workspace);
   if (is_out_of_memory) throw std::bad_alloc();
   radix_sort(members.data(), static_cast<std::int64_t>(members.size()), workspace);
   return members;

@@ -70,8 +70,7 @@ TEST_CASE("NMS, point queries and limit_period have forms that return arrays") {
   CHECK(equal(count_points_in_boxes(points, cars), Indices{{1, 2, 0}}));
   CHECK(equal(first_box_of_points(points, cars), Indices{{0, 1, -1}}));
   CHECK(points_in_boxes(points, cars).cast<int>().sum() == 3);
-  CHECK(
-      equal(points_in_oriented_box(points, cars.row(0).head(7)), Array1<std::uint8_t>{{1, 1, 0}}));
+  CHECK(equal(points_in_oriented_box(points, box_at(cars, 0)), Array1<std::uint8_t>{{1, 0, 0}}));
   CHECK(equal(limit_period(cars.col(0), 0, 3), Scores{{0, 1, 2}}));
 }
 

@@ -83,7 +83,7 @@ const NmsOptions bev = with_mode(NmsMode::bev);
 TEMPLATE_TEST_CASE("NMS matches the golden cases", "", float, double) {
   using T = TestType;
   for_each_golden("nms3d", [](const GoldenCase& golden, Workspace& workspace) {
-    NmsOptions options;
+    NmsOptions options = with_mode(NmsMode::aabb);
     options.rotated = golden.value_or("opt_rotated", false);
     options.labels = golden.ids("in_labels");
     options.batch = golden.ids("in_batch");
@@ -139,7 +139,40 @@ TEST_CASE("NMS keeps specks, small boxes and crossed boxes") {
   const Table<float> crossed{{0, 0, 0, 8, 1, 1, 0.75}, {0, 0, 0, 8, 1, 1, -0.75}};
   check_pair(crossed, 0.5, bev, {0, 1});
   check_pair(crossed, 0.5, with_mode(NmsMode::iou3d), {0, 1});
-  check_pair(crossed, 0.5, {}, {0});
+  check_pair(crossed, 0.5, with_mode(NmsMode::aabb), {0});
+}
+
+TEST_CASE("By default NMS compares the solids themselves") {
+  // Side by side at 45 degrees, 0.46 m apart.
+  const Table<float> slanted{{0, 0, 0, 4.5, 1.8F, 1.5, pi / 4},
+                             {-1.6F, 1.6F, 0, 4.5, 1.8F, 1.5, pi / 4}};
+  check_pair(slanted, 0.1F, {}, {0, 1});
+  check_pair(slanted, 0.1F, with_mode(NmsMode::aabb), {0});
+
+  const Table<float> stacked{{0, 0, 0, 4, 2, 1.5, 0}, {0, 0, 5, 4, 2, 1.5, 0}};
+  NmsOptions options;
+  check_pair(stacked, 0.1F, options, {0, 1});
+  options.rotated = true;
+  check_pair(stacked, 0.1F, options, {0});
+}
+
+TEST_CASE("Small and thin solids count as they are, and flat duplicates remove each other") {
+  for (const NmsMode mode : {NmsMode::aabb, NmsMode::bev, NmsMode::iou3d}) {
+    const auto check_moved = [&](const geometry::Vector3<float>& sides, float step,
+                                 const Kept& expected) {
+      const auto [dx, dy, dz] = sides;
+      check_pair({{0, 0, 0, dx, dy, dz, 0}, {step, 0, 0, dx, dy, dz, 0}}, 0.1F, with_mode(mode),
+                 expected);
+    };
+    check_moved({0.004F, 0.004F, 0.004F}, 0.005F, {0, 1});
+    check_moved({0.004F, 0.004F, 0.004F}, 0.001F, {0});
+    check_moved({0.004F, 2, 2}, 0.005F, {0, 1});
+    check_moved({0, 0.004F, 0.004F}, 0.001F, {0, 1});
+    check_moved({0, 0.004F, 0.004F}, 0, {0});
+    check_moved({0, 2, 2}, 0.001F, {0});
+    check_moved({1e-7F, 2, 2}, 0.001F, {0});
+    check_moved({0, 0, 0}, 0, {0});
+  }
 }
 
 TEST_CASE("Only the 3D modes see height") {

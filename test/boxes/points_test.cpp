@@ -90,7 +90,9 @@ TEMPLATE_TEST_CASE("Point queries match the golden cases", "", float, double) {
   for_each_golden("points_in_oriented_box", [](const GoldenCase& golden, Workspace& workspace) {
     const Table<T> points = golden.table<T>("in_pos");
     Flags mask(points.rows, 7);
-    points_in_oriented_box(points, golden.list<T>("in_box"), mask, workspace);
+    const std::vector<T> v = golden.list<T>("in_box");
+    const HalfLengthBox<T> box{v[0], v[1], v[2], v[3], v[4], v[5], v[6]};
+    points_in_oriented_box(points, box, mask, workspace);
     golden.expect("out_mask", mask);
   });
 }

@@ -170,7 +170,8 @@ TEST_CASE_METHOD(Files, "nms has four modes") {
   write("t.csv", header +
                      ",score\n0,0,0,8,1,1,0.75,0.9\n0,0,5,8,1,1,0.75,0.8\n"
                      "0,0,0,8,1,1,-0.75,0.7\n30,0,0,1,1,1,0,0.6\n");
-  CHECK(run("yawbox nms t.csv -t 0.5").column("index") == Numbers{0, 2, 3});
+  CHECK(run("yawbox nms t.csv -t 0.5 --mode bev").column("index") == Numbers{0, 2, 3});
+  CHECK(run("yawbox nms t.csv -t 0.5").column("index") == Numbers{0, 1, 2, 3});
   CHECK(run("yawbox nms t.csv -t 0.5 --mode 3d").column("index") == Numbers{0, 1, 2, 3});
   CHECK(run("yawbox nms t.csv -t 0.5 --mode aabb").column("index") == Numbers{0, 1, 3});
   CHECK(run("yawbox nms t.csv -t 4 --mode circle").column("index") == Numbers{0, 3});

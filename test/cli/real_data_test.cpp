@@ -64,7 +64,7 @@ TEST_CASE_METHOD(Terminal, "iou and nms run on real detections", "[real]") {
   const auto kept = run("yawbox nms results -t 0.1 | tee kept.csv").column("index");
   CHECK(kept.size() < self.size());
   CHECK(kept == run("yawbox nms results -t 0.1 --precision double").column("index"));
-  const std::vector<double> left = run("yawbox iou kept.csv kept.csv --mode bev").column("iou");
+  const std::vector<double> left = run("yawbox iou kept.csv kept.csv").column("iou");
   const auto above = std::count_if(left.begin(), left.end(), [](double v) { return v > 0.1; });
   CHECK(static_cast<std::size_t>(above) == kept.size());
 }

@@ -22,6 +22,7 @@ class Gpu : public Backend<cuda::DeviceView, Gpu> {
   using NmsOptions = cuda::NmsOptions;
   using PointsOptions = cuda::PointsOptions;
   using AssignOptions = cuda::AssignOptions;
+  using DetectionViews = cuda::DetectionViews;
 
   /// With a stream of its own, and just enough scratch for `limits`, full of rubbish.
   explicit Gpu(const Limits& limits, bool by_columns = false);

@@ -46,8 +46,9 @@ class Backend {
     return store(Table<std::uint8_t>(rows, cols, poison).view(), true);
   }
 
-  BasicDetectionViews<ViewType> detections(std::int64_t rows, std::int64_t cols) {
-    return {floats(rows, cols), floats(rows), integers(rows), integers(rows)};
+  auto detections(std::int64_t rows, std::int64_t cols) {
+    return typename Self::DetectionViews{floats(rows, cols), floats(rows), integers(rows),
+                                         integers(rows)};
   }
 
   Results results() const {
@@ -96,6 +97,7 @@ class Cpu : public Backend<View, Cpu> {
   using NmsOptions = yawbox::NmsOptions;
   using PointsOptions = yawbox::PointsOptions;
   using AssignOptions = yawbox::AssignOptions;
+  using DetectionViews = yawbox::DetectionViews;
 
   explicit Cpu(bool by_columns) : Backend(by_columns) {}
 

@@ -123,7 +123,7 @@ void points(Trial& t) {
   Table<std::uint8_t> mask(point_rows, rows), inside(point_rows, 1);
   points_in_boxes(cloud, boxes, mask, t.workspace);
   t.keep_rows(mask, true);
-  points_in_oriented_box(cloud, row_of(box_option<T>(t)), inside, t.workspace);
+  points_in_oriented_box(cloud, box_option<T>(t), inside, t.workspace);
   t.keep_rows(inside);
 
   const Ids pos_batch = ids_of(t, groups_of(point_rows)), box_batch = ids_of(t, groups_of(rows));

@@ -32,12 +32,12 @@ Indices first_box_of_points(const Eigen::DenseBase<P>& points, const Eigen::Dens
   return first;
 }
 
-template <class P, class B>
+template <class P>
 Array1<std::uint8_t> points_in_oriented_box(const Eigen::DenseBase<P>& points,
-                                            const Eigen::DenseBase<B>& box) {
+                                            const Box<detail::ScalarOf<P>>& box) {
   Array1<std::uint8_t> mask(points.rows());
   Workspace workspace;
-  points_in_oriented_box(detail::stored(points), detail::stored(box), mask, workspace);
+  points_in_oriented_box(detail::stored(points), box, mask, workspace);
   return mask;
 }
 

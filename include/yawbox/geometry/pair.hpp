@@ -76,6 +76,20 @@ YAWBOX_GEOMETRY T giou(const Solid<T>& a, const Solid<T>& b, const RelativePose<
   return select(is_valid(a) && is_valid(b), overlap - (T(1.0F) - filled), T(-1.0F));
 }
 
+/// Half sides, with a thickness for each that is 0 or no more than rounding beside the longest.
+template <class T>
+YAWBOX_GEOMETRY Vector3<T> thickened(const Vector3<T>& half) {
+  constexpr float flat_share = 1e-6F;       // some ten steps of float32
+  constexpr float thickness_share = 0.01F;  // in step with the box, so that small parts stay apart
+  const T most(static_cast<Scalar<T>>(0.005));  // half of torch-pointcloud's least side
+  const T longest = max(max(half.x, half.y), half.z);
+  const T flat = longest * flat_share;
+  const T raised = select(longest > T(0.0F), min(longest * thickness_share, most), most);
+  return {select(half.x > flat, half.x, max(half.x, raised)),
+          select(half.y > flat, half.y, max(half.y, raised)),
+          select(half.z > flat, half.z, max(half.z, raised))};
+}
+
 }  // namespace impl
 
 /// `measure` of two solids from `solid_for`. With a constant `measure`, only its own code remains.
@@ -107,14 +121,14 @@ YAWBOX_GEOMETRY Solid<T> solid_for(NmsMode mode, const Box<T>& box, T threshold)
     solid.hx = solid.hy = threshold * 0.5F;
     return solid;
   }
-  const T least(static_cast<Scalar<T>>(0.005));
   const Solid<T> s = solid_of(box);
   if (mode != NmsMode::aabb) {
-    return {s.x, s.y, s.z, max(s.hx, least), max(s.hy, least), max(s.hz, least), s.rotation};
+    const Vector3<T> raised = impl::thickened<T>({s.hx, s.hy, s.hz});
+    return {s.x, s.y, s.z, raised.x, raised.y, raised.z, s.rotation};
   }
-  // Here a thin side grows upwards: its lower bound stays.
+  // Here a flat side grows upwards: its lower bound stays.
   const Vector2<T> half = half_extents(s.hx, s.hy, s.rotation);
-  const Vector3<T> raised{max(half.x, least), max(half.y, least), max(s.hz, least)};
+  const Vector3<T> raised = impl::thickened<T>({half.x, half.y, s.hz});
   return {s.x + (raised.x - half.x),
           s.y + (raised.y - half.y),
           s.z + (raised.z - s.hz),

@@ -19,7 +19,7 @@ struct Arguments {
   std::string boxes;
   std::string calibration;
   double threshold = 0;
-  NmsMode mode = NmsMode::bev;
+  NmsMode mode = NmsOptions().mode;
   bool per_class = false;
   std::int64_t max_keep = -1;
   ComputeOptions compute;
@@ -119,11 +119,11 @@ void add_nms(Command& program) {
               "An IoU from 0 to 1, or for circle a radius in metres")
       .required();
   command.choice<NmsMode>("--mode", arguments.mode,
-                          {{"bev", NmsMode::bev},
-                           {"3d", NmsMode::iou3d},
+                          {{"3d", NmsMode::iou3d},
+                           {"bev", NmsMode::bev},
                            {"aabb", NmsMode::aabb},
                            {"circle", NmsMode::circle}},
-                          "Compare footprints, solids, bounds or centres. Default: bev");
+                          "Compare solids, footprints, bounds or centres. Default: 3d");
   command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");
