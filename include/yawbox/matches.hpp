@@ -3,7 +3,6 @@
 // The first step of scoring a detector: each batch is reduced to a small record.
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "yawbox/measure.hpp"
@@ -17,23 +16,23 @@ namespace yawbox {
 /// of both this and the `Targets`: there is then one class, 0, or one scene.
 template <class T>
 struct Predictions {
-  View<const T> boxes;
-  View<const T> scores;
-  std::optional<View<const std::int32_t>> labels{};
-  std::optional<View<const std::int32_t>> batch{};  ///< scene ids, in any order
+  Borrowed<const T> boxes;
+  Borrowed<const T> scores;
+  OptionalView<const std::int32_t> labels{};
+  OptionalView<const std::int32_t> batch{};  ///< scene ids, in any order
   /// A prediction whose entry is not 0 is discarded.
-  std::optional<View<const std::uint8_t>> ignore_mask{};
+  OptionalView<const std::uint8_t> ignore_mask{};
 };
 
 /// The boxes that the detector should find.
 template <class T>
 struct Targets {
-  View<const T> boxes;
-  std::optional<View<const std::int32_t>> labels{};
-  std::optional<View<const std::int32_t>> batch{};
+  Borrowed<const T> boxes;
+  OptionalView<const std::int32_t> labels{};
+  OptionalView<const std::int32_t> batch{};
   /// A box whose entry is not 0 is an ignore region: it need not be found, and a prediction on it
   /// is no false alarm. The others are the ground truth.
-  std::optional<View<const std::uint8_t>> ignore_mask{};
+  OptionalView<const std::uint8_t> ignore_mask{};
 };
 
 struct MatchOptions {

@@ -316,6 +316,24 @@ TEST_CASE("misuse of the evaluation is named") {
         "box_matches: measure must be iou3d, iou_bev or iou_nearest_bev");
 }
 
+/// Whether a member takes a named vector, but not a temporary one.
+template <class Member, class Value>
+constexpr bool cannot_dangle = std::is_assignable_v<Member&, std::vector<Value>&> &&
+                               !std::is_assignable_v<Member&, std::vector<Value>> &&
+                               !std::is_convertible_v<std::vector<Value>, Member>;
+
+TEST_CASE("predictions and targets take no temporary array") {
+  STATIC_REQUIRE(cannot_dangle<decltype(Predictions<float>::boxes), float>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Predictions<float>::scores), float>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Predictions<float>::labels), std::int32_t>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Predictions<float>::batch), std::int32_t>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Predictions<float>::ignore_mask), std::uint8_t>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Targets<float>::boxes), float>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Targets<float>::labels), std::int32_t>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Targets<float>::batch), std::int32_t>);
+  STATIC_REQUIRE(cannot_dangle<decltype(Targets<float>::ignore_mask), std::uint8_t>);
+}
+
 using PairList = std::vector<std::tuple<int, int, float>>;
 
 PairList listed(const std::vector<BoxPair<float>>& pairs) {
