@@ -85,6 +85,7 @@ __device__ void match(const Job& job, const AssignScratch& s, int64_t row) {
     job.write_positive(row, index, own);
 }
 
+/// A block forces one scene's matches. It grants claims in turn, so more threads would mostly wait.
 constexpr int force_threads = 256;
 
 /// Grants one scene's strongest claim, again and again. A box whose anchor has gone meanwhile

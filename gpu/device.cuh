@@ -30,7 +30,7 @@ __global__ void __launch_bounds__(threads) block_kernel(std::int64_t count, cons
 }
 
 inline unsigned grid_size(std::int64_t blocks) {
-  constexpr std::int64_t most = 1 << 20;
+  constexpr std::int64_t most = 1 << 20;  // fills any device; the kernels loop over the rest
   return static_cast<unsigned>(blocks < most ? blocks : most);
 }
 
@@ -38,7 +38,7 @@ inline unsigned grid_size(std::int64_t blocks) {
 template <class Body>
 void for_each_index(std::int64_t count, cudaStream_t stream, const Body& body) {
   if (count <= 0) return;
-  constexpr int threads = 128;
+  constexpr int threads = 128;  // four warps, so that a short input still spreads over blocks
   index_kernel<<<grid_size((count + threads - 1) / threads), threads, 0, stream>>>(count, body);
   require_success(cudaGetLastError(), "launching a kernel");
 }

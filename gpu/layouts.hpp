@@ -38,7 +38,7 @@ class Arena {
   std::size_t needed() const { return used_ + alignment; }
 
  private:
-  static constexpr std::size_t alignment = 256;
+  static constexpr std::size_t alignment = 256;  // as `cudaMalloc` gives
   char* memory_;
   std::size_t used_ = 0;
 };
@@ -82,6 +82,7 @@ struct Ranked {
   int32_t label, scene, row;
 };
 
+/// A word has a bit for each box of a tile.
 inline constexpr int tile_size = 64;
 /// NMS settles this many boxes at a time: a word has a bit for each of their tiles.
 inline constexpr int chunk_size = tile_size * 64;
@@ -126,6 +127,7 @@ struct HeadScratch {
 /// A box enters at most `cells_across` x `cells_across` cells of the point queries' grid.
 inline constexpr int cells_across = 8;
 inline constexpr int entries_per_box = cells_across * cells_across;
+/// More boxes could outrun 32-bit entries.
 inline constexpr int64_t max_grid_boxes = int64_t{1} << 24;
 
 struct GridTotals {
@@ -138,7 +140,8 @@ struct GridTotals {
 struct GridScratch {
   GridScratch() = default;
   GridScratch(Arena& arena, int64_t boxes) {
-    while (slot_count < 32 * boxes) slot_count *= 2;
+    constexpr int64_t slots_per_box = entries_per_box / 2;  // most boxes use few of their entries
+    while (slot_count < slots_per_box * boxes) slot_count *= 2;
     solids = arena.take<geometry::Solid<float>>(boxes);
     totals = arena.take<GridTotals>(1);
     heads = arena.take<int32_t>(slot_count);
@@ -146,7 +149,7 @@ struct GridScratch {
     loose = arena.take<int32_t>(boxes);
   }
 
-  int64_t slot_count = 1024;
+  int64_t slot_count = 1024;  ///< a power of two, and sparse for a handful of boxes
   geometry::Solid<float>* solids = nullptr;
   GridTotals* totals = nullptr;
   int32_t* heads =

@@ -47,6 +47,7 @@ __device__ Ranked ranked_at(const Job& job, const SortKey* keys, int64_t rank) {
   return box;
 }
 
+/// One block writes the result, so it is as large as a block can be.
 constexpr int output_threads = 1024;
 
 /// Writes the rows of each scene's first `max_keep` kept boxes, and their number.

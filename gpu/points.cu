@@ -24,15 +24,19 @@ __device__ float cells_per_metre(const GridTotals& totals) {
 
 /// Never decreases with `coordinate`, so a box's cells cover all the points within its bounds.
 __device__ int32_t cell_at(float coordinate, float scale) {
+  constexpr float last_cell = 0x1p29F;  // the difference of two cells fits 32 bits
   return static_cast<int32_t>(
-      geometry::floor(geometry::clamp(coordinate * scale, -0x1p29F, 0x1p29F)));
+      geometry::floor(geometry::clamp(coordinate * scale, -last_cell, last_cell)));
 }
 
 /// The row step is 8 modulo 64, so no two of one box's cells share a slot.
 __device__ uint32_t slot_at(const GridScratch& grid, uint32_t column, uint32_t row,
                             uint32_t scene) {
   static_assert(cells_across == 8);
-  return (column + row * 0x9e3779c8U + scene * 0x6a09e667U) &
+  // Near the bits of the golden ratio and of sqrt(2), which spread rows and scenes evenly.
+  constexpr uint32_t row_step = 0x9e3779c8U;
+  constexpr uint32_t scene_step = 0x6a09e667U;
+  return (column + row * row_step + scene * scene_step) &
          static_cast<uint32_t>(grid.slot_count - 1);
 }
 
@@ -40,7 +44,10 @@ __device__ void add_size(const Job& job, const GridScratch& grid, int64_t box) {
   const geometry::Solid<float> solid = geometry::solid_of(geometry::box_at(job.boxes, box));
   grid.solids[box] = solid;
   if (!geometry::is_valid(solid) || solid.hx + solid.hy == 0) return;
-  const float size = geometry::clamp(solid.hx + solid.hy, 1e-30F, 1e30F);
+  // Within these, a cell's size and its inverse are both finite.
+  constexpr float least_size = 1e-30F;
+  constexpr float greatest_size = 1e30F;
+  const float size = geometry::clamp(solid.hx + solid.hy, least_size, greatest_size);
   atomicAdd(&grid.totals->size_bits, Word{geometry::bit_cast<uint32_t>(size)});
   atomicAdd(&grid.totals->valid_count, 1);
 }

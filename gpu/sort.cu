@@ -9,6 +9,7 @@
 namespace yawbox::cuda {
 namespace {
 
+/// Runs merged in one pass. More of them save launches, but cost each key more searches.
 constexpr int ways = 16;
 
 /// `run_size` is a power of 2. The runs are searched side by side, so that their loads overlap.

@@ -16,6 +16,7 @@ using Solid = geometry::Solid<float>;
 using ChunkBits = BitSet<chunk_size>;
 
 constexpr int chunk_tiles = chunk_size / tile_size;
+/// One block decides a chunk, so it is as large as a block can be.
 constexpr int decide_threads = 1024;
 /// Each tile of a chunk has this many blocks, which share the kept boxes between them.
 constexpr int64_t strike_blocks = 16;

@@ -6,6 +6,7 @@
 
 namespace yawbox::cuda {
 
+/// Four threads for each row of a tile.
 inline constexpr int tile_threads = 256;
 
 YAWBOX_INLINE int64_t tile_count(int64_t items) { return (items + tile_size - 1) / tile_size; }

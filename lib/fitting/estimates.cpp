@@ -18,7 +18,8 @@ void BoxFilter::Covariance::predict(double elapsed, double acceleration) {
 }
 
 bool BoxFilter::Covariance::admits(double innovation, double noise) const {
-  return square(innovation) <= 16 * (value + square(noise));
+  constexpr double gate_sigmas = 4;  // beyond this, a fit is an outlier
+  return square(innovation) <= square(gate_sigmas) * (value + square(noise));
 }
 
 Vector2<double> BoxFilter::Covariance::correct(double noise) {
@@ -47,8 +48,11 @@ double BoxFilter::Side::update(double measured, bool should_show_whole, double t
     rival = std::max(rival, std::min(measured, confirmed));
   }
 
-  // A shadow also makes a side short, and too small a box is the worse mistake.
-  if (doubts > 10 + 3 * support) restart(rival);
+  // A shadow also makes a side short, and too small a box is the worse mistake. So a side shrinks
+  // only after a second of doubts at 10 Hz, and longer for each frame that bore its size out.
+  constexpr int tolerated_doubts = 10;
+  constexpr int doubts_per_support = 3;
+  if (doubts > tolerated_doubts + doubts_per_support * support) restart(rival);
   return size;
 }
 

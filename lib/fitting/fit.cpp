@@ -7,6 +7,12 @@ namespace {
 using detail::Arguments;
 using kernels::Criterion;
 
+/// A rectangle has five degrees of freedom, so that this few points show no faces.
+constexpr std::int64_t few_points = 5;
+/// Lengths that differ by no more than this many rounding steps count as equal: turning a point and
+/// taking a difference cost a few each.
+constexpr int rounding_steps = 8;
+
 void check_options(const Arguments& check, const FitOptions& options, bool has_headings) {
   const FitMethod method = options.method;
   check.require(method >= FitMethod::l_shape && method <= FitMethod::given_heading, "method",
@@ -23,8 +29,9 @@ void check_options(const Arguments& check, const FitOptions& options, bool has_h
     check.together("heading", has_heading, "window", options.window.has_value());
   }
   if (options.window) check.require(*options.window >= 0, "window", "at least 0", *options.window);
-  check.require(options.step >= 0.99999 * pi / 1800 && options.step <= 1.00001 * pi / 4, "step",
-                "from pi/1800 to pi/4 radians", options.step);
+  constexpr double slack = 1e-5;  // admits a limit that was rounded to float32, or to six digits
+  check.require(options.step >= (1 - slack) * finest_step && options.step <= (1 + slack) * pi / 4,
+                "step", "from pi/1800 to pi/4 radians", options.step);
   check_positive(check, "min_distance", options.min_distance);
   check_positive(check, "face_tolerance", options.face_tolerance);
 }
@@ -79,7 +86,7 @@ template <class T>
 Box<T> box_along(const Cluster<T>& cluster, double heading) {
   const Box<T> near_x = box_at_yaw(cluster, yaw_within<T>(heading, quarter_turn));
   const auto is_longer = [](T a, T b) {
-    return a > b * (1 + 8 * std::numeric_limits<T>::epsilon());
+    return a > b * (1 + rounding_steps * std::numeric_limits<T>::epsilon());
   };
   if (is_longer(near_x.dx, near_x.dy)) return near_x;
   if (is_longer(near_x.dy, near_x.dx)) {
@@ -97,7 +104,10 @@ std::optional<double> heading_of_line(const Cluster<T>& cluster) {
   // Such a line is a diagonal of the bounds.
   const double width = double{cluster.high.x} - cluster.low.x;
   const double depth = double{cluster.high.y} - cluster.low.y;
-  const double thickness = std::min(8 * rounding_of(cluster), 1e-3 * (width + depth));
+  // Far from the origin rounding is so coarse that a small object would pass for a line.
+  constexpr double max_relative_thickness = 1e-3;
+  const double thickness =
+      std::min(rounding_steps * rounding_of(cluster), max_relative_thickness * (width + depth));
   for (const double rise : {depth, -depth}) {
     const T heading = heading_along<T>(width, rise);
     const Vector2<T> sides = sides_at(cluster, heading);
@@ -121,8 +131,7 @@ double best_heading(const Cluster<T>& cluster, const FitOptions& options, double
     return std::clamp(hint + wrapped(*line - hint, quarter_turn), window->low, window->high);
   }
   if (options.method == FitMethod::l_shape) {
-    // A rectangle has five degrees of freedom, so that few points show no faces.
-    if (cluster.count <= 5 && !window) return min_area_heading(cluster, options);
+    if (cluster.count <= few_points && !window) return min_area_heading(cluster, options);
     return l_shape_heading(cluster, window, options);
   }
 

@@ -14,6 +14,9 @@
 
 namespace yawbox::fitting {
 
+/// The least `FitOptions::step`, a tenth of a degree, which lets the scores lie on the stack.
+inline constexpr double finest_step = pi / 1800;
+
 /// The headings from `low` to `high`, which are less than a quarter turn apart.
 struct Window {
   double low, high;

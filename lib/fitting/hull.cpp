@@ -58,7 +58,8 @@ template <class T>
 bool turns_left(const Vertex<T>& a, const Vertex<T>& b, const Vertex<T>& c) {
   const double left = (double{b.x} - a.x) * (double{c.y} - a.y);
   const double right = (double{b.y} - a.y) * (double{c.x} - a.x);
-  const double error = 4e-16 * (std::abs(left) + std::abs(right));
+  constexpr double rounding = 4e-16;  // above Shewchuk's bound for this test, 3 x 2^-53
+  const double error = rounding * (std::abs(left) + std::abs(right));
   if (std::abs(left - right) >= error) return left > right;
   return turns_left_exactly(a, b, c);
 }

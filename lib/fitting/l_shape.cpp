@@ -13,6 +13,31 @@ using kernels::Outline;
 /// How far the coarse search's heading is taken to be off.
 constexpr double coarse_error = 2 * pi / 180;
 
+/// An object is at least this many reaches across, or all its points would be near every side.
+constexpr int least_reaches_across = 10;
+/// The coarse outline is off by more than a face's noise, so at first it reaches this much farther.
+constexpr float wide_reach_factor = 2.5F;
+
+/// When to stop settling: after `max_steps`, or once a step is below `precision`, in radians.
+struct Effort {
+  int max_steps;
+  float precision;
+};
+/// The wide reach need only bring the faces within the narrow one.
+constexpr Effort rough{4, 2e-3F};
+/// Far below what a sensor resolves. The cap bounds the time on a cluster with no faces.
+constexpr Effort fine{20, 1e-5F};
+
+/// A side is the far one if its opposite has over this many times its weight.
+constexpr int far_side_ratio = 3;
+/// In reaches: a dropped side goes where it is no point's nearest, yet its square stays finite.
+constexpr float dropped_distance = 1e12F;
+/// A share of the faces' moment. It outweighs the rounding of a spread that cancels to nothing.
+constexpr float relative_damping = 1e-4F;
+/// A side that is still on its way may yet turn the outline, so a shift by one reach counts as this
+/// turn, in radians.
+constexpr float turn_per_shift = 0.01F;
+
 template <class T>
 class Settler {
  public:
@@ -20,19 +45,18 @@ class Settler {
           T expected_heading)
       : cluster_(cluster), window_(window), outline_(start), expected_heading_(expected_heading) {}
 
-  /// Steps until the outline moves less than `precision`, an angle.
-  void settle(T reach, int max_steps, T precision) {
-    for (int i = 0; i < max_steps; ++i) {
+  void settle(T reach, Effort effort) {
+    for (int i = 0; i < effort.max_steps; ++i) {
       join_thin_sides(reach);
       sums_ = cluster_.kernels->sum_faces(cluster_, outline_, reach);
-      if (!(step(reach) > precision)) return;
+      if (!(step(reach) > effort.precision)) return;
     }
   }
 
   /// A far side rests on the few points that end a face, and would keep them from it.
   void drop_far_sides(T reach) {
     for (int side = 0; side < 4; ++side) {
-      if (3 * sums_.weight[side] < sums_.weight[side ^ 1]) drop(side, reach);
+      if (far_side_ratio * sums_.weight[side] < sums_.weight[side ^ 1]) drop(side, reach);
     }
   }
 
@@ -49,7 +73,9 @@ class Settler {
     }
   }
 
-  void drop(int side, T reach) { outline_.limits[side] = (side % 2 == 0 ? -reach : reach) * 1e12F; }
+  void drop(int side, T reach) {
+    outline_.limits[side] = (side % 2 == 0 ? -reach : reach) * dropped_distance;
+  }
 
   /// The least-squares turn, with each side free to shift.
   T best_turn(T reach) const {
@@ -67,7 +93,7 @@ class Settler {
     }
     // Short, thick faces say less than the coarse search did, so its heading serves as a prior.
     const T prior = std::max(scatter, T{0}) / weight / static_cast<T>(coarse_error * coarse_error);
-    const T damping = reach * reach + sums_.along_squared * 1e-4F;
+    const T damping = reach * reach + sums_.along_squared * relative_damping;
     return (prior * (expected_heading_ - outline_.heading) - tilt) / (spread + prior + damping);
   }
 
@@ -84,8 +110,7 @@ class Settler {
       if (!(sums_.weight[side] > 0)) continue;
       const T shift = (sums_.across[side] + turn * sums_.along[side]) / sums_.weight[side];
       outline_.limits[side] += shift;
-      // A side that is still on its way may yet turn the outline.
-      size = std::max(size, std::abs(shift) / reach * T{0.01F});
+      size = std::max(size, std::abs(shift) / reach * T{turn_per_shift});
     }
     return size;
   }
@@ -118,13 +143,12 @@ double l_shape_heading(const Cluster<T>& cluster, const std::optional<Window>& w
   for (int i = 0; i < fit_lanes; ++i)
     outlines[i].heading = static_cast<T>(range.low + (i + 0.5) * step);
 
-  // On a small object all points would be within the usual reach of every side. On a long one, half
-  // a step takes the ends of a face out of it.
   const T width = cluster.high.x - cluster.low.x;
   const T depth = cluster.high.y - cluster.low.y;
   const T size = std::sqrt(width * width + depth * depth);
-  const T reach = std::min(static_cast<T>(options.face_tolerance), size / 10);
-  const T wide_reach = std::max(reach * T{2.5F}, size * static_cast<T>(step) / 2);
+  const T reach = std::min(static_cast<T>(options.face_tolerance), size / least_reaches_across);
+  // On a long object, half a step takes the ends of a face out of the usual reach.
+  const T wide_reach = std::max(reach * T{wide_reach_factor}, size * static_cast<T>(step) / 2);
 
   T merits[fit_lanes];
   const auto outliers = static_cast<T>(outliers_among(cluster.count));
@@ -133,9 +157,9 @@ double l_shape_heading(const Cluster<T>& cluster, const std::optional<Window>& w
   const double expected = outlines[best].heading + step * peak_offset(merits, best, !window);
 
   Settler<T> settler(cluster, window, outlines[best], static_cast<T>(expected));
-  settler.settle(wide_reach, 4, 2e-3F);
+  settler.settle(wide_reach, rough);
   settler.drop_far_sides(reach);
-  settler.settle(reach, 20, 1e-5F);
+  settler.settle(reach, fine);
   return settler.heading();
 }
 

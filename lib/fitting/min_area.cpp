@@ -9,6 +9,12 @@ namespace {
 using kernels::fit_lanes;
 using std::int64_t;
 
+/// The greatest share by which areas that tie may differ. Far from the origin float32 is so coarse
+/// that all would tie otherwise.
+constexpr double max_area_tolerance = 5e-5;
+/// Closeness scores within this share of the best differ by the rounding of their sums alone.
+constexpr double closeness_tolerance = 1e-5;
+
 struct Rectangle {
   Vector2<double> edge;
   double length;
@@ -75,9 +81,8 @@ double min_area_heading(const Cluster<T>& cluster, const FitOptions& options) {
   const Smallest smallest = smallest_rectangles(hull);
   const Rectangle* const rectangles = smallest.items;
 
-  // Far from the origin float32 is so coarse that all areas would tie, hence the cap.
   const double slack = std::min(2 * rounding_of(cluster) * rectangles[0].half_perimeter(),
-                                5e-5 * rectangles[0].area());
+                                max_area_tolerance * rectangles[0].area());
   int ties = 1;
   while (ties < smallest.size && rectangles[ties].area() <= rectangles[0].area() + slack) ++ties;
   T headings[fit_lanes] = {};
@@ -92,7 +97,7 @@ double min_area_heading(const Cluster<T>& cluster, const FitOptions& options) {
   const auto best = std::max_element(closeness, closeness + ties) - closeness;
   auto winner = best;
   for (int k = 0; k < ties; ++k) {
-    if (closeness[k] >= closeness[best] * (1 - 1e-5) &&
+    if (closeness[k] >= closeness[best] * (1 - closeness_tolerance) &&
         rectangles[k].half_perimeter() < rectangles[winner].half_perimeter()) {
       winner = k;
     }

@@ -7,7 +7,15 @@ namespace {
 
 using kernels::fit_lanes;
 
-constexpr int max_headings = 912;  // a quarter turn at the least step, in whole packs
+/// A quarter turn at the finest step, in whole packs.
+constexpr int max_headings =
+    (static_cast<int>(quarter_turn / finest_step) / fit_lanes + 1) * fit_lanes;
+/// Scores within this share of the best differ by rounding alone.
+constexpr float score_tolerance = 1e-6F;
+/// In steps. Keeps a step that divides a range, but for rounding, from gaining or losing a heading.
+constexpr double count_slack = 1e-4;
+/// Two rounds divide the step by 64, which is finer than a sensor's noise lets a heading be known.
+constexpr int refining_rounds = 2;
 
 /// The first and the last of a run of samples. In a ring the last may be past the end.
 struct Plateau {
@@ -19,7 +27,7 @@ template <class T>
 Plateau best_plateau(const T* scores, int count, bool is_ring) {
   T best = -geometry::infinity;
   for (int i = 0; i < count; ++i) best = geometry::max(scores[i], best);
-  const T enough = best - std::abs(best) * T{1e-6F};
+  const T enough = best - std::abs(best) * T{score_tolerance};
   const auto is_best = [&](int i) { return scores[i < count ? i : i - count] >= enough; };
 
   Plateau longest{0, -1};
@@ -53,10 +61,10 @@ std::optional<double> search_heading(const Cluster<T>& cluster, kernels::Criteri
 
   // A window's headings lie evenly about its middle; others start at 0.
   double step = options.step;
-  int count = static_cast<int>(std::ceil(quarter_turn / step - 1e-4));
+  int count = static_cast<int>(std::ceil(quarter_turn / step - count_slack));
   double start = 0;
   if (window) {
-    const int each_way = static_cast<int>((window->high - window->low) / 2 / step + 1e-4);
+    const int each_way = static_cast<int>((window->high - window->low) / 2 / step + count_slack);
     count = 2 * each_way + 1;
     start = (window->low + window->high) / 2 - each_way * step;
   }
@@ -69,7 +77,7 @@ std::optional<double> search_heading(const Cluster<T>& cluster, kernels::Criteri
   // Each round looks outwards from both ends of the best run, eight times as finely.
   Window best{coarse(plateau.first), coarse(plateau.last)};
   constexpr int half = fit_lanes / 2;
-  for (int round = 0; options.refine && round < 2; ++round) {
+  for (int round = 0; options.refine && round < refining_rounds; ++round) {
     step /= half;
     const auto fine = [&](int i) {
       const double heading =

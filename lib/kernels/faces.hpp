@@ -17,7 +17,7 @@ YAWBOX_INLINE Lanes nearness(Lanes distance, Lanes inverse_reach) {
 
 /// Moves each side inwards until `outliers` points lie beyond it, by bisection.
 YAWBOX_INLINE void trim(const Cluster<Real>& cluster, Lanes outliers, Rectangles& rectangles) {
-  constexpr int bisections = 5;
+  constexpr int bisections = 5;  // enough for a start; the sides settle later
   Span& u = rectangles.u;
   Span& v = rectangles.v;
   // The bisection is over the root of the depth, since most sides move little.
@@ -47,6 +47,10 @@ YAWBOX_INLINE void trim(const Cluster<Real>& cluster, Lanes outliers, Rectangles
 
 inline void trim_outlines(const Cluster<Real>& cluster, Real outliers, Real reach,
                           Outline<Real>* outlines, Real* merits) {
+  // In squared reaches. A variance below this is noise, and its logarithm must not run away.
+  constexpr float variance_floor = 0.125F;
+  // Small enough that the variances cannot outvote a clear face.
+  constexpr float variance_weight = 0.15F;
   const Lanes inverse_reach = 1 / reach;
   for (int first = 0; first < fit_lanes; first += width) {
     Rectangles rectangles(cluster, make_lanes([&](int k) { return outlines[first + k].heading; }));
@@ -63,10 +67,10 @@ inline void trim_outlines(const Cluster<Real>& cluster, Real outliers, Real reac
     // hardly varies, and the variances decide.
     const Lanes support = sums.of[5] / static_cast<Real>(cluster.count);
     const auto spread = [&](Lanes variance) {
-      return variance * inverse_reach * inverse_reach + 0.125F;
+      return variance * inverse_reach * inverse_reach + variance_floor;
     };
     const Lanes spreads = spread(outer_variance) * spread(variance_from(sums.of, cluster.count));
-    store(merits + first, support - log(spreads) * 0.15F);
+    store(merits + first, support - log(spreads) * variance_weight);
     store_quads([&](int k) { return outlines[first + k].limits; },
                 {rectangles.u.low, rectangles.u.high, rectangles.v.low, rectangles.v.high});
   }

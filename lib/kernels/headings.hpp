@@ -51,7 +51,7 @@ struct Sums {
 template <int size, class Add>
 YAWBOX_INLINE Sums<size> sum_depths(const Cluster<Real>& cluster, const Rectangles& rectangles,
                                     const Add& add) {
-  constexpr int64_t run_length = 256;
+  constexpr int64_t run_length = 256;  // costs a sum 8 of its 24 bits at most
   Sums<size> total{};
   for (int64_t begin = 0; begin < cluster.count; begin += run_length) {
     Sums<size> run{};

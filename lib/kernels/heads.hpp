@@ -19,7 +19,7 @@ YAWBOX_INLINE void scan_floats(const char* bytes, int64_t count, const LogitFloo
   const auto reaches = [=](int64_t i) { return load(bytes + i * real_size) >= least_logit; };
   int64_t i = 0;
   for (; i + 64 <= count; i += 64) {
-    constexpr int64_t bytes_ahead = 4096;
+    constexpr int64_t bytes_ahead = 4096;  // a page, past which the hardware does not fetch
     prefetch_lines(bytes + i * real_size + bytes_ahead, 4);
     Mask is_near = reaches(i);
     for (int k = width; k < 64; k += width) is_near = is_near || reaches(i + k);
@@ -60,8 +60,11 @@ YAWBOX_INLINE void scan_logits(const Tensor& logits, int64_t first_row, int64_t 
   const int64_t size = logits.is_half() ? 2 : 4;
   const int64_t cols = bytes.cols();
   const auto scan = [&](const char* start, int64_t count, const auto& hit_at) {
-    logits.is_half() ? scan_halves(start, count, floor, hit_at)
-                     : scan_floats(start, count, floor, hit_at);
+    if (logits.is_half()) {
+      scan_halves(start, count, floor, hit_at);
+    } else {
+      scan_floats(start, count, floor, hit_at);
+    }
   };
   const int64_t shortest = width * real_size / size;
   const bool has_packed_rows = bytes.col_stride() == size;

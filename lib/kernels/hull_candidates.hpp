@@ -38,7 +38,9 @@ struct EdgeSide {
   YAWBOX_INLINE EdgeSide(Vector2<Real> from, Vector2<Real> to, const Vector2<Lanes>& point) {
     const Lanes right = (point.x - from.x) * (to.y - from.y);
     const Lanes left = (point.y - from.y) * (to.x - from.x);
-    const Lanes error = mul_add(abs(right) + abs(left), Lanes(3e-7F), Lanes(1e-30F));
+    constexpr float rounding = 3e-7F;    // above the four roundings, of 2^-24 each, in a height
+    constexpr float underflow = 1e-30F;  // above what a product loses near zero
+    const Lanes error = mul_add(abs(right) + abs(left), Lanes(rounding), Lanes(underflow));
     height = right - left;
     outside = bits(height > error);
     inside = bits(-height > error);
@@ -112,8 +114,8 @@ class HullThinner {
     __builtin_memcpy(list, first_, first_count * sizeof(int32_t));
     __builtin_memcpy(list + first_count, second_, second_count * sizeof(int32_t));
 
-    // Stopping where little is dropped, as on a circle, keeps the work linear.
-    const bool is_paying = depth < 3 || 8 * (first_count + second_count) < 7 * count;
+    const int64_t dropped = count - first_count - second_count;
+    const bool is_paying = depth < free_splits || points_per_drop * dropped > count;
     const auto go_on = [&](Vector2<Real> from, const Farthest& next, Vector2<Real> to,
                            int32_t* part, int64_t size) {
       if (is_paying && size > few) return split(from, next.result(), to, part, size, depth + 1);
@@ -123,6 +125,10 @@ class HullThinner {
     go_on(apex, second_apex, b, list + first_count, second_count);
   }
 
+  /// The first splits enclose no area, or little, so they need not drop anything.
+  static constexpr int free_splits = 3;
+  /// Later ones must drop one point in this many. That keeps the work linear, even on a circle.
+  static constexpr int64_t points_per_drop = 8;
   /// Sorting this many costs less than splitting them.
   static constexpr int64_t few = 4;
 

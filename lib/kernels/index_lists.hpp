@@ -11,7 +11,7 @@
 namespace yawbox::kernels {
 namespace {
 
-/// The most items that `list_where` takes.
+/// The most items that `list_where` takes: a few lists of them fit the first-level cache.
 inline constexpr int64_t max_run = 1024;
 
 /// For tiers with no instruction that compresses lanes.

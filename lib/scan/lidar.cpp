@@ -56,7 +56,8 @@ void check_lidar(const detail::Arguments& check, const Lidar& lidar) {
       "highest_elevation", "from lowest_elevation to below pi/2", lidar.highest_elevation);
   check_positive(check, "azimuth_step", lidar.azimuth_step);
   const double rays = lidar.beams * std::ceil(2 * pi / lidar.azimuth_step);
-  check.require(rays <= 1e8, "the number of rays", "at most 1e8", rays);
+  constexpr double max_rays = 1e8;  // over a gigabyte of points; more is a mistake in the units
+  check.require(rays <= max_rays, "the number of rays", "at most 1e8", rays);
   check_positive(check, "max_range", lidar.max_range);
   if (lidar.range_noise != 0) check_positive(check, "range_noise", lidar.range_noise);
   if (lidar.ground_z) {
@@ -108,7 +109,8 @@ LidarScan<T> scan(View<const T> boxes, const Lidar& lidar) {
 
   LidarScan<T> result;
   const auto elevations = elevations_of(lidar);
-  const auto firings = static_cast<int>(std::ceil(2 * pi / lidar.azimuth_step - 1e-6));
+  constexpr double slack = 1e-6;  // a step that divides a turn must not fire at 0 twice
+  const auto firings = static_cast<int>(std::ceil(2 * pi / lidar.azimuth_step - slack));
   std::vector<Crossing> crossings;
   for (int firing = 0; firing < firings; ++firing) {
     // All beams of a firing cross the same footprints.
