@@ -11,7 +11,7 @@ checks_lib = static_library(
   pic: true,
 )
 
-library_sources = files('kernels/dispatch.cpp')
+library_sources = files('kernels/dispatch.cpp', 'reserve.cpp')
 foreach folder : ['core', 'boxes', 'detection', 'fitting', 'scan', 'tracking', 'scene', 'evaluation']
   subdir(folder)
 endforeach

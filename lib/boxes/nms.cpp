@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "boxes/scratch.hpp"
+#include "core/groups.hpp"
 #include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
 #include "jobs/nms.hpp"
@@ -11,7 +13,10 @@
 namespace yawbox {
 namespace {
 
+using detail::Group;
+using detail::Groups;
 using detail::Keyed;
+using detail::room_for;
 using detail::Scratch;
 using std::int32_t;
 using std::int64_t;
@@ -33,23 +38,17 @@ int64_t order_by_score(const geometry::Solid<T>* solids, View<const T> scores, i
   return count;
 }
 
-/// Splits `order` by the rows' ids, and calls `visit(rows, places, count)` for each id, lowest
-/// first. A part keeps its order; `places` tells where its rows stood in the whole.
+/// Splits `order` by the rows' ids, and calls `visit(rows, places)` for each id, lowest first. A
+/// part keeps its order; `places` tells where its rows stood in the whole.
 template <class Visit>
 void for_each_id(View<const int32_t> ids, const int32_t* order, int64_t count, Workspace& workspace,
                  const Visit& visit) {
   Scratch scratch(workspace);
-  auto* items = scratch.take<Keyed<std::uint32_t>>(count);
-  for (int32_t i = 0; i < count; ++i) items[i] = {detail::ascending_key(ids(order[i])), i};
-  detail::radix_sort(items, count, workspace);
   auto* rows = scratch.take<int32_t>(count);
-  auto* places = scratch.take<int32_t>(count);
-  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-    for (; end < count && items[end].key == items[begin].key; ++end) {
-      places[end] = items[end].index;
-      rows[end] = order[places[end]];
-    }
-    visit(rows + begin, places + begin, end - begin);
+  const auto id_at = [=](int32_t place) { return ids(order[place]); };
+  for (const Group& places : Groups(count, id_at, scratch)) {
+    std::transform(places.begin(), places.end(), rows, [=](int32_t place) { return order[place]; });
+    visit(rows, places);
   }
 }
 
@@ -62,13 +61,13 @@ int64_t suppress_by_label(const kernels::NmsGroup<T>& scene, View<const int32_t>
   auto* is_kept = scratch.take<bool>(scene.count);
   std::fill_n(is_kept, scene.count, false);
   for_each_id(labels, scene.order, scene.count, workspace,
-              [&](const int32_t* rows, const int32_t* places, int64_t count) {
+              [&](const int32_t* rows, const Group& places) {
                 kernels::NmsGroup<T> group = scene;
                 group.order = rows;
-                group.count = count;
+                group.count = places.size;
                 const int64_t kept =
                     kernels::kernels_for<T>(workspace).suppress(group, kept_ranks, workspace);
-                for (int64_t i = 0; i < kept; ++i) is_kept[places[kept_ranks[i]]] = true;
+                for (int64_t i = 0; i < kept; ++i) is_kept[places.rows[kept_ranks[i]]] = true;
               });
   int64_t kept = 0;
   for (int32_t rank = 0; rank < scene.count && kept < scene.max_keep; ++rank) {
@@ -89,8 +88,7 @@ int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
   const int64_t count = order_by_score(solids, job.scores, order, workspace);
 
   int64_t total = 0;
-  const auto suppress_scene = [&](const int32_t* scene_order, const int32_t* /*places*/,
-                                  int64_t size) {
+  const auto suppress_scene = [&](const int32_t* scene_order, int64_t size) {
     const kernels::NmsGroup<T> scene{solids,   scene_order,   std::min(size, job.pre_max_keep),
                                      job.mode, job.threshold, job.max_keep};
     const int64_t kept = job.labels.rows() > 0
@@ -99,14 +97,28 @@ int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
     for (int64_t i = 0; i < kept; ++i) job.keep.set(total++, scene_order[kept_ranks[i]]);
   };
   if (job.scenes.rows() > 0) {
-    for_each_id(job.scenes, order, count, workspace, suppress_scene);
+    for_each_id(job.scenes, order, count, workspace, [&](const int32_t* rows, const Group& places) {
+      suppress_scene(rows, places.size);
+    });
   } else {
-    suppress_scene(order, nullptr, count);
+    suppress_scene(order, count);
   }
   return total;
 }
 
 }  // namespace
+
+int64_t detail::nms_bytes(const Limits& limits, int /*threads*/) {
+  const int64_t count = limits.boxes;
+  const int64_t list = room_for<int32_t>(count);
+  const int64_t by_score =
+      room_for<Keyed<std::uint64_t>>(count) + detail::radix_sort_bytes<std::uint64_t>(count);
+  const int64_t split = list + Groups::held_bytes(count, count);
+  const int64_t by_scene_and_label =
+      2 * split + room_for<bool>(count) +
+      std::max(Groups::working_bytes(count), kernels::scratch_needs().suppress(count));
+  return kernels::scratch_needs().solids(count) + 2 * list + std::max(by_score, by_scene_and_label);
+}
 
 int64_t nms3d(View<const float> boxes, View<const float> scores, float threshold,
               const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {

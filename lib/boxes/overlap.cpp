@@ -1,5 +1,8 @@
 #include "yawbox/overlap.hpp"
 
+#include <algorithm>
+
+#include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "jobs/overlap.hpp"
 #include "kernels/dispatch.hpp"
@@ -45,6 +48,12 @@ void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
 }
 
 }  // namespace
+
+std::int64_t detail::overlap_bytes(const Limits& limits, int threads) {
+  const kernels::ScratchNeeds& needs = kernels::scratch_needs();
+  return std::max({needs.measure_matrix(limits.boxes, threads), needs.sparse_pairs(limits.boxes),
+                   needs.overlap_prisms(limits.boxes)});
+}
 
 void boxes_iou_bev(View<const float> a, View<const float> b, View<float> out,
                    Workspace& workspace) {

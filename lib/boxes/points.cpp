@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "core/fill.hpp"
 #include "core/scratch.hpp"
@@ -49,6 +50,12 @@ void mark_one(View<const T> points, const Box<T>& box, View<uint8_t> mask, Works
   for_each_pair(input, workspace, [&](PointInBox pair) { mask.set(pair.point, 1); });
 }
 
+/// Between two threads' counts, so that they share no cache line.
+int64_t counts_stride(int64_t boxes) {
+  constexpr int64_t gap = detail::Scratch::alignment / sizeof(int32_t);
+  return boxes + gap;
+}
+
 template <class T>
 void count_points(View<const T> points, View<const T> boxes, const PointsOptions& options,
                   View<int32_t> counts, Workspace& workspace) {
@@ -57,7 +64,7 @@ void count_points(View<const T> points, View<const T> boxes, const PointsOptions
   counts = check.list("counts", counts, boxes.rows());
 
   detail::Scratch scratch(workspace);
-  const int64_t stride = boxes.rows() + 16;  // no two threads share a cache line
+  const int64_t stride = counts_stride(boxes.rows());
   const int64_t size = workspace.threads() * stride;
   auto* partial = scratch.take<int32_t>(size);
   std::fill_n(partial, size, 0);
@@ -84,6 +91,12 @@ void find_first(View<const T> points, View<const T> boxes, const PointsOptions& 
 }
 
 }  // namespace
+
+int64_t detail::points_bytes(const Limits& limits, int threads) {
+  const int64_t counts = room_for<int32_t>(threads * counts_stride(limits.boxes));
+  if (limits.points == 0) return counts;
+  return counts + kernels::scratch_needs().find_points(limits.points, limits.boxes);
+}
 
 void points_in_boxes(View<const float> points, View<const float> boxes, View<uint8_t> mask,
                      Workspace& workspace) {

@@ -1,12 +1,25 @@
 #include "core/radix_sort.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/counting_sort.hpp"
 
 namespace yawbox::detail {
 namespace {
+
+/// Up to here, an insertion sort is done before the histograms would be cleared.
+constexpr std::int64_t few_items = 40;
+/// Wide digits save passes, once the items outnumber a histogram's counters.
+constexpr int narrow_digit_bits = 8;
+constexpr int wide_digit_bits = 11;
+constexpr std::int64_t wide_radix = std::int64_t{1} << wide_digit_bits;
+
+template <class Key>
+constexpr int digits_in(int digit_bits) {
+  return (std::numeric_limits<Key>::digits + digit_bits - 1) / digit_bits;
+}
 
 template <class Key>
 void insertion_sort(Keyed<Key>* items, std::int64_t count) {
@@ -20,7 +33,7 @@ void insertion_sort(Keyed<Key>* items, std::int64_t count) {
 
 template <int digit_bits, class Key>
 void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
-  constexpr int passes = (8 * sizeof(Key) + digit_bits - 1) / digit_bits;
+  constexpr int passes = digits_in<Key>(digit_bits);
   constexpr std::int64_t radix = std::int64_t{1} << digit_bits;
   const auto digit = [](Key key, int pass) { return (key >> (pass * digit_bits)) & (radix - 1); };
 
@@ -51,14 +64,21 @@ void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
 
 template <class Key>
 void radix_sort(Keyed<Key>* items, std::int64_t count, Workspace& workspace) {
-  if (count <= 40) return insertion_sort(items, count);
+  if (count <= few_items) return insertion_sort(items, count);
   Scratch scratch(workspace);
-  // Wide digits save passes, once the items outnumber the histograms.
-  if (count < 2048) return sort_by_digits<8>(items, count, scratch);
-  sort_by_digits<11>(items, count, scratch);
+  if (count < wide_radix) return sort_by_digits<narrow_digit_bits>(items, count, scratch);
+  sort_by_digits<wide_digit_bits>(items, count, scratch);
+}
+
+template <class Key>
+std::int64_t radix_sort_bytes(std::int64_t count) {
+  return room_for<std::uint32_t>(digits_in<Key>(wide_digit_bits) * wide_radix) +
+         room_for<Keyed<Key>>(count);
 }
 
 template void radix_sort(Keyed<std::uint32_t>*, std::int64_t, Workspace&);
 template void radix_sort(Keyed<std::uint64_t>*, std::int64_t, Workspace&);
+template std::int64_t radix_sort_bytes<std::uint32_t>(std::int64_t);
+template std::int64_t radix_sort_bytes<std::uint64_t>(std::int64_t);
 
 }  // namespace yawbox::detail

@@ -17,6 +17,10 @@ struct Keyed {
 template <class Key>
 void radix_sort(Keyed<Key>* items, std::int64_t count, Workspace& workspace);
 
+/// The most scratch that it takes.
+template <class Key>
+std::int64_t radix_sort_bytes(std::int64_t count);
+
 /// Keys that sort as the signed ids do.
 YAWBOX_INLINE std::uint32_t ascending_key(std::int32_t id) {
   return static_cast<std::uint32_t>(id) ^ 0x80000000U;

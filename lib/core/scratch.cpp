@@ -26,7 +26,7 @@ void* Scratch::take_bytes(std::size_t size) {
     free = {free.block + 1, 0};
   }
   if (free.block == blocks.size()) {
-    constexpr std::size_t least = 16384;
+    constexpr std::size_t least = 16384;  // so that a small call allocates once
     const std::size_t block_size = std::max({padded, workspace_.capacity(), least});
     blocks.push_back({std::unique_ptr<std::byte[]>(new std::byte[block_size]), block_size});
   }

@@ -9,7 +9,8 @@
 namespace yawbox::detail {
 
 /// Borrows memory from a workspace until the end of the scope. Scopes nest, and only the innermost
-/// may take. Whoever takes more must see that `Workspace::reserve` covers it.
+/// may take. Whoever takes also states the most that it takes, as a sum of `room_for`, and
+/// lib/reserve.cpp lists those needs.
 class Scratch {
  public:
   static constexpr std::size_t alignment = 64;
@@ -33,5 +34,11 @@ class Scratch {
   Workspace& workspace_;
   Workspace::Position start_;
 };
+
+/// The bytes that `Scratch::take<T>(count)` uses up.
+template <class T>
+YAWBOX_INLINE constexpr std::int64_t room_for(std::int64_t count) {
+  return count * std::int64_t{sizeof(T)} + std::int64_t{Scratch::alignment};
+}
 
 }  // namespace yawbox::detail

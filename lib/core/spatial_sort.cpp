@@ -13,12 +13,20 @@
 namespace yawbox::detail {
 namespace {
 
+/// A round has at most 64 x 64 cells, whose counters fit the first-level cache.
 constexpr int max_level = 6;
 constexpr int max_side = 1 << max_level;
 constexpr int max_cells = max_side * max_side;
+/// A round aims at no more sites than this in a cell.
+constexpr std::int64_t sites_per_cell = 4;
+/// So few sites fill only a handful of a tree's blocks, and do not repay a round.
 constexpr std::int64_t few_sites = 96;
+/// Enough sites to find the bulk of them, and few enough to miss most outliers.
 constexpr std::int64_t sample_size = 128;
+/// Bounds the time and the scratch, should every round split off only a few sites.
 constexpr int max_depth = 16;
+/// Keeps the scale of a grid finite.
+constexpr float finest_resolution = 1e-20F;
 
 /// Each cell's place on the curve. Dropping its last 2 k bits gives the curve k levels coarser.
 constexpr auto hilbert_curve = [] {
@@ -95,7 +103,7 @@ void sort_run(Site<T>* sites, std::int64_t count, T resolution, int depth, Works
   if (2 * square.side <= resolution) return;
 
   int level = 1;
-  while (level < max_level && (std::int64_t{4} << (2 * level)) < count) ++level;
+  while (level < max_level && (sites_per_cell << (2 * level)) < count) ++level;
   Scratch scratch(workspace);
   const int cells = 1 << (2 * level);
   auto* ends = scratch.take<std::uint32_t>(cells);
@@ -113,8 +121,13 @@ void sort_run(Site<T>* sites, std::int64_t count, T resolution, int depth, Works
 
 template <class T>
 void spatial_sort(Site<T>* sites, std::int64_t count, T resolution, Workspace& workspace) {
-  // The floor keeps the scale of a grid finite.
-  if (count > few_sites) sort_run(sites, count, std::max(resolution, T{1e-20F}), 0, workspace);
+  if (count > few_sites)
+    sort_run(sites, count, std::max(resolution, T{finest_resolution}), 0, workspace);
+}
+
+std::int64_t spatial_sort_bytes(std::int64_t count) {
+  return (max_depth + 1) * room_for<std::uint32_t>(max_cells) + room_for<std::uint16_t>(count) +
+         room_for<Site<double>>(count);
 }
 
 template void spatial_sort(Site<float>*, std::int64_t, float, Workspace&);

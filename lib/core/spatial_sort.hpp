@@ -18,4 +18,7 @@ struct Site {
 template <class T>
 void spatial_sort(Site<T>* sites, std::int64_t count, T resolution, Workspace& workspace);
 
+/// The most scratch that it takes, in either precision.
+std::int64_t spatial_sort_bytes(std::int64_t count);
+
 }  // namespace yawbox::detail

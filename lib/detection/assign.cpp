@@ -5,8 +5,9 @@
 #include <tuple>
 
 #include "core/fill.hpp"
-#include "core/radix_sort.hpp"
+#include "core/groups.hpp"
 #include "core/scratch.hpp"
+#include "detection/scratch.hpp"
 #include "jobs/anchors.hpp"
 #include "kernels/dispatch.hpp"
 #include "yawbox/anchors.hpp"
@@ -14,6 +15,7 @@
 namespace yawbox {
 namespace {
 
+using detail::room_for;
 using std::int32_t;
 using std::int64_t;
 
@@ -44,13 +46,27 @@ class Matcher {
     std::fill_n(slots_, job.anchors.rows(), no_slot);
   }
 
-  /// For the valid boxes of one scene, in input order. The results start as background.
-  void match_scene(int64_t scene, const detail::Keyed<std::uint32_t>* boxes, int64_t count) {
-    for (int64_t i = 0; i < count; ++i) claims_[i] = offer(boxes[i].index);
-    Claim<T>* end =
-        std::remove_if(claims_, claims_ + count, [](const Claim<T>& c) { return c.iou == 0; });
-    job_.force_match == ForceMatch::all_tied ? force_all_tied(end) : force_one_per_box(end);
-    write_results(scene * job_.anchors.rows(), boxes[0].index);
+  static int64_t scratch_bytes(const Limits& limits) {
+    return kernels::scratch_needs().index_anchors(limits.anchors) +
+           room_for<int32_t>(limits.anchors) + room_for<Match>(limits.anchors) +
+           room_for<Claim<T>>(limits.boxes);
+  }
+
+  /// The results start as background.
+  void match_scene(const detail::Group& scene) {
+    Claim<T>* end = claims_;
+    for (const int32_t box : scene) {
+      if (geometry::is_valid(geometry::box_at(job_.boxes, box))) *end++ = offer(box);
+    }
+    if (end == claims_) return;
+    const int32_t first_box = claims_->box;
+    end = std::remove_if(claims_, end, [](const Claim<T>& claim) { return claim.iou == 0; });
+    if (job_.force_match == ForceMatch::all_tied) {
+      force_all_tied(end);
+    } else {
+      force_one_per_box(end);
+    }
+    write_results(scene.id * job_.anchors.rows(), first_box);
   }
 
  private:
@@ -112,14 +128,21 @@ class Matcher {
         wanted.box = claim.box;
         wanted.is_forced = true;
       }
-      claim.iou > 0 ? std::push_heap(claims_, end) : void(--end);
+      if (claim.iou > 0) {
+        std::push_heap(claims_, end);
+      } else {
+        --end;
+      }
     }
   }
 
   void write_results(int64_t first_row, int32_t first_box) {
     const auto write = [&](int32_t anchor, int32_t box, int32_t label) {
-      label > 0 ? job_.write_positive(first_row + anchor, anchor, box)
-                : job_.cls_labels.set(first_row + anchor, label);
+      if (label > 0) {
+        job_.write_positive(first_row + anchor, anchor, box);
+      } else {
+        job_.cls_labels.set(first_row + anchor, label);
+      }
     };
     // With a threshold of 0 an anchor that overlaps nothing is no background. All boxes tie for it.
     if (const int32_t label = job_.label_for(job_.labels(first_box), 0); label != 0) {
@@ -149,30 +172,29 @@ class Matcher {
 template <class T>
 void assign(const jobs::Assign<T>& job, Workspace& workspace) {
   const detail::Arguments check("assign_anchor_targets");
-  detail::Scratch scratch(workspace);
-  auto* boxes = scratch.take<detail::Keyed<std::uint32_t>>(job.boxes.rows());
-  int64_t count = 0;
   for (int32_t box = 0; box < job.boxes.rows(); ++box) {
     const int32_t scene = job.scene_of(box);
     check.element(job.labels(box) >= 1, "gt_labels", box, "at least 1", job.labels(box));
     check.element(scene >= 0 && scene < job.scene_count, "gt_batch", box,
                   "from 0 to batch_size - 1", scene);
-    if (geometry::is_valid(geometry::box_at(job.boxes, box)))
-      boxes[count++] = {static_cast<std::uint32_t>(scene), box};
   }
   detail::fill(job.cls_labels, 0);
   detail::fill(job.targets, 0);
-  if (count == 0 || job.anchors.rows() == 0) return;
+  if (job.boxes.rows() == 0 || job.anchors.rows() == 0) return;
 
-  detail::radix_sort(boxes, count, workspace);
+  detail::Scratch scratch(workspace);
+  const auto scene_of = [&](int32_t box) { return job.scene_of(box); };
+  const detail::Groups scenes(job.boxes.rows(), scene_of, scratch);
   Matcher<T> matcher(job, scratch);
-  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-    while (end < count && boxes[end].key == boxes[begin].key) ++end;
-    matcher.match_scene(boxes[begin].key, boxes + begin, end - begin);
-  }
+  for (const detail::Group& scene : scenes) matcher.match_scene(scene);
 }
 
 }  // namespace
+
+int64_t detail::assignment_bytes(const Limits& limits, int /*threads*/) {
+  return Groups::held_bytes(limits.boxes, limits.boxes) +
+         std::max(Groups::working_bytes(limits.boxes), Matcher<double>::scratch_bytes(limits));
+}
 
 void assign_anchor_targets(View<const float> anchors, View<const float> gt_boxes,
                            View<const std::int32_t> gt_labels, float matched_threshold,

@@ -4,7 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include "boxes/scratch.hpp"
 #include "core/scratch.hpp"
+#include "detection/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "kernels/dispatch.hpp"
 #include "yawbox/nms.hpp"
@@ -12,15 +14,20 @@
 namespace yawbox {
 namespace {
 
+using detail::room_for;
 using jobs::Candidate;
 using std::int32_t;
 using std::int64_t;
 
 /// No logit below the result has a sigmoid of `score` or more.
 kernels::LogitFloor logit_floor(float score) {
-  const double lower = score * (1 - 2e-6) - 1e-37;  // covers the sigmoid's rounding
-  const float value =
-      lower > 0 ? static_cast<float>(std::log(lower / (1 - lower)) - 1e-5) : -geometry::infinity;
+  // These cover the sigmoid's rounding, its underflow, and the rounding of a logit to float32.
+  constexpr double relative_slack = 2e-6;
+  constexpr double absolute_slack = 1e-37;
+  constexpr double logit_slack = 1e-5;
+  const double lower = score * (1 - relative_slack) - absolute_slack;
+  const float value = lower > 0 ? static_cast<float>(std::log(lower / (1 - lower)) - logit_slack)
+                                : -geometry::infinity;
   // The greatest float16 not above it: their magnitudes rise with their bits.
   std::uint16_t magnitude = 0;
   for (int bit = 0x4000; bit != 0; bit /= 2) {
@@ -33,12 +40,17 @@ kernels::LogitFloor logit_floor(float score) {
 /// The best candidates so far, in the order of their units, which breaks ties.
 class Shortlist {
  public:
+  /// How many units to decode before the cutoff gets a chance to rise.
   static constexpr int64_t batch = 256;
 
   Shortlist(int64_t limit, detail::Scratch& scratch)
       : limit_(limit),
-        candidates_(scratch.take<Candidate>(2 * limit + batch)),
-        scores_(scratch.take<float>(2 * limit + batch)) {}
+        candidates_(scratch.take<Candidate>(capacity_for(limit))),
+        scores_(scratch.take<float>(capacity_for(limit))) {}
+
+  static int64_t scratch_bytes(int64_t limit) {
+    return room_for<Candidate>(capacity_for(limit)) + room_for<float>(capacity_for(limit));
+  }
 
   const Candidate* data() const { return candidates_; }
   int64_t size() const { return size_; }
@@ -50,7 +62,7 @@ class Shortlist {
   template <class Write>
   void append(const Write& write) {
     size_ += write(candidates_ + size_);
-    if (size_ >= 2 * limit_) trim();
+    if (size_ >= overfill * limit_) trim();
   }
 
   /// Drops all but the best `limit`.
@@ -69,12 +81,18 @@ class Shortlist {
   }
 
  private:
+  /// Trimming only at this multiple of the limit keeps the time linear.
+  static constexpr int64_t overfill = 2;
+  static int64_t capacity_for(int64_t limit) { return overfill * limit + batch; }
+
   int64_t limit_;
   Candidate* candidates_;
   float* scores_;
   int64_t size_ = 0;
   float cutoff_ = -1;
 };
+
+constexpr int64_t unit_list_size = kernels::max_scanned_units + kernels::list_padding;
 
 /// Once the shortlist is full its cutoff raises the floor of the scan, so a low threshold costs
 /// little.
@@ -83,7 +101,7 @@ void shortlist_units(const Job& job, kernels::AdmitUnits<Job> admit, Shortlist& 
                      detail::Scratch& scratch) {
   const jobs::Head& head = job.head;
   const auto list_units = kernels::kernels_for<float>(scratch.workspace()).list_units;
-  auto* units = scratch.take<int32_t>(kernels::max_scanned_units + kernels::list_padding);
+  auto* units = scratch.take<int32_t>(unit_list_size);
   float least_score = *std::min_element(head.thresholds, head.thresholds + max_head_classes);
   kernels::LogitFloor floor = logit_floor(least_score);
   const int64_t step = kernels::max_scanned_units / head.units_per_row;
@@ -122,6 +140,11 @@ int64_t run_head(const Job& job, kernels::AdmitUnits<Job> admit, Workspace& work
 }
 
 }  // namespace
+
+int64_t detail::head_bytes(const Limits& limits, int threads) {
+  return Shortlist::scratch_bytes(limits.boxes) + room_for<int32_t>(unit_list_size) +
+         room_for<int32_t>(limits.boxes) + nms_bytes(limits, threads);
+}
 
 AnchorHead pointpillars_kitti() {
   AnchorHead head;

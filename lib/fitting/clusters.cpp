@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <string>
-#include <utility>
 
+#include "core/groups.hpp"
 #include "core/parallel.hpp"
 
 namespace yawbox::fitting {
 namespace {
 
+using detail::Groups;
+using detail::room_for;
 using kernels::fit_lanes;
 using std::int32_t;
 using std::int64_t;
@@ -17,13 +19,15 @@ using std::int64_t;
 template <class T>
 class ClusterMemory {
  public:
-  static constexpr int64_t bytes_per_point = 4 * (sizeof(T) + sizeof(int32_t)) + sizeof(Vertex<T>);
-
   ClusterMemory(int64_t size, detail::Scratch& scratch)
       : kernels_(&kernels::kernels_for<T>(scratch.workspace()).fitting),
         coordinates_(scratch.take<T>(4 * size)),
         lists_(scratch.take<int32_t>(4 * size)),
         vertices_(scratch.take<Vertex<T>>(size)) {}
+
+  static int64_t scratch_bytes(int64_t size) {
+    return room_for<T>(4 * size) + room_for<int32_t>(4 * size) + room_for<Vertex<T>>(size);
+  }
 
   /// Uses the room of `points.rows() + fit_lanes` points, from `first` on.
   Cluster<T> load(View<const T> points, int64_t first) const {
@@ -44,14 +48,46 @@ class ClusterMemory {
   Vertex<T>* vertices_;
 };
 
-/// Calls `visit(id, begin, end)` for each run of equal ids.
-template <class Visit>
-void for_each_run(View<const int32_t> ids, const Visit& visit) {
-  for (int64_t begin = 0, end = 0; begin < ids.rows(); begin = end) {
-    const int32_t id = ids(begin);
-    while (end < ids.rows() && ids(end) == id) ++end;
-    if (id >= 0) visit(id, begin, end);
-  }
+/// The id of the points that belong to no cluster.
+constexpr int32_t no_cluster = -1;
+
+[[noreturn]] void refuse_id(const detail::Arguments& check, int64_t cluster_count, int32_t row,
+                            int32_t id) {
+  check.fail("cluster_ids must be below the number of boxes, " + std::to_string(cluster_count) +
+             ", but row " + std::to_string(row) + " is " + std::to_string(id));
+}
+
+Groups group_points(const detail::Arguments& check, View<const int32_t> ids, int64_t cluster_count,
+                    detail::Scratch& scratch) {
+  const auto id_of = [&check, ids, cluster_count](int32_t row) {
+    const int32_t id = ids(row);
+    if (id >= cluster_count) refuse_id(check, cluster_count, row, id);
+    return std::max(id, no_cluster);
+  };
+  return {ids.rows(), id_of, scratch};
+}
+
+struct Members {
+  detail::Group group;
+  int64_t start;  ///< of its place, if each cluster has one
+};
+
+/// The group's points: where they lie if they are neighbours, and otherwise copied to `room`.
+template <class T>
+View<const T> gather(View<const T> points, detail::Group group, geometry::Vector3<T>* room) {
+  if (group.size > 0 && group.rows[group.size - 1] - group.rows[0] < group.size)
+    return points.middle_rows(group.rows[0], group.size).middle_cols(0, 3);
+  std::transform(group.begin(), group.end(), room, [=](int32_t row) {
+    return geometry::Vector3<T>{points(row, 0), points(row, 1), points(row, 2)};
+  });
+  return {room, group.size, 3, sizeof *room, sizeof(T)};
+}
+
+/// How many clusters a thread takes at a time.
+int64_t clusters_per_task(int64_t clusters, int64_t points) {
+  constexpr int64_t points_per_task = 1000;  // enough work to repay handing it out
+  constexpr int64_t overhead_points = 20;    // a cluster's fixed cost, as a number of points
+  return 1 + points_per_task * clusters / (points + overhead_points * clusters + 1);
 }
 
 }  // namespace
@@ -67,53 +103,47 @@ void for_each_cluster(const detail::Arguments& check, View<const T> points,
                       ClusterBody<T> body) {
   cluster_ids = check.list("cluster_ids", cluster_ids, points.rows());
   detail::Scratch scratch(workspace);
+  const Groups groups = group_points(check, cluster_ids, cluster_count, scratch);
 
-  // A counting sort, which turns each cluster's size into its start and then into its end.
-  auto* ends = scratch.take<int64_t>(cluster_count);
-  std::fill_n(ends, cluster_count, 0);
-  for_each_run(cluster_ids, [&](int32_t id, int64_t begin, int64_t end) {
-    if (id >= cluster_count) {
-      check.fail("cluster_ids must be below the number of boxes, " + std::to_string(cluster_count) +
-                 ", but row " + std::to_string(begin) + " is " + std::to_string(id));
-    }
-    ends[id] += end - begin;
-  });
+  // Every id gets a cluster, even one that no point has.
+  auto* members = scratch.take<Members>(cluster_count);
+  std::fill_n(members, cluster_count, Members{});
   int64_t total = 0;
   int64_t largest = 0;
-  for (int64_t id = 0; id < cluster_count; ++id) {
-    largest = std::max(largest, ends[id]);
-    total += std::exchange(ends[id], total);
+  for (const detail::Group& group : groups) {
+    if (group.id != no_cluster) members[group.id].group = group;
   }
-  auto* sorted = scratch.take<geometry::Vector3<T>>(total);
-  for_each_run(cluster_ids, [&](int32_t id, int64_t begin, int64_t end) {
-    geometry::Vector3<T>* to = sorted + ends[id];
-    ends[id] += end - begin;
-    for (int64_t row = begin; row < end; ++row)
-      *to++ = {points(row, 0), points(row, 1), points(row, 2)};
-  });
+  for (int64_t id = 0; id < cluster_count; ++id) {
+    members[id].start = total + id * fit_lanes;
+    total += members[id].group.size;
+    largest = std::max<int64_t>(largest, members[id].group.size);
+  }
 
   // A place for each thread stays in its cache; one for each cluster is less if some are huge.
   const int64_t room_by_thread = workspace.threads() * (largest + fit_lanes);
   const int64_t room_by_cluster = total + cluster_count * fit_lanes;
-  const ClusterMemory<T> memory(std::min(room_by_thread, room_by_cluster), scratch);
-  const int64_t grain = 1 + 1000 * cluster_count / (total + 20 * cluster_count + 1);
-  detail::parallel_for(
-      workspace, cluster_count, grain, [&](int64_t begin, int64_t end, int thread) {
-        for (int64_t id = begin; id < end; ++id) {
-          const int64_t start = id == 0 ? 0 : ends[id - 1];
-          const View<const T> own(sorted + start, ends[id] - start, 3, sizeof *sorted, sizeof(T));
-          const int64_t place = room_by_thread <= room_by_cluster ? thread * (largest + fit_lanes)
-                                                                  : start + id * fit_lanes;
-          body(id, own, memory.load(own, place));
-        }
-      });
+  const int64_t room = std::min(room_by_thread, room_by_cluster);
+  auto* gathered = scratch.take<geometry::Vector3<T>>(room);
+  const ClusterMemory<T> memory(room, scratch);
+  const auto run_clusters = [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t id = begin; id < end; ++id) {
+      const int64_t place =
+          room == room_by_thread ? thread * (largest + fit_lanes) : members[id].start;
+      const View<const T> own = gather(points, members[id].group, gathered + place);
+      body(id, own, memory.load(own, place));
+    }
+  };
+  detail::parallel_for(workspace, cluster_count, clusters_per_task(cluster_count, total),
+                       run_clusters);
 }
 
-int64_t scratch_bytes(const Limits& limits, int threads) {
+int64_t cluster_bytes(const Limits& limits, int threads) {
   const int64_t room = limits.points + fit_lanes * (threads == 1 ? 1 : limits.boxes + 1);
-  constexpr int64_t alignments = 1024;
-  return alignments + 8 * limits.boxes + 24 * limits.points +
-         ClusterMemory<double>::bytes_per_point * room;
+  const int64_t clusters = room_for<Members>(limits.boxes) +
+                           room_for<geometry::Vector3<double>>(room) +
+                           ClusterMemory<double>::scratch_bytes(room);
+  return Groups::held_bytes(limits.points, limits.boxes + 1) +
+         std::max(Groups::working_bytes(limits.points), clusters);
 }
 
 template Cluster<float> load_cluster(View<const float>, detail::Scratch&);

@@ -25,8 +25,12 @@ struct Cluster : kernels::Cluster<T> {
   Vertex<T>* vertices;
 };
 
-/// How many points beyond a side may be a mirror's or stray: one in 25, and none of a handful.
-inline std::int64_t outliers_among(std::int64_t count) { return (count + 10) / 25; }
+/// How many points beyond a side may be a mirror's or stray.
+inline std::int64_t outliers_among(std::int64_t count) {
+  constexpr std::int64_t points_per_outlier = 25;  // more would cut into a sparsely hit face
+  constexpr std::int64_t fewest_points = 15;       // a handful has none to spare
+  return (count + points_per_outlier - fewest_points) / points_per_outlier;
+}
 
 template <class T>
 Cluster<T> load_cluster(View<const T> points, detail::Scratch& scratch);
@@ -42,7 +46,7 @@ void for_each_cluster(const detail::Arguments& check, View<const T> points,
                       View<const std::int32_t> cluster_ids, std::int64_t cluster_count,
                       Workspace& workspace, ClusterBody<T> body);
 
-/// An upper bound on what either takes.
-std::int64_t scratch_bytes(const Limits& limits, int threads);
+/// The most scratch that either takes.
+std::int64_t cluster_bytes(const Limits& limits, int threads);
 
 }  // namespace yawbox::fitting

@@ -10,6 +10,7 @@
 namespace yawbox::kernels {
 namespace {
 
+/// Anchors that share their bounds. An `AnchorSink` has a bit for each.
 inline constexpr int64_t anchor_run = 32;
 
 inline const void* index_anchors(View<const Real> anchors, Measure measure, Scratch& scratch) {
@@ -29,6 +30,10 @@ inline const void* index_anchors(View<const Real> anchors, Measure measure, Scra
                                         greatest_lane(lanes.max_x), greatest_lane(lanes.max_y)});
   }
   return blocks;
+}
+
+inline int64_t index_anchors_bytes(int64_t anchors) {
+  return blocks_bytes(groups(anchors, anchor_run));
 }
 
 inline void overlap_anchors(const AnchorIndex<Real>& index, const Box<Real>& box,

@@ -11,6 +11,7 @@
 namespace yawbox::kernels {
 namespace {
 
+/// The tree's fan-out: the widest tier tests a block with one pack.
 inline constexpr int block_size = 16;
 inline constexpr Bounds<Real> empty_bounds{infinity, infinity, -infinity, -infinity};
 inline constexpr Bounds<Real> no_bounds{not_a_number, not_a_number, not_a_number, not_a_number};
@@ -58,6 +59,11 @@ inline BoundsBlock* take_blocks(int64_t count, Scratch& scratch) {
   return first;
 }
 
+/// The scratch that `take_blocks` takes.
+inline int64_t blocks_bytes(int64_t count) {
+  return room_for<BoundsBlock>(most(groups(count, block_size), 1));
+}
+
 /// The bounds of `count` solids, in their order. `solids` is padded to a whole pack.
 inline BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch& scratch) {
   BoundsBlock* blocks = take_blocks(count, scratch);
@@ -86,7 +92,7 @@ class BoundsTree {
     if (!is_flat(size)) {
       // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
       Real resolution = infinity;
-      for (int64_t p = 0; p < size; p += size / 16 + 1)
+      for (int64_t p = 0; p < size; p += size / sampled_sizes + 1)
         resolution = geometry::min(resolution, solid_at(p).hx + solid_at(p).hy);
       detail::spatial_sort(sites, size, resolution, scratch.workspace());
     }
@@ -99,8 +105,17 @@ class BoundsTree {
   /// sorting them, they stay where they are.
   static BoundsTree over(const Solid<Real>* solids, int64_t count, int64_t searches,
                          Scratch& scratch) {
-    if (searches <= 64 || is_flat(count)) return {solids, nullptr, count, scratch};
+    if (searches <= few_searches || is_flat(count)) return {solids, nullptr, count, scratch};
     return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, scratch};
+  }
+
+  /// The most scratch that a tree over `count` solids takes, without its lists.
+  static int64_t scratch_bytes(int64_t count) {
+    int64_t levels = blocks_bytes(count);
+    for (int64_t slots = count; !is_flat(slots); slots = groups(slots, block_size))
+      levels += blocks_bytes(groups(slots, block_size));
+    return solids_bytes(count) + room_for<detail::Site<Real>>(count) +
+           most(detail::spatial_sort_bytes(count), levels);
   }
 
   YAWBOX_INLINE const Solid<Real>* solids() const { return solids_; }
@@ -135,6 +150,11 @@ class BoundsTree {
     const int64_t blocks = groups(size_, block_size) + list_padding;
     return {scratch.take<int32_t>(size_ + list_padding), scratch.take<int32_t>(blocks),
             scratch.take<uint32_t>(blocks)};
+  }
+  static int64_t lists_bytes(int64_t count) {
+    const int64_t blocks = groups(count, block_size) + list_padding;
+    return room_for<int32_t>(count + list_padding) + room_for<int32_t>(blocks) +
+           room_for<uint32_t>(blocks);
   }
 
   /// Positions, padded to a whole pack, and valid until the next search with the same lists.
@@ -172,6 +192,10 @@ class BoundsTree {
   }
 
  private:
+  /// Sorting the solids costs about as much as this many searches of unsorted ones.
+  static constexpr int64_t few_searches = 64;
+  /// Enough solids to find a typical small size among.
+  static constexpr int64_t sampled_sizes = 16;
   /// Testing this many blocks is quicker than waiting for a level above them.
   static constexpr int64_t max_top_blocks = 16;
   YAWBOX_INLINE static bool is_flat(int64_t count) { return count <= max_top_blocks * block_size; }

@@ -19,7 +19,8 @@ inline constexpr Real integer_shift = is_double<Real> ? 0x1.8p52 : 0x1.8p23;
 YAWBOX_INLINE Real finest_cell(const Bounds<Real>& b) {
   using geometry::abs, geometry::max;
   const Real farthest = max(max(abs(b.min_x), abs(b.max_x)), max(abs(b.min_y), abs(b.max_y)));
-  return farthest * (8 / integer_shift);
+  constexpr Real headroom = 8;  // keeps cell numbers well below a third of the shift
+  return farthest * (headroom / integer_shift);
 }
 
 /// The width of the bounds, but at least one such cell.
@@ -57,19 +58,28 @@ class BoxGrid {
       const CellRange cells = cells_of(boxes.bounds[boxes.indices[i]]);
       entry_count += int64_t{cells.columns} * cells.rows;
     }
-    // A sparse table turns most points away at once; a large one must be denser to save memory.
-    const int64_t wanted = most(2 * entry_count, least(8 * entry_count, int64_t{1} << 19));
-    int64_t slots = 64;
-    while (slots < wanted) slots *= 2;
+    const int64_t slots = slots_for(entry_count);
     slot_mask_ = static_cast<uint32_t>(slots - 1);
     // Rows start a golden ratio of the table apart, which spreads any compact region evenly.
-    row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * 0.6180339887) | 1U;
+    constexpr double golden_ratio = 0.6180339887;
+    row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * golden_ratio) | 1U;
 
     occupied_ = scratch.take<std::uint8_t>(slots + 1);
     __builtin_memset(occupied_, 0, slots + 1);
     entries_ = scratch.take<Entry>(slots + entry_count);
     entry_count_ = static_cast<int32_t>(slots);
     for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
+  }
+
+  /// The most scratch that a grid takes.
+  static int64_t scratch_bytes(int64_t point_count, int64_t box_count) {
+    // A box s cells wide touches at most (s + 2)^2 of them, which is no more than 3 s^2 + 6. The
+    // sum of s^2 is what `choose_cell` aims at.
+    const int64_t aim =
+        most(box_count, least(point_count / points_per_cell, max_cells_per_box * box_count));
+    const int64_t entries = 3 * aim + 6 * box_count;
+    const int64_t slots = slots_for(entries);
+    return room_for<std::uint8_t>(slots + 1) + room_for<Entry>(slots + entries);
   }
 
   /// A point above or below all boxes gets the slot after the table, which is always empty.
@@ -96,6 +106,25 @@ class BoxGrid {
   YAWBOX_INLINE Entry entry(int64_t index) const { return entries_[index]; }
 
  private:
+  /// Filling a cell costs about as much as the tests that it spares this many points.
+  static constexpr int64_t points_per_cell = 128;
+  /// Finer cells than this hardly follow a box's outline any better.
+  static constexpr int64_t max_cells_per_box = 16;
+
+  /// A power of two. A sparse table turns most points away at once; one that outgrows the cache
+  /// must be denser, to save memory.
+  static int64_t slots_for(int64_t entries) {
+    constexpr int64_t sparse_slots_per_entry = 8;
+    constexpr int64_t dense_slots_per_entry = 2;
+    constexpr int64_t cached_slots = int64_t{1} << 19;
+    constexpr int64_t fewest_slots = 64;  // a cache line of flags
+    const int64_t wanted = most(dense_slots_per_entry * entries,
+                                least(sparse_slots_per_entry * entries, cached_slots));
+    int64_t slots = fewest_slots;
+    while (slots < wanted) slots *= 2;
+    return slots;
+  }
+
   struct CellRange {
     uint32_t first_column, first_row, columns, rows;
   };
@@ -111,7 +140,7 @@ class BoxGrid {
 
   template <class Bits>
   YAWBOX_INLINE Bits slot_at(Bits column, Bits row, Bits scene) const {
-    constexpr uint32_t scene_step = 0x6a09e667;
+    constexpr uint32_t scene_step = 0x6a09e667;  // the bits of sqrt(2), unrelated to the rows' step
     return (column + row * row_step_ + scene * scene_step) & slot_mask_;
   }
 
@@ -134,7 +163,8 @@ class BoxGrid {
       finest = geometry::max(finest, finest_cell(bounds));
     }
     const auto count = static_cast<double>(boxes.count);
-    const double cells_per_box = clamp(static_cast<double>(point_count) / (128 * count), 1.0, 16.0);
+    const double cells_per_box = clamp(static_cast<double>(point_count) / (points_per_cell * count),
+                                       1.0, double{max_cells_per_box});
     const auto cell = static_cast<Real>(geometry::sqrt(squares / count / cells_per_box));
     cells_per_metre_ = 1 / geometry::max(geometry::max(cell, finest), 1 / max_size);
   }

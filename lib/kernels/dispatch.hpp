@@ -24,6 +24,9 @@ const Kernels<T>& kernels_for([[maybe_unused]] const Workspace& workspace) {
   }
 }
 
+/// Double precision takes the most, so its needs cover every tier.
+inline const ScratchNeeds& scratch_needs() { return double_kernels.needs; }
+
 template <template <class> class Job, class T>
 void run(const Job<T>& job, const Workspace& workspace) {
   const RowKernel<Job<T>>& kernel = kernels_for<T>(workspace).rowwise;

@@ -70,6 +70,7 @@ struct LogitFloor {
   float value;
   Half half;
 };
+/// A head is scanned in parts of this size, between which its floor can rise.
 inline constexpr std::int64_t max_scanned_units = 32768;
 
 /// Writes the candidates among `count` units whose score is above `cutoff`; returns their number.
@@ -84,6 +85,17 @@ struct RowKernel {
 };
 template <class... Jobs>
 struct RowKernels : RowKernel<Jobs>... {};
+
+/// The most scratch that each kernel takes, given the most rows in any of its arrays.
+struct ScratchNeeds {
+  std::int64_t (*measure_matrix)(std::int64_t boxes, int threads);
+  std::int64_t (*sparse_pairs)(std::int64_t boxes);
+  std::int64_t (*overlap_prisms)(std::int64_t boxes);
+  std::int64_t (*solids)(std::int64_t boxes);
+  std::int64_t (*suppress)(std::int64_t boxes);
+  std::int64_t (*find_points)(std::int64_t points, std::int64_t boxes);
+  std::int64_t (*index_anchors)(std::int64_t anchors);
+};
 
 template <class T>
 struct Kernels {
@@ -101,6 +113,7 @@ struct Kernels {
   void (*find_points)(const PointQuery<T>&, Workspace&);
 
   FittingKernels<T> fitting;
+  ScratchNeeds needs;
 
   RowKernels<jobs::Corners<T>, jobs::Wrap<T>, jobs::Encode<T>, jobs::Decode<T>,
              jobs::AngleToClass<T>, jobs::ClassToAngle<T>, jobs::ClassToSize<T>,

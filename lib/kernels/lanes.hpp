@@ -29,16 +29,21 @@ namespace yawbox::kernels {
 namespace {
 
 using namespace geometry;
+using detail::room_for;
 using detail::Scratch;
 using std::int32_t;
 using std::int64_t;
 using std::uint32_t;
 
 inline constexpr int64_t real_size = sizeof(Real);
+/// The widest tier's lanes. Scratch needs pad to this, so that one tier can speak for all.
+inline constexpr int64_t max_width = 16;
+static_assert(width <= max_width);
 
 /// Asks for `count` cache lines. They need not exist.
 inline void prefetch_lines(const char* first, int count) {
-  for (int64_t line = 0; line < count; ++line) __builtin_prefetch(first + 64 * line);
+  constexpr int64_t line_bytes = 64;
+  for (int64_t line = 0; line < count; ++line) __builtin_prefetch(first + line_bytes * line);
 }
 
 YAWBOX_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }

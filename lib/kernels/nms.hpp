@@ -26,9 +26,10 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
   auto* position_of = scratch.take<int32_t>(count);
   for (int32_t p = 0; p < count; ++p) position_of[tree.index_at(p)] = p;
 
+  constexpr int64_t ranks_ahead = 12;  // enough to hide a miss of the cache
   int64_t kept_count = 0;
   for (int32_t rank = 0; rank < count; ++rank) {
-    tree.prefetch(position_of[least(rank + 12, count - 1)]);
+    tree.prefetch(position_of[least(rank + ranks_ahead, count - 1)]);
     const uint32_t position = position_of[rank];
     if (tree.is_removed(position)) continue;
     kept_ranks[kept_count++] = rank;
@@ -51,6 +52,11 @@ inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Worksp
     }
   }
   return kept_count;
+}
+
+inline int64_t suppress_bytes(int64_t boxes) {
+  return BoundsTree::scratch_bytes(boxes) + BoundsTree::lists_bytes(boxes) +
+         room_for<int32_t>(boxes);
 }
 
 }  // namespace

@@ -96,7 +96,12 @@ inline void measure_near_pairs(const Matrix& matrix, const BoundsTree& columns, 
   NearPairs pairs(matrix, columns);
   for (int64_t row = begin; row < end; ++row) {
     const auto near = columns.search(culling_bounds(broadcast(matrix.row_solids[row])), lists);
-    2 * near.count > matrix.cells.cols() ? measure_whole_row(matrix, row) : pairs.add(row, near);
+    // A gathered pair costs about twice as much as one in a whole row.
+    if (2 * near.count > matrix.cells.cols()) {
+      measure_whole_row(matrix, row);
+    } else {
+      pairs.add(row, near);
+    }
   }
   pairs.flush();
 }
@@ -114,7 +119,8 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
     packs[j / width] = load_solids([=](int k) { return solids + j + k; });
 
   const Matrix matrix{job.measure, flip, cells, row_solids, packs};
-  const int64_t step = groups(65536, cells.cols());
+  constexpr int64_t cells_per_task = 65536;  // once cleared, they stay in the second-level cache
+  const int64_t step = groups(cells_per_task, cells.cols());
   if (is_giou(job.measure)) {  // which is not 0 for boxes apart
     const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
       for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
@@ -133,6 +139,12 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   });
 }
 
+inline int64_t measure_matrix_bytes(int64_t boxes, int threads) {
+  // The rows' solids, and the columns' both as records and as packs.
+  return 3 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes) +
+         room_for<BoundsTree::Lists>(threads) + threads * BoundsTree::lists_bytes(boxes);
+}
+
 inline void measure_aligned(const jobs::Measures<Real>& job, Workspace& workspace) {
   const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
     Solid<Lanes> solids_a[batch_packs];
@@ -149,7 +161,8 @@ inline void measure_aligned(const jobs::Measures<Real>& job, Workspace& workspac
       write_column(values, job.out.middle_rows(first, count));
     }
   };
-  detail::parallel_for(workspace, job.out.rows(), 8192, measure_rows);
+  constexpr int64_t pairs_per_task = 8192;  // enough work to repay waking a thread
+  detail::parallel_for(workspace, job.out.rows(), pairs_per_task, measure_rows);
 }
 
 }  // namespace

@@ -139,13 +139,19 @@ class PointSearch {
 /// One pass over the points.
 inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
                           const Workspace& workspace) {
-  detail::parallel_for(workspace, query.points.rows(), 16 * max_run,
+  constexpr int64_t points_per_task = 16 * max_run;  // enough work to repay waking a thread
+  detail::parallel_for(workspace, query.points.rows(), points_per_task,
                        [&](int64_t begin, int64_t end, int thread) {
                          PointSearch(query, grid, loose, thread).search(begin, end);
                        });
 }
 
-/// Moves the largest boxes, and those within a factor of 16 of them, to the end of `indices`.
+/// Sizes within this factor share a grid: a car and a pedestrian do, but not a building.
+inline constexpr Real size_class_ratio = 16;
+/// Testing every point against this many boxes is quicker than looking up its cell.
+inline constexpr int64_t few_boxes = 2;
+
+/// Moves the largest boxes, and the others of their size class, to the end of `indices`.
 inline int64_t split_off_largest(const Bounds<Real>* bounds, int32_t* indices, int64_t count,
                                  Real& largest) {
   largest = 0;
@@ -154,7 +160,7 @@ inline int64_t split_off_largest(const Bounds<Real>* bounds, int32_t* indices, i
   int64_t rest = count;
   for (int64_t i = count - 1; i >= 0 && count - rest < BoxGrid::max_boxes; --i) {
     const int32_t box = indices[i];
-    if (grid_size(bounds[box]) < largest / 16) continue;
+    if (grid_size(bounds[box]) < largest / size_class_ratio) continue;
     indices[i] = indices[--rest];
     indices[rest] = box;
   }
@@ -187,13 +193,18 @@ inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
     Real largest = 0;
     const int64_t count = split_off_largest(bounds, indices, remaining, largest);
     remaining -= count;
-    if (count <= 2 || largest > BoxGrid::max_size) continue;
+    if (count <= few_boxes || largest > BoxGrid::max_size) continue;
     Scratch grid_scratch(workspace);
     const BoxGrid grid(set_of(remaining, remaining + count), query.points.rows(), grid_scratch);
     search_points(query, &grid, set_of(remaining + count, loose_end), workspace);
     loose_end = remaining;
   }
   if (loose_end > 0) search_points(query, nullptr, set_of(0, loose_end), workspace);
+}
+
+inline int64_t find_points_bytes(int64_t points, int64_t boxes) {
+  return solids_bytes(boxes) + room_for<Bounds<Real>>(boxes + max_width) +
+         room_for<int32_t>(boxes) + BoxGrid::scratch_bytes(points, boxes);
 }
 
 }  // namespace

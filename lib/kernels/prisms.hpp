@@ -28,7 +28,12 @@ inline void overlap_prisms(const jobs::PrismOverlap<Real>& job, Workspace& works
       }
     }
   };
-  detail::parallel_for(workspace, a.rows(), groups(8192, b.rows()), overlap_rows);
+  constexpr int64_t pairs_per_task = 8192;  // enough work to repay waking a thread
+  detail::parallel_for(workspace, a.rows(), groups(pairs_per_task, b.rows()), overlap_rows);
+}
+
+inline int64_t overlap_prisms_bytes(int64_t boxes) {
+  return room_for<Prism<Real>>(boxes + max_width);
 }
 
 }  // namespace

@@ -47,6 +47,9 @@ YAWBOX_INLINE Solid<Real>* prepare_solids(View<const Real> boxes, Scratch& scrat
   return solids;
 }
 
+/// The scratch that `prepare_solids` takes.
+inline int64_t solids_bytes(int64_t boxes) { return room_for<Solid<Real>>(boxes + max_width); }
+
 inline const Solid<Real>* solids_for_measure(View<const Real> boxes, Measure measure,
                                              Scratch& scratch) {
   return prepare_solids(boxes, scratch,

@@ -11,7 +11,9 @@ namespace {
 /// Writes each of `count` distinct indices' place in increasing order. Both lists are padded.
 inline void rank_indices(const int32_t* indices, int64_t count, int32_t* ranks,
                          Workspace& workspace) {
-  if (count > 32 * int64_t{width} + 32) {
+  // Comparing all with all takes count^2 / width steps, so wider lanes put off the radix sort.
+  constexpr int64_t short_list = 32 * (int64_t{width} + 1);
+  if (count > short_list) {
     Scratch scratch(workspace);
     auto* items = scratch.take<detail::Keyed<uint32_t>>(count);
     for (int32_t i = 0; i < count; ++i) items[i] = {static_cast<uint32_t>(indices[i]), i};
@@ -63,6 +65,16 @@ inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure
     for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {i, partners[k], values[k]};
     sink(pairs, count);
   }
+}
+
+inline int64_t sparse_pairs_bytes(int64_t boxes) {
+  const int64_t padded = boxes + list_padding;
+  const int64_t row =
+      room_for<Real>(padded) + 2 * room_for<int32_t>(padded) + room_for<BoxPair<Real>>(boxes);
+  const int64_t ranking =
+      room_for<detail::Keyed<uint32_t>>(boxes) + detail::radix_sort_bytes<uint32_t>(boxes);
+  return 2 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes) +
+         BoundsTree::lists_bytes(boxes) + row + ranking;
 }
 
 }  // namespace

@@ -21,7 +21,8 @@ namespace {
 
 template <class Job>
 void compute_all_rows(const Job& shared_job, const Workspace& workspace) {
-  detail::parallel_for(workspace, shared_job.rows, 16384,
+  constexpr int64_t rows_per_task = 16384;  // enough work to repay waking a thread
+  detail::parallel_for(workspace, shared_job.rows, rows_per_task,
                        [&](int64_t begin, int64_t end, int /*thread*/) {
                          const Job job = shared_job;  // a copy, which the stores cannot alias
                          for (int64_t row = begin; row < end; row += width) compute_rows(job, row);
@@ -51,6 +52,13 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.fitting.score_headings = score_headings;
   table.fitting.trim_outlines = trim_outlines;
   table.fitting.sum_faces = sum_faces;
+  table.needs.measure_matrix = measure_matrix_bytes;
+  table.needs.sparse_pairs = sparse_pairs_bytes;
+  table.needs.overlap_prisms = overlap_prisms_bytes;
+  table.needs.solids = solids_bytes;
+  table.needs.suppress = suppress_bytes;
+  table.needs.find_points = find_points_bytes;
+  table.needs.index_anchors = index_anchors_bytes;
   set_row_kernels(table.rowwise);
   table.index_anchors = index_anchors;
   table.overlap_anchors = overlap_anchors;

@@ -7,6 +7,7 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/corners.hpp"
+#include "yawbox/fitting.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
@@ -79,6 +80,32 @@ TEST_CASE("The reserve for each box suffices when the fixed part is small beside
 
   CHECK(allocations_in(
             [&] { sparse_pairs(boxes, boxes, Measure::iou_bev, 0, pairs, workspace); }) == 0);
+}
+
+TEST_CASE("The reserve suffices for ids that are far apart") {
+  constexpr std::int32_t count = 30000;
+  std::vector<std::int32_t> ids(count);
+  for (std::int32_t row = 0; row < count; ++row) ids[row] = -1 - row * 7919 % count * 70000;
+  Workspace workspace;
+
+  SECTION("as the labels of one scene") {
+    const Table<double> boxes(street(count, 1));
+    const Table<double> scores(count, 1);
+    const std::vector<std::int32_t> one_scene(count, 0);
+    std::vector<std::int32_t> keep(count);
+    NmsOptions options;
+    options.labels = ids;
+    options.batch = one_scene;
+    workspace.reserve({count});
+    CHECK(allocations_in([&] { nms3d(boxes, scores, 0.5, options, keep, workspace); }) == 0);
+  }
+  SECTION("as the points of no cluster, between those of a huge one") {
+    const Table<double> points(uniform_points(count, 100, 1));
+    Table<double> boxes(1, 7);
+    for (std::int32_t row = 0; row < count; ++row) ids[row] = row % 100 == 50 ? ids[row] : 0;
+    workspace.reserve({1, count});
+    CHECK(allocations_in([&] { fit_boxes(points, ids, {}, boxes, workspace); }) == 0);
+  }
 }
 
 TEST_CASE("A workspace allocates nothing once warm") {
