@@ -52,6 +52,11 @@ test_support = declare_dependency(
   compile_args: source_dir_flag,
 )
 
+eigen_folder = get_option('headers')
+if eigen_folder == ''
+  eigen_folder = eigen.get_variable(pkgconfig: 'prefix') / 'include/eigen3'
+endif
+
 # Each folder mirrors one of lib/, and lists its programs: NAME_test.cpp becomes the test NAME.
 topic_tests = []
 foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'tracking', 'scene', 'evaluation']

@@ -60,9 +60,8 @@ class YAWBOX_API Column {
     }
   }
 
-  /// A copy of an Eigen array or, with a width of 1, a `std::vector`.
-  template <class Source,
-            class T = std::remove_pointer_t<decltype(std::declval<const Source&>().data())>>
+  /// A copy of anything else that a view can be made from.
+  template <class Source, class T = detail::ScalarIn<Source>>
   Column(const Source& values) : Column(View<const T>(values)) {}
 
   ValueType type() const { return type_; }

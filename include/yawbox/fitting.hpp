@@ -31,7 +31,8 @@ enum class FitMethod {
 /// Angles are in radians and lengths in metres.
 struct FitOptions {
   FitMethod method = FitMethod::l_shape;
-  /// The yaw of `given_heading`, or the middle of `window`.
+  /// The yaw of `given_heading`, or the middle of `window`. If it is not finite there is no window,
+  /// and under `given_heading` no box.
   std::optional<double> heading;
   /// Keeps a side of an `l_shape` or searched box within this angle of `heading`.
   std::optional<double> window;
@@ -54,8 +55,7 @@ YAWBOX_API std::optional<Box<double>> fit_box(View<const double> points, const F
                                               Workspace& workspace);
 
 struct BatchFitOptions : FitOptions {
-  /// One per cluster, in place of `heading`. A cluster whose heading is not finite has no window,
-  /// and under `given_heading` no box.
+  /// One per cluster, in place of `heading`.
   OptionalView<const double> headings;
 };
 

@@ -11,8 +11,8 @@
 
 namespace yawbox {
 
-/// a x + b y + c z + d = 0, in any scale and sign, as PCL's plane models are. It may not be
-/// vertical.
+/// a x + b y + c z + d = 0, in any scale and sign, as PCL's plane models are. One that is
+/// vertical or not finite, as a failed estimate is, counts as no plane.
 struct Plane {
   static Plane level(double z) { return {0, 0, 1, -z}; }
 
@@ -37,7 +37,8 @@ struct Faces {
 };
 
 struct ObserveOptions {
-  /// In the frame of the points. Its height plays no part.
+  /// In the frame of the points. Its height plays no part. If it is not finite, no face is seen and
+  /// the range is NaN.
   Vector2<double> sensor{0, 0};
   std::optional<Plane> ground;
   /// How far from a face its points may lie, in metres; at most a tenth of the box's longer side.
@@ -86,10 +87,11 @@ struct SizePrior {
 };
 
 struct CompletionOptions {
+  /// If it is not finite the box stays as measured.
   Vector2<double> sensor{0, 0};
   SizePrior prior;
   /// Where the object is thought to point. It chooses the length unless the measured sides rule
-  /// that out, and it chooses the front.
+  /// that out, and it chooses the front. One that is not finite counts as none.
   std::optional<double> heading;
   /// If given, the box reaches down to it under its centre.
   std::optional<Plane> ground;

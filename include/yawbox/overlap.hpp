@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "yawbox/box.hpp"
 #include "yawbox/measure.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
@@ -51,6 +52,23 @@ YAWBOX_API void measure_boxes_aligned(View<const float> a, View<const float> b, 
                                       View<float> out, Workspace& workspace);
 YAWBOX_API void measure_boxes_aligned(View<const double> a, View<const double> b, Measure measure,
                                       View<double> out, Workspace& workspace);
+
+/// One pair: the same number as its entry in a matrix.
+YAWBOX_API float measure_boxes(const Box<float>& a, const Box<float>& b, Measure measure);
+YAWBOX_API double measure_boxes(const Box<double>& a, const Box<double>& b, Measure measure);
+
+template <class T>
+T boxes_iou_bev(const Box<T>& a, const Box<T>& b) {
+  return measure_boxes(a, b, Measure::iou_bev);
+}
+template <class T>
+T boxes_iou3d(const Box<T>& a, const Box<T>& b) {
+  return measure_boxes(a, b, Measure::iou3d);
+}
+template <class T>
+T boxes_iou_nearest_bev(const Box<T>& a, const Box<T>& b) {
+  return measure_boxes(a, b, Measure::iou_nearest_bev);
+}
 
 /// Row `a` of the first set, row `b` of the second, and their measure.
 template <class T>

@@ -15,10 +15,29 @@
 
 #include "yawbox/fitting.hpp"
 #include "yawbox/objects.hpp"
+#include "yawbox/pose.hpp"
 #include "yawbox/scene.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox {
+
+// The next three move a scene's points and boxes, the box column `velocity` and the point column
+// `normal`. Either column has two or three reals a row. Other columns stay as they are.
+
+/// As `transform_points` and `transform_boxes`.
+YAWBOX_API Scene transform_scene(Scene scene, const Pose& pose,
+                                 FurtherColumns further = FurtherColumns::velocity);
+
+enum class Mirror {
+  left_right,  ///< y becomes -y
+  front_back,  ///< x becomes -x
+};
+YAWBOX_API Scene mirror_scene(Scene scene, Mirror mirror = Mirror::left_right,
+                              FurtherColumns further = FurtherColumns::velocity);
+
+/// About the origin, by a factor above 0. Sizes and velocities scale too.
+YAWBOX_API Scene scale_scene(Scene scene, double factor,
+                             FurtherColumns further = FurtherColumns::velocity);
 
 /// Both ends belong to it, and either may be left open. For a float32 column they are rounded to
 /// float32 first.

@@ -47,6 +47,9 @@ struct NumbersOf<Vector,
                                   Vector::IsVectorAtCompileTime && (Vector::SizeAtCompileTime > 0)>>
     : Numbers<typename Vector::Scalar, Vector::SizeAtCompileTime> {};
 
+template <class Container>
+using ScalarIn = typename NumbersOf<std::remove_const_t<ElementOf<const Container>>>::Scalar;
+
 /// An element of a container as a row of a `View<T>`.
 template <class Element, class T>
 using Row = std::conditional_t<std::is_same_v<Element, T>, Numbers<T, 1>, NumbersOf<Element>>;

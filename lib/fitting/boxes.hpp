@@ -91,20 +91,19 @@ inline void check_positive(const detail::Arguments& check, const char* name, dou
   check.require(value >= 1e-9 && value <= 1e9, name, "from 1e-9 to 1e9", value);
 }
 
-inline void check_sensor(const detail::Arguments& check, Vector2<double> sensor) {
-  check.finite("sensor.x", sensor.x);
-  check.finite("sensor.y", sensor.y);
+inline bool is_finite(Vector2<double> point) {
+  return std::isfinite(point.x) && std::isfinite(point.y);
 }
 
-/// The plane scaled so that it gives a point's distance above it.
-inline std::optional<Plane> checked_ground(const detail::Arguments& check,
-                                           const std::optional<Plane>& ground) {
+/// The plane scaled so that it gives a point's distance above it. What a failed estimate leaves, a
+/// plane that is vertical or not finite, counts as none.
+inline std::optional<Plane> normalised(const std::optional<Plane>& ground) {
   if (!ground) return std::nullopt;
   const auto [a, b, c, d] = *ground;
-  for (const double coefficient : {a, b, c, d}) check.finite("ground", coefficient);
-  check.require(c != 0, "ground.c", "other than 0", c);
   const double norm = std::copysign(std::sqrt(a * a + b * b + c * c), c);
-  return Plane{a / norm, b / norm, c / norm, d / norm};
+  const Plane unit{a / norm, b / norm, c / norm, d / norm};
+  if (!(unit.c > 0) || !std::isfinite(unit.a + unit.b + unit.c + unit.d)) return std::nullopt;
+  return unit;
 }
 
 }  // namespace yawbox::fitting

@@ -9,8 +9,6 @@ namespace fitting {
 namespace {
 
 void check_options(const detail::Arguments& check, const CompletionOptions& options) {
-  check_sensor(check, options.sensor);
-  if (options.heading) check.finite("heading", *options.heading);
   const SizePrior& prior = options.prior;
   check_positive(check, "prior.length", prior.length);
   check_positive(check, "prior.width", prior.width);
@@ -27,7 +25,7 @@ bool footprint_fits(const Box<double>& box, const SizePrior& prior) {
 /// The same solid with the object's length first.
 Box<double> lengthwise(const Box<double>& box, const CompletionOptions& options) {
   const SizePrior& prior = options.prior;
-  if (options.heading) {
+  if (options.heading && std::isfinite(*options.heading)) {
     const Box<double> hinted = align_heading(box, *options.heading, Turns::quarter);
     const Box<double> across = align_heading(quarter_turned(hinted), *options.heading);
     return !footprint_fits(hinted, prior) && footprint_fits(across, prior) ? across : hinted;
@@ -64,9 +62,11 @@ template <class T>
 Completion<T> complete(const Box<T>& measured, const CompletionOptions& options) {
   const detail::Arguments check("complete_box");
   check_options(check, options);
-  const std::optional<Plane> ground = checked_ground(check, options.ground);
-  if (!geometry::is_valid(measured))
-    return {measured, invalid_box<T>, Source::measured, Source::measured, Source::measured, false};
+  const std::optional<Plane> ground = normalised(options.ground);
+  if (!geometry::is_valid(measured) || !is_finite(options.sensor)) {
+    const Box<T> kept = geometry::is_valid(measured) ? measured : invalid_box<T>;
+    return {measured, kept, Source::measured, Source::measured, Source::measured, false};
+  }
 
   const SizePrior& prior = options.prior;
   const Box<double> seen = lengthwise(box_cast<double>(measured), options);

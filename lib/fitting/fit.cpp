@@ -17,7 +17,6 @@ void check_options(const Arguments& check, const FitOptions& options, bool has_h
   const FitMethod method = options.method;
   check.require(method >= FitMethod::l_shape && method <= FitMethod::given_heading, "method",
                 "a FitMethod", static_cast<int>(method));
-  if (options.heading) check.finite("heading", *options.heading);
   const bool has_heading = has_headings || options.heading;
   if (method == FitMethod::given_heading) {
     if (!has_heading) check.fail("the method given_heading needs a heading");

@@ -26,12 +26,15 @@ struct Interval {
 
 /// The points near one side of a cluster.
 struct FacePoints {
-  /// Enough points, over enough of the side, in a thin enough band. A circle's would be 0.05 thick.
+  /// The points' spread across a face, over its length. A circle's would be 0.05.
+  static constexpr double max_roughness = 0.04;
+
+  /// Enough points, over enough of the side, in a thin enough band.
   bool is_flat(double side_length, double tolerance) const {
     if (count < 3 || inner.length() < std::max(side_length / 2 - tolerance, tolerance))
       return false;
     const double mean = depth / count;
-    const double thickness = 0.04 * all.length();
+    const double thickness = max_roughness * all.length();
     return depth_squared / count - mean * mean <= thickness * thickness;
   }
 
@@ -75,8 +78,11 @@ class Outline {
       face.depth += depth;
       face.depth_squared += depth * depth;
     }
-    // Few stray points happen to lie in line with a face.
-    face.all = trimmed_spare(size, std::min((count_ + 350) / 400, size / 4));
+    // Few stray points happen to lie in line with a face: one in 400, and none of a small cluster.
+    constexpr int64_t points_per_stray = 400;
+    constexpr int64_t least_points = 50;
+    const int64_t strays = (count_ + points_per_stray - least_points) / points_per_stray;
+    face.all = trimmed_spare(size, std::min(strays, size / 4));
     return face;
   }
 
@@ -146,25 +152,26 @@ Observation<T> observe(View<const T> points, const Cluster<T>& cluster, const Bo
                         NAN, NAN};
   if (cluster.count == 0) return result;
 
+  if (options.ground) {
+    const Interval heights = heights_above(*options.ground, points);
+    result.top = static_cast<T>(heights.high);
+    result.clearance = static_cast<T>(heights.low);
+  }
+  if (!is_finite(options.sensor)) return result;
+
   double nearest = HUGE_VAL;
   for (int64_t i = 0; i < cluster.count; ++i) {
     const Vector2<double> ray = Vector2<double>{cluster.x[i], cluster.y[i]} - options.sensor;
     nearest = std::min(nearest, ray.x * ray.x + ray.y * ray.y);
   }
   result.range = static_cast<T>(std::sqrt(nearest));
-  if (options.ground) {
-    const Interval heights = heights_above(*options.ground, points);
-    result.top = static_cast<T>(heights.high);
-    result.clearance = static_cast<T>(heights.low);
-  }
   if (geometry::is_valid(box)) find_faces(cluster, options.face_tolerance, result);
   return result;
 }
 
 ObserveOptions checked(const Arguments& check, ObserveOptions options) {
-  check_sensor(check, options.sensor);
   check_positive(check, "face_tolerance", options.face_tolerance);
-  options.ground = checked_ground(check, options.ground);
+  options.ground = normalised(options.ground);
   return options;
 }
 

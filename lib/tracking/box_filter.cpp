@@ -105,14 +105,13 @@ const std::optional<Track>& BoxFilter::take(double time, const Box<double>& box,
                                             Vector2<double> sensor) {
   const detail::Arguments check("BoxFilter::update");
   check.finite("time", time);
-  check_sensor(check, sensor);
   const double elapsed = time - time_.value_or(time);
   if (time_) check.require(elapsed > 0, "the time since the last update", "above 0", elapsed);
   time_ = time;
 
   const std::optional<Track> last = track_;
   if (track_) predict(elapsed);
-  if (geometry::is_valid(box)) {
+  if (geometry::is_valid(box) && is_finite(sensor)) {
     const Fit fit = fit_of(box, seen, sensor);
     track_ ? correct(fit) : start(fit);
     orient(sensor);

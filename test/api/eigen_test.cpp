@@ -1,6 +1,10 @@
 // The forms that take and return Eigen arrays.
 
+#include <sstream>
+
 #include "support/catch.hpp"
+#include "support/reference.hpp"
+#include "support/workloads.hpp"
 #include "yawbox/yawbox.hpp"
 
 namespace yawbox::test {
@@ -126,6 +130,138 @@ TEST_CASE("Clusters in Eigen arrays are fitted, observed and measured") {
   CHECK(equal(distances_to_point(boxes, Eigen::Vector2f(5, 3)), Scores{{2, 3}}));
   CHECK(equal(distances_to_box(boxes, box), Scores{{0, 0}}));
   CHECK(equal(distances_to_footprint(boxes, Points{{1, -1}, {1, 1}, {0, 0}}), Scores{{4, 3}}));
+}
+
+TEST_CASE("The library's own types, and vectors, go into the forms that return arrays") {
+  const std::vector<Box<float>> cars{{0, 0, 0, 4, 2, 1.5, 0}, {1, 0, 0.5, 4, 2, 1.5, 0}};
+  const std::vector<Eigen::Vector3f> points{{0, 0, 0}, {2.5, 0, 0}, {9, 9, 9}};
+  const std::vector<float> scores{0.5, 0.75};
+  Scene scene(points, cars, std::vector<std::int32_t>{0, 0});
+  Workspace workspace;
+
+  CHECK(boxes_iou3d(cars, scene.boxes())(0, 1) == 1.0F / 3);
+  CHECK(equal(boxes_iou_bev(cars[1], cars, workspace), Array2<float>{{0.6F, 1}}));
+  CHECK(equal(nms3d(std::as_const(scene).boxes(), scores, 0.1F, {}, workspace), Indices{{1}}));
+  CHECK(equal(count_points_in_boxes(points, cars), Indices{{1, 2}}));
+  CHECK(equal(first_box_of_points(scene.positions(), cars, {}, workspace), Indices{{0, 1, -1}}));
+  CHECK(box_corners(cars)(1, 0) == 3);
+  CHECK(equal(distances_to_point(cars, std::array<float, 2>{0, 4}), Scores{{3, 3}}));
+  CHECK(equal(limit_period(scores, 0, 0.5), Array2<float>{{0}, {0.25}}));
+  CHECK(fit_box(points, {}, workspace) == fit_box(scene.positions()));
+  CHECK(observe_box(points, cars[0], {}, workspace).points == 3);
+
+  const Boxes fitted = fit_boxes(points, std::vector<int>{1, 1, 0});
+  CHECK(equal(fitted, Boxes{{9, 9, 9, 0, 0, 0, 0}, {1.25, 0, 0, 2.5, 0, 0, 0}}));
+  CHECK(equal(fit_boxes(points, std::vector<std::size_t>{1, 1, 0}, {}, workspace), fitted));
+  CHECK_THAT(error_of([&] {
+               fit_boxes(points, std::vector<std::int64_t>{0, 0, 1LL << 32});
+             }),
+             has_text("4294967296 does not fit"));
+}
+
+TEST_CASE("Float and double meet in double") {
+  // Rounded to float32, the box would move by 0.1 m and lose the point.
+  const std::vector<Box<double>> box{{0, 5400000.1, 0, 1, 0.84, 1, 0}};
+  CHECK(count_points_in_boxes(Points{{0, 5400000.5, 0}}, box)(0) == 1);
+  STATIC_REQUIRE(std::is_same_v<decltype(boxes_iou3d(Boxes(), box)), Array2<double>>);
+}
+
+TEST_CASE("Indexed views go into the forms that return arrays") {
+  const Points points{{0, 0, 0}, {2.5, 0, 0}, {9, 9, 9}, {0, 0.5, 0}};
+  const Eigen::Matrix3Xf columns = points.transpose();
+  const auto every_column = Eigen::seqN(0, 3);
+  const Boxes cars = three_cars();
+  const Indices of_odd{{1, 2, 0}};
+  CHECK(equal(count_points_in_boxes(points(Eigen::seq(1, 3, 2), every_column), cars), of_odd));
+  CHECK(equal(count_points_in_boxes(points(std::vector<int>{3, 1}, every_column), cars), of_odd));
+  CHECK(equal(count_points_in_boxes(columns(every_column, Eigen::seq(1, 3, 2)).transpose(), cars),
+              of_odd));
+  CHECK(equal(count_points_in_boxes(points.topRows<3>(), cars.topRows<3>()), of_odd));
+}
+
+TEST_CASE("An array with a column for each point or box is refused") {
+  const Eigen::MatrixXf cube = Eigen::MatrixXf::Random(3, max_plain_columns + 1);
+  CHECK_THAT(error_of([&] { fit_box(cube); }), has_text(".transpose()"));
+  CHECK_THAT(error_of([&] { convex_hull(cube); }), has_text(".transpose()"));
+  CHECK_THAT(error_of([] { box_corners(Boxes::Ones(7, 100)); }), has_text("boxes is 7 x 100"));
+  CHECK(fit_box(cube.transpose()).value().dz <= 2);
+  CHECK(fit_box(cube.leftCols(4)));
+  CHECK(box_corners(Boxes::Ones(7, 9)).rows() == 7);
+}
+
+TEST_CASE("A view in a struct cannot be made from a temporary that owns its memory") {
+  const auto check = [](auto member, auto number) {
+    using Member = decltype(member);
+    using Array = Array1<decltype(number)>;
+    using Vector = std::vector<decltype(number)>;
+    STATIC_REQUIRE(std::is_assignable_v<Member&, Array&>);
+    STATIC_REQUIRE(std::is_assignable_v<Member&, Vector&>);
+    STATIC_REQUIRE(std::is_assignable_v<Member&, decltype(std::declval<Array&>().head(1))>);
+    STATIC_REQUIRE_FALSE(std::is_assignable_v<Member&, Array>);
+    STATIC_REQUIRE_FALSE(std::is_assignable_v<Member&, const Array>);
+    STATIC_REQUIRE_FALSE(std::is_assignable_v<Member&, Vector>);
+    STATIC_REQUIRE_FALSE(std::is_assignable_v<Member&, std::optional<Vector>>);
+    STATIC_REQUIRE_FALSE(std::is_convertible_v<Vector, Member>);
+  };
+  check(NmsOptions().labels, 0);
+  check(NmsOptions().batch, 0);
+  check(PointsOptions().pos_batch, 0);
+  check(PointsOptions().box_batch, 0);
+  check(AssignOptions().gt_batch, 0);
+  check(BatchFitOptions().headings, 0.0);
+  check(DetectionViews().scores, 0.0F);
+  check(AnchorTensors().class_logits, 0.0F);
+}
+
+TEST_CASE("Half lengths come only through their own type") {
+  const Points points{{1.5, 0, 0}, {3, 0, 0}};
+  const Array1<std::uint8_t> first_only{{1, 0}};
+  CHECK(equal(points_in_oriented_box(points, Box<float>{0, 0, 0, 4, 2, 2, 0}), first_only));
+  CHECK(
+      equal(points_in_oriented_box(points, HalfLengthBox<float>{0, 0, 0, 2, 1, 1, 0}), first_only));
+}
+
+TEST_CASE("Two boxes give a number, which is their matrix's entry") {
+  const Table<float> boxes = unruly_boxes(60, 1);
+  for (const Measure measure : all_measures) {
+    const Array2<float> matrix = measure_boxes(boxes.view(), boxes.view(), measure);
+    Array2<float> singly = matrix;
+    for (int i = 0; i < matrix.size(); ++i) {
+      singly(i) =
+          measure_boxes(box_at(boxes.view(), i / 60), box_at(boxes.view(), i % 60), measure);
+    }
+    CHECK(equal(singly, matrix));
+  }
+  const Box<double> a{0, 0, 0, 4, 2, 1.5, 0};
+  const Box<double> b{1, 0, 0.5, 4, 2, 1.5, 0};
+  CHECK(boxes_iou3d(a, b) == 1.0 / 3);
+  CHECK(boxes_iou_bev(a, b) == 0.6);
+  CHECK(boxes_iou_nearest_bev(a, b) == 0.6);
+  CHECK((std::ostringstream() << b).str() == "(1, 0, 0.5, 4, 2, 1.5, 0)");
+}
+
+TEST_CASE("A frame's bad numbers never throw") {
+  const Points points{{10, -0.9, 0}, {10, 0, 0.5}, {10, 0.9, 1}};
+  const Box<float> box = fit_box(points).value();
+  const Box<float> plain = complete_box(box).completed;
+  for (const double bad : {double{NAN}, HUGE_VAL}) {
+    CompletionOptions completion;
+    completion.heading = bad;
+    completion.ground = Plane::level(bad);
+    CHECK(complete_box(box, completion).completed == plain);
+    completion.ground = Plane{0, 0, 0, 0};
+    CHECK(complete_box(box, completion).completed == plain);
+    completion.sensor.y = bad;
+    CHECK(complete_box(box, completion).completed == box);
+    CHECK_FALSE(complete_box(box, completion).fits_prior);
+
+    const Observation<float> seen = observe_box(points, box, {{bad, 0}, Plane::level(bad)});
+    CHECK(seen.visibility == Visibility::unknown);
+    CHECK((seen.body == box && std::isnan(seen.range) && std::isnan(seen.top)));
+
+    CHECK(fit_box(points, {FitMethod::l_shape, bad, 0.1}) == box);
+    CHECK_FALSE(fit_box(points, {FitMethod::given_heading, bad, {}}));
+  }
 }
 
 }  // namespace yawbox::test

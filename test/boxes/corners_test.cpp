@@ -123,7 +123,7 @@ TEST_CASE("An invalid box has no corners and overlaps nothing") {
   CHECK(iou_of_corners(corners, corners, workspace).values == std::vector<float>{1, 0, 0, 0});
 }
 
-TEST_CASE("Corners and their overlap have the same bits on every tier, length and layout") {
+TEST_CASE("Corners and their overlap have the same bits on every tier, thread count and layout") {
   Workspace scalar;
   scalar.set_tier(Tier::scalar);
   for (const int count : {0, 1, 3, 4, 7, 8, 9, 16, 17, 150}) {

@@ -106,7 +106,7 @@ TEST_CASE("A residual that overflows costs only its own box") {
   CHECK(keep[0] == 1);
 }
 
-TEST_CASE("Decoding undoes encoding") {
+TEST_CASE("Decoding undoes encoding, on threads too") {
   const Table<float> boxes = parked_cars(40000, 100, 1);
   const Table<float> anchors = parked_cars(40000, 100, 2);
   Workspace workspace;

@@ -377,7 +377,8 @@ TEST_CASE("The default fit suits a parcel and a lorry as well") {
   }
 }
 
-TEMPLATE_TEST_CASE("A batch gives each cluster's own box, and never allocates", "", float, double) {
+TEMPLATE_TEST_CASE("A batch gives each cluster's own box on any threads, and never allocates", "",
+                   float, double) {
   Random random(9);
   Table<float> tagged(0, 4);
   constexpr int count = 40;

@@ -173,12 +173,10 @@ TEST_CASE("Heights are distances from the ground plane, however it is written") 
     CHECK(std::abs(seen.top - 3.6) < 1e-12);
     CHECK((seen.is_overhang(1.9) && !seen.is_overhang(2.1)));
   }
-  CHECK(error_of([&] {
-          observe(branch.view(), {{0, 0}, Plane{1, 0, 0, 0}});
-        }) == "observe_box: ground.c must be other than 0, but is 0");
+  CHECK(std::isnan(observe(branch.view(), {{0, 0}, Plane{1, 0, 0, 0}}).top));
 }
 
-TEST_CASE("A batch observes each cluster as it would alone, and never allocates") {
+TEST_CASE("A batch observes each cluster as it would alone on any threads, and never allocates") {
   Table<float> cars = parked_cars(30, 60, 3);
   cars[4][0] = 1e4;
   const LidarScan<float> scan = scan_boxes(cars, sparse_lidar());

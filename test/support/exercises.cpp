@@ -253,7 +253,9 @@ void fitting(Trial& t) {
   options.step = t.option(0.1);
   options.min_distance = t.option(0.01);
   options.face_tolerance = t.option(0.1);
-  record(t, fit_box(cloud, options, t.workspace).value());
+  // A heading that is given, but not finite, is the one way to get no box.
+  if (method != FitMethod::given_heading || std::isfinite(options.heading.value_or(0)))
+    record(t, fit_box(cloud, options, t.workspace).value());
 
   const Table<double> headings = numbers_of<double>(t, 1, Trial::groups);
   if (options.heading) options.headings = headings.view();
@@ -316,7 +318,7 @@ void filter(Trial& t) {
     seen.seen = {false, true, true, false};
     follower.update(time += row == 9 ? t.option(0.1) : 0.1, seen);
   }
-  for (int frame = 0; frame < 30; ++frame) follower.update(time += 0.1, car, sensor);
+  for (int frame = 0; frame < 30; ++frame) follower.update(time += 0.1, car, {0, 0});
   const Box<double>& last = follower.track().value().box;
   record(t, last);
   t.keep(geometry::is_valid(last));

@@ -1,14 +1,21 @@
 #pragma once
 
-// The array types of the forms that return their result. Those forms are inline, so that the
-// application allocates and frees each array with its own Eigen and its own alignment. Each makes a
-// Workspace for the one call.
+// What the forms that return their result have in common. Those forms are inline, so that the
+// application allocates and frees each array with its own Eigen and its own alignment.
+//
+// An array argument may be any Eigen array or expression, whatever a `View` can be made from, or
+// one `Box`. Where float and double meet, all is widened to double.
 
 #include <Eigen/Core>
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <type_traits>
 
+#include "yawbox/box.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox {
 
@@ -22,20 +29,115 @@ using Points = Array2<float>;  ///< N x 3, or wider
 using Scores = Array1<float>;
 using Indices = Array1<std::int32_t>;
 
+/// A form's last argument: the caller's workspace, or else one made for the call.
+class OptionalWorkspace {
+ public:
+  OptionalWorkspace() : own_(std::in_place) {}
+  OptionalWorkspace(Workspace& workspace) : given_(&workspace) {}
+
+  Workspace& operator*() { return own_ ? *own_ : *given_; }
+
+ private:
+  Workspace* given_ = nullptr;
+  std::optional<Workspace> own_;
+};
+
 namespace detail {
 
-template <class Derived>
-using ScalarOf = typename Derived::Scalar;
+template <class Source, class = void>
+inline constexpr bool is_eigen = false;
+template <class Source>
+inline constexpr bool is_eigen<Source, std::void_t<typename Source::PlainObject>> = true;
 
-/// Something that a `View` can be made from: `x` itself if it lies in memory, else its value.
+/// The type of an argument's numbers. These are only ever declared.
 template <class Derived>
-decltype(auto) stored(const Eigen::DenseBase<Derived>& x) {
-  if constexpr ((Derived::Flags & Eigen::DirectAccessBit) != 0) {
-    return x.derived();
-  } else {
-    return typename Derived::PlainObject(x.derived());
+typename Derived::Scalar scalar_of(const Eigen::DenseBase<Derived>& array);
+template <class T>
+std::remove_const_t<T> scalar_of(const View<T>& view);
+template <class T>
+T scalar_of(const Box<T>& box);
+template <class Container, class = std::enable_if_t<!is_eigen<Container>>>
+ScalarIn<Container> scalar_of(const Container& container);
+
+/// The type in which a call on these arguments computes.
+template <class... Sources>
+using ScalarOf = std::common_type_t<decltype(scalar_of(std::declval<const Sources&>()))...>;
+
+/// Eigen 3.4 flags some indexed views as direct, though they have no `data()`; and so it does what
+/// is built on them.
+template <class Array, class = void>
+struct HasData : std::false_type {};
+template <class Array>
+struct HasData<Array, std::void_t<ElementOf<const Array>>>
+    : std::bool_constant<(Array::Flags & Eigen::DirectAccessBit) != 0> {};
+template <class Array, class = void>
+struct LiesInMemory : HasData<Array> {};
+template <class Array>
+struct LiesInMemory<Array, std::void_t<decltype(std::declval<const Array&>().nestedExpression())>>
+    : std::conjunction<
+          HasData<Array>,
+          LiesInMemory<std::decay_t<decltype(std::declval<const Array&>().nestedExpression())>>> {};
+
+/// A view of an argument: where it lies if it can be, and otherwise of a copy.
+template <class T>
+class Input : public View<const T> {
+ public:
+  template <class Source>
+  explicit Input(const Source& source) {
+    using Own = ScalarOf<Source>;
+    static_assert(std::is_floating_point_v<Own> == std::is_floating_point_v<T>,
+                  "coordinates and scores must be float or double, and ids integers");
+    if constexpr (std::is_same_v<Source, Box<Own>>) {
+      refer_to(row_of(source));
+    } else if constexpr (!is_eigen<Source>) {
+      refer_to(View<const Own>(source));
+    } else if constexpr (LiesInMemory<std::decay_t<decltype(source.derived())>>::value) {
+      refer_to(View<const Own>(source.derived()));
+    } else {
+      // Wrapped, or Eigen 3.4 would ask a transposed indexed view for its `data()`.
+      const typename Source::PlainObject plain =
+          source.derived().unaryExpr([](Own x) { return x; });
+      copy(View<const Own>(plain));
+    }
   }
-}
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+
+  View<const T> view() const { return *this; }
+
+ private:
+  void refer_to(View<const T> values) { View<const T>::operator=(values); }
+  template <class Other>
+  void refer_to(View<const Other> values) {
+    copy(values);
+  }
+
+  template <class Own>
+  void copy(View<const Own> values) {
+    copy_.resize(values.rows(), values.cols());
+    for (std::int64_t row = 0; row < values.rows(); ++row) {
+      for (std::int64_t col = 0; col < values.cols(); ++col) {
+        copy_(row, col) = converted(values(row, col));
+      }
+    }
+    refer_to(View<const T>(copy_));
+  }
+
+  template <class Own>
+  static T converted(Own value) {
+    const auto result = static_cast<T>(value);
+    if constexpr (std::is_integral_v<T>) {
+      if (static_cast<double>(result) != static_cast<double>(value)) {
+        throw Error("the id " + std::to_string(value) + " does not fit 32 bits");
+      }
+    }
+    return result;
+  }
+
+  Array2<T> copy_;
+};
+
+using IdsInput = Input<std::int32_t>;
 
 }  // namespace detail
 }  // namespace yawbox

@@ -5,11 +5,11 @@
 
 namespace yawbox {
 
-template <class B>
-Array2<detail::ScalarOf<B>> box_corners(const Eigen::DenseBase<B>& boxes) {
-  Array2<detail::ScalarOf<B>> corners(boxes.rows(), 24);
-  Workspace workspace;
-  box_corners(detail::stored(boxes), corners, workspace);
+template <class B, class T = detail::ScalarOf<B>>
+Array2<T> box_corners(const B& boxes, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Array2<T> corners(box_rows.rows(), 24);
+  box_corners(box_rows, corners, *workspace);
   return corners;
 }
 

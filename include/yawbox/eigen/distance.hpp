@@ -5,30 +5,28 @@
 
 namespace yawbox {
 
-template <class B, class P>
-Array1<detail::ScalarOf<B>> distances_to_point(const Eigen::DenseBase<B>& boxes,
-                                               const Eigen::DenseBase<P>& point) {
-  Array1<detail::ScalarOf<B>> distances(boxes.rows());
-  Workspace workspace;
-  distances_to_point(detail::stored(boxes), detail::stored(point), distances, workspace);
+template <class B, class P, class T = detail::ScalarOf<B, P>>
+Array1<T> distances_to_point(const B& boxes, const P& point, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Array1<T> distances(box_rows.rows());
+  distances_to_point(box_rows, detail::Input<T>(point), distances, *workspace);
   return distances;
 }
 
-template <class B>
-Array1<detail::ScalarOf<B>> distances_to_box(const Eigen::DenseBase<B>& boxes,
-                                             const Box<detail::ScalarOf<B>>& box) {
-  Array1<detail::ScalarOf<B>> distances(boxes.rows());
-  Workspace workspace;
-  distances_to_box(detail::stored(boxes), box, distances, workspace);
+template <class B, class U = detail::ScalarOf<B>, class T = detail::ScalarOf<B, Box<U>>>
+Array1<T> distances_to_box(const B& boxes, const Box<U>& box, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Array1<T> distances(box_rows.rows());
+  distances_to_box(box_rows, box_cast<T>(box), distances, *workspace);
   return distances;
 }
 
-template <class B, class F>
-Array1<detail::ScalarOf<B>> distances_to_footprint(const Eigen::DenseBase<B>& boxes,
-                                                   const Eigen::DenseBase<F>& footprint) {
-  Array1<detail::ScalarOf<B>> distances(boxes.rows());
-  Workspace workspace;
-  distances_to_footprint(detail::stored(boxes), detail::stored(footprint), distances, workspace);
+template <class B, class F, class T = detail::ScalarOf<B, F>>
+Array1<T> distances_to_footprint(const B& boxes, const F& footprint,
+                                 OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Array1<T> distances(box_rows.rows());
+  distances_to_footprint(box_rows, detail::Input<T>(footprint), distances, *workspace);
   return distances;
 }
 

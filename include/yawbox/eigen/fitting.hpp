@@ -7,30 +7,34 @@
 
 namespace yawbox {
 
-template <class P>
-std::optional<Box<detail::ScalarOf<P>>> fit_box(const Eigen::DenseBase<P>& points,
-                                                const FitOptions& options = {}) {
-  Workspace workspace;
-  return fit_box(detail::stored(points), options, workspace);
+template <class P, class T = detail::ScalarOf<P>>
+std::optional<Box<T>> fit_box(const P& points, const FitOptions& options, Workspace& workspace) {
+  return fit_box(detail::Input<T>(points).view(), options, workspace);
+}
+template <class P, class T = detail::ScalarOf<P>>
+std::optional<Box<T>> fit_box(const P& points, const FitOptions& options = {}) {
+  return fit_box(points, options, *OptionalWorkspace());
 }
 
 /// A row for each id from 0 to the greatest.
-template <class P, class I>
-Array2<detail::ScalarOf<P>> fit_boxes(const Eigen::DenseBase<P>& points,
-                                      const Eigen::DenseBase<I>& cluster_ids,
-                                      const BatchFitOptions& options = {}) {
-  const Eigen::Index last = cluster_ids.size() == 0 ? -1 : std::max(cluster_ids.maxCoeff(), -1);
-  Array2<detail::ScalarOf<P>> boxes(last + 1, 7);
-  Workspace workspace;
-  fit_boxes(detail::stored(points), detail::stored(cluster_ids), options, boxes, workspace);
+template <class P, class I, class T = detail::ScalarOf<P>>
+Array2<T> fit_boxes(const P& points, const I& cluster_ids, const BatchFitOptions& options = {},
+                    OptionalWorkspace workspace = {}) {
+  const detail::IdsInput ids(cluster_ids);
+  const View<const std::int32_t> column = ids.cols() == 1 ? ids.view() : ids.transposed();
+  std::int32_t last = -1;
+  for (std::int64_t row = 0; row < column.rows() && column.cols() > 0; ++row)
+    last = std::max(last, column(row));
+  Array2<T> boxes(Eigen::Index{last} + 1, 7);
+  fit_boxes(detail::Input<T>(points), ids, options, boxes, *workspace);
   return boxes;
 }
 
-template <class P>
-Indices convex_hull(const Eigen::DenseBase<P>& points) {
-  Indices vertices(points.rows());
-  Workspace workspace;
-  vertices.conservativeResize(convex_hull(detail::stored(points), vertices, workspace));
+template <class P, class T = detail::ScalarOf<P>>
+Indices convex_hull(const P& points, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> point_rows(points);
+  Indices vertices(point_rows.rows());
+  vertices.conservativeResize(convex_hull(point_rows, vertices, *workspace));
   return vertices;
 }
 

@@ -5,13 +5,13 @@
 
 namespace yawbox {
 
-template <class B, class S>
-Indices nms3d(const Eigen::DenseBase<B>& boxes, const Eigen::DenseBase<S>& scores,
-              detail::ScalarOf<B> threshold, const NmsOptions& options = {}) {
-  Indices keep(boxes.rows());
-  Workspace workspace;
+template <class B, class S, class T = detail::ScalarOf<B, S>>
+Indices nms3d(const B& boxes, const S& scores, detail::ScalarOf<B, S> threshold,
+              const NmsOptions& options = {}, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Indices keep(box_rows.rows());
   keep.conservativeResize(
-      nms3d(detail::stored(boxes), detail::stored(scores), threshold, options, keep, workspace));
+      nms3d(box_rows, detail::Input<T>(scores), threshold, options, keep, *workspace));
   return keep;
 }
 

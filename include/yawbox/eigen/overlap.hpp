@@ -7,77 +7,69 @@
 
 namespace yawbox {
 
-template <class A, class B>
-Array2<detail::ScalarOf<A>> boxes_iou_bev(const Eigen::DenseBase<A>& a,
-                                          const Eigen::DenseBase<B>& b) {
-  Array2<detail::ScalarOf<A>> out(a.rows(), b.rows());
-  Workspace workspace;
-  boxes_iou_bev(detail::stored(a), detail::stored(b), out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array2<T> measure_boxes(const A& a, const B& b, Measure measure, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array2<T> out(first.rows(), second.rows());
+  measure_boxes(first, second, measure, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array1<detail::ScalarOf<A>> boxes_iou_bev_aligned(const Eigen::DenseBase<A>& a,
-                                                  const Eigen::DenseBase<B>& b) {
-  Array1<detail::ScalarOf<A>> out(a.rows());
-  Workspace workspace;
-  boxes_iou_bev_aligned(detail::stored(a), detail::stored(b), out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array1<T> measure_boxes_aligned(const A& a, const B& b, Measure measure,
+                                OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array1<T> out(first.rows());
+  measure_boxes_aligned(first, second, measure, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array2<detail::ScalarOf<A>> boxes_iou3d(const Eigen::DenseBase<A>& a,
-                                        const Eigen::DenseBase<B>& b) {
-  Array2<detail::ScalarOf<A>> out(a.rows(), b.rows());
-  Workspace workspace;
-  boxes_iou3d(detail::stored(a), detail::stored(b), out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array2<T> boxes_iou_bev(const A& a, const B& b, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array2<T> out(first.rows(), second.rows());
+  boxes_iou_bev(first, second, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array1<detail::ScalarOf<A>> boxes_iou3d_aligned(const Eigen::DenseBase<A>& a,
-                                                const Eigen::DenseBase<B>& b) {
-  Array1<detail::ScalarOf<A>> out(a.rows());
-  Workspace workspace;
-  boxes_iou3d_aligned(detail::stored(a), detail::stored(b), out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array1<T> boxes_iou_bev_aligned(const A& a, const B& b, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array1<T> out(first.rows());
+  boxes_iou_bev_aligned(first, second, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array2<detail::ScalarOf<A>> boxes_iou_nearest_bev(const Eigen::DenseBase<A>& a,
-                                                  const Eigen::DenseBase<B>& b) {
-  Array2<detail::ScalarOf<A>> out(a.rows(), b.rows());
-  Workspace workspace;
-  boxes_iou_nearest_bev(detail::stored(a), detail::stored(b), out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array2<T> boxes_iou3d(const A& a, const B& b, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array2<T> out(first.rows(), second.rows());
+  boxes_iou3d(first, second, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array2<detail::ScalarOf<A>> measure_boxes(const Eigen::DenseBase<A>& a,
-                                          const Eigen::DenseBase<B>& b, Measure measure) {
-  Array2<detail::ScalarOf<A>> out(a.rows(), b.rows());
-  Workspace workspace;
-  measure_boxes(detail::stored(a), detail::stored(b), measure, out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array1<T> boxes_iou3d_aligned(const A& a, const B& b, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array1<T> out(first.rows());
+  boxes_iou3d_aligned(first, second, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-Array1<detail::ScalarOf<A>> measure_boxes_aligned(const Eigen::DenseBase<A>& a,
-                                                  const Eigen::DenseBase<B>& b, Measure measure) {
-  Array1<detail::ScalarOf<A>> out(a.rows());
-  Workspace workspace;
-  measure_boxes_aligned(detail::stored(a), detail::stored(b), measure, out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+Array2<T> boxes_iou_nearest_bev(const A& a, const B& b, OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  Array2<T> out(first.rows(), second.rows());
+  boxes_iou_nearest_bev(first, second, out, *workspace);
   return out;
 }
 
-template <class A, class B>
-std::vector<BoxPair<detail::ScalarOf<A>>> sparse_pairs(const Eigen::DenseBase<A>& a,
-                                                       const Eigen::DenseBase<B>& b,
-                                                       Measure measure,
-                                                       detail::ScalarOf<A> threshold = 0) {
-  std::vector<BoxPair<detail::ScalarOf<A>>> out;
-  Workspace workspace;
-  sparse_pairs(detail::stored(a), detail::stored(b), measure, threshold, out, workspace);
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+std::vector<BoxPair<T>> sparse_pairs(const A& a, const B& b, Measure measure,
+                                     detail::ScalarOf<A, B> threshold = 0,
+                                     OptionalWorkspace workspace = {}) {
+  std::vector<BoxPair<T>> out;
+  sparse_pairs(detail::Input<T>(a), detail::Input<T>(b), measure, threshold, out, *workspace);
   return out;
 }
 
@@ -87,15 +79,14 @@ struct VolumeAndIou {
   Array2<T> iou;
 };
 
-template <class A, class B>
-VolumeAndIou<detail::ScalarOf<A>> box3d_overlap(const Eigen::DenseBase<A>& corners_a,
-                                                const Eigen::DenseBase<B>& corners_b) {
-  VolumeAndIou<detail::ScalarOf<A>> out;
-  out.volume.resize(corners_a.rows(), corners_b.rows());
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+VolumeAndIou<T> box3d_overlap(const A& corners_a, const B& corners_b,
+                              OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(corners_a), second(corners_b);
+  VolumeAndIou<T> out;
+  out.volume.resize(first.rows(), second.rows());
   out.iou.resizeLike(out.volume);
-  Workspace workspace;
-  box3d_overlap(detail::stored(corners_a), detail::stored(corners_b), out.volume, out.iou,
-                workspace);
+  box3d_overlap(first, second, out.volume, out.iou, *workspace);
   return out;
 }
 

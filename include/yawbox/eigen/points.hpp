@@ -5,40 +5,45 @@
 
 namespace yawbox {
 
-template <class P, class B>
-Array2<std::uint8_t> points_in_boxes(const Eigen::DenseBase<P>& points,
-                                     const Eigen::DenseBase<B>& boxes) {
-  Array2<std::uint8_t> mask(points.rows(), boxes.rows());
-  Workspace workspace;
-  points_in_boxes(detail::stored(points), detail::stored(boxes), mask, workspace);
+template <class P, class B, class T = detail::ScalarOf<P, B>>
+Array2<std::uint8_t> points_in_boxes(const P& points, const B& boxes,
+                                     OptionalWorkspace workspace = {}) {
+  const detail::Input<T> point_rows(points), box_rows(boxes);
+  Array2<std::uint8_t> mask(point_rows.rows(), box_rows.rows());
+  points_in_boxes(point_rows, box_rows, mask, *workspace);
   return mask;
 }
 
-template <class P, class B>
-Indices count_points_in_boxes(const Eigen::DenseBase<P>& points, const Eigen::DenseBase<B>& boxes,
-                              const PointsOptions& options = {}) {
-  Indices counts(boxes.rows());
-  Workspace workspace;
-  count_points_in_boxes(detail::stored(points), detail::stored(boxes), options, counts, workspace);
+template <class P, class B, class T = detail::ScalarOf<P, B>>
+Indices count_points_in_boxes(const P& points, const B& boxes, const PointsOptions& options = {},
+                              OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Indices counts(box_rows.rows());
+  count_points_in_boxes(detail::Input<T>(points), box_rows, options, counts, *workspace);
   return counts;
 }
 
-template <class P, class B>
-Indices first_box_of_points(const Eigen::DenseBase<P>& points, const Eigen::DenseBase<B>& boxes,
-                            const PointsOptions& options = {}) {
-  Indices first(points.rows());
-  Workspace workspace;
-  first_box_of_points(detail::stored(points), detail::stored(boxes), options, first, workspace);
+template <class P, class B, class T = detail::ScalarOf<P, B>>
+Indices first_box_of_points(const P& points, const B& boxes, const PointsOptions& options = {},
+                            OptionalWorkspace workspace = {}) {
+  const detail::Input<T> point_rows(points);
+  Indices first(point_rows.rows());
+  first_box_of_points(point_rows, detail::Input<T>(boxes), options, first, *workspace);
   return first;
 }
 
-template <class P>
-Array1<std::uint8_t> points_in_oriented_box(const Eigen::DenseBase<P>& points,
-                                            const Box<detail::ScalarOf<P>>& box) {
-  Array1<std::uint8_t> mask(points.rows());
-  Workspace workspace;
-  points_in_oriented_box(detail::stored(points), box, mask, workspace);
+template <class P, class U, class T = detail::ScalarOf<P, Box<U>>>
+Array1<std::uint8_t> points_in_oriented_box(const P& points, const Box<U>& box,
+                                            OptionalWorkspace workspace = {}) {
+  const detail::Input<T> point_rows(points);
+  Array1<std::uint8_t> mask(point_rows.rows());
+  points_in_oriented_box(point_rows, box_cast<T>(box), mask, *workspace);
   return mask;
+}
+template <class P, class U>
+Array1<std::uint8_t> points_in_oriented_box(const P& points, const HalfLengthBox<U>& box,
+                                            OptionalWorkspace workspace = {}) {
+  return points_in_oriented_box(points, static_cast<Box<U>>(box), *workspace);
 }
 
 }  // namespace yawbox

@@ -5,15 +5,14 @@
 
 namespace yawbox {
 
-template <class B, class C>
-Array1<std::uint8_t> projected_ignore_mask(const Eigen::DenseBase<B>& boxes,
-                                           const Eigen::DenseBase<C>& calib,
-                                           View<const std::int32_t> image_shape,
-                                           detail::ScalarOf<B> min_height = 25) {
-  Array1<std::uint8_t> mask(boxes.rows());
-  Workspace workspace;
-  projected_ignore_mask(detail::stored(boxes), detail::stored(calib), image_shape, min_height, mask,
-                        workspace);
+template <class B, class C, class S = View<const std::int32_t>, class T = detail::ScalarOf<B, C>>
+Array1<std::uint8_t> projected_ignore_mask(const B& boxes, const C& calib, const S& image_shape,
+                                           detail::ScalarOf<B, C> min_height = 25,
+                                           OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  Array1<std::uint8_t> mask(box_rows.rows());
+  projected_ignore_mask(box_rows, detail::Input<T>(calib), detail::IdsInput(image_shape),
+                        min_height, mask, *workspace);
   return mask;
 }
 
