@@ -28,8 +28,8 @@ std::vector<Frame> read_frames(const std::string& data) {
     for (const io::KittiObject& object : io::read_kitti_labels(file.path)) {
       const auto kind = std::find(classes.begin(), classes.end(), object.type);
       const io::Box b = io::to_lidar_box(object, calibration);
-      if (kind == classes.end() || b[0] < 0 || b[0] >= 69.12 || std::abs(b[1]) >= 39.68) continue;
-      add_box(frame.boxes[kind - classes.begin()], b[0], b[1], b[2], b[3], b[4], b[5], b[6]);
+      if (kind == classes.end() || b.x < 0 || b.x >= 69.12 || std::abs(b.y) >= 39.68) continue;
+      add_box(frame.boxes[kind - classes.begin()], b.x, b.y, b.z, b.dx, b.dy, b.dz, b.yaw);
     }
   }
   REQUIRE(frames.size() >= 5);

@@ -78,8 +78,8 @@ class PlainKitti {
     if (!is_image) {
       if (label.height < 0) return 0;
       const auto box_of = [](const KittiObject& object) {
-        const io::Box box = io::to_lidar_box(object, io::KittiCalibration::axes_only());
-        return std::vector<float>(box.begin(), box.end());
+        const auto b = box_cast<float>(io::to_lidar_box(object, io::KittiCalibration::axes_only()));
+        return std::vector{b.x, b.y, b.z, b.dx, b.dy, b.dz, b.yaw};
       };
       const bool is_bev = metric_ == KittiMetric::bev;
       const Measure iou = is_bev ? Measure::iou_bev : Measure::iou3d;

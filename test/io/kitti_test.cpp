@@ -126,8 +126,11 @@ TEST_CASE("rectification follows the LiDAR's transform") {
 }
 
 TEST_CASE("boxes go from the camera to the LiDAR and back") {
-  CHECK(io::to_lidar_box(labels(car)[0], io::KittiCalibration::axes_only()) ==
-        io::Box{20, -2, -0.75, 4, 1.75, 1.5, -pi / 2});
+  const auto numbers = [](const Box<double>& b) {
+    return std::vector{b.x, b.y, b.z, b.dx, b.dy, b.dz, b.yaw};
+  };
+  CHECK(numbers(io::to_lidar_box(labels(car)[0], io::KittiCalibration::axes_only())) ==
+        std::vector<double>{20, -2, -0.75, 4, 1.75, 1.5, -pi / 2});
 
   // Not orthonormal, so that a transpose in place of the inverse shows.
   const io::KittiCalibration tilted(
@@ -137,7 +140,7 @@ TEST_CASE("boxes go from the camera to the LiDAR and back") {
   for (int trial = 0; trial < 200; ++trial) {
     const io::Box box{number(random), number(random), number(random), 4, 2, 1.5, number(random)};
     const io::Box back = io::to_lidar_box(io::to_kitti_object(box, tilted), tilted);
-    for (std::size_t k = 0; k < box.size(); ++k) REQUIRE(std::abs(back[k] - box[k]) < 1e-13);
+    for (int k = 0; k < 7; ++k) REQUIRE(std::abs(numbers(back)[k] - numbers(box)[k]) < 1e-13);
   }
 
   const auto object =
@@ -152,7 +155,7 @@ TEST_CASE("the image box bounds what is in front of the camera") {
   const auto check = [&](const io::Box& box, const std::vector<double>& expected) {
     const auto actual =
         sides(io::project_to_image(io::to_kitti_object(box, simple), simple, 1000, 400));
-    CAPTURE(box, actual);
+    CAPTURE(expected, actual);
     for (std::size_t k = 0; k < 4; ++k) CHECK(std::abs(actual[k] - expected[k]) < 1e-9);
   };
   check({12, 0, 0, 4, 2, 1, 0}, {490, 195, 510, 205});

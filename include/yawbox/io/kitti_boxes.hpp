@@ -1,14 +1,13 @@
 #pragma once
 
-#include <array>
-
+#include "yawbox/box.hpp"
 #include "yawbox/io/kitti_calibration.hpp"
 #include "yawbox/io/kitti_labels.hpp"
 
 namespace yawbox::io {
 
-/// (x, y, z, dx, dy, dz, yaw).
-using Box = std::array<double, 7>;
+/// Files are read in double precision.
+using Box = yawbox::Box<double>;
 
 // The two conversions are OpenPCDet's, and undo each other. They move the centre of the bottom face
 // and stand the box upright again, so they are not quite rigid. Angles are not wrapped.

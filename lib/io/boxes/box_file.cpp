@@ -71,7 +71,8 @@ class LabelTable {
 
  private:
   void add(const KittiFile& file, const KittiObject& object) {
-    const Box box = detail::solid_of<double>(object, calibration_, file.path);
+    const auto [x, y, z, dx, dy, dz, yaw] =
+        detail::solid_of<double>(object, calibration_, file.path);
     if (table_.size() == 0 && object.score) table_.scores.emplace();
     if (object.score.has_value() != table_.scores.has_value()) {
       detail::fail_at(file.path, object.line,
@@ -79,7 +80,7 @@ class LabelTable {
                           ", unlike the files before it");
     }
 
-    table_.values.insert(table_.values.end(), box.begin(), box.end());
+    table_.values.insert(table_.values.end(), {x, y, z, dx, dy, dz, yaw});
     if (object.score) table_.scores->push_back(*object.score);
     labels_.push_back(object.type);
     frames_.push_back(file.frame);

@@ -1,6 +1,7 @@
 #include "yawbox/io/kitti_boxes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -20,8 +21,8 @@ std::array<Point, 8> image_corners(const KittiObject& object, const KittiCalibra
   const Box box = to_lidar_box(object, axes);
   std::array<Point, 8> corners{};
   Workspace workspace;
-  box_corners(View<const double>(box.data(), 1, 7),
-              View<double>(&corners, 1, 24, sizeof corners, sizeof(double)), workspace);
+  box_corners(row_of(box), View<double>(&corners, 1, 24, sizeof corners, sizeof(double)),
+              workspace);
   for (Point& corner : corners) corner = calibration.to_image(axes.to_camera(corner));
   return corners;
 }

@@ -33,17 +33,17 @@ auto fields_of(Object& o) {
 /// `to_lidar_box` for the object of a file. Throws if the box is not finite as `T`, and for the
 /// placeholder sizes that detectors in 2D write.
 template <class T>
-Box solid_of(const KittiObject& object, const KittiCalibration& calibration,
-             const std::string& path) {
+yawbox::Box<T> solid_of(const KittiObject& object, const KittiCalibration& calibration,
+                        const std::string& path) {
   const auto fail = [&](const std::string& problem) {
     fail_at(path, object.line, "the " + quote(object.type) + problem);
   };
   if (std::min({object.height, object.width, object.length}) < 0) {
     fail(" has a negative size, so it has no 3D box");
   }
-  const Box box = to_lidar_box(object, calibration);
-  for (const double value : box) {
-    if (std::isfinite(static_cast<T>(value))) continue;
+  const yawbox::Box<T> box = box_cast<T>(to_lidar_box(object, calibration));
+  for (int col = 0; col < 7; ++col) {
+    if (std::isfinite(row_of(box)(0, col))) continue;
     fail(" is beyond float" + std::to_string(8 * sizeof(T)) + "'s range");
   }
   return box;

@@ -34,9 +34,8 @@ void set_objects(const std::vector<KittiObject>& objects, const KittiCalibration
   std::vector<float> boxes;
   std::vector<std::int32_t> labels;
   for (const KittiObject& object : objects) {
-    for (const double value : detail::solid_of<float>(object, calibration, path)) {
-      boxes.push_back(static_cast<float>(value));
-    }
+    const auto [x, y, z, dx, dy, dz, yaw] = detail::solid_of<float>(object, calibration, path);
+    boxes.insert(boxes.end(), {x, y, z, dx, dy, dz, yaw});
     labels.push_back(label_of(object.type, scene.label_names));
   }
   scene.set_boxes(View<const float>(boxes.data(), static_cast<int64_t>(labels.size()), 7), labels);
@@ -88,8 +87,7 @@ KittiObject object_of(const KittiFrame& kitti, int64_t row, const KittiCalibrati
     throw Error("write_kitti_frame: box " + std::to_string(row) + " has the label " +
                 std::to_string(label) + ", which label_names does not name");
   }
-  const auto [x, y, z, dx, dy, dz, yaw] = box_at(scene.boxes(), row);
-  KittiObject object = to_kitti_object({x, y, z, dx, dy, dz, yaw}, calibration);
+  KittiObject object = to_kitti_object(box_cast<double>(box_at(scene.boxes(), row)), calibration);
   const bool is_ignored = attribute(scene, "ignore_mask", row).value_or(0) != 0;
   object.type = is_ignored ? "DontCare" : scene.label_names[label];
   object.truncation = object.occlusion = 0;
