@@ -15,7 +15,10 @@ void nms();
 void points();
 void detectors();
 void fitting();
+void scans();
+void tracking();
 void scenes();
+void files();
 void evaluation();
 
 namespace {
@@ -26,8 +29,10 @@ struct Group {
 };
 
 constexpr Group groups[] = {
-    {"overlap", overlap}, {"nms", nms},       {"points", points},         {"detectors", detectors},
-    {"fitting", fitting}, {"scenes", scenes}, {"evaluation", evaluation},
+    {"overlap", overlap},       {"nms", nms},         {"points", points},
+    {"detectors", detectors},   {"fitting", fitting}, {"scans", scans},
+    {"tracking", tracking},     {"scenes", scenes},   {"files", files},
+    {"evaluation", evaluation},
 };
 
 int run_group(std::string_view name) {

@@ -34,15 +34,18 @@ endforeach
 executable(
   'yawbox-bench',
   files(
-    'fitting.cpp',
     'detectors.cpp',
     'evaluation.cpp',
+    'files.cpp',
+    'fitting.cpp',
     'main.cpp',
     'nms.cpp',
     'opencv.cpp',
     'overlap.cpp',
     'points.cpp',
+    'scans.cpp',
     'scenes.cpp',
+    'tracking.cpp',
   ),
   link_with: [harness, textbook],
   # Some of the benchmarks start the program.

@@ -59,7 +59,7 @@ endif
 
 # Each folder mirrors one of lib/, and lists its programs: NAME_test.cpp becomes the test NAME.
 topic_tests = []
-foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'tracking', 'scene', 'evaluation']
+foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'scan', 'tracking', 'scene', 'evaluation']
   subdir(folder)
 endforeach
 foreach source : topic_tests

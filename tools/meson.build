@@ -11,39 +11,15 @@ command_parser = static_library(
   override_options: ['optimization=0'],
 )
 
+program_sources = files('cli/compute.cpp', 'cli/main.cpp', 'cli/progress.cpp')
+foreach folder : ['commands', 'drawing', 'eval', 'input']
+  subdir('cli' / folder)
+endforeach
+
 yawbox_program = executable(
   'yawbox',
   has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
-  files(
-    'cli/commands/count.cpp',
-    'cli/commands/cut.cpp',
-    'cli/commands/demo.cpp',
-    'cli/commands/eval.cpp',
-    'cli/commands/fit.cpp',
-    'cli/commands/info.cpp',
-    'cli/commands/iou.cpp',
-    'cli/commands/nms.cpp',
-    'cli/commands/paste.cpp',
-    'cli/commands/street.cpp',
-    'cli/commands/view.cpp',
-    'cli/compute.cpp',
-    'cli/drawing/birds_eye.cpp',
-    'cli/drawing/box_layer.cpp',
-    'cli/drawing/point_layer.cpp',
-    'cli/drawing/precision_plot.cpp',
-    'cli/drawing/svg.cpp',
-    'cli/eval/boxes.cpp',
-    'cli/eval/dataset.cpp',
-    'cli/eval/error_list.cpp',
-    'cli/eval/kitti.cpp',
-    'cli/eval/report.cpp',
-    'cli/eval/scores.cpp',
-    'cli/input/clusters.cpp',
-    'cli/input/inputs.cpp',
-    'cli/input/object_table.cpp',
-    'cli/main.cpp',
-    'cli/progress.cpp',
-  ),
+  program_sources,
   link_with: command_parser,
   dependencies: [yawbox_io_dep, has_cuda ? yawbox_cuda_dep : []],
   install: true,

@@ -2,7 +2,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
-build_packages=(g++ meson ninja-build pkg-config libeigen3-dev libcli11-dev liblzf-dev)
+build_packages=(g++ meson ninja-build pkg-config libeigen3-dev libcli11-dev liblzf-dev rapidjson-dev)
 
 # apt-get as root. A freshly booted machine holds apt's locks while it updates itself, so this waits
 # for up to ten minutes. DPkg::Lock::Timeout would not do: it leaves out the lock of the lists.

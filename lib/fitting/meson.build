@@ -2,7 +2,6 @@ library_sources += files(
   'boxes.cpp',
   'clusters.cpp',
   'completion.cpp',
-  'estimates.cpp',
   'fit.cpp',
   'hull.cpp',
   'l_shape.cpp',

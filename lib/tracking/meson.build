@@ -1,1 +1,1 @@
-library_sources += files('box_filter.cpp')
+library_sources += files('box_filter.cpp', 'estimates.cpp')

@@ -118,7 +118,7 @@ TEST_CASE("Invalid boxes hold nothing, and points that are not finite are in no 
                {1, 0, 0});
 }
 
-TEMPLATE_TEST_CASE("Point queries equal a test of every pair", "", float, double) {
+TEMPLATE_TEST_CASE("Point queries equal a test of every pair, on threads too", "", float, double) {
   Random random(1);
   for (int trial = 0; trial < 70; ++trial) {
     const bool is_long = trial % 35 == 34;  // enough points for threads

@@ -5,8 +5,21 @@ endif
 
 program_test = executable(
   'program_test',
-  files('cut_paste_test.cpp', 'eval_test.cpp', 'fit_test.cpp', 'limits_test.cpp', 'program_test.cpp', 'real_data_test.cpp', 'terminal.cpp'),
+  files(
+    'benchmarks_test.cpp',
+    'cut_paste_test.cpp',
+    'detect_test.cpp',
+    'eval_test.cpp',
+    'fit_test.cpp',
+    'inputs_test.cpp',
+    'limits_test.cpp',
+    'program_test.cpp',
+    'real_data_test.cpp',
+    'terminal.cpp',
+    'track_test.cpp',
+  ),
   cpp_args: [
+    json_flags,
     '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
     '-DYAWBOX_SANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
   ],

@@ -3,7 +3,7 @@ io_test = executable(
   files('file_test.cpp', 'kitti_evaluation_test.cpp', 'kitti_test.cpp', 'pcd_test.cpp', 'scene_files_test.cpp', 'table_test.cpp'),
   '../fuzz/seeds_test.cpp',
   link_with: fuzz_targets,
-  cpp_args: lzf_flags,
+  cpp_args: [lzf_flags, json_flags],
   include_directories: private_headers,
   dependencies: [test_support, yawbox_io_dep],
   override_options: ['optimization=0'],

@@ -11,6 +11,8 @@ void add_iou(Command& program);
 void add_nms(Command& program);
 void add_count(Command& program);
 void add_fit(Command& program);
+void add_detect(Command& program);
+void add_track(Command& program);
 void add_view(Command& program);
 void add_cut(Command& program);
 void add_paste(Command& program);
@@ -24,6 +26,8 @@ void add_commands(Command& program) {
   add_nms(program);
   add_count(program);
   add_fit(program);
+  add_detect(program);
+  add_track(program);
   add_view(program);
   add_cut(program);
   add_paste(program);

@@ -1,0 +1,5 @@
+namespace yawbox::bench {
+
+void files() {}
+
+}  // namespace yawbox::bench

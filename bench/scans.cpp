@@ -1,0 +1,5 @@
+namespace yawbox::bench {
+
+void scans() {}
+
+}  // namespace yawbox::bench

@@ -1,0 +1,5 @@
+namespace yawbox::bench {
+
+void tracking() {}
+
+}  // namespace yawbox::bench

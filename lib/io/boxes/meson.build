@@ -1,0 +1,4 @@
+io_sources += files(
+  'box_file.cpp',
+  'box_table.cpp',
+)

@@ -1,0 +1,4 @@
+io_sources += files(
+  'file.cpp',
+  'output_files.cpp',
+)

@@ -1,0 +1,4 @@
+io_sources += files(
+  'match_file.cpp',
+  'object_file.cpp',
+)

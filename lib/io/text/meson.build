@@ -1,0 +1,7 @@
+io_sources += files(
+  'fields.cpp',
+  'lines.cpp',
+  'table.cpp',
+  'table_reader.cpp',
+  'text.cpp',
+)

@@ -1,0 +1,15 @@
+program_sources += files(
+  'count.cpp',
+  'cut.cpp',
+  'demo.cpp',
+  'detect.cpp',
+  'eval.cpp',
+  'fit.cpp',
+  'info.cpp',
+  'iou.cpp',
+  'nms.cpp',
+  'paste.cpp',
+  'street.cpp',
+  'track.cpp',
+  'view.cpp',
+)

@@ -1,0 +1,5 @@
+program_sources += files(
+  'clusters.cpp',
+  'inputs.cpp',
+  'object_table.cpp',
+)
