@@ -13,6 +13,7 @@
 #include "yawbox/eigen/distance.hpp"
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/heads.hpp"
+#include "yawbox/eigen/lidar.hpp"
 #include "yawbox/eigen/nms.hpp"
 #include "yawbox/eigen/observation.hpp"
 #include "yawbox/eigen/overlap.hpp"
@@ -22,5 +23,4 @@
 #include "yawbox/eigen/scene.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/kitti.hpp"
-#include "yawbox/lidar.hpp"
 #include "yawbox/scene_pairs.hpp"
