@@ -31,6 +31,17 @@ std::vector<double> parse_list(const std::string& text) {
   return values;
 }
 
+std::int64_t parse_integer(const std::string& names, const std::string& given, std::int64_t least,
+                           std::int64_t most) {
+  const char* const end = given.data() + given.size();
+  std::int64_t value = 0;
+  const auto result = std::from_chars(given.data(), end, value);
+  if (result.ec == std::errc() && result.ptr == end && value >= least && value <= most)
+    return value;
+  reject(names, "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
+         given);
+}
+
 /// The deepest command that the command line reached, and the words that lead to it.
 std::pair<const CLI::App*, std::string> reached_command(const CLI::App& program) {
   const CLI::App* app = &program;
@@ -131,13 +142,29 @@ Argument Command::numbers(const std::string& names, const std::string& hint,
 Argument Command::integer(const std::string& names, const std::string& hint, std::int64_t& target,
                           std::int64_t least, std::int64_t most, const std::string& help) {
   const auto take = [names, least, most, &target](const std::string& given) {
-    const char* const end = given.data() + given.size();
-    const auto result = std::from_chars(given.data(), end, target);
-    if (result.ec == std::errc() && result.ptr == end && target >= least && target <= most) return;
-    reject(names, "a whole number from " + std::to_string(least) + " to " + std::to_string(most),
-           given);
+    target = parse_integer(names, given, least, most);
   };
   return value(names, hint, take, help);
+}
+
+Argument Command::integer(const std::string& names, const std::string& hint,
+                          std::optional<int>& target, int least, int most,
+                          const std::string& help) {
+  const auto take = [names, least, most, &target](const std::string& given) {
+    target = static_cast<int>(parse_integer(names, given, least, most));
+  };
+  return value(names, hint, take, help);
+}
+
+Argument Command::values(const std::string& names, const std::string& hint,
+                         const std::function<void(const std::string&)>& take,
+                         const std::string& help) {
+  const auto take_all = [take](const std::vector<std::string>& items) {
+    for (const std::string& item : items) take(CLI::detail::trim_copy(item));
+  };
+  CLI::Option* const option =
+      app_->add_option_function<std::vector<std::string>>(names, take_all, help);
+  return Argument(option->type_name(hint)->allow_extra_args(false)->delimiter(','));
 }
 
 Argument Command::word(const std::string& names, const std::vector<std::string>& words,

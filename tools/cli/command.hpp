@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -72,6 +73,14 @@ class Command {
                    const std::string& help);
   Argument integer(const std::string& names, const std::string& hint, std::int64_t& target,
                    std::int64_t least, std::int64_t most, const std::string& help);
+  Argument integer(const std::string& names, const std::string& hint, std::optional<int>& target,
+                   int least, int most, const std::string& help);
+  /// Any value. `take` gets its text, and throws `UsageError` for a bad one.
+  Argument value(const std::string& names, const std::string& hint,
+                 const std::function<void(const std::string&)>& take, const std::string& help);
+  /// The same for a `list`.
+  Argument values(const std::string& names, const std::string& hint,
+                  const std::function<void(const std::string&)>& take, const std::string& help);
 
   /// One of several words, in any letter case.
   template <class Value>
@@ -88,8 +97,6 @@ class Command {
  private:
   Argument word(const std::string& names, const std::vector<std::string>& words,
                 const std::function<void(std::size_t)>& choose, const std::string& help);
-  Argument value(const std::string& names, const std::string& hint,
-                 const std::function<void(const std::string&)>& take, const std::string& help);
 
   CLI::App* app_;
 };

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "yawbox/io/box_table.hpp"
+#include "yawbox/io/read_options.hpp"
 
 namespace yawbox::io {
 
@@ -18,6 +19,8 @@ struct BoxFile {
 /// whose names become the `frame` column. DontCare lines are skipped. `calibration` is for labels
 /// alone: a calibration file, a folder of them named like the labels, or empty.
 /// `progress` counts bytes, or a folder's files.
+YAWBOX_API BoxFile read_boxes(const std::string& path, const ReadOptions& options,
+                              const ProgressCallback& progress = {});
 YAWBOX_API BoxFile read_boxes(const std::string& path, const std::string& calibration = {},
                               const ProgressCallback& progress = {});
 

@@ -17,6 +17,7 @@
 #include "yawbox/io/output_files.hpp"
 #include "yawbox/io/pcd.hpp"
 #include "yawbox/io/point_table.hpp"
+#include "yawbox/io/read_options.hpp"
 #include "yawbox/io/scene_scan.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/io/text.hpp"

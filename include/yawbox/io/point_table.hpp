@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "yawbox/io/file.hpp"
+#include "yawbox/io/read_options.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/view.hpp"
 
@@ -49,6 +50,7 @@ YAWBOX_API PointTable positions_of(const Scan& scan);
 
 /// Reads points by the file's extension: the positions of a `.bin` scan (4 floats a point, or 5 in
 /// `.pcd.bin`, unless `scan_width` is given), a `.pcd` cloud, and otherwise a table.
+YAWBOX_API PointTable read_points(const std::string& path, const ReadOptions& options);
 YAWBOX_API PointTable read_points(const std::string& path, std::optional<int> scan_width = {});
 
 }  // namespace yawbox::io

@@ -115,6 +115,11 @@ BoxFile read_label_folder(const std::string& folder, const std::string& calibrat
 
 }  // namespace
 
+BoxFile read_boxes(const std::string& path, const ReadOptions& options,
+                   const ProgressCallback& progress) {
+  return read_boxes(path, options.calibration, progress);
+}
+
 BoxFile read_boxes(const std::string& path, const std::string& calibration,
                    const ProgressCallback& progress) {
   if (is_folder(path)) return read_label_folder(path, calibration, progress);

@@ -65,6 +65,10 @@ void write_scan(View<const float> points, Output& output) {
   }
 }
 
+PointTable read_points(const std::string& path, const ReadOptions& options) {
+  return read_points(path, options.scan_width);
+}
+
 PointTable read_points(const std::string& path, std::optional<int> scan_width) {
   if (has_extension(path, ".bin")) {
     return positions_of(read_scan(path, scan_width.value_or(usual_scan_width(path))));

@@ -33,8 +33,8 @@ std::vector<std::int32_t> count(const io::PointTable& scan, const io::BoxTable& 
 }
 
 void run(const Arguments& arguments) {
-  const io::PointTable scan = read_scene_points(arguments.scan, arguments.scene);
-  io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
+  auto [scan, boxes] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
+  io::BoxTable& table = boxes.front();
   const bool is_float = uses_float(arguments.compute, {scan.points(), table.boxes()});
   add_column(table, "points",
              (is_float ? count<float> : count<double>)(scan, table, arguments.compute.device));

@@ -190,7 +190,7 @@ void add_cut(Command& program) {
   command.integer("--min-points", "N", arguments.min_points, 0, max_count,
                   "Leave out objects with fewer points. Default: 5");
   command.text("--split", "FILE", arguments.split, "Take only these frames, one number a line");
-  command.integer("--scan-width", "N", arguments.scan_width, 3, max_scan_width,
+  command.integer("--scan-width", "N", arguments.scan_width, 3, 1024,
                   "Floats per point in the scans. Default: 4");
 }
 

@@ -214,9 +214,10 @@ void run(const Arguments& arguments) {
   SceneOptions scene = arguments.scene;
   if (io::equal_ignoring_case(arguments.column, "frame") && scene.frame.empty())
     scene.all_frames = true;
-  io::PointTable scan = read_scene_points(arguments.points, scene);
-  io::BoxTable boxes;
-  if (!arguments.inside.empty()) boxes = read_scene_boxes(arguments.inside, scene);
+  std::vector<std::string> box_paths;
+  if (!arguments.inside.empty()) box_paths.push_back(arguments.inside);
+  auto [scan, tables] = read_scene(arguments.points, box_paths, scene);
+  const io::BoxTable boxes = tables.empty() ? io::BoxTable() : std::move(tables.front());
 
   const io::BoxTable table = uses_float(arguments.compute, {scan.points(), boxes.boxes()})
                                  ? fit_scene<float>(arguments, std::move(scan), boxes)

@@ -16,7 +16,7 @@ namespace {
 struct Arguments {
   std::string a;
   std::string b;
-  std::string calibration;
+  io::ReadOptions read;
   Measure measure = Measure::iou3d;
   bool aligned = false;
   ComputeOptions compute;
@@ -119,11 +119,9 @@ void print_pairs(const Side& a, const Side& b, const Arguments& arguments) {
 }
 
 void run(const Arguments& arguments) {
-  io::BoxFile first = read_box_file(arguments.a, arguments.calibration);
-  io::BoxFile second = read_box_file(arguments.b, arguments.calibration);
-  note_unlike_axes(arguments.a, first, arguments.b, second);
-  Side a{arguments.a, std::move(first.table), {}};
-  Side b{arguments.b, std::move(second.table), {}};
+  std::vector<io::BoxFile> files = read_box_files({arguments.a, arguments.b}, arguments.read);
+  Side a{arguments.a, std::move(files[0].table), {}};
+  Side b{arguments.b, std::move(files[1].table), {}};
   number_frames(a, b);
   if (arguments.aligned) check_aligned(a, b);
   if (uses_float(arguments.compute, {a.table.boxes(), b.table.boxes()})) {
@@ -148,7 +146,7 @@ void add_iou(Command& program) {
   command.text("B", "", arguments.b, "The boxes to compare them with").required();
   add_measure_option(command, arguments.measure);
   command.flag("--aligned", arguments.aligned, "Compare row i with row i, and print every row");
-  add_calibration_option(command, arguments.calibration);
+  add_read_options(command, arguments.read, Reads::boxes);
   add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);
 }

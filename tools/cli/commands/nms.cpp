@@ -17,7 +17,7 @@ namespace {
 
 struct Arguments {
   std::string boxes;
-  std::string calibration;
+  io::ReadOptions read;
   double threshold = 0;
   NmsMode mode = NmsOptions().mode;
   bool per_class = false;
@@ -83,7 +83,7 @@ std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& a
 
 void run(const Arguments& arguments) {
   check_threshold(arguments);
-  io::BoxTable table = read_box_file(arguments.boxes, arguments.calibration).table;
+  io::BoxTable table = read_box_file(arguments.boxes, arguments.read).table;
   // An empty result file cannot show that it is one.
   if (table.size() == 0) table.scores.emplace();
   if (!table.scores) {
@@ -127,7 +127,7 @@ void add_nms(Command& program) {
   command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");
-  add_calibration_option(command, arguments.calibration);
+  add_read_options(command, arguments.read, Reads::boxes);
   add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);
 }

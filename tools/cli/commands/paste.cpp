@@ -94,8 +94,7 @@ Column in_float32(View<const double> values, const std::string& path) {
   return Rounded<float>(values).view();
 }
 
-Scene read_table_scan(const Arguments& arguments) {
-  const io::PointTable table = read_scene_points(arguments.scan, arguments.scene);
+Scene table_scene(const io::PointTable& table, const Arguments& arguments) {
   Scene scene(in_float32(table.points(), arguments.scan));
   const io::TextColumn* intensity = io::find_column(table.columns, io::intensity_column);
   if (intensity == nullptr) intensity = io::find_column(table.columns, "reflectance");
@@ -118,11 +117,10 @@ Scene read_table_scan(const Arguments& arguments) {
   return scene;
 }
 
-Scene read_scan(const Arguments& arguments) {
-  if (!io::has_extension(arguments.scan, ".bin")) return read_table_scan(arguments);
-  const auto width = static_cast<int>(arguments.scene.scan_width);
-  return io::scene_of(
-      io::read_scan(arguments.scan, width != 0 ? width : io::usual_scan_width(arguments.scan)));
+Scene scan_scene(const io::PointTable& table, const Arguments& arguments) {
+  if (!io::has_extension(arguments.scan, ".bin")) return table_scene(table, arguments);
+  const int width = arguments.scene.scan_width.value_or(io::usual_scan_width(arguments.scan));
+  return io::scene_of(io::read_scan(arguments.scan, width));
 }
 
 /// A table's boxes are all obstacles, but count towards a target only by their label.
@@ -207,8 +205,9 @@ void run(const Arguments& arguments) {
     throw UsageError("--output must name a folder");
   }
   const std::vector<Target> given = parse_targets(arguments.targets);
-  Scene scene = read_scan(arguments);
-  io::BoxTable table = read_scene_boxes(arguments.boxes, arguments.scene);
+  auto [points, tables] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
+  Scene scene = scan_scene(points, arguments);
+  io::BoxTable& table = tables.front();
   const auto database = std::make_shared<const ObjectDatabase>(io::read_objects(arguments.objects));
   if (database->size() == 0) throw Error(arguments.objects + ": holds no objects");
   ObjectLabels labels(database->contents());

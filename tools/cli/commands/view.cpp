@@ -55,11 +55,11 @@ void run(const Arguments& arguments) {
   picture.window = window_of(arguments.window);
   picture.title = path_tail(arguments.scan, 1);
   if (!arguments.scene.frame.empty()) picture.title += ", frame " + arguments.scene.frame;
-  const io::PointTable scan = read_scene_points(arguments.scan, arguments.scene);
+  auto [scan, tables] = read_scene(arguments.scan, arguments.boxes, arguments.scene);
   picture.points = scan.points();
-  for (const std::string& path : arguments.boxes) {
-    const std::string name = layer_name(path, arguments.boxes);
-    io::BoxTable table = read_scene_boxes(path, arguments.scene);
+  for (std::size_t k = 0; k < tables.size(); ++k) {
+    const std::string name = layer_name(arguments.boxes[k], arguments.boxes);
+    io::BoxTable& table = tables[k];
     if (arguments.boxes.size() == 1) {
       picture.layers = layers_by_label(name, table);
     } else {

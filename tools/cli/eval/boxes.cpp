@@ -26,7 +26,7 @@ constexpr double default_threshold = 0.5;
 struct Arguments {
   std::string truth;
   std::string predictions;
-  std::string calibration;
+  io::ReadOptions read;
   std::vector<std::string> thresholds;
   std::vector<std::string> classes;
   std::vector<std::string> ranges;
@@ -155,7 +155,7 @@ void note_unshared_classes(const Dataset& dataset, const BoxEvaluation& evaluati
 
 void check_outputs(const Arguments& arguments) {
   const std::vector<std::string> inputs = {arguments.truth, arguments.predictions,
-                                           arguments.calibration};
+                                           arguments.read.calibration};
   check_svg_path(arguments.report.plot);
   check_output("--plot", arguments.report.plot, inputs);
   check_output("--errors", arguments.errors, inputs);
@@ -172,7 +172,7 @@ void run(const Arguments& arguments) {
   check_outputs(arguments);
   const Thresholds thresholds = parse_thresholds(arguments.thresholds);
   const std::vector<double> edges = parse_edges(arguments.ranges);
-  Dataset dataset = read_dataset(arguments.truth, arguments.predictions, arguments.calibration);
+  Dataset dataset = read_dataset(arguments.truth, arguments.predictions, arguments.read);
   BoxSet& predictions = dataset.predictions;
   for (std::int64_t row = 0; row < predictions.size(); ++row) {
     if (predictions.scores[row] < arguments.min_score) predictions.ignored[row] = 1;
@@ -232,7 +232,7 @@ void add_eval_boxes(Command& eval) {
   command.text("--errors", "FILE", arguments.errors,
                "List misses and false alarms as a box table, worst frame first");
   add_report_options(command, arguments.report);
-  add_calibration_option(command, arguments.calibration);
+  add_read_options(command, arguments.read, Reads::boxes);
 }
 
 }  // namespace yawbox::tools

@@ -132,9 +132,10 @@ std::int32_t Dataset::class_id(const std::string& option, const std::string& nam
 }
 
 Dataset read_dataset(const std::string& truth_path, const std::string& predictions_path,
-                     const std::string& calibration) {
-  Source truth{truth_path, read_box_file(truth_path, calibration)};
-  Source predictions{predictions_path, read_box_file(predictions_path, calibration)};
+                     const io::ReadOptions& options) {
+  std::vector<io::BoxFile> files = read_box_files({truth_path, predictions_path}, options);
+  Source truth{truth_path, std::move(files[0])};
+  Source predictions{predictions_path, std::move(files[1])};
   for (const Source* source : {&truth, &predictions}) {
     refuse_misnamed_column(source->path, source->file.table, "label",
                            {"label", "class", "category"});
@@ -142,7 +143,6 @@ Dataset read_dataset(const std::string& truth_path, const std::string& predictio
   require_column_in_both("label", truth, predictions);
   require_column_in_both("frame", truth, predictions);
   require_scores(truth, predictions);
-  note_unlike_axes(truth.path, truth.file, predictions.path, predictions.file);
   Dataset dataset;
   dataset.truth = take_boxes(std::move(truth), dataset);
   dataset.predictions = take_boxes(std::move(predictions), dataset);

@@ -36,6 +36,6 @@ struct Dataset {
 
 /// Reads both files, and tells the user of frames that only one of them has.
 Dataset read_dataset(const std::string& truth, const std::string& predictions,
-                     const std::string& calibration);
+                     const io::ReadOptions& options);
 
 }  // namespace yawbox::tools

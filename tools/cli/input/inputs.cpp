@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "cli/drawing/svg.hpp"
@@ -49,21 +50,25 @@ bool identifies(std::string_view name, std::string_view word) {
                      [&](const char* ending) { return io::equal_ignoring_case(name, ending); });
 }
 
+std::string trimmed(std::string text) {
+  text.erase(text.find_last_not_of(' ') + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+io::ColumnChoice parse_column_choice(const std::string& item) {
+  const std::size_t sign = item.find('=');
+  if (sign == std::string::npos) {
+    throw UsageError("--columns takes items such as frame=timestamp, but has " + io::quote(item));
+  }
+  io::ColumnChoice choice{trimmed(item.substr(0, sign)), {}};
+  std::istringstream sources(item.substr(sign + 1));
+  for (std::string source; std::getline(sources, source, '+');) {
+    choice.sources.push_back(trimmed(source));
+  }
+  return choice;
+}
+
 }  // namespace
-
-void add_calibration_option(Command& command, std::string& path) {
-  command.text("--calib", "PATH", path,
-               "For KITTI labels: a calibration file, or a folder of them");
-}
-
-io::BoxFile read_box_file(const std::string& path, const std::string& calibration) {
-  constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
-  Progress progress("reading " +
-                    Svg::shorten(std::filesystem::path(path).filename().string(), longest_name));
-  io::BoxFile file = io::read_boxes(path, calibration, progress.callback());
-  refuse_misnamed_column(path, file.table, "frame", {"frame"});
-  return file;
-}
 
 void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
                             std::initializer_list<std::string_view> words) {
@@ -80,41 +85,84 @@ void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, 
   }
 }
 
-void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
-                      const io::BoxFile& b) {
-  if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
-  note((a.uncalibrated ? path_a : path_b) +
-       " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
-       "frame, give --calib");
+void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
+  command.values(
+      "--columns", "OURS=THEIRS",
+      [&options](const std::string& item) { options.columns.push_back(parse_column_choice(item)); },
+      "Name a table's columns, as in dx=l,frame=scene+time");
+  command.text("--encoding", "NAME", options.encoding,
+               "Of text files, such as CP1252 or UTF-16. Default: UTF-8");
+  if (reads != Reads::points) {
+    command.choice<std::optional<io::AngleUnit>>(
+        "--angles", options.angles,
+        {{"degrees", io::AngleUnit::degrees}, {"radians", io::AngleUnit::radians}},
+        "The unit of the boxes' yaw. Default: radians");
+    command.text("--calib", "PATH", options.calibration,
+                 "For KITTI labels: a calibration file, or a folder of them");
+    command.choice<std::optional<io::KittiAxes>>("--axes", options.axes,
+                                                 {{"camera", io::KittiAxes::camera},
+                                                  {"lidar", io::KittiAxes::lidar},
+                                                  {"lidar-bottom", io::KittiAxes::lidar_bottom}},
+                                                 "The frame of KITTI labels. Default: camera");
+  }
+  if (reads != Reads::boxes) {
+    constexpr int widest = 1024;  // far more than any sensor writes, so a greater number is a slip
+    command.integer("--scan-width", "N", options.scan_width, 3, widest,
+                    "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
+  }
 }
 
-void add_scene_options(Command& command, SceneOptions& options) {
-  add_calibration_option(command, options.calibration);
+io::BoxFile read_box_file(const std::string& path, const io::ReadOptions& options, bool) {
+  constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
+  Progress progress("reading " +
+                    Svg::shorten(std::filesystem::path(path).filename().string(), longest_name));
+  io::BoxFile file = io::read_boxes(path, options, progress.callback());
+  refuse_misnamed_column(path, file.table, "frame", {"frame"});
+  return file;
+}
+
+std::vector<io::BoxFile> read_box_files(const std::vector<std::string>& paths,
+                                        const io::ReadOptions& options) {
+  std::vector<io::BoxFile> files;
+  for (const std::string& path : paths) {
+    files.push_back(read_box_file(path, options));
+    const io::BoxFile& a = files.front();
+    const io::BoxFile& b = files.back();
+    if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) continue;
+    note((a.uncalibrated ? paths.front() : path) +
+         " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
+         "frame, give --calib");
+  }
+  return files;
+}
+
+io::PointTable read_point_file(const std::string& path, const io::ReadOptions& options) {
+  return io::read_points(path, options);
+}
+
+void add_scene_options(Command& command, SceneOptions& options, Reads reads) {
   command.text("--frame", "NAME", options.frame, "Take only this frame from files with frames");
   command.flag("--all-frames", options.all_frames, "Put all frames into the one scene");
-  command.integer("--scan-width", "N", options.scan_width, 3, max_scan_width,
-                  "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
+  add_read_options(command, options, reads);
 }
 
-io::PointTable read_scene_points(const std::string& path, const SceneOptions& options) {
-  std::optional<int> width;
-  if (options.scan_width != 0) width = static_cast<int>(options.scan_width);
-  io::PointTable table = io::read_points(path, width);
-  const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options);
-  if (rows) return io::select_rows(table, *rows);
-  return table;
-}
-
-io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options) {
-  io::BoxFile file = read_box_file(path, options.calibration);
-  if (file.uncalibrated && file.table.size() > 0) {
-    throw UsageError(path +
-                     " holds KITTI labels, which are in the camera's frame; beside a scan they "
-                     "need --calib");
+SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
+                      const SceneOptions& options) {
+  SceneFiles scene{read_point_file(scan, options), {}};
+  if (const auto rows = scene_rows(scan, io::find_column(scene.scan.columns, "frame"), options)) {
+    scene.scan = io::select_rows(scene.scan, *rows);
   }
-  const auto rows = scene_rows(path, file.table.frames(), options);
-  if (rows) return io::select_rows(file.table, *rows);
-  return std::move(file.table);
+  for (const std::string& path : boxes) {
+    io::BoxFile file = read_box_file(path, options);
+    if (file.uncalibrated && file.table.size() > 0) {
+      throw UsageError(path +
+                       " holds KITTI labels, which are in the camera's frame; beside a scan they "
+                       "need --calib");
+    }
+    const auto rows = scene_rows(path, file.table.frames(), options);
+    scene.boxes.push_back(rows ? io::select_rows(file.table, *rows) : std::move(file.table));
+  }
+  return scene;
 }
 
 void add_column(io::BoxTable& table, io::TextColumn results) {

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <string>
-#include <string_view>
+#include <vector>
 
 #include "cli/command.hpp"
 #include "yawbox/io/box_file.hpp"
@@ -12,42 +11,53 @@
 namespace yawbox::tools {
 
 /// The help of an argument that names boxes, and of one that names points.
-inline constexpr const char* boxes_help = "A box table, a KITTI label file or a folder of those";
-inline constexpr const char* points_help = "A .bin scan, a .pcd cloud, or a table with x, y, z";
+inline constexpr const char* boxes_help = "A box table, a label file or a folder of label files";
+inline constexpr const char* points_help = "A .bin, .npy, .pcd or .ply file, or a table of x, y, z";
 
 /// The most that a count in an option may be, as rows are numbered in 32 bits.
 inline constexpr std::int64_t max_count = 2'000'000'000;
-/// Floats for each point: far more than any sensor writes, so a greater number is a slip.
-inline constexpr std::int64_t max_scan_width = 1024;
 
-void add_calibration_option(Command& command, std::string& path);
+/// What a command reads.
+enum class Reads { boxes, points, both };
 
-/// `io::read_boxes`, with a progress bar and `refuse_misnamed_column` for the frame.
-io::BoxFile read_box_file(const std::string& path, const std::string& calibration);
+/// Declares --columns and --encoding; for boxes --angles, --calib and --axes; for points
+/// --scan-width.
+void add_read_options(Command& command, io::ReadOptions& options, Reads reads);
 
-/// Throws if there is no column `name`, but the boxes differ in one that is named for one of the
-/// `words`, such as frame_id. To pass over that would mix what the user keeps apart.
+// Each of the calls that read takes all of a command's input, as it refuses an option that bears on
+// none of the files.
+
+/// With a progress bar. `calibrates_more` says that the command has a use of its own for --calib.
+io::BoxFile read_box_file(const std::string& path, const io::ReadOptions& options,
+                          bool calibrates_more = false);
+/// Files that are compared. Throws if some are in a camera's frame and others are not.
+std::vector<io::BoxFile> read_box_files(const std::vector<std::string>& paths,
+                                        const io::ReadOptions& options);
+/// All rows, of whatever frame. Threads may call it at once.
+io::PointTable read_point_file(const std::string& path, const io::ReadOptions& options);
+
+/// Throws if there is no column `name`, but the boxes differ in one named for one of the `words`.
 void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
                             std::initializer_list<std::string_view> words);
 
-/// Tells the user if only one of two files that are compared holds labels without a calibration.
-void note_unlike_axes(const std::string& path_a, const io::BoxFile& a, const std::string& path_b,
-                      const io::BoxFile& b);
-
 /// How to read a scan and the boxes that lie in it.
-struct SceneOptions {
-  std::string calibration;
+struct SceneOptions : io::ReadOptions {
   std::string frame;
   bool all_frames = false;
-  std::int64_t scan_width = 0;  ///< 0 leaves it to the extension
 };
 
-void add_scene_options(Command& command, SceneOptions& options);
+/// `add_read_options`, --frame and --all-frames.
+void add_scene_options(Command& command, SceneOptions& options, Reads reads = Reads::both);
 
-/// These keep the rows of the chosen frame. If none is chosen, they throw for a file with several.
-io::PointTable read_scene_points(const std::string& path, const SceneOptions& options);
-/// Also throws for KITTI labels without a calibration.
-io::BoxTable read_scene_boxes(const std::string& path, const SceneOptions& options);
+struct SceneFiles {
+  io::PointTable scan;
+  std::vector<io::BoxTable> boxes;
+};
+
+/// Keeps the rows of the chosen frame. If none is chosen, it throws unless all rows are of one.
+/// It also throws for KITTI labels without a calibration.
+SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
+                      const SceneOptions& options);
 
 /// Adds a column of results. One that had its name gets "input_" before that, and is not lost.
 void add_column(io::BoxTable& table, io::TextColumn results);

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace yawbox::io {
+
+/// Says which of a file's columns holds one of ours.
+struct ColumnChoice {
+  /// Ours: "frame", "label", "score", "x" to "yaw", or "qw" to "qz".
+  std::string name;
+  /// The file's. Several are joined into a frame or a label, and none says that there is none.
+  std::vector<std::string> sources;
+};
+
+enum class AngleUnit { radians, degrees };
+
+/// What the location and the rotation in KITTI labels mean.
+enum class KittiAxes {
+  camera,        ///< as KITTI defines them
+  lidar,         ///< the centre and the yaw in the LiDAR frame
+  lidar_bottom,  ///< the same, but z is that of the bottom face
+};
+
+/// What a file cannot say about itself. What is stated here is believed. Without it a reader takes
+/// the usual meaning, and throws if the file speaks against that.
+struct ReadOptions {
+  /// Each applies to the tables that have its sources.
+  std::vector<ColumnChoice> columns;
+  /// Of headings whose unit neither the format nor the header gives.
+  std::optional<AngleUnit> angles;
+  /// Of text files, as iconv names it. Empty means UTF-8.
+  std::string encoding;
+  /// For KITTI labels: a calibration file, or a folder of them named like the labels.
+  std::string calibration;
+  std::optional<KittiAxes> axes;
+  /// The floats of each point in a `.bin` scan.
+  std::optional<int> scan_width;
+};
+
+}  // namespace yawbox::io
