@@ -4,6 +4,7 @@ library_sources += files(
   'kitti/evaluator.cpp',
   'kitti/matching.cpp',
   'matches.cpp',
+  'nuscenes/data_set.cpp',
   'pairs.cpp',
   'range_bands.cpp',
 )

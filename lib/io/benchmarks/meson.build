@@ -1,1 +1,8 @@
-io_sources += files()
+io_sources += files(
+  'json.cpp',
+  'nuscenes_boxes.cpp',
+  'nuscenes_results.cpp',
+  'nuscenes_tables.cpp',
+  'waymo.cpp',
+  'window.cpp',
+)

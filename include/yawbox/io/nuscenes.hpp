@@ -1,0 +1,61 @@
+#pragma once
+
+// The tables and result files of nuScenes. The benchmark's rules are in yawbox/nuscenes.hpp. In a
+// build without RapidJSON, every reader here throws.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "yawbox/io/box_table.hpp"
+#include "yawbox/nuscenes.hpp"
+#include "yawbox/progress.hpp"
+
+namespace yawbox::io {
+
+/// The benchmark's limit on the predictions for one sample.
+inline constexpr int max_nuscenes_sample_boxes = 500;
+
+struct NuScenesSplit {
+  std::string name;
+  /// False for one from the folder's splits.json.
+  bool is_built_in = true;
+  NuScenesTruth truth;
+};
+
+/// Reads the annotations of a split from a folder of tables, such as nuscenes/v1.0-trainval. The
+/// split is built in, or named in splits.json; by default it is val, or mini_val for v1.0-mini.
+/// `progress` counts bytes, for one table after another.
+YAWBOX_API NuScenesSplit read_nuscenes_split(const std::string& folder,
+                                             const std::string& name = {},
+                                             const ProgressCallback& progress = {});
+
+struct NuScenesResults {
+  /// In the order in which the devkit ranks equal scores: that of the file for a built-in split,
+  /// and else that of the samples.
+  std::vector<NuScenesBox> boxes;
+  /// The file's `meta`, as JSON.
+  std::string meta;
+};
+
+/// Throws if a sample of the split is missing. Other samples are an error for a built-in split, and
+/// are otherwise skipped. `progress` counts bytes.
+YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
+                                                 const NuScenesSplit& split,
+                                                 const ProgressCallback& progress = {});
+
+// As box tables. The frame is the sample's token, and `vx`, `vy` and `attribute` are further
+// columns. None of the benchmark's filters or limits applies.
+
+/// Whether a file's text starts as a JSON object does.
+YAWBOX_API bool holds_nuscenes_results(std::string_view text);
+/// `name` stands for the text in messages.
+YAWBOX_API BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name);
+
+/// Whether a folder has sample_annotation.json.
+YAWBOX_API bool holds_nuscenes_tables(const std::string& folder);
+/// The annotations of the ten classes: those of a split, or by default all.
+YAWBOX_API BoxTable read_nuscenes_boxes(const std::string& folder, const std::string& split = {},
+                                        const ProgressCallback& progress = {});
+
+}  // namespace yawbox::io

@@ -1,0 +1,263 @@
+#include "yawbox/io/waymo.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "io/benchmarks/protobuf.hpp"
+#include "io/benchmarks/window.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using detail::key_of;
+using detail::Message;
+using detail::Window;
+using detail::Wire;
+using detail::WireFault;
+
+constexpr std::uint32_t object_key = key_of(1, Wire::bytes);
+
+/// An `Object` message. Its texts lie in the window.
+struct Record {
+  WaymoObject object;
+  std::string_view context;
+  std::int64_t timestamp = 0;
+  std::int32_t camera = 0;
+  std::string_view most_visible_camera;
+  bool has_box = false;
+  bool has_score = false;
+};
+
+/// A value that an enum does not have leaves the field as it was, and gives false.
+template <class T>
+bool read_enum(Message& message, std::int32_t greatest, T& field) {
+  const std::int32_t value = message.int32();
+  if (value < 0 || value > greatest) return false;
+  field = static_cast<T>(value);
+  return true;
+}
+
+void read_box(Message message, Box<double>& box) {
+  // By field number. The width comes before the length.
+  double* const numbers[] = {nullptr, &box.x, &box.y, &box.z, &box.dy, &box.dx, &box.dz, &box.yaw};
+  while (message.size() > 0) {
+    const std::uint32_t key = message.key();
+    if (key / 8 < std::size(numbers) && key == key_of(key / 8, Wire::fixed64)) {
+      *numbers[key / 8] = message.fixed<double>();
+    } else {
+      message.skip(key);
+    }
+  }
+}
+
+void read_label(Message message, WaymoFields fields, Record& record) {
+  const bool for_camera = fields == WaymoFields::camera;
+  WaymoObject& object = record.object;
+  while (message.size() > 0) {
+    const std::uint32_t key = message.key();
+    if (key == key_of(for_camera ? 12 : 1, Wire::bytes)) {
+      read_box(Message(message.bytes()), object.box);
+      record.has_box = true;
+    } else if (key == key_of(for_camera ? 13 : 7, Wire::varint)) {
+      object.points = message.int32();
+    } else if (key == key_of(3, Wire::varint)) {
+      read_enum(message, waymo_types.size() - 1, object.type);
+    } else if (key == key_of(5, Wire::varint)) {
+      read_enum(message, 2, object.level);
+    } else if (for_camera && key == key_of(11, Wire::bytes)) {
+      record.most_visible_camera = message.bytes();
+    } else {
+      message.skip(key);
+    }
+  }
+}
+
+Record read_object(Message message, WaymoFields fields) {
+  constexpr int last_camera = 8;  // three at the rear follow the five that have labels
+  Record record;
+  while (message.size() > 0) {
+    switch (const std::uint32_t key = message.key()) {
+      case key_of(1, Wire::bytes):
+        read_label(Message(message.bytes()), fields, record);
+        break;
+      case key_of(2, Wire::fixed32):
+        record.object.score = message.fixed<float>();
+        record.has_score = true;
+        break;
+      case key_of(3, Wire::varint):
+        record.object.in_no_label_zone = message.varint() != 0;
+        break;
+      case key_of(4, Wire::bytes):
+        record.context = message.bytes();
+        break;
+      case key_of(5, Wire::varint):
+        record.timestamp = static_cast<std::int64_t>(message.varint());
+        break;
+      case key_of(6, Wire::varint):
+        record.object.has_camera |= read_enum(message, last_camera, record.camera);
+        break;
+      default:
+        message.skip(key);
+    }
+  }
+  return record;
+}
+
+class ObjectReader {
+ public:
+  ObjectReader(Window window, WaymoFields fields) : window_(std::move(window)), fields_(fields) {}
+
+  /// Calls `visit(record)` for each object.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    for (window_.fill(); window_.size() > 0; window_.fill()) {
+      const std::size_t size = std::min(window_.size(), Window::record_bytes);
+      Message message({window_.data(), size});
+      if (const std::optional<Record> record = read_field(message)) {
+        if (count_ == max_waymo_objects) {
+          fail("is past the limit of " + std::to_string(max_waymo_objects) + " objects");
+        }
+        visit(*record);
+        ++count_;
+      }
+      window_.advance(size - message.size());
+    }
+  }
+
+  [[noreturn]] void fail(const std::string& problem) const {
+    throw Error(window_.name() + ": byte " + std::to_string(window_.offset()) + ", object " +
+                std::to_string(count_) + ": " + problem);
+  }
+
+  std::int64_t total_bytes() const { return window_.total(); }
+
+ private:
+  std::optional<Record> read_field(Message& message) const {
+    bool is_whole = false;
+    try {
+      const std::uint32_t key = message.key();
+      if (key != object_key) {
+        message.skip(key);
+        return std::nullopt;
+      }
+      const Message object(message.bytes());
+      is_whole = true;
+      return read_object(object, fields_);
+    } catch (const WireFault& fault) {
+      const std::string foreign = count_ == 0 ? "; is this a file of Waymo objects?" : "";
+      if (is_whole || fault.problem != Message::too_short) fail(fault.problem + foreign);
+      if (window_.size() > Window::record_bytes) {
+        fail("is longer than the limit of " + std::to_string(Window::record_bytes >> 10) + " KiB" +
+             foreign);
+      }
+      fail("the file ends too soon" + (count_ == 0 ? foreign : "; was it cut off?"));
+    }
+  }
+
+  Window window_;
+  WaymoFields fields_;
+  std::int64_t count_ = 0;
+};
+
+/// Numbers the frames in order of first appearance.
+class FrameList {
+ public:
+  explicit FrameList(std::vector<WaymoFrame>& frames) : frames_(frames) {}
+
+  std::int32_t position_of(const Record& record) {
+    const auto key = std::tie(record.timestamp, record.camera, record.context);
+    // A frame's objects mostly stand together.
+    if (last_ != nullptr && last_->first == key) return last_->second;
+    auto found = positions_.find(key);
+    if (found == positions_.end()) {
+      found = positions_.emplace(key, frames_.size()).first;
+      frames_.push_back({std::string(record.context), record.timestamp, record.camera});
+    }
+    last_ = &*found;
+    return found->second;
+  }
+
+ private:
+  using Positions =
+      std::map<std::tuple<std::int64_t, std::int32_t, std::string>, std::int32_t, std::less<>>;
+
+  std::vector<WaymoFrame>& frames_;
+  Positions positions_;
+  const Positions::value_type* last_ = nullptr;
+};
+
+}  // namespace
+
+WaymoObjects read_waymo_objects(const std::string& path, WaymoFields fields,
+                                const ProgressCallback& progress) {
+  ObjectReader reader({path, progress}, fields);
+  WaymoObjects all;
+  // Growing would copy the objects, and hold them twice. What stays unused is never touched.
+  constexpr std::int64_t least_object_bytes = 90;  // a box, a type and a frame
+  all.objects.reserve(reader.total_bytes() / least_object_bytes);
+  FrameList frames(all.frames);
+  reader.for_each([&](const Record& record) {
+    WaymoObject& object = all.objects.emplace_back(record.object);
+    object.frame = frames.position_of(record);
+    if (record.most_visible_camera.empty() || object.points <= 0) return;
+    const auto* const camera =
+        std::find(waymo_cameras.begin() + 1, waymo_cameras.end(), record.most_visible_camera);
+    if (camera == waymo_cameras.end()) {
+      reader.fail("the most visible camera " + quote(record.most_visible_camera) + " is unknown");
+    }
+    object.most_visible_camera = camera - waymo_cameras.begin();
+  });
+  return all;
+}
+
+std::string waymo_frame_name(const WaymoFrame& frame) {
+  const std::string name = frame.context + ':' + std::to_string(frame.timestamp);
+  return frame.camera == 0 ? name : name + ':' + std::to_string(frame.camera);
+}
+
+bool holds_waymo_objects(std::string_view bytes) try {
+  for (Message message(bytes.substr(0, Window::record_bytes)); message.size() > 0;) {
+    const std::uint32_t key = message.key();
+    if (key == object_key) return read_object(Message(message.bytes()), WaymoFields::lidar).has_box;
+    message.skip(key);
+  }
+  return false;
+} catch (const WireFault&) {
+  return false;
+}
+
+BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
+  ObjectReader reader({bytes, name}, WaymoFields::lidar);
+  BoxTable table;
+  for (const char* column : {"label", "frame", "points", "level", "no_label_zone"}) {
+    table.columns.emplace_back(column);
+  }
+  std::vector<double> scores;
+  bool has_scores = false;
+  reader.for_each([&](const Record& record) {
+    const WaymoObject& object = record.object;
+    if (!is_valid(object.box) || !std::isfinite(object.score)) {
+      reader.fail("has a negative side, or a number that is not finite");
+    }
+    const auto [x, y, z, dx, dy, dz, yaw] = object.box;
+    table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, yaw});
+    scores.push_back(object.score);
+    has_scores |= record.has_score;
+    auto column = table.columns.begin();
+    (column++)->push_back(waymo_types[object.type]);
+    (column++)->push_back(
+        waymo_frame_name({std::string(record.context), record.timestamp, record.camera}));
+    for (const int number : {object.points, int{object.level}, int{object.in_no_label_zone}}) {
+      (column++)->push_back(std::to_string(number));
+    }
+  });
+  if (has_scores) table.scores = std::move(scores);
+  return table;
+}
+
+}  // namespace yawbox::io
