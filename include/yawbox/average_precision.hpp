@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "yawbox/matches.hpp"
+#include "yawbox/mistakes.hpp"
 
 namespace yawbox {
 
@@ -87,6 +88,13 @@ enum class Verdict : std::uint8_t {
   false_alarm,  ///< neither
 };
 
+/// How far hits are from their boxes of the truth.
+struct HitErrors {
+  double position = 0;  ///< between the centres in x and y, in metres
+  double size = 0;      ///< 1 less the IoU that they have once centres and headings agree
+  double heading = 0;   ///< in radians, from 0 to pi
+};
+
 /// How one scored class fared.
 struct ClassEvaluation {
   std::int32_t label = 0;
@@ -98,6 +106,8 @@ struct ClassEvaluation {
   /// The curve, with an entry for each hit in rank order: entry k has recall (k + 1) / `gt_count`.
   std::vector<double> scores;
   std::vector<double> precision;
+  /// The means over the hits, if there are any. `measure_hits` and `evaluate_range_bands` set them.
+  std::optional<HitErrors> errors{};
 
   std::int64_t hits() const { return static_cast<std::int64_t>(precision.size()); }
 };
@@ -116,6 +126,20 @@ YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<float> matches,
                                           const AveragePrecisionOptions& options = {});
 YAWBOX_API BoxEvaluation evaluate_matches(MatchRecords<double> matches,
                                           const AveragePrecisionOptions& options = {});
+
+/// Sets the `errors` of each class. `evaluation` is that of `record` alone, and `record` is what
+/// `box_matches` made of these boxes.
+YAWBOX_API void measure_hits(const BoxMatches<float>& record, View<const float> pred_boxes,
+                             View<const float> target_boxes, BoxEvaluation& evaluation);
+YAWBOX_API void measure_hits(const BoxMatches<double>& record, View<const double> pred_boxes,
+                             View<const double> target_boxes, BoxEvaluation& evaluation);
+
+/// The misses and false alarms of the scored classes, for the same kind of record and evaluation.
+/// Their `closest` is an IoU: for a miss, the best of the predictions that were paired with it.
+YAWBOX_API std::vector<Mistake> list_mistakes(const BoxMatches<float>& record,
+                                              const BoxEvaluation& evaluation);
+YAWBOX_API std::vector<Mistake> list_mistakes(const BoxMatches<double>& record,
+                                              const BoxEvaluation& evaluation);
 
 /// The mean over the classes that have ground truth; nothing if none has.
 YAWBOX_API std::optional<double> mean_average_precision(

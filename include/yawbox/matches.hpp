@@ -3,6 +3,8 @@
 // The first step of scoring a detector: each batch is reduced to a small record.
 
 #include <cstdint>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "yawbox/measure.hpp"
@@ -40,7 +42,14 @@ struct MatchOptions {
   Measure measure = Measure::iou3d;
   /// Counts predictions.
   ProgressCallback progress;
+  /// Pairs boxes by the distance of their centres in x and y, up to this many metres, and not by
+  /// `measure`. The record then has the `closeness` of a pair wherever it would have its IoU.
+  std::optional<double> max_distance{};
 };
+
+/// A distance in metres as a number that serves like an IoU: it is 1 at best, and falls towards 0.
+/// With the threshold `closeness(2)`, a hit is less than 2 m from its box.
+inline double closeness(double distance) { return 1 / (1 + distance); }
 
 /// All that average precision needs to know of a batch, at any IoU threshold. Predictions are in
 /// order of scene id, and otherwise of input; the ground truth keeps its order. Boxes are
@@ -80,5 +89,13 @@ BoxMatches<T> box_matches(const Predictions<T>& preds, const Targets<T>& target,
   Workspace workspace;
   return box_matches(preds, target, options, workspace);
 }
+
+/// Sentences for the user, if most predictions differ from the nearest box of the truth in one
+/// plain way: z at the bottom of the box, length and width exchanged, or headings turned or
+/// mirrored.
+YAWBOX_API std::vector<std::string> convention_notes(const Predictions<float>& preds,
+                                                     const Targets<float>& target);
+YAWBOX_API std::vector<std::string> convention_notes(const Predictions<double>& preds,
+                                                     const Targets<double>& target);
 
 }  // namespace yawbox

@@ -9,9 +9,8 @@ struct Mistake {
   bool is_miss = false;
   /// A row of the truth for a miss, and else of the predictions.
   std::int32_t row = 0;
-  /// The best IoU, or the least distance, among the boxes that it was compared with. NaN if none
-  /// came close enough to be compared. A value that would do for a hit marks a box that lost to
-  /// another.
+  /// The best IoU with a box of the other side, or the least distance, which is infinite if none is
+  /// within reach. A value that would do for a hit marks a box that lost to another.
   double closest = 0;
 };
 

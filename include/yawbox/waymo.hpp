@@ -66,8 +66,8 @@ struct WaymoObjects {
 
 struct WaymoOptions {
   WaymoMode mode = WaymoMode::box3d;
-  /// List the mistakes of each type at level 2, among the predictions that score at least this. It
-  /// is one of the cutoffs 0, 0.01, ..., 1.
+  /// List the mistakes of each type at level 2, at this cutoff of the score, which is
+  /// rounded down to one of 0, 0.01, ..., 1.
   std::optional<double> mistakes_at{};
   /// Counts frames.
   ProgressCallback progress{};

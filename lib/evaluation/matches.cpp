@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/arguments.hpp"
+#include "evaluation/conventions.hpp"
 #include "evaluation/pairs.hpp"
 
 namespace yawbox {
@@ -23,9 +24,9 @@ bool is_masked(const Mask& mask, int32_t row) { return mask && (*mask)(row) != 0
 template <class T>
 class Matcher {
  public:
-  Matcher(const Predictions<T>& preds, const Targets<T>& target, Measure measure,
+  Matcher(const Predictions<T>& preds, const Targets<T>& target, const MatchOptions& options,
           std::size_t pred_count)
-      : preds_(preds), target_(target), measure_(measure), gt_of_row_(target.boxes.rows(), -1) {
+      : preds_(preds), target_(target), options_(options), gt_of_row_(target.boxes.rows(), -1) {
     for (int32_t row = 0; row < target.boxes.rows(); ++row) {
       if (is_masked(target.ignore_mask, row)) continue;
       gt_of_row_[row] = static_cast<int32_t>(record_.gt_index.size());
@@ -50,10 +51,19 @@ class Matcher {
                       record_.pred_index.data() + first};
     if (preds.size == 0 || targets.size == 0) return;
 
-    pairs_.for_each(
-        evaluation::gather<T>(preds_.boxes, preds, pred_boxes_),
-        evaluation::gather<T>(target_.boxes, targets, target_boxes_), measure_, workspace,
-        [&](int32_t a, int32_t b, T iou) { consider(first + a, targets.rows[b], iou); });
+    const View<const T> own = evaluation::gather<T>(preds_.boxes, preds, pred_boxes_);
+    const View<const T> others = evaluation::gather<T>(target_.boxes, targets, target_boxes_);
+    const auto add_pair = [&](int32_t a, int32_t b, T iou) {
+      consider(first + a, targets.rows[b], iou);
+    };
+    if (options_.max_distance) {
+      near_pairs_.for_each(own, others, *options_.max_distance,
+                           [&](int32_t a, int32_t b, double distance) {
+                             add_pair(a, b, static_cast<T>(closeness(distance)));
+                           });
+    } else {
+      pairs_.for_each(own, others, options_.measure, workspace, add_pair);
+    }
   }
 
   /// The predictions so far.
@@ -101,13 +111,14 @@ class Matcher {
     record_.pred_ignore_iou.push_back(own.has_region ? 0 : -1);
   }
 
-  /// A prediction's targets come in input order, so the earliest wins a tie.
+  /// The earliest target wins a tie.
   void consider(std::size_t pred, int32_t target_row, T iou) {
     if (record_.pred_labels[pred] != id_at(target_.labels, target_row)) return;
     const int32_t gt = gt_of_row_[target_row];
     if (gt < 0) {
       record_.pred_ignore_iou[pred] = std::max(record_.pred_ignore_iou[pred], iou);
-    } else if (iou > record_.pred_iou[pred]) {
+    } else if (iou > record_.pred_iou[pred] ||
+               (iou == record_.pred_iou[pred] && gt < record_.pred_gt[pred])) {
       record_.pred_iou[pred] = iou;
       record_.pred_gt[pred] = gt;
     }
@@ -115,7 +126,7 @@ class Matcher {
 
   const Predictions<T>& preds_;
   const Targets<T>& target_;
-  Measure measure_;
+  const MatchOptions& options_;
   std::vector<int32_t> gt_of_row_;  ///< -1 for an ignore region
   BoxMatches<T> record_;
 
@@ -125,12 +136,12 @@ class Matcher {
   std::vector<T> pred_boxes_;
   std::vector<T> target_boxes_;
   evaluation::OverlappingPairs<T> pairs_;
+  evaluation::NearPairs near_pairs_;
 };
 
 /// Leaves every list as a column.
 template <class T>
-void check_arguments(Predictions<T>& preds, Targets<T>& target, Measure measure) {
-  const detail::Arguments check("box_matches");
+void check_boxes(Predictions<T>& preds, Targets<T>& target, const detail::Arguments& check) {
   check.boxes("preds.boxes", preds.boxes);
   check.boxes("target.boxes", target.boxes);
   const int64_t pred_count = preds.boxes.rows();
@@ -148,6 +159,11 @@ void check_arguments(Predictions<T>& preds, Targets<T>& target, Measure measure)
     check.together("preds.batch", preds.batch.has_value(), "target.batch",
                    target.batch.has_value());
   }
+}
+
+void check_options(const MatchOptions& options, const detail::Arguments& check) {
+  if (options.max_distance) check.not_negative("max_distance", *options.max_distance);
+  const Measure measure = options.measure;
   if (measure != Measure::iou3d && measure != Measure::iou_bev &&
       measure != Measure::iou_nearest_bev) {
     check.fail("measure must be iou3d, iou_bev or iou_nearest_bev");
@@ -157,11 +173,13 @@ void check_arguments(Predictions<T>& preds, Targets<T>& target, Measure measure)
 template <class T>
 BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions& options,
                     Workspace& workspace) {
-  check_arguments(preds, target, options.measure);
+  const detail::Arguments check("box_matches");
+  check_boxes(preds, target, check);
+  check_options(options, check);
   int64_t kept = 0;
   for (int32_t row = 0; row < preds.boxes.rows(); ++row) kept += !is_masked(preds.ignore_mask, row);
 
-  Matcher<T> matcher(preds, target, options.measure, kept);
+  Matcher<T> matcher(preds, target, options, kept);
   const auto add_scene = [&](const Group& pred_rows, const Group& target_rows) {
     const std::size_t before = matcher.size();
     matcher.add_scene(pred_rows, target_rows, workspace);
@@ -174,7 +192,38 @@ BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions&
   return matcher.take_record();
 }
 
+template <class T>
+std::vector<std::string> check_conventions(Predictions<T> preds, Targets<T> target) {
+  check_boxes(preds, target, detail::Arguments("convention_notes"));
+  evaluation::ConventionCheck conventions;
+  std::vector<T> pred_boxes;
+  std::vector<T> target_boxes;
+  const auto add_scene = [&](const Group& own, const Group& others) {
+    if (conventions.has_enough()) return;
+    conventions.add_scene(
+        evaluation::gather<T>(preds.boxes, own, pred_boxes),
+        evaluation::gather<T>(target.boxes, others, target_boxes), [&](int32_t a, int32_t b) {
+          return !is_masked(preds.ignore_mask, own.rows[a]) &&
+                 !is_masked(target.ignore_mask, others.rows[b]) &&
+                 id_at(preds.labels, own.rows[a]) == id_at(target.labels, others.rows[b]);
+        });
+  };
+  Workspace workspace;
+  evaluation::for_each_scene(preds.boxes.rows(), preds.batch, target.boxes.rows(), target.batch,
+                             workspace, add_scene);
+  return conventions.notes();
+}
+
 }  // namespace
+
+std::vector<std::string> convention_notes(const Predictions<float>& preds,
+                                          const Targets<float>& target) {
+  return check_conventions(preds, target);
+}
+std::vector<std::string> convention_notes(const Predictions<double>& preds,
+                                          const Targets<double>& target) {
+  return check_conventions(preds, target);
+}
 
 BoxMatches<float> box_matches(const Predictions<float>& preds, const Targets<float>& target,
                               const MatchOptions& options, Workspace& workspace) {

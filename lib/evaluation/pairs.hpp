@@ -4,8 +4,11 @@
 // matcher then decides which of them are hits, and curves.hpp turns the ranked hits into a number.
 // A benchmark that compares boxes in another way walks the same scenes and gathers the same boxes.
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/groups.hpp"
@@ -116,6 +119,42 @@ class OverlappingPairs {
   std::vector<BoxPair<T>> pairs_;
   std::vector<T> boxes_a_;
   std::vector<T> boxes_b_;
+};
+
+/// In x and y.
+template <class T>
+double centre_distance(const geometry::Box<T>& a, const geometry::Box<T>& b) {
+  const double x = double{a.x} - b.x;
+  const double y = double{a.y} - b.y;
+  return std::sqrt(x * x + y * y);
+}
+
+/// Finds the pairs with near centres, in one scene after another.
+class NearPairs {
+ public:
+  /// Calls `visit(row of a, row of b, distance)`, by `a`, for the valid boxes whose centres are
+  /// less than `reach` apart in x and y.
+  template <class T, class Visit>
+  void for_each(View<const T> a, View<const T> b, double reach, const Visit& visit) {
+    by_x_.clear();
+    for (std::int32_t j = 0; j < b.rows(); ++j) {
+      if (is_valid(geometry::box_at(b, j))) by_x_.emplace_back(b(j, 0), j);
+    }
+    std::sort(by_x_.begin(), by_x_.end());
+    for (std::int32_t i = 0; i < a.rows(); ++i) {
+      const geometry::Box<T> own = geometry::box_at(a, i);
+      if (!is_valid(own)) continue;
+      const auto is_behind = [&](const auto& entry) { return own.x - entry.first >= reach; };
+      for (auto next = std::partition_point(by_x_.begin(), by_x_.end(), is_behind);
+           next != by_x_.end() && next->first - own.x < reach; ++next) {
+        const double distance = centre_distance(own, geometry::box_at(b, next->second));
+        if (distance < reach) visit(i, next->second, distance);
+      }
+    }
+  }
+
+ private:
+  std::vector<std::pair<double, std::int32_t>> by_x_;
 };
 
 }  // namespace yawbox::evaluation

@@ -29,25 +29,13 @@ std::vector<RangeBand> bands_between(const std::vector<double>& edges, const Arg
   return bands;
 }
 
-/// A record that was read from a file has no rows.
-void check_rows(const char* name, const std::vector<int32_t>& rows, std::size_t count,
-                int64_t box_count, const Arguments& check) {
-  const auto is_box = [=](int32_t row) { return row >= 0 && row < box_count; };
-  if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
-  check.fail(std::string(name) + " must hold the rows that box_matches gave for these boxes");
-}
-
 /// Each band of each class is scored as a class of its own.
 template <class T>
 std::vector<RangeBand> evaluate(BoxMatches<T>& record, View<const T> pred_boxes,
                                 View<const T> target_boxes, const std::vector<double>& edges,
                                 const AveragePrecisionOptions& options) {
   const Arguments check(function);
-  check.boxes("pred_boxes", pred_boxes);
-  check.boxes("target_boxes", target_boxes);
-  evaluation::check_record(record, function);
-  check_rows("pred_index", record.pred_index, record.pred_labels.size(), pred_boxes.rows(), check);
-  check_rows("gt_index", record.gt_index, record.gt_labels.size(), target_boxes.rows(), check);
+  evaluation::check_record_of(record, pred_boxes, target_boxes, function);
   std::vector<RangeBand> bands = bands_between(edges, check);
   const std::vector<ClassEvaluation> classes =
       evaluation::choose_classes<T>(record, options, check);
@@ -83,7 +71,9 @@ std::vector<RangeBand> evaluate(BoxMatches<T>& record, View<const T> pred_boxes,
   AveragePrecisionOptions split_options;
   split_options.iou_threshold = std::move(thresholds);
   split_options.interpolation = options.interpolation;
-  for (ClassEvaluation& scored : evaluate_matches(record, split_options).classes) {
+  BoxEvaluation split = evaluate_matches(record, split_options);
+  measure_hits(record, pred_boxes, target_boxes, split);
+  for (ClassEvaluation& scored : split.classes) {
     RangeBand& band = bands[scored.label % band_count];
     scored.label = classes[scored.label / band_count].label;
     band.classes.push_back(std::move(scored));

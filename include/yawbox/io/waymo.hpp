@@ -34,7 +34,8 @@ YAWBOX_API std::string waymo_frame_name(const WaymoFrame& frame);
 YAWBOX_API bool holds_waymo_objects(std::string_view bytes);
 
 /// All objects as a box table, with scores if any has one, and the further columns `points`,
-/// `level` and `no_label_zone`. Throws for an invalid box. `name` stands for the bytes in messages.
+/// `level` and `no_label_zone`. Headings are wrapped. Throws for an invalid box. `name` stands for
+/// the bytes in messages.
 YAWBOX_API BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name);
 
 }  // namespace yawbox::io

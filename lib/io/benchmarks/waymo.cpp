@@ -10,6 +10,7 @@
 #include "io/benchmarks/window.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/pi.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -245,7 +246,7 @@ BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
       reader.fail("has a negative side, or a number that is not finite");
     }
     const auto [x, y, z, dx, dy, dz, yaw] = object.box;
-    table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, yaw});
+    table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, std::remainder(yaw, 2 * pi)});
     scores.push_back(object.score);
     has_scores |= record.has_score;
     auto column = table.columns.begin();

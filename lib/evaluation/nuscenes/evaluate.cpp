@@ -1,0 +1,240 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <tuple>
+
+#include "core/arguments.hpp"
+#include "core/radix_sort.hpp"
+#include "evaluation/conventions.hpp"
+#include "evaluation/nuscenes/curves.hpp"
+#include "evaluation/nuscenes/rules.hpp"
+#include "yawbox/nuscenes.hpp"
+
+namespace yawbox::evaluation::nuscenes {
+namespace {
+
+using detail::Arguments;
+using detail::Group;
+using std::int32_t;
+using Boxes = std::vector<NuScenesBox>;
+
+constexpr std::size_t distance_count = nuscenes_distances.size();
+constexpr int32_t none = -1;
+
+/// The truth or the predictions.
+struct Side {
+  Side(const Boxes& all, const std::vector<NuScenesSample>& samples, const std::string& name,
+       const Arguments& check)
+      : boxes(all), closest(all.size(), HUGE_VAL), partners(all.size(), {none, none, none, none}) {
+    check.count(("the number of " + name).c_str(), static_cast<std::int64_t>(all.size()));
+    const auto is_in = [](int32_t position, const auto& list) {
+      return static_cast<std::size_t>(position) < list.size();
+    };
+    scenes.reserve(all.size());
+    for (const NuScenesBox& own : all) {
+      if (!is_in(own.sample, samples) || !is_in(own.label, nuscenes_classes) ||
+          (own.attribute != none && !is_in(own.attribute, nuscenes_attributes)) ||
+          std::isnan(own.score)) {
+        check.fail(name + '[' + std::to_string(scenes.size()) +
+                   "] has a sample, label or attribute that is not in its list, or a NaN score");
+      }
+      scenes.push_back(counts(own, samples[own.sample]) ? own.sample : none);
+    }
+  }
+
+  int32_t size() const { return static_cast<int32_t>(boxes.size()); }
+  View<const double> view() const {
+    return {boxes.data(), size(), 7, sizeof(NuScenesBox), sizeof(double)};
+  }
+
+  const Boxes& boxes;
+  // By row.
+  std::vector<int32_t> scenes;  ///< the sample, or `none` for a box that does not count
+  std::vector<double> closest;
+  std::vector<std::array<int32_t, distance_count>> partners;
+};
+
+/// From the highest score down, each prediction takes the nearest box of its class that is free.
+void match(Side& found, Side& truth, Workspace& workspace) {
+  struct Link {
+    double score;
+    double distance;
+    int32_t prediction;
+    int32_t truth;
+  };
+  std::vector<Link> links;
+  NearPairs pairs;
+  std::vector<double> found_copy;
+  std::vector<double> truth_copy;
+  const auto match_sample = [&](const Group& own, const Group& others) {
+    if (own.id == none) return;
+    links.clear();
+    pairs.for_each(gather(found.view(), own, found_copy), gather(truth.view(), others, truth_copy),
+                   nuscenes_distances.back(), [&](int32_t a, int32_t b, double distance) {
+                     const NuScenesBox& box = found.boxes[own.rows[a]];
+                     if (box.label != truth.boxes[others.rows[b]].label) return;
+                     links.push_back({box.score, distance, own.rows[a], others.rows[b]});
+                   });
+    std::sort(links.begin(), links.end(), [](const Link& a, const Link& b) {
+      return std::tie(b.score, b.prediction, a.distance, a.truth) <
+             std::tie(a.score, a.prediction, b.distance, b.truth);
+    });
+    for (const auto& [score, distance, a, b] : links) {
+      found.closest[a] = std::min(found.closest[a], distance);
+      truth.closest[b] = std::min(truth.closest[b], distance);
+      for (std::size_t d = 0; d < distance_count; ++d) {
+        if (distance >= nuscenes_distances[d]) continue;
+        if (found.partners[a][d] != none || truth.partners[b][d] != none) continue;
+        found.partners[a][d] = b;
+        truth.partners[b][d] = a;
+      }
+    }
+  };
+  for_each_scene(found.size(), found.scenes, truth.size(), truth.scenes, workspace, match_sample);
+}
+
+using Ranking = std::vector<detail::Keyed<std::uint64_t>>;
+
+/// By class.
+std::vector<Ranking> rank(const Side& found, Workspace& workspace) {
+  std::vector<Ranking> rankings(nuscenes_classes.size());
+  // The sort is stable, and the later of two equal scores goes first.
+  for (int32_t row = found.size(); row-- > 0;) {
+    if (found.scenes[row] == none) continue;
+    const NuScenesBox& own = found.boxes[row];
+    rankings[own.label].push_back({detail::descending_key(own.score), row});
+  }
+  for (Ranking& ranking : rankings) {
+    detail::radix_sort(ranking.data(), static_cast<std::int64_t>(ranking.size()), workspace);
+  }
+  return rankings;
+}
+
+void score_class(int label, const Ranking& ranking, const Side& found, const Side& truth,
+                 NuScenesClassReport& report) {
+  report.predictions = static_cast<std::int64_t>(ranking.size());
+  std::vector<double> scores;
+  std::array<std::vector<Hit>, distance_count> hits;
+  for (const auto [key, row] : ranking) {
+    for (std::size_t d = 0; d < distance_count; ++d) {
+      const int32_t partner = found.partners[row][d];
+      if (partner != none) hits[d].push_back({static_cast<int32_t>(scores.size()), row, partner});
+    }
+    scores.push_back(found.boxes[row].score);
+  }
+
+  std::array<Curve, distance_count> curves;
+  for (std::size_t d = 0; d < distance_count; ++d) {
+    curves[d] = trace_curve(scores, hits[d], report.truths);
+    report.precision[d] = curves[d].precision;
+    report.ap[d] = average_precision(curves[d]);
+    report.mean_ap += report.ap[d] / distance_count;
+  }
+
+  report.errors.fill(std::numeric_limits<double>::quiet_NaN());
+  for (int kind = translation; kind <= attribute && has_error(label, kind); ++kind) {
+    std::vector<double> hit_scores;
+    std::vector<double> values;
+    for (const Hit& hit : hits[error_distance]) {
+      hit_scores.push_back(scores[hit.rank]);
+      values.push_back(error_of(kind, found.boxes[hit.prediction], truth.boxes[hit.truth]));
+    }
+    report.errors[kind] = mean_error(curves[error_distance], hit_scores, std::move(values));
+  }
+}
+
+void add_totals(NuScenesReport& report) {
+  for (const NuScenesClassReport& own : report.classes) report.mean_ap += own.mean_ap;
+  report.mean_ap /= static_cast<double>(report.classes.size());
+  for (int kind = translation; kind <= attribute; ++kind) {
+    int classes = 0;
+    for (int label = 0; label <= barrier; ++label) {
+      if (!has_error(label, kind)) continue;
+      report.errors[kind] += report.classes[label].errors[kind];
+      ++classes;
+    }
+    report.errors[kind] /= classes;
+    report.error_scores[kind] = std::max(0.0, 1 - report.errors[kind]);
+  }
+  // mAP weighs as much as the five errors together.
+  const auto& scores = report.error_scores;
+  report.nds = (5 * report.mean_ap + std::accumulate(scores.begin(), scores.end(), 0.0)) / 10;
+}
+
+std::vector<std::string> explain(const NuScenesReport& report, const Side& found,
+                                 const Side& truth) {
+  ConventionCheck conventions;
+  for (int32_t row = 0; row < truth.size(); ++row) {
+    const int32_t partner = truth.partners[row][error_distance];
+    if (partner != none) conventions.add(found.boxes[partner].box, truth.boxes[row].box);
+  }
+  std::vector<std::string> notes = conventions.notes();
+
+  const auto note_classes = [&](const std::string& lack, const auto& lacks) {
+    std::string names;
+    for (int label = 0; label <= barrier; ++label) {
+      if (!lacks(report.classes[label])) continue;
+      names += (names.empty() ? "" : ", ") + std::string(nuscenes_classes[label]);
+    }
+    if (!names.empty()) notes.push_back(lack + " counts for " + names + "; mAP takes 0 for each");
+  };
+  note_classes("no box of the truth", [](const auto& own) { return own.truths == 0; });
+  if (found.size() > 0 &&
+      std::count(found.scenes.begin(), found.scenes.end(), none) == found.size()) {
+    notes.emplace_back(
+        "no prediction is within range of the vehicle: are they in the global frame?");
+  } else {
+    note_classes("no prediction",
+                 [](const auto& own) { return own.truths > 0 && own.predictions == 0; });
+  }
+  return notes;
+}
+
+void add_mistakes(const Side& side, bool is_miss, std::size_t d, std::vector<Mistake>& mistakes) {
+  for (int32_t row = 0; row < side.size(); ++row) {
+    if (side.scenes[row] == none || side.partners[row][d] != none) continue;
+    mistakes.push_back({is_miss, row, side.closest[row]});
+  }
+}
+
+NuScenesReport evaluate(const NuScenesTruth& annotations, const Boxes& predictions,
+                        const NuScenesOptions& options) {
+  const Arguments check("evaluate_nuscenes");
+  Side truth(annotations.boxes, annotations.samples, "truth.boxes", check);
+  Side found(predictions, annotations.samples, "predictions", check);
+  Workspace workspace;
+  match(found, truth, workspace);
+
+  NuScenesReport report;
+  for (int32_t row = 0; row < truth.size(); ++row) {
+    report.classes[truth.boxes[row].label].truths += truth.scenes[row] != none;
+  }
+  const std::vector<Ranking> rankings = rank(found, workspace);
+  for (int label = 0; label <= barrier; ++label) {
+    score_class(label, rankings[label], found, truth, report.classes[label]);
+  }
+  add_totals(report);
+  report.notes = explain(report, found, truth);
+  if (options.mistakes_at) {
+    const auto& all = nuscenes_distances;
+    const std::size_t d = std::find(all.begin(), all.end(), *options.mistakes_at) - all.begin();
+    check.require(d < distance_count, "mistakes_at", "0.5, 1, 2 or 4", *options.mistakes_at);
+    add_mistakes(truth, true, d, report.mistakes);
+    add_mistakes(found, false, d, report.mistakes);
+  }
+  return report;
+}
+
+}  // namespace
+}  // namespace yawbox::evaluation::nuscenes
+
+namespace yawbox {
+
+NuScenesReport evaluate_nuscenes(const NuScenesTruth& truth,
+                                 const std::vector<NuScenesBox>& predictions,
+                                 const NuScenesOptions& options) {
+  return evaluation::nuscenes::evaluate(truth, predictions, options);
+}
+
+}  // namespace yawbox
