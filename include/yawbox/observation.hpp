@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "yawbox/box.hpp"
 #include "yawbox/view.hpp"
@@ -36,6 +37,11 @@ struct Faces {
   bool right = false;
 };
 
+/// The faces in the order above, as in "rear+left"; or "none".
+YAWBOX_API const char* faces_name(Faces faces);
+/// The reverse, or nothing for any other text.
+YAWBOX_API std::optional<Faces> faces_named(std::string_view name);
+
 struct ObserveOptions {
   /// In the frame of the points. Its height plays no part. If it is not finite, no face is seen and
   /// the range is NaN.
@@ -51,7 +57,8 @@ struct Observation {
   bool is_overhang(double robot_height) const { return clearance > robot_height; }
 
   Box<T> box;
-  /// The part of `box` that is left without mirrors and stray points.
+  /// `box` without a vehicle's mirrors: what stands out from a seen face of 2 m or more by at most
+  /// 0.35 m, over at most 0.5 m of its length. Nothing else is left out.
   Box<T> body;
   Vector2<double> sensor;
   std::int64_t points;  ///< the finite ones

@@ -86,6 +86,22 @@ class Outline {
     return face;
   }
 
+  /// Whether what stands out from a face, as far as the box's side at `end`, could be a mirror.
+  bool is_mirror(int axis, double face, double end) const {
+    constexpr double most_reach = 0.35;   // a truck's stands out this far, and a car's 0.2 m
+    constexpr double most_length = 0.5;   // along the vehicle, with its arm
+    constexpr double range_noise = 0.05;  // nearer points are the face's own
+    const double reach = std::abs(end - face);
+    if (reach <= range_noise || reach > most_reach) return false;
+    const double outwards = end > face ? 1 : -1;
+    Interval places;
+    for (int64_t i = 0; i < count_; ++i) {
+      if (outwards * (coordinates_[axis][i] - face) > range_noise)
+        places.add(coordinates_[1 - axis][i]);
+    }
+    return places.length() <= most_length;
+  }
+
   Interval limits[2];
 
  private:
@@ -104,34 +120,33 @@ class Outline {
 
 template <class T>
 void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>& result) {
-  const Frame frame(result.box);
+  constexpr double shortest_flank = 2;  // metres; nothing shorter has mirrors
+  const Box<T>& box = result.box;
+  const Frame frame(box);
   const Outline<T> outline(cluster, frame);
   const Vector2<double> sensor = frame.to_local(result.sensor);
-  const double tolerance =
-      std::min<double>(face_tolerance, std::max(result.box.dx, result.box.dy) / 10);
+  const double tolerance = std::min<double>(face_tolerance, std::max(box.dx, box.dy) / 10);
 
   bool* const seen[2][2] = {{&result.seen.rear, &result.seen.front},
                             {&result.seen.right, &result.seen.left}};
-  Interval body[] = {outline.limits[0], outline.limits[1]};
+  double body[2][2] = {{-box.dx / 2, box.dx / 2}, {-box.dy / 2, box.dy / 2}};
   int faces = 0;
   for (const int axis : {0, 1}) {
     const Interval& limits = outline.limits[axis];
     const bool is_high = along(axis, sensor) > limits.high;
     if (!is_high && along(axis, sensor) >= limits.low) continue;
-    const FacePoints face =
-        outline.points_near(axis, is_high ? limits.high : limits.low, tolerance);
-    const bool is_flat = face.is_flat(outline.limits[1 - axis].length(), tolerance);
-    *seen[axis][is_high ? 1 : 0] = is_flat;
-    faces += is_flat ? 1 : 0;
+    const double face = is_high ? limits.high : limits.low;
+    const double length = outline.limits[1 - axis].length();
+    if (!outline.points_near(axis, face, tolerance).is_flat(length, tolerance)) continue;
+    *seen[axis][is_high ? 1 : 0] = true;
+    ++faces;
 
-    // Trimming also cuts the sparse far end off a face, and that is no stray point.
-    const Interval& ends = outline.limits[1 - axis];
-    const double sight = along(1 - axis, sensor);
-    if (sight >= ends.low) body[1 - axis].low = std::min(ends.low, face.all.low);
-    if (sight <= ends.high) body[1 - axis].high = std::max(ends.high, face.all.high);
+    double& side = body[axis][is_high ? 1 : 0];
+    if (length < shortest_flank || !outline.is_mirror(axis, face, side)) continue;
+    side = face;
+    result.body = with_limits(box, {body[0][0], body[1][0], body[0][1], body[1][1]});
   }
   result.visibility = static_cast<Visibility>(faces);
-  result.body = with_limits(result.box, {body[0].low, body[1].low, body[0].high, body[1].high});
 }
 
 template <class T>
@@ -204,6 +219,24 @@ void observe_all(View<const T> points, View<const std::int32_t> cluster_ids, Vie
 const char* visibility_name(Visibility visibility) {
   if (visibility == Visibility::l_shape) return "l_shape";
   return visibility == Visibility::single_face ? "single_face" : "unknown";
+}
+
+const char* faces_name(Faces faces) {
+  constexpr const char* names[4][4] = {
+      {"none", "left", "right", "left+right"},
+      {"front", "front+left", "front+right", "front+left+right"},
+      {"rear", "rear+left", "rear+right", "rear+left+right"},
+      {"front+rear", "front+rear+left", "front+rear+right", "front+rear+left+right"}};
+  return names[(faces.front ? 1 : 0) + (faces.rear ? 2 : 0)]
+              [(faces.left ? 1 : 0) + (faces.right ? 2 : 0)];
+}
+
+std::optional<Faces> faces_named(std::string_view name) {
+  for (int set = 0; set < 16; ++set) {
+    const Faces faces{(set & 1) != 0, (set & 2) != 0, (set & 4) != 0, (set & 8) != 0};
+    if (name == faces_name(faces)) return faces;
+  }
+  return std::nullopt;
 }
 
 Observation<float> observe_box(View<const float> points, const Box<float>& box,

@@ -153,14 +153,30 @@ TEST_CASE("Visibility counts the flat faces in view") {
   }
 }
 
-TEST_CASE("The body leaves out mirrors and stray points") {
-  Random random(2);
-  const Solid car = car_at(12, 6, 1.2, random);
-  const Observation<float> seen = observe(scan_car(car, {}, random).view());
-  CHECK(seen.box.dy > car.dy + 0.4);
-  Solid body = box_cast<double>(seen.body);
-  body.z = car.z, body.dz = car.dz;
-  CHECK(is_near(body, car, 0.15));
+TEST_CASE("The body leaves out a mirror, and nothing that is larger") {
+  // A flank 4 m from the sensor, and something on it that stands out towards the sensor.
+  const auto left_out = [](double flank, double reach, double length) {
+    Table<double> points(0, 3);
+    for (int i = 0; i < 2000; ++i) points.append({flank * (i / 2000.0 - 0.5), 4, i % 10 * 0.2});
+    for (int i = 0; i < 60; ++i) points.append({length * (i % 6) / 5, 4 - reach * (i + 1) / 60, 1});
+    const Observation<double> seen = observe(points.view());
+    CHECK(std::abs(seen.box.dy - reach) < 1e-3);
+    CHECK(seen.body.dx == seen.box.dx);
+    return seen.box.dy - seen.body.dy;
+  };
+  CHECK(std::abs(left_out(4.5, 0.2, 0.15) - 0.2) < 1e-3);
+  CHECK(left_out(20, 2, 0) == 0);     // a gate on a wall
+  CHECK(left_out(4.5, 0.5, 0) == 0);  // an open door
+  CHECK(left_out(20, 0.3, 2) == 0);   // a bench
+  CHECK(left_out(1, 0.2, 0.1) == 0);  // a person's arm
+}
+
+TEST_CASE("Every set of faces has a name that gives it back") {
+  CHECK(faces_name({}) == std::string("none"));
+  for (const char* name : {"none", "front", "rear+left", "front+right", "front+rear+left+right"})
+    CHECK(faces_name(faces_named(name).value()) == std::string(name));
+  CHECK(names_of(faces_named("rear+left").value()) == "rear left ");
+  CHECK_FALSE(faces_named("top"));
 }
 
 TEST_CASE("Heights are distances from the ground plane, however it is written") {

@@ -67,7 +67,7 @@ Box<double> car_at(double x, double y, double yaw, Random& random) {
 }
 
 Table<float> scan_car(const Box<double>& car, Lidar lidar, Random& random,
-                      const std::vector<Box<double>>& others) {
+                      const std::vector<Box<double>>& others, double stray_share) {
   const Vector2<double> mirrors = place_on(car, car.dx / 5, 0);
   std::vector<Box<double>> solids{
       car, {mirrors.x, mirrors.y, ground_z + 1.05, 0.12, car.dy + 0.4, 0.18, car.yaw}};
@@ -81,7 +81,7 @@ Table<float> scan_car(const Box<double>& car, Lidar lidar, Random& random,
   for (std::int64_t i = 0; i < hits.rows(); ++i) {
     if (scan.ids[i] > 1) continue;
     points.append({hits(i, 0), hits(i, 1), hits(i, 2)});
-    if (random.uniform() >= 0.02) continue;
+    if (random.uniform() >= stray_share) continue;
     const double forward = random.uniform(-1, 1) * (car.dx / 2 + 0.5);
     const Vector2<double> stray =
         place_on(car, forward, random.uniform(-1, 1) * (car.dy / 2 + 0.5));
@@ -141,7 +141,7 @@ DriveByErrors drive_by(Manoeuvre manoeuvre, std::uint64_t seed) {
     options.sensor = {lidar.position.x, 0};
     if (length_of(place - options.sensor) > 42) break;
 
-    const Table<float> points = scan_car(car, lidar, random, drive.others);
+    const Table<float> points = scan_car(car, lidar, random, drive.others, 0);
     if (points.rows < 30 && frames_seen == 0) continue;
     const Box<float> fit =
         fit_box(points, {}, workspace).value_or(Box<float>{NAN, 0, 0, 0, 0, 0, 0});

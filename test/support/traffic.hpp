@@ -13,10 +13,10 @@ namespace yawbox::test {
 /// On the ground, 1.73 m below the sensor, with the sides of the benchmarks' cars.
 Box<double> car_at(double x, double y, double yaw, Random& random);
 
-/// The points of a car with mirrors that stand out 20 cm, and 2% more that lie anywhere within
-/// half a metre of its footprint. `others` only cast shadows.
+/// The points of a car with mirrors that stand out 20 cm, and a share more that lie anywhere
+/// within half a metre of its footprint. `others` only cast shadows.
 Table<float> scan_car(const Box<double>& car, Lidar lidar, Random& random,
-                      const std::vector<Box<double>>& others = {});
+                      const std::vector<Box<double>>& others = {}, double stray_share = 0.02);
 
 struct Sighting {
   Box<double> truth;
