@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "harness.hpp"
 #include "support/networks.hpp"
@@ -9,6 +10,7 @@
 #include "textbook.hpp"
 #include "yawbox/codecs.hpp"
 #include "yawbox/overlap.hpp"
+#include "yawbox/presets.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -128,6 +130,37 @@ void heatmap_head() {
   require_agreement(found == test::plain_heatmap_head(head, outputs), "heatmap head");
 }
 
+/// Six tasks with planar tensors, as TensorRT writes them.
+void centerpoint(const char* work, int objects, Target target) {
+  const HeatmapModel model = presets::openpcdet_centerpoint_nuscenes();
+  const std::vector<test::HeatmapOutputs> outputs = test::street_outputs(model, objects, 1);
+  std::deque<Table<float>> planes;
+  const auto planar = [&](const Table<float>& table) {
+    return planes.emplace_back(transposed(table)).view().transposed();
+  };
+  std::vector<HeatmapTensors> tensors;
+  test::Found expected(0, 9);
+  std::int32_t labels = 0;
+  for (const test::HeatmapOutputs& o : outputs) {
+    expected.append(test::plain_heatmap_head(model[tensors.size()], o), labels);
+    labels += static_cast<std::int32_t>(o.class_logits.cols);
+    tensors.push_back({planar(o.class_logits), planar(o.offset), planar(o.z), planar(o.log_sides),
+                       planar(o.rotation), planar(o.velocity)});
+  }
+  const ModelSizes sizes = sizes_of(model);
+  test::Found found(sizes.max_detections, sizes.box_columns);
+  std::int64_t count = 0;
+  Workspace workspace;
+  const auto read = [&] {
+    for (const test::HeatmapOutputs& o : outputs) textbook::read_all(o.class_logits);
+  };
+  compare(
+      work, [&] { count = decode_model(model, tensors, found.views(), workspace); },
+      {"one pass over the logits", read}, target);
+  found.keep_first(count);
+  require_agreement(found == expected, work);
+}
+
 }  // namespace
 
 void detectors() {
@@ -135,6 +168,8 @@ void detectors() {
   assignment();
   anchor_head();
   heatmap_head();
+  centerpoint("CenterPoint, six tasks on 180² cells, 60 objects, 540 pass", 60, within(3));
+  centerpoint("the same, 240 objects, 2,160 pass", 240, {});
 }
 
 }  // namespace yawbox::bench

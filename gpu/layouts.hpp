@@ -8,9 +8,9 @@
 #include <string>
 
 #include "core/arguments.hpp"
-#include "jobs/heads.hpp"
 #include "yawbox/cuda/workspace.hpp"
 #include "yawbox/geometry/box.hpp"
+#include "yawbox/heads.hpp"
 
 namespace yawbox::cuda {
 
@@ -112,15 +112,20 @@ struct NmsScratch {
   SuppressScratch suppress;
 };
 
+/// A head passes its predictions through this many sorted lists at most.
+inline constexpr int max_head_lists = 6;
+
 struct HeadScratch {
-  HeadScratch(Arena& arena, int64_t units, int64_t pre_max)
-      : sort(arena, units),
-        passed_count(arena.take<int32_t>(1)),
-        candidates(arena.take<jobs::Candidate>(pre_max)),
-        suppress(arena, pre_max) {}
+  HeadScratch(Arena& arena, int64_t keys, int64_t nms_max)
+      : sort(arena, keys),
+        list_lengths(arena.take<int32_t>(max_head_lists)),
+        first_row(arena.take<int32_t>(1)),
+        nms_thresholds(arena.take<float>(max_head_classes)),
+        suppress(arena, nms_max) {}
   SortScratch sort;
-  int32_t* passed_count;
-  jobs::Candidate* candidates;  ///< by rank
+  int32_t* list_lengths;
+  int32_t* first_row;  ///< of the output, after the detections of a model's earlier heads
+  float* nms_thresholds;
   SuppressScratch suppress;
 };
 

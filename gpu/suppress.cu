@@ -47,7 +47,8 @@ __device__ void strike_by_kept(const Suppression& job, int64_t first, int64_t bl
         [&](int64_t i) { return chunk[i].solid; },
         [&](int64_t k, int64_t i, bool meet) { return meet && can_interact(kept(k), chunk[i]); },
         [&](int64_t /*k*/, int64_t i, const Solid& a, const Solid& b) {
-          if (geometry::suppresses(job.mode, a, b, job.threshold)) s.struck[first + i] = 1;
+          if (geometry::suppresses(job.mode, a, b, job.threshold_for(chunk[i])))
+            s.struck[first + i] = 1;
         });
   }
 }
@@ -73,7 +74,7 @@ __device__ void find_rivals(const Suppression& job, int64_t first, int64_t block
         return meet && k < i && can_interact(chunk[k], chunk[i]);
       },
       [&](int64_t k, int64_t i, const Solid& a, const Solid& b) {
-        if (geometry::suppresses(job.mode, a, b, job.threshold))
+        if (geometry::suppresses(job.mode, a, b, job.threshold_for(chunk[i])))
           found.set(static_cast<int>((i - own.first) * tile_size + k - better.first));
       });
   each_thread([&](int thread) {

@@ -13,7 +13,12 @@ struct Suppression {
   Count count;
   NmsMode mode;
   float threshold;
-  int64_t enough;  ///< once this many are kept, the rest may go unvisited
+  int64_t enough;                           ///< once this many are kept, the rest may go unvisited
+  const float* label_thresholds = nullptr;  ///< on the device; if given, in place of `threshold`
+
+  __device__ float threshold_for(const Ranked& box) const {
+    return label_thresholds == nullptr ? threshold : label_thresholds[box.label];
+  }
 };
 
 /// The part of `suppress` that follows the entry of the boxes.

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <string>
 #include <vector>
 #include <yawbox/yawbox.hpp>
 
@@ -33,28 +34,30 @@ NetworkOutput infer() {
 
 int main() try {
   // Once, at start-up.
-  const yawbox::AnchorHead head = yawbox::pointpillars_kitti();
-  const std::int64_t room = head.selection.post_max;
-  yawbox::Detections found{yawbox::Boxes(room, 7), yawbox::Scores(room), yawbox::Indices(room),
-                           yawbox::Indices(room)};
+  const yawbox::AnchorModel model = yawbox::presets::openpcdet_pointpillars_kitti();
+  const std::vector<std::string> names = yawbox::class_names(model);
+  const yawbox::ModelSizes sizes = yawbox::sizes_of(model);
+  const std::int64_t room = sizes.max_detections;
+  yawbox::Detections found{yawbox::Boxes(room, sizes.box_columns), yawbox::Scores(room),
+                           yawbox::Indices(room), yawbox::Indices(room)};
   yawbox::Workspace workspace;
-  workspace.reserve({head.selection.pre_max});
+  workspace.reserve(sizes.cpu);
 
   // For each frame.
   const NetworkOutput output = infer();
   using yawbox::Tensor;
-  const std::int64_t count = yawbox::decode_anchor_head(
-      head,
-      {Tensor::channel_last(output.class_logits.data(), cells, 18),
-       Tensor::channel_last(output.residuals.data(), cells, 42),
-       Tensor::channel_last(output.direction_logits.data(), cells, 12)},
-      {found.boxes, found.scores, found.labels, found.sources}, workspace);
+  const yawbox::AnchorTensors tensors{
+      Tensor::channel_last(output.class_logits.data(), cells, 18),
+      Tensor::channel_last(output.residuals.data(), cells, 42),
+      Tensor::channel_last(output.direction_logits.data(), cells, 12)};
+  const std::int64_t count = yawbox::decode_model(
+      model, tensors, {found.boxes, found.scores, found.labels, found.sources}, workspace);
 
-  const char* const names[] = {"Car", "Pedestrian", "Cyclist"};
   for (std::int64_t i = 0; i < count; ++i) {
     const auto box = found.boxes.row(i);
     std::printf("%s, score %.2f, at (%.2f, %.2f), %.2f x %.2f m, yaw %.2f\n",
-                names[found.labels(i)], found.scores(i), box(0), box(1), box(3), box(4), box(6));
+                names[found.labels(i)].c_str(), found.scores(i), box(0), box(1), box(3), box(4),
+                box(6));
   }
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());

@@ -2,6 +2,7 @@
 
 // From a detector's raw tensors to final boxes in one call: score, threshold, keep the best
 // `pre_max`, suppress, keep `post_max`. Only predictions that pass the threshold are decoded.
+// yawbox/models.hpp runs several heads in one call, and yawbox/presets.hpp has well-known models.
 //
 // Arithmetic is float32, and equal scores go to the lower source index. A prediction is dropped,
 // and takes no place under a cap, if a class logit is NaN, its best logit is infinite, or another
@@ -9,7 +10,9 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "yawbox/anchors.hpp"
@@ -22,6 +25,12 @@ namespace yawbox {
 
 inline constexpr int max_head_classes = 128;
 inline constexpr int max_anchors_per_cell = 64;
+inline constexpr int max_distance_bands = 8;
+/// The most that a head's distance bands times its classes may be.
+inline constexpr int max_band_thresholds = 256;
+
+/// A cap that lets everything through.
+inline constexpr std::int64_t no_cap = std::numeric_limits<std::int64_t>::max();
 
 /// Which predictions become detections. The defaults are those of KITTI PointPillars.
 struct Selection {
@@ -32,6 +41,11 @@ struct Selection {
   float nms_threshold = 0.01F;
   bool nms_per_class = false;
   std::int64_t post_max = 500;
+
+  // These need `nms_per_class`. Each is empty, or has one value for all classes or one for each.
+  std::vector<float> class_nms_thresholds{};   ///< in place of `nms_threshold`
+  std::vector<std::int64_t> class_pre_max{};   ///< the most of a class that NMS sees
+  std::vector<std::int64_t> class_post_max{};  ///< the most detections of a class
 };
 
 /// Where a head writes, best first. Each needs room for `post_max` rows.
@@ -52,14 +66,32 @@ struct AnchorClass {
   float unmatched_threshold = 0.45F;
 };
 
-/// The head of SECOND and PointPillars. An anchor's index is
-/// ((row x columns + column) x classes + class) x rotations + rotation.
+/// How tensors with a row for each anchor order them. A cell is row x columns + column, and an
+/// anchor's type is class x rotations + rotation.
+enum class AnchorOrder {
+  cell_major,  ///< cell x types + type, as in tensors with a row for each cell
+  type_major,  ///< type x cells + cell: OpenPCDet's multi-head models
+};
+
+/// The head of SECOND and PointPillars.
 struct AnchorHead {
   AnchorGrid grid;
   std::vector<AnchorClass> classes;
   std::vector<double> rotations;
   float direction_offset = 0.78539F;
   Selection selection;
+  /// Yaw has two residuals: the differences of its cosine and sine from the anchor's.
+  bool angle_by_sincos = false;
+  /// How many residuals follow those of the box, such as 2 for a velocity. Another width is an
+  /// error. If it is unset the width decides, but 8 and 10 need `angle_by_sincos`.
+  std::optional<std::int32_t> extra_columns{};
+  /// Tensors with a row for each anchor are refused without it, since their shape cannot tell.
+  std::optional<AnchorOrder> anchor_order{};
+  /// Let the best `pre_max` anchors put forward every class that passes, and not their best alone.
+  /// It needs `nms_per_class`.
+  bool every_class = false;
+  /// If there are any, the logits must have as many classes.
+  std::vector<std::string> class_names{};
 };
 
 /// OpenPCDet's and NVIDIA's PointPillars for KITTI: Car, Pedestrian and Cyclist.
@@ -70,7 +102,7 @@ YAWBOX_API AnchorHead pointpillars_kitti();
 template <class TensorType>
 struct BasicAnchorTensors {
   TensorType class_logits;      ///< one for each class
-  TensorType residuals;         ///< seven; any more, such as a velocity, are passed on
+  TensorType residuals;         ///< seven or eight; any more, such as a velocity, are passed on
   TensorType direction_logits;  ///< two; absent for a model that has none
 };
 using AnchorTensors = BasicAnchorTensors<Tensor>;
@@ -84,19 +116,41 @@ enum class RotationOrder {
   cos_sin,  ///< OpenPCDet
 };
 
+/// The boxes whose centre is nearer to (0, 0) than `max_distance`, and in no earlier band.
+struct DistanceBand {
+  float max_distance = 0;               ///< in metres
+  std::vector<float> score_thresholds;  ///< one for all classes, or one for each
+};
+
 /// The head of CenterPoint. A cell's index is row x columns + column.
 struct HeatmapHead {
   std::array<std::int32_t, 2> feature_map_size{};  ///< columns, rows
   std::array<float, 2> cell_size{};                ///< in metres: the voxel size times the stride
   std::array<float, 2> origin{};                   ///< the least x and y of the point cloud range
   RotationOrder rotation_order = RotationOrder::sin_cos;
-  /// For older weights: exchange the first two sides, and take -yaw - pi/2.
+  /// Exchange the first two sides, and take -yaw - pi/2: the original CenterPoint, NVIDIA's,
+  /// Autoware's, and mmdetection3d's before 1.0.
   bool legacy_axes = false;
   /// Let each cell put forward its best class alone, and not every class.
   bool best_class_only = false;
   /// (x0, y0, z0, x1, y1, z1), ends included. A box centred outside is dropped.
   std::optional<std::array<float, 6>> centre_range;
   Selection selection;
+  /// Let a box outside `centre_range` take a place under `pre_max` before it is dropped, as in
+  /// OpenPCDet and mmdetection3d.
+  bool range_after_pre_max = false;
+  /// If it is set, the velocity must have this many channels.
+  std::optional<std::int32_t> extra_columns{};
+  /// Each r is from 0 to 1, for all classes or for each. After the threshold and `pre_max`, a score
+  /// s becomes s^(1 - r) x q^r, where q is (`iou` + 1) / 2 kept within 0 to 1.
+  std::vector<float> iou_rectifiers{};
+  /// For all classes or for each. A box is dropped if its rotation pair is shorter.
+  std::vector<float> min_rotation_norms{};
+  /// Nearest first. A score must pass its band's threshold as well as the selection's, and a box
+  /// beyond the last band is dropped.
+  std::vector<DistanceBand> distance_bands{};
+  /// If there are any, the logits must have as many classes.
+  std::vector<std::string> class_names{};
 };
 
 /// Each has a row for each cell.
@@ -108,6 +162,7 @@ struct BasicHeatmapTensors {
   TensorType log_sides;     ///< three
   TensorType rotation;      ///< two
   TensorType velocity;      ///< passed on; absent for a model that has none
+  TensorType iou{};         ///< one, from -1 to 1; present if there are `iou_rectifiers`
 };
 using HeatmapTensors = BasicHeatmapTensors<Tensor>;
 

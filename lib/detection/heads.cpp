@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <tuple>
 
 #include "boxes/scratch.hpp"
 #include "core/scratch.hpp"
 #include "detection/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "kernels/dispatch.hpp"
+#include "yawbox/models.hpp"
 #include "yawbox/nms.hpp"
 
 namespace yawbox {
@@ -94,78 +96,184 @@ class Shortlist {
 
 constexpr int64_t unit_list_size = kernels::max_scanned_units + kernels::list_padding;
 
+auto admit_kernel(const kernels::Kernels<float>& tier, const jobs::DecodeAnchors& /*job*/) {
+  return tier.admit_anchors;
+}
+auto admit_kernel(const kernels::Kernels<float>& tier, const jobs::DecodeHeatmap& /*job*/) {
+  return tier.admit_cells;
+}
+
 /// Once the shortlist is full its cutoff raises the floor of the scan, so a low threshold costs
 /// little.
 template <class Job>
-void shortlist_units(const Job& job, kernels::AdmitUnits<Job> admit, Shortlist& shortlist,
-                     detail::Scratch& scratch) {
+void shortlist_units(const Job& job, Shortlist& shortlist, Workspace& workspace) {
   const jobs::Head& head = job.head;
-  const auto list_units = kernels::kernels_for<float>(scratch.workspace()).list_units;
+  const kernels::Kernels<float>& tier = kernels::kernels_for<float>(workspace);
+  detail::Scratch scratch(workspace);
   auto* units = scratch.take<int32_t>(unit_list_size);
-  float least_score = *std::min_element(head.thresholds, head.thresholds + max_head_classes);
+  float least_score = head.least_threshold;
   kernels::LogitFloor floor = logit_floor(least_score);
   const int64_t step = kernels::max_scanned_units / head.units_per_row;
   for (int64_t row = 0; row < head.logits.rows(); row += step) {
     if (shortlist.cutoff() > least_score) floor = logit_floor(least_score = shortlist.cutoff());
     const int64_t count =
-        list_units(head, row, std::min(step, head.logits.rows() - row), floor, units);
+        tier.list_units(head, row, std::min(step, head.logits.rows() - row), floor, units);
     for (int64_t first = 0; first < count; first += Shortlist::batch) {
       shortlist.append([&](Candidate* room) {
-        return admit(job, units + first, std::min(Shortlist::batch, count - first),
-                     shortlist.cutoff(), room);
+        return admit_kernel(tier, job)(job, units + first,
+                                       std::min(Shortlist::batch, count - first),
+                                       shortlist.cutoff(), room);
       });
     }
   }
   shortlist.trim();
 }
 
-template <class Job>
-int64_t run_head(const Job& job, kernels::AdmitUnits<Job> admit, Workspace& workspace) {
-  const jobs::Head& head = job.head;
-  if (head.post_max == 0) return 0;
-  detail::Scratch scratch(workspace);
-  Shortlist shortlist(head.pre_max, scratch);
-  shortlist_units(job, admit, shortlist, scratch);
+/// A candidate that NMS kept, under one of its labels.
+struct Survivor {
+  float score;
+  int32_t place;  ///< in the shortlist
+  int32_t label;
 
-  const jobs::CandidateViews views = jobs::views_of(shortlist.data(), shortlist.size());
-  NmsOptions options;
-  options.mode = head.nms_mode;
-  options.max_keep = head.post_max;
-  if (head.nms_per_class) options.labels = views.labels;
-  auto* keep = scratch.take<int32_t>(head.post_max);
-  const int64_t count = nms3d(views.boxes, views.scores, head.nms_threshold, options,
-                              {keep, head.post_max}, workspace);
-  for (int64_t row = 0; row < count; ++row) write_detection(head, row, shortlist.data()[keep[row]]);
+  /// The better goes first.
+  bool operator<(const Survivor& other) const {
+    return std::tie(other.score, place, label) < std::tie(score, other.place, other.label);
+  }
+};
+
+/// Runs NMS over a shortlist, and holds the best `post_max` that it has kept.
+class Survivors {
+ public:
+  Survivors(const jobs::Head& head, const jobs::Thinning& thinning, const Shortlist& shortlist,
+            detail::Scratch& scratch)
+      : head_(head),
+        thinning_(thinning),
+        shortlist_(shortlist),
+        workspace_(scratch.workspace()),
+        scores_(scratch.take<float>(thinning.pre_max + kernels::list_padding)),
+        keep_(scratch.take<int32_t>(thinning.post_max)),
+        best_(scratch.take<Survivor>(2 * thinning.post_max)) {}
+
+  static int64_t scratch_bytes(int64_t cap) {
+    return room_for<float>(cap + kernels::list_padding) + room_for<int32_t>(cap) +
+           room_for<Survivor>(2 * cap);
+  }
+
+  const Survivor* begin() const { return best_; }
+  const Survivor* end() const { return best_ + size_; }
+
+  /// For classes that share their settings.
+  void add_all() {
+    jobs::CandidateViews views = jobs::views_of(shortlist_.data(), shortlist_.size());
+    if (rescores(head_)) views.scores = scores_for(kernels::own_label);
+    NmsOptions options;
+    options.max_keep = thinning_.post_max;
+    if (thinning_.nms_per_class) options.labels = views.labels;
+    size_ = suppress(views.scores, thinning_.nms_thresholds.of[0], options);
+    for (int64_t i = 0; i < size_; ++i)
+      best_[i] = {views.scores(keep_[i]), keep_[i], views.labels(keep_[i])};
+  }
+
+  /// One class at a time needs no more memory, however many labels a candidate has.
+  void add_class(int32_t label) {
+    NmsOptions options;
+    options.pre_max_keep = thinning_.class_pre_max.of[label];
+    options.max_keep = std::min<int64_t>(thinning_.class_post_max.of[label], thinning_.post_max);
+    int64_t fresh = suppress(scores_for(label), thinning_.nms_thresholds.of[label], options);
+    int64_t old = size_;
+    size_ = std::min(old + fresh, thinning_.post_max);
+    while (fresh > 0) {  // a merge from the back, which needs no second list
+      const Survivor last{scores_[keep_[fresh - 1]], keep_[fresh - 1], label};
+      for (; old > 0 && last < best_[old - 1]; --old) best_[old + fresh - 1] = best_[old - 1];
+      best_[old + --fresh] = last;
+    }
+  }
+
+ private:
+  View<const float> scores_for(int32_t label) {
+    kernels::kernels_for<float>(workspace_)
+        .rescore(head_, shortlist_.data(), shortlist_.size(), label, scores_);
+    return {scores_, shortlist_.size()};
+  }
+
+  int64_t suppress(View<const float> scores, float threshold, NmsOptions options) {
+    options.mode = thinning_.nms_mode;
+    return nms3d(jobs::views_of(shortlist_.data(), shortlist_.size()).boxes, scores, threshold,
+                 options, {keep_, thinning_.post_max}, workspace_);
+  }
+
+  const jobs::Head& head_;
+  const jobs::Thinning& thinning_;
+  const Shortlist& shortlist_;
+  Workspace& workspace_;
+  float* scores_;
+  int32_t* keep_;
+  Survivor* best_;
+  int64_t size_ = 0;
+};
+
+/// Writes the detections from `row` on, and returns the row after them.
+template <class Decode>
+int64_t run_head(const jobs::HeadJob<Decode>& job, int64_t row, Workspace& workspace) {
+  const jobs::Head& head = job.decode.head;
+  const jobs::Thinning& thinning = job.thinning;
+  if (thinning.post_max == 0) return row;
+  detail::Scratch scratch(workspace);
+  Shortlist shortlist(thinning.pre_max, scratch);
+  Survivors survivors(head, thinning, shortlist, scratch);
+  shortlist_units(job.decode, shortlist, workspace);
+  if (shortlist.size() == 0) return row;
+
+  if (head.every_class || thinning.has_class_thresholds || thinning.has_class_pre_max ||
+      thinning.has_class_post_max) {
+    for (int32_t label = 0; label < head.classes; ++label) survivors.add_class(label);
+  } else {
+    survivors.add_all();
+  }
+  for (const Survivor& survivor : survivors) {
+    const Candidate& candidate = shortlist.data()[survivor.place];
+    write_detection(head, row++, {candidate.box, survivor.score, survivor.label, candidate.unit});
+  }
+  return row;
+}
+
+template <class Config, class Tensors>
+int64_t run_model(const std::vector<Config>& model, EachHead<Tensors> tensors,
+                  const DetectionViews& out, Workspace& workspace) {
+  int64_t count = 0;
+  jobs::decode_model(
+      model, tensors.size(), [&](std::size_t index) { return tensors[index]; }, out,
+      [&](const auto& job, std::size_t /*index*/) { count = run_head(job, count, workspace); });
   return count;
 }
 
 }  // namespace
 
 int64_t detail::head_bytes(const Limits& limits, int threads) {
-  return Shortlist::scratch_bytes(limits.boxes) + room_for<int32_t>(unit_list_size) +
-         room_for<int32_t>(limits.boxes) + nms_bytes(limits, threads);
-}
-
-AnchorHead pointpillars_kitti() {
-  AnchorHead head;
-  head.grid = {{0, -39.68, -3, 69.12, 39.68, 1}, {216, 248}};
-  head.classes = {{{3.9, 1.6, 1.56}, -1.78, 0.6F, 0.45F},
-                  {{0.8, 0.6, 1.73}, -0.6, 0.5F, 0.35F},
-                  {{1.76, 0.6, 1.73}, -0.6, 0.5F, 0.35F}};
-  head.rotations = {0, 1.57};  // as trained: not pi/2
-  return head;
+  return Shortlist::scratch_bytes(limits.boxes) + Survivors::scratch_bytes(limits.boxes) +
+         std::max(room_for<int32_t>(unit_list_size), nms_bytes(limits, threads));
 }
 
 int64_t decode_anchor_head(const AnchorHead& head, const AnchorTensors& tensors,
                            const DetectionViews& out, Workspace& workspace) {
-  return run_head(jobs::decode_anchor_head(head, tensors, out),
-                  kernels::kernels_for<float>(workspace).admit_anchors, workspace);
+  const detail::Arguments check("decode_anchor_head");
+  return run_head(jobs::decode_head(check, head, tensors, out), 0, workspace);
 }
 
 int64_t decode_heatmap_head(const HeatmapHead& head, const HeatmapTensors& tensors,
                             const DetectionViews& out, Workspace& workspace) {
-  return run_head(jobs::decode_heatmap_head(head, tensors, out),
-                  kernels::kernels_for<float>(workspace).admit_cells, workspace);
+  const detail::Arguments check("decode_heatmap_head");
+  return run_head(jobs::decode_head(check, head, tensors, out), 0, workspace);
+}
+
+int64_t decode_model(const AnchorModel& model, EachHead<AnchorTensors> tensors,
+                     const DetectionViews& out, Workspace& workspace) {
+  return run_model(model, tensors, out, workspace);
+}
+
+int64_t decode_model(const HeatmapModel& model, EachHead<HeatmapTensors> tensors,
+                     const DetectionViews& out, Workspace& workspace) {
+  return run_model(model, tensors, out, workspace);
 }
 
 }  // namespace yawbox

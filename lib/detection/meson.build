@@ -4,5 +4,7 @@ library_sources += files(
   'assign.cpp',
   'codecs.cpp',
   'heads.cpp',
+  'models.cpp',
+  'presets.cpp',
   'projection.cpp',
 )

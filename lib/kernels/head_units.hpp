@@ -54,6 +54,11 @@ struct UnitScores {
   Lanes labels;
 };
 
+/// Each lane's entry of a list that has one for each class.
+YAWBOX_INLINE Lanes by_label(const float* list, Lanes labels) {
+  return make_lanes([&](int k) { return list[static_cast<int>(lane(labels, k))]; });
+}
+
 YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pack) {
   const Channels logits(head.logits, pack, head.logits_per_unit);
   Lanes best(-infinity);
@@ -68,30 +73,72 @@ YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pac
   if (head.unit_is_class)
     labels = make_lanes([&](int k) { return static_cast<float>(pack.slots[k]); });
   const Lanes threshold =
-      make_lanes([&](int k) { return head.thresholds[static_cast<int>(lane(labels, k))]; });
+      head.every_class ? Lanes(head.least_threshold) : by_label(head.thresholds.of, labels);
   const Lanes scores = sigmoid(best);
   return {nan_unless(is_number && is_finite(best) && scores >= threshold, scores), labels};
 }
 
-/// A unit to be dropped gives an invalid box.
-YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeAnchors& job, const UnitPack& pack) {
+/// The scores that NMS goes by, for units under `labels`. NaN where that class does not pass.
+YAWBOX_INLINE Lanes final_scores(const jobs::Head& head, const UnitPack& pack, Lanes labels) {
+  const Lanes logits = make_lanes([&](int k) {
+    const int32_t own = head.unit_is_class ? 0 : static_cast<int32_t>(lane(labels, k));
+    return head.logits(pack.rows[k], pack.slots[k] * head.logits_per_unit + own);
+  });
+  Lanes scores = sigmoid(logits);
+  const Mask passes = is_finite(logits) && scores >= by_label(head.thresholds.of, labels);
+  if (head.iou.cols() != 0) {
+    scores =
+        rectified_score(scores, Channels(head.iou, pack)[0], by_label(head.rectifiers.of, labels));
+  }
+  return nan_unless(passes, scores);
+}
+
+struct UnitBoxes {
+  Box<Lanes> boxes;  ///< invalid where a unit is to be dropped
+  Mask takes_place;  ///< under `pre_max`
+};
+
+YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeAnchors& job, const UnitPack& pack,
+                                     const UnitScores& /*scored*/) {
   const Channels t(job.residuals, pack, job.head.extras_step);
   const Residuals<Lanes> r{t[0], t[1], t[2], t[3], t[4], t[5], t[6]};
-  const auto cell = [&](int k) { return pack.units[k] / job.shape_count; };
+  const auto major = [&](int k) { return pack.units[k] / job.minor_count; };
+  const auto minor = [&](int k) { return pack.units[k] % job.minor_count; };
+  const auto cell = [&](int k) { return job.is_type_major ? minor(k) : major(k); };
   const auto shape = [&](int k) -> const Box<float>& {
-    return job.shapes[pack.units[k] % job.shape_count];
+    return job.shapes[job.is_type_major ? major(k) : minor(k)];
   };
-  Box<Lanes> box = decode_residuals(r, anchors_at(job.x, job.y, cell, shape));
+  const Box<Lanes> anchors = anchors_at(job.x, job.y, cell, shape);
+  Box<Lanes> box = decode_residuals(r, anchors);
+  if (job.angle_by_sincos) {
+    const Rotation<Lanes> difference{r.yaw, t[7]};
+    box.yaw = nan_unless(is_finite(difference.cos) && is_finite(difference.sin),
+                         decode_yaw_by_sincos(difference, anchors.yaw));
+  }
   if (job.direction_logits.cols() != 0) {
     const Channels directions(job.direction_logits, pack, 2);
     box.yaw = directed_yaw<Lanes>(box.yaw, job.direction_offset, directions[0], directions[1]);
   }
   // Minus infinity would decode to a side of 0, which is valid.
   box.x = nan_unless(is_finite(r.dx) && is_finite(r.dy) && is_finite(r.dz), box.x);
-  return box;
+  return {box, is_valid(box)};
 }
 
-YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeHeatmap& job, const UnitPack& pack) {
+/// Whether each score reaches the threshold of the band that its box lies in.
+YAWBOX_INLINE Mask passes_band(const jobs::DecodeHeatmap& job, const Box<Lanes>& box,
+                               const UnitScores& scored) {
+  const Lanes distance = geometry::impl::diagonal(box.x, box.y);
+  Lanes threshold(infinity);
+  for (int64_t band = job.band_count - 1; band >= 0; --band) {
+    threshold =
+        select(distance < Lanes(job.band_ends[band]),
+               by_label(job.band_thresholds + band * job.head.classes, scored.labels), threshold);
+  }
+  return scored.scores >= threshold;
+}
+
+YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeHeatmap& job, const UnitPack& pack,
+                                     const UnitScores& scored) {
   const Channels offset(job.offset, pack);
   const Channels sides(job.log_sides, pack);
   const Channels rotation(job.rotation, pack);
@@ -107,13 +154,18 @@ YAWBOX_INLINE Box<Lanes> decode_units(const jobs::DecodeHeatmap& job, const Unit
   const auto is_within = [](Lanes x, float low, float high) {
     return x >= Lanes(low) && x <= Lanes(high);
   };
-  box.x =
-      nan_unless(is_within(box.x, job.lowest.x, job.highest.x) &&
-                     is_within(box.y, job.lowest.y, job.highest.y) &&
-                     is_within(box.z, job.lowest.z, job.highest.z) && is_finite(p.log_sides.x) &&
-                     is_finite(p.log_sides.y) && is_finite(p.log_sides.z),
-                 box.x);
-  return job.legacy_axes ? from_legacy_axes(box) : box;
+  const Mask is_in_range = is_within(box.x, job.lowest.x, job.highest.x) &&
+                           is_within(box.y, job.lowest.y, job.highest.y) &&
+                           is_within(box.z, job.lowest.z, job.highest.z);
+  Mask passes = is_valid(box) && is_finite(p.log_sides.x) && is_finite(p.log_sides.y) &&
+                is_finite(p.log_sides.z) &&
+                geometry::impl::diagonal(p.rotation.cos, p.rotation.sin) >=
+                    by_label(job.min_rotation_norms.of, scored.labels);
+  if (job.band_count != 0) passes = passes && passes_band(job, box, scored);
+  if (job.head.iou.cols() != 0) passes = passes && is_finite(Channels(job.head.iou, pack)[0]);
+  if (!job.range_after_pre_max) passes = passes && is_in_range;
+  box.x = nan_unless(passes && is_in_range, box.x);
+  return {job.legacy_axes ? from_legacy_axes(box) : box, passes};
 }
 
 /// Writes a candidate for every lane, whether or not it passed.

@@ -114,9 +114,9 @@ int64_t admit_units(const Job& job, const int32_t* units, int64_t count, float c
     const UnitScores scored = score_units(job.head, pack);
     const uint32_t passed = bits(scored.scores > Lanes(cutoff)) & first_lanes(count - i);
     if (passed == 0) continue;
-    const Box<Lanes> boxes = decode_units(job, pack);
-    const uint32_t kept = passed & bits(is_valid(boxes));
-    store_candidates(end, pack, scored, boxes);
+    const UnitBoxes decoded = decode_units(job, pack, scored);
+    const uint32_t kept = passed & bits(decoded.takes_place);
+    store_candidates(end, pack, scored, decoded.boxes);
     if (kept == first_lanes(width)) {
       end += width;
     } else {
@@ -125,6 +125,22 @@ int64_t admit_units(const Job& job, const int32_t* units, int64_t count, float c
     }
   }
   return end - out;
+}
+
+inline void rescore(const jobs::Head& head, const jobs::Candidate* candidates, int64_t count,
+                    int32_t label, float* scores) {
+  for (int64_t i = 0; i < count; i += width) {
+    const auto at = [&](int k) -> const jobs::Candidate& {
+      return candidates[least(i + k, count - 1)];
+    };
+    int32_t units[width];
+    for (int k = 0; k < width; ++k) units[k] = at(k).unit;
+    const Lanes own = make_lanes([&](int k) { return static_cast<float>(at(k).label); });
+    const Lanes wanted = label == own_label ? own : Lanes(static_cast<float>(label));
+    const Lanes labels = head.every_class ? wanted : own;
+    store(scores + i,
+          nan_unless(labels == wanted, final_scores(head, UnitPack(head, units), labels)));
+  }
 }
 
 }  // namespace

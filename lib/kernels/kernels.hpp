@@ -79,6 +79,9 @@ template <class Job>
 using AdmitUnits = std::int64_t (*)(const Job&, const std::int32_t* units, std::int64_t count,
                                     float cutoff, jobs::Candidate*);
 
+/// For `Kernels::rescore`: each candidate under the label that it has.
+inline constexpr std::int32_t own_label = -1;
+
 template <class Job>
 struct RowKernel {
   void (*run)(const Job&, const Workspace&);
@@ -130,6 +133,10 @@ struct Kernels {
                              const LogitFloor& floor, std::int32_t* units);
   AdmitUnits<jobs::DecodeAnchors> admit_anchors;
   AdmitUnits<jobs::DecodeHeatmap> admit_cells;
+  /// Writes the score that NMS goes by for each candidate as one of class `label`, or NaN where it
+  /// is not one. There must be room for whole packs.
+  void (*rescore)(const jobs::Head&, const jobs::Candidate*, std::int64_t count, std::int32_t label,
+                  float* scores);
 };
 
 extern const Kernels<double> double_kernels;

@@ -66,6 +66,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.list_units = list_units;
   table.admit_anchors = admit_units;
   table.admit_cells = admit_units;
+  table.rescore = rescore;
 #endif
   return table;
 }();

@@ -7,6 +7,8 @@
 #include "support/golden.hpp"
 #include "support/head_trials.hpp"
 #include "yawbox/angles.hpp"
+#include "yawbox/geometry/codecs.hpp"
+#include "yawbox/presets.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -17,7 +19,8 @@ std::int64_t decode(const AnchorHead& head, const std::vector<Tensor>& t, Found&
 }
 std::int64_t decode(const HeatmapHead& head, const std::vector<Tensor>& t, Found& out,
                     Workspace& workspace) {
-  return decode_heatmap_head(head, {t[0], t[1], t[2], t[3], t[4], t[5]}, out.views(), workspace);
+  return decode_heatmap_head(head, {t[0], t[1], t[2], t[3], t[4], t[5], t[6]}, out.views(),
+                             workspace);
 }
 
 template <class Head, class Outputs>
@@ -41,7 +44,7 @@ void check_every_layout(const Trial& trial, const std::vector<Table<T>>& tables)
     for (Workspace& workspace : workspace_per_tier()) {
       INFO(tier_name(workspace.tier())
            << ", layout " << static_cast<int>(layout) << ", " << sizeof(T) << " bytes");
-      Found found(trial.head.selection.post_max, trial.box_columns());
+      Found found(trial.head.selection.post_max, 7 + *trial.head.extra_columns);
       found.keep_first(decode(trial.head, tensors, found, workspace));
       CHECK((found == expected));
     }
@@ -68,7 +71,7 @@ AnchorOutputs background(std::int64_t rows) { return {{rows, 1, -9}, {rows, 7}, 
 
 TEMPLATE_TEST_CASE("A head equals decoding everything and then NMS", "", AnchorTrial,
                    HeatmapTrial) {
-  for (int number = 0; number < 40; ++number) {
+  for (int number = 0; number < 80; ++number) {
     INFO("trial " << number);
     TestType trial(number);
     std::vector<Table<float>> floats;
@@ -103,6 +106,113 @@ TEST_CASE("The anchor head takes a row for each anchor, and tensors joined into 
 
   for (Table<float>* table : tables_of(outputs)) table->rows *= 6, table->cols /= 6;
   CHECK((detect(head, outputs) == expected));
+}
+
+TEST_CASE("Rows of anchors are read in the order that the head states") {
+  AnchorHead head = four_anchors();
+  head.rotations = {0, 1};
+  AnchorOutputs outputs{{8, 1, -9}, {8, 7}, {}};
+  outputs.class_logits[5][0] = 0;
+  CHECK(error_of([&] { detect(head, outputs); }) ==
+        "decode_anchor_head: the tensors have a row for each anchor, so anchor_order must be set");
+  head.anchor_order = AnchorOrder::cell_major;
+  CHECK(is_near(detect(head, outputs).boxes, {0, 20, -1, 4, 3, 1.5, 1}));
+  head.anchor_order = AnchorOrder::type_major;
+  CHECK(is_near(detect(head, outputs).boxes, {20, 0, -1, 4, 3, 1.5, 1}));
+  CHECK(detect(head, outputs).sources == std::vector<std::int32_t>{5});
+
+  for (Table<float>* table : tables_of(outputs)) table->rows /= 2, table->cols *= 2;
+  CHECK(is_near(detect(head, outputs).boxes, {0, 20, -1, 4, 3, 1.5, 1}));  // rows of cells
+}
+
+TEST_CASE("A cosine and a sine are never taken for a yaw and a velocity") {
+  AnchorHead head = four_anchors();
+  AnchorOutputs outputs{{4, 1, -9}, {4, 10}, {}};
+  outputs.class_logits[0][0] = 0;
+  std::copy_n(std::array<float, 4>{-1, 1, 5, 6}.data(), 4, outputs.residuals[0] + 6);
+  CHECK_THROWS_WITH(detect(head, outputs, 10), has_text("10 residuals: set angle_by_sincos"));
+  CHECK_THROWS_WITH(detect(head, AnchorOutputs{{4, 1}, {4, 8}, {}}, 8), has_text("8 residuals"));
+  CHECK(detect(head, AnchorOutputs{{4, 1}, {4, 9}, {}}, 9).boxes.rows == 4);
+  head.extra_columns = 2;
+  CHECK(error_of([&] { detect(head, outputs, 9); }) ==
+        "decode_anchor_head: residuals must have 1 x 9 channels, but has 10");
+  head.angle_by_sincos = true;
+  CHECK(is_near(detect(head, outputs, 9).boxes, {0, 0, -1, 4, 3, 1.5, pi / 2, 5, 6}));
+}
+
+TEST_CASE("A rectified score is the weighted geometric mean, also at the ends") {
+  for (const float score : {0.0F, 0.1F, 0.73F, 1.0F}) {
+    for (const float iou : {-3.0F, -1.0F, -0.4F, 0.9F, 1.0F, 3.0F}) {
+      for (const float weight : {0.0F, 0.68F, 1.0F}) {
+        const double quality = std::clamp((iou + 1.0) / 2, 0.0, 1.0);
+        CHECK(std::abs(geometry::rectified_score(score, iou, weight) -
+                       std::pow(score, 1.0 - weight) * std::pow(quality, weight)) < 2e-7);
+      }
+    }
+  }
+}
+
+TEST_CASE("Autoware's preset heeds the rotation's norm and the distance") {
+  HeatmapHead head = presets::autoware_centerpoint()[0];
+  CHECK(
+      (head.feature_map_size[1] == 480 && head.cell_size[1] == 0.32F && head.origin[1] == -76.8F));
+  head.feature_map_size = {5, 1};
+  head.cell_size = {50, 1};  // centres at 0, 50, ..., 200 m
+  head.origin = {0, 0};
+  HeatmapOutputs o{{5, 5, -9}, {5, 2}, {5, 1}, {5, 3}, {5, 2, 1}, {}};
+  for (int cell = 0; cell < 5; ++cell) o.class_logits[cell][0] = 0;
+  CHECK(detect(head, o).sources == std::vector<std::int32_t>{0, 1, 2, 3});
+  head.distance_bands[1].score_thresholds = {0.6F};
+  CHECK(detect(head, o).sources == std::vector<std::int32_t>{0, 2, 3});
+  for (const int cell : {2, 3}) std::fill_n(o.rotation[cell], 2, 0.2F);
+  o.class_logits[3][4] = 1;  // a pedestrian needs no heading
+  CHECK(detect(head, o).sources == std::vector<std::int32_t>{3, 0});
+}
+
+TEMPLATE_TEST_CASE("A model joins its heads, within the sizes that it states", "", AnchorTrial,
+                   HeatmapTrial) {
+  for (int first = 0; first < 100; first += 20) {
+    const ModelTrial<TestType> trial(first, 4);
+    std::vector<decltype(tensors_of(TestType(0).outputs))> tensors;
+    for (const TestType& head : trial.trials) tensors.push_back(tensors_of(head.outputs));
+    const ModelSizes sizes = sizes_of(trial.model);
+    Found found(sizes.max_detections, sizes.box_columns);
+    Workspace workspace;
+    workspace.reserve(sizes.cpu);
+    std::int64_t count = 0;
+    CHECK(allocations_in(
+              [&] { count = decode_model(trial.model, tensors, found.views(), workspace); }) == 0);
+    found.keep_first(count);
+    CHECK((found == trial.expected()));
+  }
+}
+
+TEST_CASE("A model names the head whose arguments are wrong") {
+  HeatmapModel model = presets::nvidia_centerpoint_nuscenes();
+  CHECK(class_names(model)[5] == "barrier");
+  for (HeatmapHead& head : model) head.feature_map_size = {10, 10};
+  const std::vector<HeatmapOutputs> outputs = street_outputs(model, 12, 1);
+  std::array<HeatmapTensors, 6> tensors;
+  for (std::size_t i = 0; i < 6; ++i) tensors[i] = tensors_of(outputs[i]);
+  Found found(std::int64_t{6} * 83, 9);
+  Workspace workspace;
+  const auto error = [&](EachHead<HeatmapTensors> given) {
+    return error_of([&] { decode_model(model, given, found.views(), workspace); });
+  };
+  CHECK(error(tensors) == "no error");
+  CHECK(error({tensors[0], tensors[1]}) ==
+        "decode_model: the model has 6 heads, but there are tensors for 2");
+  found.keep_first(100);
+  CHECK(error(tensors) ==
+        "decode_model, head 1: out.boxes must have the shape 166 x 9, but is 100 x 9");
+  tensors[1] = tensors[0];
+  CHECK(error(tensors) == "decode_model, head 1: class_logits must have 1 x 2 channels, but has 1");
+  model[0].iou_rectifiers = {0.5F};
+  CHECK(error(tensors) == "decode_model, head 0: iou_rectifiers is given without the tensor iou");
+  model[0].selection.class_post_max = {5};
+  CHECK(error(tensors) == "decode_model, head 0: class_post_max needs nms_per_class");
+  model[0].class_names.clear();
+  CHECK(error(tensors) == "decode_model, head 0: class_names is empty");
 }
 
 TEST_CASE("The heads give the values worked out on paper") {

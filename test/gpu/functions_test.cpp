@@ -10,6 +10,7 @@
 #include "yawbox/codecs.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/overlap.hpp"
+#include "yawbox/presets.hpp"
 #include "yawbox/projection.hpp"
 
 namespace yawbox::test {
@@ -110,22 +111,39 @@ Ids ids_or_none(const GoldenCase& golden, const char* name) {
   return golden.has(name) ? golden.list<std::int32_t>(name) : Ids();
 }
 
-template <class Trial, class T>
-void check_head(const Trial& trial, const std::vector<Table<T>>& tables, bool by_columns) {
-  const Selection& selection = trial.head.selection;
-  const std::int64_t cols = trial.box_columns();
+/// The tensors of `head` for the back end `on`, from its tables.
+template <class On, class Head, class T>
+auto tensors_on(On& on, const Head& /*head*/, const std::vector<Table<T>>& tables) {
+  using TensorType = std::conditional_t<std::is_same_v<On, Cpu>, Tensor, cuda::DeviceTensor>;
+  std::vector<TensorType> t(tables.size());
+  for (std::size_t i = 0; i < t.size(); ++i) t[i] = on.input(tables[i]);
+  if constexpr (std::is_same_v<Head, AnchorHead>) {
+    return BasicAnchorTensors<TensorType>{t[0], t[1], t[2]};
+  } else {
+    return BasicHeatmapTensors<TensorType>{t[0], t[1], t[2], t[3], t[4], t[5], t[6]};
+  }
+}
+
+template <class Outputs>
+std::vector<Table<float>> copies_of(Outputs outputs) {
+  std::vector<Table<float>> tables;
+  for (const Table<float>* table : tables_of(outputs)) tables.push_back(*table);
+  return tables;
+}
+
+template <class Head, class T>
+void check_head(const Head& head, const std::vector<Table<T>>& tables, bool by_columns) {
+  const ModelSizes sizes = sizes_of(std::vector{head});
   check_both(
-      {selection.pre_max, 0, tables[0].view().size()},
+      sizes.gpu,
       [&](auto& on) {
-        std::vector<decltype(on.input(tables[0]))> t(tables.size());
-        for (std::size_t i = 0; i < t.size(); ++i) t[i] = on.input(tables[i]);
-        const auto out = on.detections(selection.post_max, cols);
+        const auto tensors = tensors_on(on, head, tables);
+        const auto out = on.detections(head.selection.post_max, sizes.box_columns);
         on.counted([&](auto&&... rest) {
-          if constexpr (std::is_same_v<Trial, AnchorTrial>) {
-            return decode_anchor_head(trial.head, {t[0], t[1], t[2]}, out, rest...);
+          if constexpr (std::is_same_v<Head, AnchorHead>) {
+            return decode_anchor_head(head, tensors, out, rest...);
           } else {
-            return decode_heatmap_head(trial.head, {t[0], t[1], t[2], t[3], t[4], t[5]}, out,
-                                       rest...);
+            return decode_heatmap_head(head, tensors, out, rest...);
           }
         });
       },
@@ -271,18 +289,53 @@ TEST_CASE("GPU anchors and their targets have the CPU's bits") {
 
 TEMPLATE_TEST_CASE("GPU heads have the CPU's bits", "", AnchorTrial, HeatmapTrial) {
   if (!has_gpu()) return;
-  for (int number = 0; number < 24; ++number) {
+  for (int number = 0; number < 48; ++number) {
     INFO("trial " << number);
     TestType trial(number);
-    std::vector<Table<float>> floats;
+    check_head(trial.head, copies_of(trial.outputs), number % 2 == 0);
+    if (number >= 24) continue;
     std::vector<Table<Half>> halves;
-    for (Table<float>* table : tables_of(trial.outputs)) {
-      floats.push_back(*table);
-      halves.push_back(round_to_half(*table));
-    }
-    check_head(trial, floats, number % 2 == 0);
-    check_head(trial, halves, number % 3 == 0);
+    for (Table<float>* table : tables_of(trial.outputs)) halves.push_back(round_to_half(*table));
+    check_head(trial.head, halves, number % 3 == 0);
   }
+}
+
+TEMPLATE_TEST_CASE("GPU models have the CPU's bits", "", AnchorTrial, HeatmapTrial) {
+  if (!has_gpu()) return;
+  for (const int first : {50, 70, 90}) {
+    const ModelTrial<TestType> trial(first, 4);
+    const ModelSizes sizes = sizes_of(trial.model);
+    check_both(sizes.gpu, [&](auto& on) {
+      std::vector<decltype(tensors_on(on, trial.model[0], copies_of(TestType(0).outputs)))> tensors;
+      for (const TestType& head : trial.trials)
+        tensors.push_back(tensors_on(on, head.head, copies_of(head.outputs)));
+      const auto out = on.detections(sizes.max_detections, sizes.box_columns);
+      on.counted([&](auto&&... rest) { return decode_model(trial.model, tensors, out, rest...); });
+    });
+  }
+}
+
+TEST_CASE("The thresholds of classes hold across the chunks of the GPU's NMS") {
+  if (!has_gpu()) return;
+  AnchorHead head = presets::mmdet3d_pointpillars_kitti()[0];
+  head.grid.feature_map_size = {20, 20};
+  head.selection.pre_max = head.selection.post_max = 2400;
+  head.selection.class_nms_thresholds = {0, 0.1F, 0.3F};
+  head.selection.class_post_max = {no_cap, 300, no_cap};
+  check_head(head, copies_of(random_outputs(head, 0, 1)), false);
+}
+
+TEST_CASE("A model queues nothing if a later head is wrong") {
+  if (!has_gpu()) return;
+  HeatmapModel model = presets::openpcdet_centerpoint_nuscenes();
+  model.resize(2);
+  for (HeatmapHead& head : model) head.feature_map_size = {10, 10};
+  Gpu gpu(sizes_of(model).gpu);
+  const auto tensors = tensors_on(gpu, model[0], copies_of(street_outputs(model, 4, 1)[0]));
+  const auto out = gpu.detections(166, 9);
+  CHECK_THROWS_WITH(decode_model(model, {tensors, tensors}, out, gpu.integers(1), gpu.workspace),
+                    has_text("head 1: class_logits"));
+  CHECK(gpu.results().back() == std::vector<double>{poison});
 }
 
 TEST_CASE("What only the GPU can see to be wrong stays in its row") {

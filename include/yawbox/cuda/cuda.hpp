@@ -15,6 +15,7 @@
 #include "yawbox/cuda/workspace.hpp"
 #include "yawbox/heads.hpp"
 #include "yawbox/measure.hpp"
+#include "yawbox/models.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/points.hpp"
 
@@ -110,5 +111,11 @@ YAWBOX_API void decode_anchor_head(const AnchorHead& head, const AnchorTensors& 
 YAWBOX_API void decode_heatmap_head(const HeatmapHead& head, const HeatmapTensors& tensors,
                                     const DetectionViews& out, DeviceView<std::int32_t> count,
                                     const Workspace& workspace);
+YAWBOX_API void decode_model(const AnchorModel& model, EachHead<AnchorTensors> tensors,
+                             const DetectionViews& out, DeviceView<std::int32_t> count,
+                             const Workspace& workspace);
+YAWBOX_API void decode_model(const HeatmapModel& model, EachHead<HeatmapTensors> tensors,
+                             const DetectionViews& out, DeviceView<std::int32_t> count,
+                             const Workspace& workspace);
 
 }  // namespace yawbox::cuda

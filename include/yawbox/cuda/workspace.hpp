@@ -24,7 +24,8 @@ struct Workspace {
 };
 
 /// Enough scratch for any call within `limits`, whatever its data. For the heads, `limits.boxes` is
-/// `pre_max`, and `limits.anchors` the number of anchors, or of cells times classes. A call that
+/// `pre_max`, and `limits.anchors` the number of anchors, or of cells times classes;
+/// `every_class` multiplies both by the classes. `sizes_of` works them out for a model. A call that
 /// has too little throws before it queues anything.
 YAWBOX_API std::size_t scratch_bytes(const Limits& limits);
 

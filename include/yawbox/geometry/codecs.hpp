@@ -24,6 +24,13 @@ YAWBOX_GEOMETRY T diagonal(T dx, T dy) {
   return sqrt(mul_add(dx, dx, dy * dy));
 }
 
+/// For a base and an exponent from 0 to 1. The exponents 0 and 1 are exact.
+template <class T>
+YAWBOX_GEOMETRY T power(T base, T exponent) {
+  return select(exponent == T(0.0F), T(1.0F),
+                select(exponent == T(1.0F), base, exp(exponent * geometry::log(base))));
+}
+
 }  // namespace impl
 
 /// Sides are first raised to 1e-5, which keeps the result finite for collapsed boxes.
@@ -126,7 +133,15 @@ YAWBOX_GEOMETRY Box<T> decode_cell(const CellPrediction<T>& p, const Vector2<T>&
                      atan2(p.rotation.sin, p.rotation.cos))};
 }
 
-/// From the convention of older weights: width before length, and yaw clockwise from -y.
+/// The geometric mean of a score and a predicted IoU, which has the weight `rectifier`. The network
+/// gives that IoU on a scale from -1 to 1.
+template <class T>
+YAWBOX_GEOMETRY T rectified_score(T score, T iou, T rectifier) {
+  const T quality = clamp((iou + 1.0F) * 0.5F, T(0.0F), T(1.0F));
+  return impl::power(score, T(1.0F) - rectifier) * impl::power(quality, rectifier);
+}
+
+/// From the convention of the original CenterPoint: width before length, and yaw clockwise from -y.
 template <class T>
 YAWBOX_GEOMETRY Box<T> from_legacy_axes(const Box<T>& box) {
   return {box.x, box.y, box.z, box.dy, box.dx, box.dz, -box.yaw - half_turn<T> / 2};
