@@ -30,7 +30,9 @@ inline constexpr std::array<const char*, 8> nuscenes_attributes = {
 inline constexpr std::array<int, 10> nuscenes_ranges = {50, 50, 50, 50, 50, 40, 40, 40, 30, 30};
 /// A hit is nearer than this to its box of the truth, in metres. There is an AP for each.
 inline constexpr std::array<double, 4> nuscenes_distances = {0.5, 1, 2, 4};
-/// The errors of the hits at 2 m: of position, size, heading, velocity and attribute.
+/// The position there of the distance at which the hits' errors are measured.
+inline constexpr std::size_t nuscenes_error_distance = 2;
+/// The errors of position, size, heading, velocity and attribute.
 inline constexpr std::array<const char*, 5> nuscenes_errors = {"trans_err", "scale_err",
                                                                "orient_err", "vel_err", "attr_err"};
 

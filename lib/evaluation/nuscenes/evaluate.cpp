@@ -136,11 +136,11 @@ void score_class(int label, const Ranking& ranking, const Side& found, const Sid
   for (int kind = translation; kind <= attribute && has_error(label, kind); ++kind) {
     std::vector<double> hit_scores;
     std::vector<double> values;
-    for (const Hit& hit : hits[error_distance]) {
+    for (const Hit& hit : hits[nuscenes_error_distance]) {
       hit_scores.push_back(scores[hit.rank]);
       values.push_back(error_of(kind, found.boxes[hit.prediction], truth.boxes[hit.truth]));
     }
-    report.errors[kind] = mean_error(curves[error_distance], hit_scores, std::move(values));
+    report.errors[kind] = mean_error(curves[nuscenes_error_distance], hit_scores, std::move(values));
   }
 }
 
@@ -166,7 +166,7 @@ std::vector<std::string> explain(const NuScenesReport& report, const Side& found
                                  const Side& truth) {
   ConventionCheck conventions;
   for (int32_t row = 0; row < truth.size(); ++row) {
-    const int32_t partner = truth.partners[row][error_distance];
+    const int32_t partner = truth.partners[row][nuscenes_error_distance];
     if (partner != none) conventions.add(found.boxes[partner].box, truth.boxes[row].box);
   }
   std::vector<std::string> notes = conventions.notes();

@@ -13,10 +13,9 @@
 
 namespace yawbox::evaluation::nuscenes {
 
-// Positions in `nuscenes_classes`, `nuscenes_errors` and `nuscenes_distances`.
+// Positions in `nuscenes_classes` and `nuscenes_errors`.
 enum Label { motorcycle = 6, bicycle, traffic_cone, barrier };
 enum ErrorKind { translation, scale, orientation, velocity, attribute };
-inline constexpr std::size_t error_distance = 2;
 
 /// The surface counts as inside. This measures from a corner along three edges, as the devkit does,
 /// so that a centre on a face rounds to the same side.
