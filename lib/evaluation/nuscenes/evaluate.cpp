@@ -140,7 +140,8 @@ void score_class(int label, const Ranking& ranking, const Side& found, const Sid
       hit_scores.push_back(scores[hit.rank]);
       values.push_back(error_of(kind, found.boxes[hit.prediction], truth.boxes[hit.truth]));
     }
-    report.errors[kind] = mean_error(curves[nuscenes_error_distance], hit_scores, std::move(values));
+    report.errors[kind] =
+        mean_error(curves[nuscenes_error_distance], hit_scores, std::move(values));
   }
 }
 
