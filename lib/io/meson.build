@@ -5,7 +5,7 @@ json_flags = json.found() ? ['-DYAWBOX_HAS_JSON'] : []
 coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
 io_sources = []
-foreach family : ['benchmarks', 'boxes', 'files', 'kitti', 'points', 'poses', 'records', 'text']
+foreach family : ['benchmarks', 'boxes', 'columns', 'files', 'kitti', 'points', 'poses', 'records', 'text']
   subdir(family)
 endforeach
 

@@ -22,8 +22,20 @@
 namespace yawbox::adapters {
 namespace impl {
 
-/// PointField's constants.
-enum FieldType { int8 = 1, uint8, int16, uint16, int32, uint32, float32, float64 };
+/// PointField's constants. The last three are ROS 2's.
+enum FieldType {
+  int8 = 1,
+  uint8,
+  int16,
+  uint16,
+  int32,
+  uint32,
+  float32,
+  float64,
+  int64,
+  uint64,
+  boolean
+};
 
 /// Calls `visit` with a value of the field's type; returns false for an unknown type.
 template <class Visit>
@@ -34,7 +46,8 @@ bool with_type(int type, const Visit& visit) {
   return try_as(int8, std::int8_t()) || try_as(uint8, std::uint8_t()) ||
          try_as(int16, std::int16_t()) || try_as(uint16, std::uint16_t()) ||
          try_as(int32, std::int32_t()) || try_as(uint32, std::uint32_t()) ||
-         try_as(float32, float()) || try_as(float64, double());
+         try_as(float32, float()) || try_as(float64, double()) || try_as(int64, std::int64_t()) ||
+         try_as(uint64, std::uint64_t()) || try_as(boolean, std::uint8_t());
 }
 
 [[noreturn]] inline void fail(const std::string& problem) {
@@ -119,7 +132,8 @@ View<const T> columns_of(const Cloud& cloud, const std::array<std::string_view, 
                                                width, row_step, cloud.point_step);
       for (std::int64_t row = 0; row < image.rows(); ++row) {
         for (std::int64_t col = 0; col < width; ++col)
-          buffer[(row * width + col) * cols + k] = converted<T>(image(row, col));
+          buffer[(row * width + col) * cols + k] =
+              converted<T>(static_cast<double>(image(row, col)));
       }
     });
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "yawbox/io/file.hpp"
+#include "yawbox/io/read_options.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/progress.hpp"
 #include "yawbox/view.hpp"
@@ -47,9 +48,11 @@ class YAWBOX_API RowLines {
   std::vector<Run> runs_;
 };
 
-/// Reads a text table whose header names x, y, z, dx, dy, dz and yaw. Throws for a number that is
-/// not finite, a negative side or an empty frame. `name` stands for the text in messages.
-YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name);
+/// Reads a text table of x, y, z, dx, dy, dz and yaw, under any of their usual names. Throws for a
+/// number that is not finite, a negative side or an empty frame. The text must be UTF-8, and `name`
+/// stands for it in messages.
+YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name,
+                                    const ReadOptions& options = {});
 /// The same, but it also fills `lines`, and tells `progress` the bytes read.
 YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name, RowLines& lines,
                                     const ProgressCallback& progress);

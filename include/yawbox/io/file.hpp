@@ -20,8 +20,9 @@ YAWBOX_API bool has_extension(std::string_view path, std::string_view extension)
 /// A buffered destination whose every failure throws `Error`. Nothing is complete until `commit`.
 ///
 /// A file is written beside its place and then renamed, so that it is either whole or as it was.
-/// Links are followed and permissions kept. Pipes and devices are written directly; a closed pipe
-/// throws only in a process that ignores SIGPIPE.
+/// Until then it has no name, where the file system allows that, and so no signal can leave it
+/// behind. Links are followed and permissions kept. Pipes and devices are written directly; a
+/// closed pipe throws only in a process that ignores SIGPIPE.
 class YAWBOX_API Output {
  public:
   /// The path "-" is standard output.
@@ -45,6 +46,7 @@ class YAWBOX_API Output {
   static constexpr std::size_t buffer_bytes = 1 << 16;
 
   void open_temporary();
+  void link_nameless();
   void flush();
   [[noreturn]] void fail() const;
 

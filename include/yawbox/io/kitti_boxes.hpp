@@ -9,8 +9,8 @@ namespace yawbox::io {
 /// Files are read in double precision.
 using Box = yawbox::Box<double>;
 
-// The two conversions are OpenPCDet's, and undo each other. They move the centre of the bottom face
-// and stand the box upright again, so they are not quite rigid. Angles are not wrapped.
+// The two conversions undo each other. They move the centre of the bottom face, turn the heading
+// with it, and stand the box upright again, so they are not quite rigid. Angles are not wrapped.
 
 YAWBOX_API Box to_lidar_box(const KittiObject& object, const KittiCalibration& calibration);
 

@@ -25,6 +25,7 @@ class YAWBOX_API KittiCalibration {
   /// Only renames the axes. That keeps every overlap, but does not line boxes up with a scan.
   static KittiCalibration axes_only();
 
+  const Matrix3x4& camera_to_lidar() const { return camera_to_lidar_; }
   Point to_camera(const Point& lidar) const;
   Point to_lidar(const Point& camera) const;
   /// (u, v, s), where the pixel is (u / s, v / s) for s > 0. Throws if there is no P2.
@@ -43,7 +44,8 @@ class YAWBOX_API KittiCalibration {
   std::optional<Matrix3x4> camera_to_image_;
 };
 
-/// Reads R0_rect (or R_rect), Tr_velo_to_cam (or Tr_velo_cam) and, if it is there, P2. `name`
+/// Reads R0_rect (or R_rect), Tr_velo_to_cam (or Tr_velo_cam, or Tr_velo_to_cam_0) and, if it is
+/// there, P2. A matrix may be 4 x 4, and may be repeated unchanged. `name`
 /// stands for the text in messages.
 YAWBOX_API KittiCalibration parse_kitti_calibration(std::string_view text, const std::string& name);
 YAWBOX_API KittiCalibration read_kitti_calibration(const std::string& path);

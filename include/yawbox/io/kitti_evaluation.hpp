@@ -8,6 +8,7 @@
 
 #include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/kitti_labels.hpp"
+#include "yawbox/io/read_options.hpp"
 #include "yawbox/kitti.hpp"
 #include "yawbox/progress.hpp"
 
@@ -23,11 +24,13 @@ using yawbox::KittiScore;
 using yawbox::metric_name;
 
 struct KittiFolderOptions {
-  /// The frame numbers to score, such as "000008"; a repeated one counts once. The default is every
+  /// The frames to score, such as "000008"; a repeated one counts once. The default is every
   /// label file.
   std::optional<std::vector<std::string>> frames;
   /// Counts frames.
   ProgressCallback progress;
+  /// The benchmark has no use for a calibration.
+  ReadOptions read{};
 };
 
 /// Scores a folder of result files, or its `data` subfolder, against a folder of label files.

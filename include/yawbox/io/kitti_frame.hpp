@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ YAWBOX_API KittiFramePaths kitti_frame_paths(const std::string& folder, const st
 /// `frame` is the files' stem: "000008". Where there is no label_2/, as in KITTI's test set, the
 /// scene has no boxes.
 YAWBOX_API KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
-                                       int scan_width = 4);
+                                       std::optional<int> scan_width = {});
 
 /// Writes the three files, and puts none in place before all are complete. Boxes need
 /// `label_names`; those that the box column `ignore_mask` flags become DontCare. Without their

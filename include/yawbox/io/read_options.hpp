@@ -8,7 +8,8 @@ namespace yawbox::io {
 
 /// Says which of a file's columns holds one of ours.
 struct ColumnChoice {
-  /// Ours: "frame", "label", "score", "x" to "yaw", or "qw" to "qz".
+  /// Ours: "frame", "label", "score", "x" to "yaw", or "qw" to "qz". "other" says that the sources
+  /// are none of ours, whatever they are called.
   std::string name;
   /// The file's. Several are joined into a frame or a label, and none says that there is none.
   std::vector<std::string> sources;
@@ -30,13 +31,16 @@ struct ReadOptions {
   std::vector<ColumnChoice> columns;
   /// Of headings whose unit neither the format nor the header gives.
   std::optional<AngleUnit> angles;
-  /// Of text files, as iconv names it. Empty means UTF-8.
+  /// Of the text files that are not UTF-8, as iconv names it.
   std::string encoding;
   /// For KITTI labels: a calibration file, or a folder of them named like the labels.
   std::string calibration;
   std::optional<KittiAxes> axes;
   /// The floats of each point in a `.bin` scan.
   std::optional<int> scan_width;
+  /// Rows of different frames are wanted together, so a column that may tell frames apart is no
+  /// cause to throw.
+  bool all_frames = false;
 };
 
 }  // namespace yawbox::io

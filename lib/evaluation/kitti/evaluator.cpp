@@ -71,6 +71,8 @@ class ClassEvaluator {
     return result;
   }
 
+  bool are_all_detections_neutral() const { return own_detections_ > 0 && tall_detections_ == 0; }
+
  private:
   void add_detection(const Frame& frame, std::size_t row) {
     const KittiObject& object = frame.detections[row];
@@ -81,6 +83,8 @@ class ClassEvaluator {
       for (int t = 0; t < test_count; ++t) {
         is_supported_[t] |= supports(object, tests[t].metric);
       }
+      ++own_detections_;
+      tall_detections_ += detection.level < difficulties.size() ? 1 : 0;
       detection.excused = excusing_tests(frame.detection_shapes[row], frame.dont_cares);
     }
     objects_.detections.push_back(detection);
@@ -123,8 +127,45 @@ class ClassEvaluator {
   std::array<std::vector<Link>, test_count> links_;
   std::array<bool, test_count> is_supported_{};
   std::int64_t own_labels_ = 0;
+  std::int64_t own_detections_ = 0;
+  /// Those whose image box is high enough for some difficulty.
+  std::int64_t tall_detections_ = 0;
   /// The current frame's detections that are among the objects.
   std::vector<std::size_t> rows_;
+};
+
+constexpr const char* without_camera = "; `yawbox eval boxes` scores boxes without a camera";
+
+/// The types that the benchmark does not score.
+class OtherTypes {
+ public:
+  void add(const Objects& objects) {
+    for (const KittiObject& object : objects) {
+      const auto is_type = [&](std::string_view name) {
+        return equal_ignoring_case(object.type, name);
+      };
+      const auto is_scored = [&](const ClassRule& rule) { return is_type(rule.name); };
+      if (object.is_dont_care() || std::any_of(class_rules.begin(), class_rules.end(), is_scored))
+        continue;
+      if (std::any_of(names_.begin(), names_.end(), is_type)) continue;
+      has_more_ = names_.size() == most_named;
+      if (!has_more_) names_.push_back(object.type);
+    }
+  }
+
+  void explain(std::vector<std::string>& notes) const {
+    if (names_.empty()) return;
+    std::string list;
+    for (const std::string& name : names_) list += (list.empty() ? "" : ", ") + name;
+    notes.push_back("left out " + list + (has_more_ ? " and more" : "") +
+                    ": the benchmark scores only Car, Pedestrian and Cyclist, but `yawbox eval "
+                    "boxes` scores any class");
+  }
+
+ private:
+  static constexpr std::size_t most_named = 12;  // a line or two
+  std::vector<std::string> names_;
+  bool has_more_ = false;
 };
 
 bool has_metric(const KittiClassReport& report, KittiMetric metric) {
@@ -150,7 +191,8 @@ void explain_labels(const KittiClassReport& report, std::vector<std::string>& no
   const std::int64_t hard = report.labels.back();
   if (report.all_labels > 0 && hard == 0) {
     note("no label qualified: none of the " + std::to_string(report.all_labels) +
-         " has an image box over 25 pixels high, occlusion up to 2 and truncation up to 0.5");
+         " has an image box over 25 pixels high, occlusion up to 2 and truncation up to 0.5" +
+         without_camera);
   } else if (report.scores.empty()) {
     return;
   } else if (hard == 0) {
@@ -180,6 +222,7 @@ struct KittiEvaluator::State {
   std::vector<kitti::ClassEvaluator> classes{kitti::class_rules.begin(), kitti::class_rules.end()};
   std::int64_t frames = 0;
   std::int64_t without_angle = 0;
+  kitti::OtherTypes other_types;
   // Of the current frame.
   std::vector<kitti::Shape> detection_shapes;
   std::vector<kitti::Shape> dont_cares;
@@ -199,6 +242,8 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
   }
   State& state = *state_;
   ++state.frames;
+  state.other_types.add(labels);
+  state.other_types.add(detections);
   state.detection_shapes.clear();
   for (const KittiObject& detection : detections) {
     state.detection_shapes.emplace_back(detection);
@@ -220,7 +265,14 @@ KittiReport KittiEvaluator::report() const {
     result.classes[c] = state_->classes[c].report(state_->without_angle == 0);
     kitti::explain_absent_metrics(result.classes[c], result.notes);
     kitti::explain_labels(result.classes[c], result.notes);
+    if (state_->classes[c].are_all_detections_neutral()) {
+      result.notes.push_back(result.classes[c].name +
+                             ": AP is 0, since every detection is neutral: none has an image box "
+                             "of 25 pixels or higher" +
+                             kitti::without_camera);
+    }
   }
+  state_->other_types.explain(result.notes);
   if (state_->without_angle > 0) {
     result.notes.push_back("no aos, since alpha is -10 (not given) in " +
                            std::to_string(state_->without_angle) + " of the detections");

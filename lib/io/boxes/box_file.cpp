@@ -1,137 +1,152 @@
 #include "yawbox/io/box_file.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <utility>
 
-#include "io/kitti/fields.hpp"
+#include "io/boxes/sources.hpp"
+#include "io/files/formats.hpp"
+#include "io/kitti/label_file.hpp"
 #include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/io/kitti_boxes.hpp"
-#include "yawbox/io/kitti_folder.hpp"
+#include "yawbox/io/text.hpp"
 
-namespace yawbox::io {
+namespace yawbox::io::detail {
 namespace {
 
-bool is_folder(const std::string& path) {
-  std::error_code error;
-  return path != "-" && std::filesystem::is_directory(path, error);
+enum class Kind { blank, table, kitti, json };
+
+/// A bracket may also start a title, or a column's name.
+bool starts_like_json(std::string_view text) {
+  const std::size_t second = text.find_first_not_of(" \t\r\n", text.find_first_of("[{") + 1);
+  return (starts_with(trim(text), "[") || starts_with(trim(text), "{")) &&
+         (second == std::string_view::npos || text.find_first_of("{[\"]}", second) == second);
 }
 
-/// A table starts with names; a label, even a faulty one, with a type and many numbers.
-bool holds_kitti_labels(std::string_view text, const std::string& path) {
-  detail::Cursor cursor(text, path);
-  // A frame without objects has an empty file, but an empty table is an export that failed.
-  if (!cursor.skip_blank_lines()) return has_extension(path, ".txt");
-  if (cursor.peek() == '#') return false;
-  std::int64_t numbers = 0;
-  std::int64_t names = 0;
-  for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word()) {
-    const bool starts_like_number = word.find_first_of("+-.0123456789") == 0;
-    if (starts_like_number) {
-      ++numbers;
-    } else {
-      ++names;
-    }
-  }
-  constexpr int least_header_names = 7;    // x to yaw
-  constexpr int least_label_numbers = 10;  // of 14, so that a damaged label gets a label's message
-  return names >= 1 && names < least_header_names && numbers >= least_label_numbers;
+Kind kind_of(std::string_view text, const std::string& path, const Reading& reading) {
+  Cursor cursor(text, path);
+  if (!cursor.skip_comments())
+    return has_box_header(text, path, reading) ? Kind::table : Kind::blank;
+  if (starts_like_json(cursor.rest())) return Kind::json;
+  const bool may_follow_header = cursor.line() > 1;
+  return is_like_kitti_label(cursor) && !(may_follow_header && has_box_header(text, path, reading))
+             ? Kind::kitti
+             : Kind::table;
 }
 
-/// Gathers the objects of label files in a box table, with all that their lines say.
-class LabelTable {
+bool have_same_columns(const BoxTable& a, const BoxTable& b) {
+  return a.scores.has_value() == b.scores.has_value() &&
+         std::equal(a.columns.begin(), a.columns.end(), b.columns.begin(), b.columns.end(),
+                    [](const TextColumn& p, const TextColumn& q) { return p.name() == q.name(); });
+}
+
+/// A folder's tables, one below the other.
+class TableSource : public BoxSource {
  public:
-  LabelTable(std::string calibration_path, bool has_frames)
-      : calibration_path_(std::move(calibration_path)),
-        calibrates_each_frame_(is_folder(calibration_path_)),
-        has_frames_(has_frames) {
-    if (!calibration_path_.empty() && !calibrates_each_frame_) {
-      calibration_ = read_kitti_calibration(calibration_path_);
+  explicit TableSource(Reading& reading) : reading_(reading), headings_(reading) {}
+
+  std::int64_t add(const KittiFile& file, std::string_view text) override {
+    RowLines lines;
+    BoxTable part = parse_box_rows(text, file.path, reading_, headings_, lines, {});
+    if (table_.size() == 0) {
+      table_ = std::move(part);
+    } else if (part.size() > 0) {
+      if (!have_same_columns(table_, part)) {
+        fail_at(file.path, lines.line_of(0), "has other columns than the files before it");
+      }
+      append(part);
     }
-    for (std::size_t k = 0; k < detail::carried_fields; ++k) {
-      table_.columns.emplace_back(detail::field_names[k]);
-    }
+    return table_.size();
   }
 
-  void add(const KittiFile& file, std::string_view text) {
-    const std::vector<KittiObject> objects = parse_kitti_labels(text, file.path);
-    if (calibrates_each_frame_) {
-      calibration_ = read_kitti_calibration(calibration_path_ + '/' + file.frame + ".txt");
-    }
-    for (const KittiObject& object : objects) {
-      if (!object.is_dont_care()) add(file, object);
-    }
-  }
-
-  BoxFile finish() {
-    table_.columns.push_back(std::move(labels_));
-    if (has_frames_) table_.columns.push_back(std::move(frames_));
-    return {std::move(table_), calibration_path_.empty()};
+  BoxFile finish(const std::string& path) override {
+    headings_.finish(path);
+    return {std::move(table_)};
   }
 
  private:
-  void add(const KittiFile& file, const KittiObject& object) {
-    const auto [x, y, z, dx, dy, dz, yaw] =
-        detail::solid_of<double>(object, calibration_, file.path);
-    if (table_.size() == 0 && object.score) table_.scores.emplace();
-    if (object.score.has_value() != table_.scores.has_value()) {
-      detail::fail_at(file.path, object.line,
-                      std::string(object.score ? "has a score" : "has no score") +
-                          ", unlike the files before it");
-    }
-
-    table_.values.insert(table_.values.end(), {x, y, z, dx, dy, dz, yaw});
-    if (object.score) table_.scores->push_back(*object.score);
-    labels_.push_back(object.type);
-    frames_.push_back(file.frame);
-    for (std::size_t k = 0; k < detail::carried_fields; ++k) {
-      table_.columns[k].push_back(Digits(*detail::fields_of(object)[k]).view());
+  void append(const BoxTable& part) {
+    table_.values.insert(table_.values.end(), part.values.begin(), part.values.end());
+    if (part.scores)
+      table_.scores->insert(table_.scores->end(), part.scores->begin(), part.scores->end());
+    for (std::size_t k = 0; k < part.columns.size(); ++k) {
+      for (std::int64_t row = 0; row < part.size(); ++row)
+        table_.columns[k].push_back(part.columns[k][row]);
     }
   }
 
-  std::string calibration_path_;
-  bool calibrates_each_frame_;
-  bool has_frames_;
-  KittiCalibration calibration_ = KittiCalibration::axes_only();
+  Reading& reading_;
+  Headings headings_;
   BoxTable table_;
-  TextColumn labels_{"label"};
-  TextColumn frames_{"frame"};
 };
 
-BoxFile read_label_folder(const std::string& folder, const std::string& calibration,
-                          const ProgressCallback& progress) {
-  const std::vector<KittiFile> files = list_kitti_files(folder);
-  if (files.empty()) {
-    throw Error(folder + ": is a folder, but holds no KITTI label file named like 000008.txt");
+std::unique_ptr<BoxSource> source_for(Kind kind, Reading& reading) {
+  if (kind == Kind::table) return std::make_unique<TableSource>(reading);
+  return kind == Kind::json ? json_source(reading) : kitti_source(reading);
+}
+
+/// A file with frames of its own is a sequence, whose name goes before theirs.
+void add_frames(BoxFile& file) {
+  std::vector<TextColumn>& columns = file.table.columns;
+  const TextColumn* const own = file.table.frames();
+  TextColumn frames("frame");
+  for (const FolderPart& part : file.parts) {
+    for (std::int64_t row = part.first_row; row < part.end_row; ++row) {
+      const bool repeats = own != nullptr && (*own)[row] == part.frame;
+      frames.push_back(own == nullptr || repeats ? part.frame
+                                                 : part.frame + '/' + std::string((*own)[row]));
+    }
   }
-  LabelTable labels(calibration, true);
-  const auto count = static_cast<std::int64_t>(files.size());
-  for (std::int64_t i = 0; i < count; ++i) {
-    labels.add(files[i], read_file(files[i].path));
-    if (progress) progress(i + 1, count);
-  }
-  return labels.finish();
+  if (own != nullptr) columns.erase(columns.begin() + (own - columns.data()));
+  columns.push_back(std::move(frames));
 }
 
 }  // namespace
 
-BoxFile read_boxes(const std::string& path, const ReadOptions& options,
-                   const ProgressCallback& progress) {
-  return read_boxes(path, options.calibration, progress);
-}
-
-BoxFile read_boxes(const std::string& path, const std::string& calibration,
-                   const ProgressCallback& progress) {
-  if (is_folder(path)) return read_label_folder(path, calibration, progress);
-  const std::string text = read_file(path);
-  if (!holds_kitti_labels(text, path)) {
-    BoxFile file;
-    file.table = parse_box_table(text, path, file.lines, progress);
-    return file;
+BoxFile read_box_folder(const std::string& folder, const std::vector<KittiFile>& files,
+                        Reading& reading, const ProgressCallback& progress) {
+  std::unique_ptr<BoxSource> source;
+  std::vector<FolderPart> parts;
+  std::int64_t rows = 0;
+  for (const KittiFile& file : files) {
+    const std::string text = reading.read_text(file.path);
+    FolderPart& part = parts.emplace_back(FolderPart{file.frame, file.path, rows, rows});
+    if (Cursor(text, file.path).skip_comments()) {
+      if (!source) source = source_for(kind_of(text, file.path, reading), reading);
+      part.end_row = rows = source->add(file, text);
+    }
+    if (progress)
+      progress(static_cast<std::int64_t>(parts.size()), static_cast<std::int64_t>(files.size()));
   }
-  LabelTable labels(calibration, false);
-  labels.add({std::filesystem::path(path).stem(), path}, text);
-  return labels.finish();
+  if (!source) source = kitti_source(reading);
+  BoxFile whole = source->finish(folder);
+  whole.path = folder;
+  whole.parts = std::move(parts);
+  add_frames(whole);
+  restore_axes(whole, folder, reading);
+  return whole;
 }
 
-}  // namespace yawbox::io
+BoxFile read_box_file(const std::string& path, Reading& reading, const ProgressCallback& progress) {
+  if (is_folder(path)) return read_box_folder(path, require_label_files(path), reading, progress);
+  std::string bytes = read_file(path);
+  refuse_foreign_format(bytes, path);
+  const std::string text = reading.decode(std::move(bytes), path);
+  const Kind kind = kind_of(text, path, reading);
+  BoxFile file;
+  // A frame without objects has an empty file, but an empty table is an export that failed.
+  if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
+    Headings headings(reading);
+    file.table = parse_box_rows(text, path, reading, headings, file.lines, progress);
+    headings.finish(path);
+    restore_axes(file, path, reading);
+  } else {
+    const std::unique_ptr<BoxSource> source = source_for(kind, reading);
+    source->add({std::filesystem::path(path).stem(), path}, text);
+    file = source->finish(path);
+  }
+  file.path = path;
+  return file;
+}
+
+}  // namespace yawbox::io::detail

@@ -1,4 +1,7 @@
 io_sources += files(
   'box_file.cpp',
+  'box_rows.cpp',
   'box_table.cpp',
+  'headings.cpp',
+  'tool_json.cpp',
 )

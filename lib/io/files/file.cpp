@@ -67,6 +67,47 @@ bool is_standard_output(const struct stat& file) {
          stream.st_ino == file.st_ino;
 }
 
+/// The file that writing to the path makes, even if a link leads to one that is not there yet.
+std::string through_links(std::filesystem::path path) {
+  constexpr int most_links = 40;  // as the kernel follows
+  std::error_code error;
+  for (int k = 0; k < most_links && std::filesystem::is_symlink(path, error); ++k) {
+    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  }
+  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  return error ? path : whole;
+}
+
+/// The way to a file that has no name.
+std::string path_of(int descriptor) { return "/proc/self/fd/" + std::to_string(descriptor); }
+
+/// A file in that folder that vanishes with the process unless it is linked, or -1.
+int open_nameless([[maybe_unused]] const std::string& folder) {
+#ifdef O_TMPFILE
+  const int opened = ::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (opened < 0) return -1;
+  // It stays open until the commit, and must not stand in for a closed standard stream till then.
+  const bool can_link = ::access(path_of(opened).c_str(), F_OK) == 0;
+  const int descriptor = can_link ? ::fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+  ::close(opened);
+  return descriptor;
+#else
+  return -1;
+#endif
+}
+
+/// Tries hidden names beside the target until `create` finds one that is free. Empty if it fails.
+template <class Create>
+std::string create_beside(const std::string& target, const Create& create) {
+  const std::string prefix =
+      target.substr(0, target.rfind('/') + 1) + ".yawbox-" + std::to_string(::getpid()) + '-';
+  for (int attempt = 0;; ++attempt) {
+    std::string name = prefix + std::to_string(attempt);
+    if (create(name.c_str())) return name;
+    if (errno != EEXIST) return {};
+  }
+}
+
 }  // namespace
 
 std::string read_file(const std::string& path) {
@@ -100,9 +141,8 @@ Output::Output(const std::string& path) : name_(path == "-" ? "standard output" 
   } else {
     // Renaming would replace even a file that is protected against writing.
     if (exists && ::access(path.c_str(), W_OK) != 0) fail();
-    std::error_code error;
-    target_ = std::filesystem::weakly_canonical(path, error);
-    if (error) target_ = path;
+    if (!exists && errno == ELOOP) fail();
+    target_ = through_links(path);
     open_temporary();
     // Some file systems have no permissions, which is no reason to fail.
     if (exists) ::fchmod(descriptor_, status.st_mode & 0777);
@@ -117,13 +157,25 @@ Output::~Output() {
 
 // mkstemp would give the file mode 0600, whatever the umask.
 void Output::open_temporary() {
-  const std::string prefix =
-      target_.substr(0, target_.rfind('/') + 1) + ".yawbox-" + std::to_string(::getpid()) + '-';
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
-    temporary_ = prefix + std::to_string(attempt);
-    descriptor_ = ::open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (descriptor_ < 0 && errno != EEXIST) fail();
+  descriptor_ = open_nameless(std::filesystem::path(target_).parent_path());
+  if (descriptor_ >= 0) return;
+  temporary_ = create_beside(target_, [this](const char* name) {
+    descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return descriptor_ >= 0;
+  });
+  if (temporary_.empty()) fail();
+}
+
+// A link cannot replace a file, so one that does has a hidden name for a moment.
+void Output::link_nameless() {
+  const auto link = [source = path_of(descriptor_)](const char* name) {
+    return ::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+  };
+  if (!link(target_.c_str())) {
+    if (errno == EEXIST) temporary_ = create_beside(target_, link);
+    if (temporary_.empty()) fail();
   }
+  ::close(std::exchange(descriptor_, -1));
 }
 
 void Output::flush() {
@@ -138,12 +190,14 @@ void Output::flush() {
 void Output::close() {
   flush();
   if (descriptor_ < 0) return;
-  if (!temporary_.empty() && ::fsync(descriptor_) != 0) fail();
-  if (::close(std::exchange(descriptor_, -1)) != 0) fail();
+  if (!target_.empty() && ::fsync(descriptor_) != 0) fail();
+  const bool is_nameless = !target_.empty() && temporary_.empty();
+  if (!is_nameless && ::close(std::exchange(descriptor_, -1)) != 0) fail();
 }
 
 void Output::commit() {
   close();
+  if (descriptor_ >= 0) link_nameless();
   if (!temporary_.empty() && ::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
 }

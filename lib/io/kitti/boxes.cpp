@@ -15,6 +15,24 @@ namespace {
 /// Turns rotation_y into yaw, and yaw into rotation_y.
 double other_heading(double angle) { return -angle - pi / 2; }
 
+/// A linear map of the level plane, row by row.
+using Matrix2x2 = std::array<double, 4>;
+
+/// Takes the camera's (forward, left) to the LiDAR's (x, y).
+Matrix2x2 level_part(const KittiCalibration& calibration) {
+  const Matrix3x4& m = calibration.camera_to_lidar();
+  return {m[2], -m[0], m[6], -m[4]};
+}
+
+/// Exact for the identity, and within pi of the heading, so that nothing is wrapped.
+double turned(double heading, const Matrix2x2& m) {
+  const double c = std::cos(heading);
+  const double s = std::sin(heading);
+  const double x = m[0] * c + m[1] * s;
+  const double y = m[2] * c + m[3] * s;
+  return heading + std::atan2(c * y - s * x, c * x + s * y);
+}
+
 /// The corners as (u, v, s), taken in the camera's own upright frame.
 std::array<Point, 8> image_corners(const KittiObject& object, const KittiCalibration& calibration) {
   const KittiCalibration axes = KittiCalibration::axes_only();
@@ -32,7 +50,8 @@ std::array<Point, 8> image_corners(const KittiObject& object, const KittiCalibra
 Box to_lidar_box(const KittiObject& object, const KittiCalibration& calibration) {
   const auto [x, y, bottom] = calibration.to_lidar(object.location);
   const double z = bottom + object.height / 2;
-  return {x, y, z, object.length, object.width, object.height, other_heading(object.rotation_y)};
+  const double yaw = turned(other_heading(object.rotation_y), level_part(calibration));
+  return {x, y, z, object.length, object.width, object.height, yaw};
 }
 
 KittiObject to_kitti_object(const Box& box, const KittiCalibration& calibration) {
@@ -42,7 +61,8 @@ KittiObject to_kitti_object(const Box& box, const KittiCalibration& calibration)
   object.width = dy;
   object.length = dx;
   object.location = calibration.to_camera({x, y, z - dz / 2});
-  object.rotation_y = other_heading(yaw);
+  const auto [a, b, c, d] = level_part(calibration);
+  object.rotation_y = other_heading(turned(yaw, {d, -b, -c, a}));  // the inverse, but for its scale
   object.alpha = object.rotation_y - std::atan2(object.location[0], object.location[2]);
   return object;
 }

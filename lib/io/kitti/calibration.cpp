@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/kitti/fields.hpp"
 #include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/file.hpp"
@@ -56,25 +57,40 @@ std::optional<Matrix3x4> invert(const Matrix3x4& m) {
 struct Entry {
   std::string key;
   std::string_view other_key;
-  std::size_t size;
+  std::size_t columns;
   std::optional<Matrix3x4> numbers;
 };
 
 void read_entry(detail::Cursor& cursor, Entry& entry) {
-  if (entry.numbers) cursor.fail(entry.key + " is given twice");
-  Matrix3x4& numbers = entry.numbers.emplace();
+  std::array<double, 16> given{};
   std::size_t count = 0;
-  for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word(), ++count) {
+  for (auto word = cursor.take_word(); !word.empty() && word[0] != '#';
+       word = cursor.take_word(), ++count) {
     const auto value = parse_number(word);
     if (!value || !std::isfinite(*value)) {
       cursor.fail(detail::number_problem("an entry of " + entry.key, word));
     }
-    if (count < entry.size) numbers[count] = *value;
+    if (count < given.size()) given[count] = *value;
   }
-  if (count != entry.size) {
+  const std::size_t size = 3 * entry.columns;
+  if (count != size && count != given.size()) {
     cursor.fail(entry.key + " has " + std::to_string(count) + " numbers, but needs " +
-                std::to_string(entry.size));
+                std::to_string(size) + ", or 16");
   }
+  const std::size_t stride = count == size ? entry.columns : 4;
+  if (count == given.size()) {
+    const bool shifts = entry.columns == 3 && (given[3] != 0 || given[7] != 0 || given[11] != 0);
+    if (shifts || given[12] != 0 || given[13] != 0 || given[14] != 0 || given[15] != 1) {
+      cursor.fail(entry.key +
+                  " has 16 numbers, but is not a matrix padded with 0 0 0 1, row by row");
+    }
+  }
+  Matrix3x4 numbers{};
+  for (std::size_t k = 0; k < size; ++k)
+    numbers[k] = given[k / entry.columns * stride + k % entry.columns];
+  if (entry.numbers && *entry.numbers != numbers)
+    cursor.fail(entry.key + " is given twice, with other numbers");
+  entry.numbers = numbers;
 }
 
 /// The name that starts a line. The colon after it is optional.
@@ -127,19 +143,22 @@ Matrix3x4 KittiCalibration::lidar_to_image() const {
 }
 
 KittiCalibration parse_kitti_calibration(std::string_view text, const std::string& name) {
-  Entry rectification{"R0_rect", "R_rect", 9, {}};
-  Entry lidar{"Tr_velo_to_cam", "Tr_velo_cam", 12, {}};
-  Entry projection{"P2", "P2", 12, {}};
+  Entry rectification{"R0_rect", "R_rect", 3, {}};
+  Entry lidar{"Tr_velo_to_cam", "Tr_velo_cam", 4, {}};
+  Entry projection{"P2", "P2", 4, {}};
+  // Sets with several cameras, as Waymo's is once converted, keep their labels in the first.
+  Entry first_lidar{"Tr_velo_to_cam_0", "Tr_velo_to_cam0", 4, {}};
 
   for (detail::Cursor cursor(text, name); cursor.skip_blank_lines(); cursor.skip_line()) {
     const std::string_view key = take_key(cursor);
-    for (Entry* entry : {&rectification, &lidar, &projection}) {
+    for (Entry* entry : {&rectification, &lidar, &projection, &first_lidar}) {
       if (equal_ignoring_case(key, entry->key) || equal_ignoring_case(key, entry->other_key)) {
         read_entry(cursor, *entry);
       }
     }
   }
 
+  if (!lidar.numbers) lidar.numbers = first_lidar.numbers;
   if (!rectification.numbers || !lidar.numbers) {
     throw Error(name + ": has no " + (lidar.numbers ? rectification : lidar).key +
                 " line; a KITTI calibration needs R0_rect and Tr_velo_to_cam");
@@ -147,6 +166,17 @@ KittiCalibration parse_kitti_calibration(std::string_view text, const std::strin
   const Matrix3x4 lidar_to_camera = multiply(*rectification.numbers, *lidar.numbers);
   if (!invert(lidar_to_camera)) throw Error(name + ": R0_rect x Tr_velo_to_cam has no inverse");
   return KittiCalibration(lidar_to_camera, projection.numbers);
+}
+
+void detail::require_upright(const KittiCalibration& calibration, const std::string& path) {
+  const Matrix3x4& m = calibration.camera_to_lidar();
+  constexpr double least_cosine = 0.5;  // a roadside camera may look down by 45 degrees
+  if (-m[9] > least_cosine * std::hypot(m[1], m[5], m[9])) return;
+  throw Error(
+      path +
+      ": the camera's y axis does not point down, so the labels do not look like camera "
+      "coordinates; if they are in the LiDAR's frame, give --axes lidar (z is the centre) or "
+      "--axes lidar-bottom in place of --calib");
 }
 
 KittiCalibration read_kitti_calibration(const std::string& path) {

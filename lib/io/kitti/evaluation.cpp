@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <unordered_set>
+#include <utility>
 
+#include "io/kitti/label_file.hpp"
 #include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
 
@@ -13,27 +14,32 @@ namespace {
 using Files = std::vector<KittiFile>;
 using Objects = std::vector<KittiObject>;
 
-/// Where a frame's file would lie among the others.
-std::string path_for(const std::string& frame, const Files& others, const std::string& folder) {
-  namespace fs = std::filesystem;
-  return (others.empty() ? fs::path(folder) : fs::path(others.front().path).parent_path()) /
-         (frame + ".txt");
-}
+/// Reads the files of one folder, as KITTI defines them.
+class FrameReader {
+ public:
+  explicit FrameReader(detail::Reading& reading) : reading_(reading), conventions_(reading) {}
 
-Files listed_files(const std::vector<std::string>& frames, const Files& labels,
-                   const std::string& folder) {
-  Files listed;
-  std::unordered_set<const KittiFile*> seen;
-  for (const std::string& frame : frames) {
-    const KittiFile* const file = find_kitti_file(labels, frame);
-    if (file == nullptr) {
-      throw Error(path_for(frame, labels, folder) + ": is missing, but the list of frames has " +
-                  quote(frame));
+  Objects read(const std::string& path) {
+    const std::string text = reading_.read_text(path);
+    detail::LabelFile file = detail::parse_label_file(text, path, reading_);
+    detail::refuse_tracking_labels(file, path);
+    for (KittiObject& object : file.objects) {
+      conventions_.take(object, path);
+      const auto box = conventions_.stated_box(object);
+      if (!box || object.length <= 0) continue;
+      const KittiObject moved = to_kitti_object(*box, KittiCalibration::axes_only());
+      object.location = moved.location;
+      object.rotation_y = moved.rotation_y;
     }
-    if (seen.insert(file).second) listed.push_back(*file);
+    return std::move(file.objects);
   }
-  return listed;
-}
+
+  void finish(const std::string& folder) { conventions_.finish(folder); }
+
+ private:
+  detail::Reading& reading_;
+  detail::Conventions conventions_;
+};
 
 /// Those of `files` whose frame the others lack.
 Files unpaired(const Files& files, const Files& others) {
@@ -44,9 +50,9 @@ Files unpaired(const Files& files, const Files& others) {
   return left;
 }
 
-Objects read_detections(const std::string& path, const std::string& label_path,
+Objects read_detections(FrameReader& reader, const std::string& path, const std::string& label_path,
                         const Objects& labels) {
-  Objects detections = read_kitti_labels(path);
+  Objects detections = reader.read(path);
   // Such a line is a label that was copied along, and claims nothing.
   const auto is_region = [](const KittiObject& o) { return !o.score && o.is_dont_care(); };
   detections.erase(std::remove_if(detections.begin(), detections.end(), is_region),
@@ -59,7 +65,7 @@ Objects read_detections(const std::string& path, const std::string& label_path,
     const bool seems_swapped = !labels.empty() && labels.front().score;
     detail::fail_at(
         path, detections.front().line,
-        std::string("has 15 fields, but a result needs a 16th, the score") +
+        std::string("has no score, which a result needs as its 16th field") +
             (seems_swapped ? "; the labels have one, so are the folders swapped?" : ""));
   }
   for (KittiObject& detection : detections) detection.score = 1;
@@ -70,29 +76,32 @@ Objects read_detections(const std::string& path, const std::string& label_path,
 
 KittiReport evaluate_kitti(const std::string& label_folder, const std::string& result_folder,
                            const KittiFolderOptions& options) {
-  Files labels = list_kitti_files(label_folder);
+  Files labels = detail::require_label_files(label_folder);
   const Files results = list_kitti_files(result_folder);
-  if (labels.empty()) {
-    throw Error(label_folder + ": holds no KITTI label file named like 000008.txt");
-  }
-  if (options.frames) labels = listed_files(*options.frames, labels, label_folder);
+  if (options.frames) labels = detail::listed_files(*options.frames, labels, label_folder);
   const auto count = static_cast<std::int64_t>(labels.size());
   // To leave such a frame out would hide its misses.
   if (const Files missing = unpaired(labels, results); !missing.empty()) {
-    throw Error(path_for(missing.front().frame, results, result_folder) +
+    throw Error(detail::path_for(missing.front().frame, results, result_folder) +
                 ": is missing; there is no result file for " + std::to_string(missing.size()) +
                 " of the " + std::to_string(count) +
                 " frames. A frame without detections needs an empty file. To score only some "
                 "frames, list them in a file and give it with --frames");
   }
 
+  detail::Reading reading(options.read);
+  FrameReader label_reader(reading);
+  FrameReader result_reader(reading);
   KittiEvaluator evaluator;
   for (std::int64_t i = 0; i < count; ++i) {
-    const Objects objects = read_kitti_labels(labels[i].path);
+    const Objects objects = label_reader.read(labels[i].path);
     const std::string& result = find_kitti_file(results, labels[i].frame)->path;
-    evaluator.add_frame(objects, read_detections(result, labels[i].path, objects));
+    evaluator.add_frame(objects, read_detections(result_reader, result, labels[i].path, objects));
     if (options.progress) options.progress(i + 1, count);
   }
+  label_reader.finish(label_folder);
+  result_reader.finish(result_folder);
+  reading.refuse_idle_option(result_folder);
 
   KittiReport report = evaluator.report();
   if (!options.frames && results.size() > labels.size()) {

@@ -1,85 +1,179 @@
-#include "yawbox/io/kitti_folder.hpp"
-
 #include <algorithm>
 #include <filesystem>
+#include <tuple>
 #include <utility>
 
-#include "io/text/lines.hpp"
+#include "io/columns/names.hpp"
+#include "io/files/formats.hpp"
+#include "io/kitti/label_file.hpp"
+#include "io/text/fields.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/file.hpp"
+#include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::io {
 namespace {
 
-bool is_frame_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
+namespace fs = std::filesystem;
+using Files = std::vector<KittiFile>;
 
-/// Compares as the number does, at any length.
-auto value_of(std::string_view frame) {
+/// Numbers come first, and compare by value at any length.
+auto order_of(std::string_view frame) {
+  if (!detail::is_count(frame)) return std::tuple(true, std::size_t{0}, frame);
   frame.remove_prefix(std::min(frame.find_first_not_of('0'), frame.size()));
-  return std::pair(frame.size(), frame);
+  return std::tuple(false, frame.size(), frame);
 }
 
-std::vector<KittiFile> numbered_files(const std::string& folder) {
-  constexpr std::string_view extension = ".txt";
-  std::vector<KittiFile> files;
+/// Also takes off both of "scan.pcd.json".
+std::string_view without_extension(std::string_view name) {
+  for (const char* extension : {".txt", ".json", ".bin", ".pcd", ".npy", ".ply", ".png", ".jpg"}) {
+    if (has_extension(name, extension)) name = name.substr(0, name.rfind('.'));
+  }
+  return name;
+}
+
+/// Whether most of the line's fields are numbers. A calibration's lines start with a key and a
+/// colon.
+bool is_label_line(std::string_view line) {
+  constexpr int least_numbers = 4;  // of 7 or more, so that a damaged label is reported
+  int numbers = 0;
+  int words = 0;
+  for (std::size_t begin = 0, end = 0; begin < line.size(); begin = end + 1) {
+    end = std::min(line.find_first_of(" \t,;|", begin), line.size());
+    if (end == begin) continue;
+    if (numbers + words == 0 && line[end - 1] == ':') return false;
+    ++(parse_number(line.substr(begin, end - begin)) ? numbers : words);
+  }
+  return numbers >= least_numbers && numbers > words;
+}
+
+/// Tells a frame's file from notes and lists, whatever its encoding.
+bool holds_labels(const std::string& path) {
+  std::string text = read_file(path);
+  const auto is_not_ascii = [](char c) { return c == 0 || (c & 0x80) != 0; };
+  text.erase(std::remove_if(text.begin(), text.end(), is_not_ascii), text.end());
+  detail::Cursor cursor(text, path);
+  if (!cursor.skip_blank_lines()) return true;
+  if (has_extension(path, ".json")) {
+    return text.find("\"objects\"") != std::string::npos ||
+           text.find("\"psr\"") != std::string::npos ||
+           text.find_first_not_of("[] \t\r\n") == std::string::npos;
+  }
+  for (; !cursor.at_end(); cursor.skip_line()) {
+    if (is_label_line(cursor.rest_of_line())) return true;
+  }
+  return false;
+}
+
+Files frame_files(const std::string& folder, std::string_view extension) {
+  Files files;
   std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     const std::string& path = entry->path().native();
-    std::string_view frame = std::string_view(path).substr(path.rfind('/') + 1);
-    if (!has_extension(frame, extension)) continue;
-    frame.remove_suffix(extension.size());
-    if (is_frame_number(frame)) files.push_back({std::string(frame), path});
+    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+    if (name.front() == '.' || !has_extension(name, extension)) continue;
+    const std::string_view frame = without_extension(name);
+    if (detail::is_count(frame) || (!detail::is_folder(path) && holds_labels(path))) {
+      files.push_back({std::string(frame), path});
+    }
   }
   if (error) throw Error(folder + ": cannot list: " + error.message());
   return files;
 }
 
+Files unordered_files(const std::string& folder) {
+  for (const std::string& place :
+       {folder, std::string(fs::path(folder) / "data"), std::string(fs::path(folder) / "labels")}) {
+    if (place != folder && !detail::is_folder(place)) continue;
+    for (const char* extension : {".txt", ".json"}) {
+      if (Files files = frame_files(place, extension); !files.empty()) return files;
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
-std::vector<KittiFile> list_kitti_files(const std::string& folder) {
-  std::vector<KittiFile> files = numbered_files(folder);
-  const std::filesystem::path data = std::filesystem::path(folder) / "data";
-  std::error_code error;
-  if (files.empty() && std::filesystem::is_directory(data, error)) files = numbered_files(data);
-
+Files list_kitti_files(const std::string& folder) {
+  Files files = unordered_files(folder);
   std::sort(files.begin(), files.end(), [](const KittiFile& a, const KittiFile& b) {
-    return value_of(a.frame) < value_of(b.frame);
+    return order_of(a.frame) < order_of(b.frame);
   });
   for (std::size_t k = 1; k < files.size(); ++k) {
-    if (value_of(files[k - 1].frame) != value_of(files[k].frame)) continue;
+    if (order_of(files[k - 1].frame) != order_of(files[k].frame)) continue;
     const auto [first, second] = std::minmax(files[k - 1].path, files[k].path);
     throw Error((first + " and ").append(second).append(" are the same frame; remove one"));
   }
   return files;
 }
 
-const KittiFile* find_kitti_file(const std::vector<KittiFile>& files, std::string_view frame) {
-  const auto value = value_of(frame);
+const KittiFile* find_kitti_file(const Files& files, std::string_view frame) {
+  const auto order = order_of(frame);
   const auto file = std::partition_point(
-      files.begin(), files.end(), [&](const KittiFile& f) { return value_of(f.frame) < value; });
-  const bool is_found = file != files.end() && !frame.empty() && value_of(file->frame) == value;
-  return is_found ? &*file : nullptr;
+      files.begin(), files.end(), [&](const KittiFile& f) { return order_of(f.frame) < order; });
+  return file != files.end() && order_of(file->frame) == order ? &*file : nullptr;
 }
 
 std::vector<std::string> parse_kitti_split(std::string_view text, const std::string& name) {
   std::vector<std::string> frames;
-  for (detail::Cursor cursor(text, name); cursor.skip_blank_lines(); cursor.skip_line()) {
+  detail::Cursor cursor(text, name);
+  cursor.require_utf8();
+  for (; cursor.skip_comments(); cursor.skip_line()) {
     const std::string_view line = cursor.rest_of_line();
-    frames.emplace_back(cursor.take_word());
-    if (!is_frame_number(frames.back()) || !cursor.take_word().empty()) {
-      cursor.fail(quote(line) + " is not a frame number such as 000008");
-    }
+    constexpr std::string_view padding = " \t\",;";  // as a spreadsheet saves one column
+    const std::size_t first = line.find_first_not_of(padding);
+    if (first == std::string_view::npos) continue;
+    std::string_view frame = line.substr(first, line.find_last_not_of(padding) + 1 - first);
+    const bool is_one_name = frame.find_first_of(padding.substr(1)) == std::string_view::npos;
+    frame = without_extension(frame.substr(frame.find_last_of("/\\") + 1));
+    if (!is_one_name || frame.empty())
+      cursor.fail(quote(line) + " is not one frame's name, such as 000008");
+    const detail::ColumnName heading(frame);
+    const bool is_heading =
+        frames.empty() && (heading.place_in(detail::usual_names("frame")) ||
+                           heading.place_in(" id index name file filename token "));
+    if (!is_heading) frames.emplace_back(frame);
   }
   if (frames.empty()) throw Error(name + ": lists no frame");
   return frames;
 }
 
-std::vector<std::string> read_kitti_split(const std::string& path) {
-  return parse_kitti_split(read_file(path), path);
+std::vector<std::string> read_kitti_split(const std::string& path, const std::string& encoding) {
+  ReadOptions options;
+  options.encoding = encoding;
+  return parse_kitti_split(detail::Reading(options).read_text(path), path);
 }
 
+namespace detail {
+
+Files require_label_files(const std::string& folder) {
+  Files files = list_kitti_files(folder);
+  if (files.empty()) throw Error(folder + ": holds no label file, such as 000008.txt");
+  return files;
+}
+
+std::string path_for(const std::string& frame, const Files& others, const std::string& folder) {
+  return (others.empty() ? fs::path(folder) : fs::path(others.front().path).parent_path()) /
+         (frame + ".txt");
+}
+
+Files listed_files(const std::vector<std::string>& frames, const Files& files,
+                   const std::string& folder) {
+  Files listed;
+  std::vector<bool> is_listed(files.size());
+  for (const std::string& frame : frames) {
+    const KittiFile* const file = find_kitti_file(files, frame);
+    if (file == nullptr) {
+      throw Error(path_for(frame, files, folder) + ": is missing, but the list of frames has " +
+                  quote(frame));
+    }
+    if (!is_listed[file - files.data()]) listed.push_back(*file);
+    is_listed[file - files.data()] = true;
+  }
+  return listed;
+}
+
+}  // namespace detail
 }  // namespace yawbox::io

@@ -20,23 +20,16 @@ using detail::field_names;
 using detail::fields_of;
 using std::int64_t;
 
-std::int32_t label_of(const std::string& type, std::vector<std::string>& names) {
-  const auto is_type = [&](const std::string& name) { return equal_ignoring_case(name, type); };
-  const auto label = std::find_if(names.begin(), names.end(), is_type) - names.begin();
-  if (label == static_cast<int64_t>(names.size())) names.push_back(type);
-  return static_cast<std::int32_t>(label);
-}
-
 void set_objects(const std::vector<KittiObject>& objects, const KittiCalibration& calibration,
                  const std::string& path, Scene& scene) {
-  scene.label_names = {"Car",     "Van",  "Truck", "Pedestrian", "Person_sitting",
-                       "Cyclist", "Tram", "Misc"};
+  scene.label_names = detail::kitti_types();
   std::vector<float> boxes;
   std::vector<std::int32_t> labels;
   for (const KittiObject& object : objects) {
-    const auto [x, y, z, dx, dy, dz, yaw] = detail::solid_of<float>(object, calibration, path);
+    const auto [x, y, z, dx, dy, dz, yaw] =
+        detail::solid_of<float>(object, to_lidar_box(object, calibration), path);
     boxes.insert(boxes.end(), {x, y, z, dx, dy, dz, yaw});
-    labels.push_back(label_of(object.type, scene.label_names));
+    labels.push_back(detail::label_of(object.type, scene.label_names));
   }
   scene.set_boxes(View<const float>(boxes.data(), static_cast<int64_t>(labels.size()), 7), labels);
 
@@ -111,7 +104,8 @@ KittiFramePaths kitti_frame_paths(const std::string& folder, const std::string& 
           root / "label_2" / (frame + ".txt")};
 }
 
-KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame, int scan_width) {
+KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
+                            std::optional<int> scan_width) {
   const KittiFramePaths paths = kitti_frame_paths(folder, frame);
   KittiFrame kitti;
   kitti.scene = scene_of(read_scan(paths.scan, scan_width));
@@ -130,8 +124,10 @@ KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
       }
     }
   }
-  set_objects(objects, parse_kitti_calibration(kitti.calibration, paths.calibration), paths.labels,
-              kitti.scene);
+  const KittiCalibration calibration =
+      parse_kitti_calibration(kitti.calibration, paths.calibration);
+  if (!objects.empty()) detail::require_upright(calibration, paths.calibration);
+  set_objects(objects, calibration, paths.labels, kitti.scene);
   return kitti;
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/columns/names.hpp"
 #include "io/kitti/fields.hpp"
+#include "io/kitti/label_file.hpp"
 #include "io/text/decimal.hpp"
 #include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
@@ -15,25 +17,32 @@ using detail::Cursor;
 using detail::field_names;
 using detail::fields_of;
 
-constexpr std::size_t label_fields = 15;
-constexpr std::size_t result_fields = 16;
+using detail::label_fields;
+using detail::LabelFile;
 
-/// Throws if the line at `cursor` has the wrong number of fields.
-void check_field_count(Cursor cursor) {
-  const std::string_view line = cursor.rest_of_line();
+/// Fewer than a label has, so that two lines that ran together are refused.
+constexpr std::size_t max_further_fields = 12;
+
+std::size_t count_words(Cursor cursor) {
   std::size_t count = 0;
-  bool starts_with_ids = true;
-  for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word(), ++count) {
-    if (count < 3) starts_with_ids &= parse_number(word).has_value() == (count < 2);
-  }
-  if (count == label_fields || count == result_fields) return;
-  const bool is_tracking =
-      starts_with_ids && count >= label_fields + 2 && count <= result_fields + 2;
-  cursor.fail(quote(line) + " has " + std::to_string(count) + (count == 1 ? " field" : " fields") +
-              ", but a KITTI label has 15, or 16 with a score" +
-              (is_tracking ? "; it looks like a tracking label, which starts with a frame and a "
-                             "track id"
-                           : ""));
+  while (!cursor.take_word().empty()) ++count;
+  return count;
+}
+
+bool starts_with_ids(Cursor line) {
+  return parse_number(line.take_word()) && parse_number(line.take_word()) &&
+         !parse_number(line.take_word());
+}
+
+/// Throws if the line at `cursor` has too few or too many fields.
+void check_field_count(const Cursor& cursor) {
+  const std::size_t count = count_words(cursor);
+  const std::size_t least = label_fields + (starts_with_ids(cursor) ? 2 : 0);
+  if (count >= least && count <= least + max_further_fields) return;
+  cursor.fail(quote(cursor.rest_of_line()) + " has " + std::to_string(count) +
+              (count == 1 ? " field" : " fields") + ", but a KITTI label has " +
+              std::to_string(least) +
+              (count < least ? ", or one more with a score" : ", and at most 12 more"));
 }
 
 double take_number(Cursor& cursor, std::string_view name, const Cursor& line) {
@@ -57,30 +66,90 @@ double take_number(Cursor& cursor, std::string_view name, const Cursor& line) {
   cursor.fail(detail::number_problem(name, word));
 }
 
-void read_object(Cursor& cursor, KittiObject& object) {
-  const Cursor line = cursor;
+void read_object(Cursor& cursor, LabelFile& file) {
+  const Cursor start = cursor;
+  detail::LabelLine& line = file.lines.emplace_back();
+  if (file.is_tracking) {
+    if (!starts_with_ids(start))
+      cursor.fail("does not start with a frame and a track, unlike the lines before it");
+    for (int k = 0; k < 2; ++k) cursor.take_word();
+    line.before = start.rest().substr(0, start.rest().size() - cursor.rest().size());
+  }
+  KittiObject& object = file.objects.emplace_back();
   object.line = cursor.line();
   object.type = cursor.take_word();
   const auto numbers = fields_of(object);
   for (std::size_t k = 0; k < numbers.size(); ++k) {
-    *numbers[k] = take_number(cursor, field_names[k], line);
+    *numbers[k] = take_number(cursor, field_names[k], start);
   }
-  cursor.skip_blanks();
-  if (cursor.at_line_end()) return;
-  object.score = take_number(cursor, "score", line);
-  if (!cursor.take_word().empty()) check_field_count(line);
+  line.after = cursor.take_until([](char c) { return c == '#' || detail::is_line_end(c); });
+  line.whole = start.rest().substr(0, start.rest().size() - cursor.rest().size());
 }
 
 /// A line that lost a field would otherwise pass for a label among results.
-void check_scores_agree(const std::vector<KittiObject>& objects, const std::string& name) {
+void count_further_fields(LabelFile& file, const std::string& name) {
   const KittiObject* first = nullptr;
-  for (const KittiObject& object : objects) {
+  for (std::size_t k = 0; k < file.objects.size(); ++k) {
+    const KittiObject& object = file.objects[k];
+    const std::size_t count = count_words({file.lines[k].after, name});
+    if (count > max_further_fields)
+      detail::fail_at(name, object.line,
+                      "has more than the limit of 12 fields after those of a KITTI label");
     if (object.is_dont_care()) continue;
-    if (first == nullptr) first = &object;
-    if (object.score.has_value() == first->score.has_value()) continue;
-    detail::fail_at(name, object.line,
-                    std::string(object.score ? "has a score" : "has no score") +
-                        " (a 16th field), unlike line " + std::to_string(first->line));
+    if (first == nullptr) {
+      first = &object;
+      file.further_fields = count;
+    }
+    if (count == file.further_fields) continue;
+    const char* const problem = count + file.further_fields > 1 ? "has another number of fields"
+                                : count == 1                    ? "has a score (a 16th field)"
+                                                                : "has no score (a 16th field)";
+    detail::fail_at(name, object.line, problem + (", unlike line " + std::to_string(first->line)));
+  }
+}
+
+std::string_view word_at(std::string_view text, std::size_t index, const std::string& name) {
+  Cursor cursor(text, name);
+  while (index-- > 0) cursor.take_word();
+  return cursor.take_word();
+}
+
+/// Alone, a 16th field is the score unless it is a name. Among others it may as well be a camera's
+/// number, so it must look like one.
+bool starts_with_scores(const LabelFile& file, const std::string& name) {
+  bool has_fraction = false;
+  for (std::size_t k = 0; k < file.lines.size(); ++k) {
+    if (file.objects[k].is_dont_care()) continue;
+    const std::string_view word = word_at(file.lines[k].after, 0, name);
+    const auto value = parse_number(word);
+    if (file.further_fields == 1)
+      return value || word.find_first_not_of("0123456789+-.,%") == std::string_view::npos;
+    if (!value || *value < 0 || *value > 1) return false;
+    has_fraction |= !detail::is_count(word);
+  }
+  return has_fraction || file.further_fields == 0;
+}
+
+void read_scores(LabelFile& file, const std::string& name, detail::Reading& reading) {
+  const std::size_t first = label_fields + (file.is_tracking ? 2 : 0) + 1;
+  detail::Source stated;
+  if (!reading.options.columns.empty()) {
+    detail::ColumnNames numbers;
+    for (std::size_t k = 0; k < file.further_fields; ++k)
+      numbers.emplace_back(std::to_string(first + k));
+    stated = detail::find_source("score", numbers, reading.options.columns);
+  }
+  if (stated.choice) reading.used_columns[*stated.choice] = true;
+  if (!stated.columns.empty()) file.score_field = stated.columns[0];
+  if (!stated.choice && starts_with_scores(file, name)) file.score_field = 0;
+
+  for (std::size_t k = 0; file.score_field && k < file.lines.size(); ++k) {
+    KittiObject& object = file.objects[k];
+    const std::string_view word = word_at(file.lines[k].after, *file.score_field, name);
+    if (word.empty()) continue;
+    object.score = parse_number(word);
+    if (!object.score || !std::isfinite(*object.score))
+      detail::fail_at(name, object.line, detail::number_problem("score", word));
   }
 }
 
@@ -107,12 +176,43 @@ void append_object(const KittiObject& object, std::size_t index, std::string& te
 
 }  // namespace
 
-std::vector<KittiObject> parse_kitti_labels(std::string_view text, const std::string& name) {
-  std::vector<KittiObject> objects;
+bool detail::is_like_kitti_label(Cursor line) {
+  const bool starts_with_type = starts_with_ids(line) || !parse_number(Cursor(line).take_word());
+  std::size_t numbers = 0;
+  std::size_t names = 0;
+  for (auto word = line.take_word(); !word.empty(); word = line.take_word()) {
+    if (word.back() == ',' || word.back() == ';' || word == "|") return false;
+    ++(word.find_first_of("+-.0123456789") == 0 ? numbers : names);
+  }
+  constexpr std::size_t least_numbers =
+      10;  // of 14, so that a damaged label gets a label's message
+  return numbers > names && numbers >= (starts_with_type ? least_numbers : label_fields);
+}
+
+LabelFile detail::parse_label_file(std::string_view text, const std::string& name,
+                                   Reading& reading) {
+  LabelFile file;
   Cursor cursor(text, name);
-  for (; cursor.skip_blank_lines(); cursor.skip_line()) read_object(cursor, objects.emplace_back());
-  check_scores_agree(objects, name);
-  return objects;
+  cursor.require_utf8();
+  file.is_tracking = cursor.skip_comments() && starts_with_ids(cursor);
+  for (; cursor.skip_comments(); cursor.skip_line()) read_object(cursor, file);
+  count_further_fields(file, name);
+  read_scores(file, name, reading);
+  return file;
+}
+
+void detail::refuse_tracking_labels(const LabelFile& file, const std::string& name) {
+  if (!file.is_tracking) return;
+  fail_at(name, file.objects.front().line,
+          "is a tracking label, which starts with a frame and a track; `eval boxes` and read_boxes "
+          "take those");
+}
+
+std::vector<KittiObject> parse_kitti_labels(std::string_view text, const std::string& name) {
+  detail::Reading reading({});
+  LabelFile file = detail::parse_label_file(text, name, reading);
+  detail::refuse_tracking_labels(file, name);
+  return std::move(file.objects);
 }
 
 std::vector<KittiObject> read_kitti_labels(const std::string& path) {

@@ -1,8 +1,11 @@
 io_sources += files(
   'boxes.cpp',
   'calibration.cpp',
+  'conventions.cpp',
+  'data_set.cpp',
   'evaluation.cpp',
   'folder.cpp',
   'frame.cpp',
+  'label_table.cpp',
   'labels.cpp',
 )

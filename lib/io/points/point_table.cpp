@@ -1,13 +1,10 @@
 #include "yawbox/io/point_table.hpp"
 
-#include <cstring>
+#include <cmath>
 
 #include "io/text/rows.hpp"
-#include "io/text/table_reader.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/io/pcd.hpp"
-
-static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scans are copied as they lie in memory");
+#include "yawbox/io/text.hpp"
 
 namespace yawbox::io {
 
@@ -21,38 +18,40 @@ PointTable positions_of(const Scan& scan) {
   return table;
 }
 
-PointTable parse_point_table(std::string_view text, const std::string& name) {
-  detail::TableReader reader({text, name}, {"x", "y", "z"}, 3);
-  PointTable table;
-  table.values.reserve(reader.estimate_rows() * 3);
-  while (reader.next()) {
-    table.values.insert(table.values.end(), reader.numbers().begin(), reader.numbers().end());
-  }
-  table.columns = reader.take_text_columns();
-  return table;
-}
-
 PointTable select_rows(const PointTable& table, View<const std::int32_t> rows) {
   detail::Rows all("select_rows", table.size());
   all.choose(rows);
-  return {all.pick("values", table.values, 3), all.pick(table.columns), table.sensor};
+  PointTable selected{all.pick("values", table.values, 3), all.pick(table.columns), table.sensor};
+  for (const Channel& channel : table.channels) {
+    selected.channels.push_back(
+        {channel.name, all.pick("the channel " + quote(channel.name), channel.values, 1)});
+  }
+  return selected;
 }
 
-Scan read_scan(const std::string& path, int width) {
-  if (width < 3) {
-    throw Error("read_scan: width must be at least 3, but is " + std::to_string(width));
+void spell_out_channels(PointTable& table) {
+  for (const Channel& channel : table.channels) {
+    TextColumn& column = table.columns.emplace_back(channel.name);
+    for (const double value : channel.values) {
+      const auto narrow = static_cast<float>(value);
+      column.push_back(
+          (narrow == value && value != std::floor(value) ? Digits(narrow) : Digits(value)).view());
+    }
   }
-  const std::string bytes = read_file(path);
-  const std::size_t point_bytes = width * sizeof(float);
-  if (bytes.size() % point_bytes != 0) {
-    throw Error(path + ": its " + std::to_string(bytes.size()) +
-                " bytes are not a whole number of points of " + std::to_string(width) +
-                " floats (" + std::to_string(point_bytes) +
-                " bytes); the file is cut short, or its points have another width");
+  table.channels.clear();
+}
+
+void check_fits_float32(View<const double> rows, const std::string& name) {
+  constexpr double farthest = 16384;  // metres; from here on float32's step is 2 mm
+  for (std::int64_t row = 0; row < rows.rows(); ++row) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double value = rows(row, axis);
+      if (!std::isfinite(value) || std::abs(value) <= farthest) continue;
+      throw Error(name + ": row " + std::to_string(row) + " has the coordinate " +
+                  Digits(value).string() +
+                  ", but a scene is in float32, within 16384 m of the sensor");
+    }
   }
-  Scan scan{std::vector<float>(bytes.size() / sizeof(float)), width};
-  if (!bytes.empty()) std::memcpy(scan.values.data(), bytes.data(), bytes.size());
-  return scan;
 }
 
 int usual_scan_width(const std::string& path) { return has_extension(path, ".pcd.bin") ? 5 : 4; }
@@ -63,18 +62,6 @@ void write_scan(View<const float> points, Output& output) {
       output.write({points.address(row, col), sizeof(float)});
     }
   }
-}
-
-PointTable read_points(const std::string& path, const ReadOptions& options) {
-  return read_points(path, options.scan_width);
-}
-
-PointTable read_points(const std::string& path, std::optional<int> scan_width) {
-  if (has_extension(path, ".bin")) {
-    return positions_of(read_scan(path, scan_width.value_or(usual_scan_width(path))));
-  }
-  if (has_extension(path, ".pcd")) return table_of(read_pcd(path));
-  return parse_point_table(read_file(path), path);
 }
 
 }  // namespace yawbox::io

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 
@@ -13,9 +14,19 @@ inline bool ends_field(char c, char separator) {
   return c == separator || is_line_end(c) || (separator == ' ' && c == '\t');
 }
 
-/// Among the rows a comment needs a space after its mark, since "#12" may be a name.
-inline bool starts_comment(std::string_view text) {
-  return starts_with(text, "#") && (text.size() == 1 || text[1] == ' ' || is_line_end(text[1]));
+/// In the order in which they are tried.
+inline constexpr char separators[] = {',', ';', '\t', '|', ' '};
+
+/// Undoes `CsvWriter::text`'s guard against formulas.
+inline std::string_view without_guard(std::string_view text) {
+  const bool is_guarded = !text.empty() && text.front() == '\'' && looks_like_formula(text);
+  return is_guarded ? text.substr(1) : text;
+}
+
+inline std::string with_decimal_point(std::string_view number) {
+  std::string text(number);
+  std::replace(text.begin(), text.end(), ',', '.');
+  return text;
 }
 
 /// Passes the blanks that may surround a field.

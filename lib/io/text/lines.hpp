@@ -15,6 +15,27 @@ inline bool starts_with(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }
 
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+/// Whether the text is only digits, padding aside.
+inline bool is_count(std::string_view text) {
+  text = trim(text);
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+/// Of "#" or "//"; 0 if the text starts with neither.
+inline std::size_t comment_mark_size(std::string_view text) {
+  if (starts_with(text, "//")) return 2;
+  return starts_with(text, "#") ? 1 : 0;
+}
+
+/// The offset of the first byte that is not UTF-8, or `npos`.
+std::size_t find_invalid_utf8(std::string_view text);
+
 /// Whether a spreadsheet would run the text as a formula, once leading apostrophes are gone.
 bool looks_like_formula(std::string_view text);
 
@@ -40,6 +61,21 @@ class Cursor {
   /// The end of the text reads as a line end.
   char peek() const { return at_end() ? '\n' : *next_; }
   bool at_line_end() const { return is_line_end(peek()); }
+
+  /// A cursor to which the end of this line is the end of the text.
+  Cursor line_alone() const {
+    Cursor alone = *this;
+    alone.end_ = next_ + rest_of_line().size();
+    return alone;
+  }
+
+  /// Throws unless the rest is UTF-8, as a text that holds names must be.
+  void require_utf8() const;
+
+  /// Each of the files that were joined with `cat` may start with one.
+  void skip_byte_order_mark() {
+    if (starts_with(rest(), "\xEF\xBB\xBF")) advance(3);
+  }
 
   /// Moves within the line.
   void advance(std::size_t count = 1) { next_ += count; }
@@ -74,8 +110,12 @@ class Cursor {
 
   /// Moves to the start of the next line that is not blank. False if there is none.
   bool skip_blank_lines();
+  /// The same, but it also passes comments.
+  bool skip_comments();
 
  private:
+  [[noreturn]] void fail_ahead(std::size_t offset, const std::string& problem) const;
+
   const char* next_;
   const char* end_;
   const std::string* name_;

@@ -2,6 +2,7 @@ io_sources += files(
   'fields.cpp',
   'lines.cpp',
   'table.cpp',
+  'table_header.cpp',
   'table_reader.cpp',
   'text.cpp',
 )

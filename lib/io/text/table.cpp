@@ -30,13 +30,26 @@ void normalise_number(std::string& text) {
   if (*value < 0) text.insert(0, 1, '-');
 }
 
+/// The same for each part of a name that was joined, such as 0001/000008.
+void normalise_parts(std::string& text) {
+  if (text.find('/') == std::string::npos) return normalise_number(text);
+  std::string whole;
+  for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+    end = std::min(text.find('/', begin), text.size());
+    std::string part = text.substr(begin, end - begin);
+    normalise_number(part);
+    whole.append(begin == 0 ? "" : "/").append(part);
+  }
+  text = whole;
+}
+
 bool needs_quotes(std::string_view text) {
   if (text.empty()) return false;
   // A spreadsheet may split at semicolons or tabs, and so expose a formula that follows one.
   const auto is_special = [](char c) {
     return c == ',' || c == ';' || c == '\t' || c == '"' || detail::is_line_end(c);
   };
-  return text.front() == ' ' || text.back() == ' ' || detail::starts_with(text, "# ") ||
+  return text.front() == ' ' || text.back() == ' ' || detail::comment_mark_size(text) > 0 ||
          std::any_of(text.begin(), text.end(), is_special);
 }
 
@@ -51,7 +64,7 @@ const TextColumn* find_column(const std::vector<TextColumn>& columns, std::strin
 
 std::int32_t Categories::id(std::string_view text) {
   key_ = text;
-  normalise_number(key_);
+  normalise_parts(key_);
   if (ignore_case_) std::transform(key_.begin(), key_.end(), key_.begin(), to_lower);
   const auto [entry, is_new] = ids_.try_emplace(key_, static_cast<std::int32_t>(names_.size()));
   if (is_new) names_.emplace_back(text);

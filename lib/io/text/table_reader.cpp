@@ -1,6 +1,7 @@
 #include "io/text/table_reader.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "io/text/decimal.hpp"
@@ -11,28 +12,8 @@
 namespace yawbox::io::detail {
 namespace {
 
-using Names = std::vector<std::string_view>;
-
 /// A field that a row leaves out still takes memory, which must follow the size of the file.
 constexpr std::size_t max_omitted_fields = 64;
-
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-/// Undoes `CsvWriter::text`'s guard against formulas.
-std::string_view without_guard(std::string_view text) {
-  const bool is_guarded = !text.empty() && text.front() == '\'' && looks_like_formula(text);
-  return is_guarded ? text.substr(1) : text;
-}
-
-std::string with_decimal_point(std::string_view number) {
-  std::string text(number);
-  std::replace(text.begin(), text.end(), ',', '.');
-  return text;
-}
 
 /// As in 1,234 but not 0,234 or 1,23. The number must have one comma.
 bool may_have_thousands_comma(std::string_view number) {
@@ -41,107 +22,54 @@ bool may_have_thousands_comma(std::string_view number) {
   return comma >= 1 && comma <= 3 && number.front() != '0' && number.size() == comma + 4;
 }
 
-std::string join(const Names& names) {
-  std::string list;
-  for (const std::string_view name : names) list.append(list.empty() ? "" : ", ").append(name);
-  return list;
-}
-
 std::ptrdiff_t count_name(const std::vector<std::string>& header, std::string_view name) {
   return std::count_if(header.begin(), header.end(),
                        [name](const std::string& own) { return equal_ignoring_case(own, name); });
 }
 
-/// One way to read a line as the header.
-struct Header {
-  char separator;
-  Cursor end;
-  std::vector<std::string> names;
-  Names missing;
-  std::string_view line{};
-};
-
-Header split_header(Cursor cursor, char separator, const Names& required) {
-  Header header{separator, cursor, {}, {}};
-  std::string scratch;
-  try {
-    do {
-      header.names.emplace_back(without_guard(trim(take_field(header.end, separator, scratch))));
-    } while (header.names.size() <= max_columns && skip_separator(header.end, separator));
-  } catch (const Error&) {  // Quotes pair up only under the right separator.
-    header.names.clear();
-  }
-  for (const std::string_view name : required) {
-    if (count_name(header.names, name) == 0) header.missing.push_back(name);
-  }
+TableHeader header_naming(const Cursor& cursor, Names required, std::size_t count) {
+  required.resize(count);
+  TableHeader header = find_header(cursor, required, [&](const std::vector<std::string>& fields) {
+    Names lacking;
+    for (const std::string_view name : required) {
+      if (count_name(fields, name) == 0) lacking.push_back(name);
+    }
+    return lacking;
+  });
+  if (header.is_absent()) fail_without_header(header.start, required);
   return header;
 }
 
-/// Whether columns were lined up with several tabs, which leaves gaps between the names.
-bool has_gaps(const Header& header) {
-  const auto is_named = [](const std::string& name) { return !name.empty(); };
-  const auto end = header.names.end();
-  const auto gap =
-      std::find_if_not(std::find_if(header.names.begin(), end, is_named), end, is_named);
-  return std::any_of(gap, end, is_named);
-}
-
-Header best_header(const Cursor& cursor, const Names& required) {
-  Header best = split_header(cursor, ',', required);
-  for (const char separator : {';', '\t', ' '}) {
-    Header other = split_header(cursor, separator, required);
-    const bool ties = other.missing.size() == best.missing.size();
-    const bool is_too_wide = other.names.size() > max_columns;
-    if (other.missing.size() < best.missing.size() ||
-        (ties && (is_too_wide || (best.separator == '\t' && has_gaps(best))))) {
-      best = std::move(other);
-    }
+/// Stops, and gives 0, at quotes that do not pair up.
+std::size_t count_fields(Cursor row, char separator) {
+  std::string scratch;
+  std::size_t count = 0;
+  try {
+    do {
+      take_field(row, separator, scratch);
+      ++count;
+    } while (skip_separator(row, separator));
+  } catch (const Error&) {
+    return 0;
   }
-  return best;
+  return count;
 }
 
-/// Passes "#" or "//", which NumPy and CloudCompare also put before the header itself.
-bool skip_comment_mark(Cursor& cursor) {
-  const std::string_view rest = cursor.rest();
-  const std::size_t size = starts_with(rest, "//") ? 2 : starts_with(rest, "#") ? 1 : 0;
-  cursor.advance(size);
-  if (size > 0) cursor.skip_blanks();
-  return size > 0;
-}
-
-/// Whether a comment names most of the columns. It comes alone, so that its quotes end with it.
-bool is_meant_as_header(Cursor comment, const Names& required) {
-  skip_comment_mark(comment);
-  return best_header(comment, required).missing.size() * 2 <= required.size();
-}
-
-/// Excel's "sep=;".
-bool is_separator_hint(std::string_view line) {
-  return line.size() == 5 && equal_ignoring_case(line.substr(0, 4), "sep=");
-}
-
-Header find_header(Cursor cursor, const Names& required) {
-  const std::string need = "a header that names " + join(required);
-  for (; cursor.skip_blank_lines(); cursor.skip_line()) {
-    const std::string_view line = cursor.rest_of_line();
-    if (is_separator_hint(line)) continue;
-    // A "#" that stands between separators is a column's name, not a comment.
-    const bool is_number_sign = starts_with(line, "#,") || starts_with(line, "#;");
-    const bool is_comment = !is_number_sign && skip_comment_mark(cursor);
-    if (is_comment && !is_meant_as_header(Cursor(line, cursor.name()), required)) continue;
-    Header header = best_header(cursor, required);
-    if (header.names.size() > max_columns) {
-      cursor.fail("has more than the limit of " + std::to_string(max_columns) + " columns");
-    }
-    header.line = line;
-    if (header.missing.empty()) return header;
-    if (header.missing.size() == required.size()) {
-      cursor.fail("the table must start with " + need + ", but starts with " + quote(line));
-    }
-    cursor.fail("the header " + quote(line) + " lacks " + join(header.missing) +
-                "; the table needs " + need);
+/// NumPy writes the header as it was typed, whatever separates the rows' fields.
+char separator_of_rows(const TableHeader& header) {
+  Cursor row = header.rows;
+  if (!row.skip_comments() || count_fields(row, header.separator) != 1) return header.separator;
+  for (const char separator : separators) {
+    if (count_fields(row, separator) == header.names.size()) return separator;
   }
-  throw Error(cursor.name() + ": is empty; a table needs " + need);
+  return header.separator;
+}
+
+/// What a spreadsheet prints for a formula that failed.
+bool starts_with_error_value(std::string_view text) {
+  const auto values = {"#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
+  return std::any_of(values.begin(), values.end(),
+                     [text](const char* value) { return starts_with(text, value); });
 }
 
 /// A column's fields with the decimal commas of its numbers made points.
@@ -164,24 +92,21 @@ bool is_void(const TextColumn& column) {
 
 }  // namespace
 
-TableReader::TableReader(Cursor cursor, Names number_names, std::size_t required)
-    : cursor_(cursor),
-      row_start_(cursor),
+TableReader::TableReader(Cursor cursor, const Names& number_names, std::size_t required)
+    : TableReader(header_naming(cursor, number_names, required), number_names, {}) {}
+
+TableReader::TableReader(const TableHeader& header, Names number_names, const RowRules& rules)
+    : cursor_(header.rows),
+      row_start_(header.rows),
+      row_line_(header.start.line()),
+      separator_(separator_of_rows(header)),
+      rules_(rules),
       number_names_(std::move(number_names)),
+      header_(header.names),
+      header_line_(header.line),
       numbers_(number_names_.size()) {
-  read_header(required);
-}
-
-void TableReader::read_header(std::size_t required) {
-  Names required_names = number_names_;
-  required_names.resize(required);
-  Header header = find_header(cursor_, required_names);
-  cursor_ = header.end;
-  row_line_ = cursor_.line();
-  separator_ = header.separator;
-  header_ = std::move(header.names);
-  header_line_ = header.line;
-
+  // CloudCompare writes the number of points here.
+  if (header_.size() > 1 && is_count(cursor_.rest_of_line())) cursor_.skip_line();
   for (const std::string& name : header_) {
     std::size_t index = 0;
     while (index < numbers_.size() && !equal_ignoring_case(name, number_names_[index])) ++index;
@@ -211,27 +136,45 @@ std::size_t TableReader::estimate_rows() const {
 }
 
 bool TableReader::next() {
-  for (cursor_.skip_line(); !cursor_.at_end(); cursor_.skip_line()) {
-    if (!is_at_row()) continue;
+  for (; !cursor_.at_end(); cursor_.skip_line()) {
+    cursor_.skip_byte_order_mark();
+    if (!is_at_row() || is_at_comment()) continue;
     row_start_ = cursor_;
     row_line_ = cursor_.line();
     read_row();
+    cursor_.skip_line();
+    ++rows_;
     return true;
   }
   if (!comma_doubt_.empty()) fail_at(cursor_.name(), comma_line_, comma_doubt_);
+  if (marked_rows_ > 0 && (rules_.starts_with_name ? rows_ > marked_rows_ : rows_ == 0)) {
+    fail_at(cursor_.name(), marked_line_,
+            "the # may start a comment or a name; put a space after it, or the name in quotes");
+  }
   return false;
 }
 
 bool TableReader::is_at_row() const {
   // Files that were joined with `cat` repeat their header.
-  const std::string_view rest = cursor_.rest();
-  if (starts_with(rest, header_line_) && cursor_.rest_of_line() == header_line_) return false;
-  if (starts_comment(rest)) return false;
+  if (starts_with(cursor_.rest(), header_line_) && cursor_.rest_of_line() == header_line_)
+    return false;
   // Spreadsheets write an empty row as bare separators, or as empty quotes.
   for (Cursor ahead = cursor_;; ahead.advance(2)) {
     ahead.take_until([this](char c) { return c != separator_ && !is_blank(c); });
     if (!starts_with(ahead.rest(), "\"\"")) return !ahead.at_line_end();
   }
+}
+
+bool TableReader::is_at_comment() {
+  Cursor line = cursor_;
+  skip_padding(line, separator_);
+  const std::string_view text = line.rest();
+  if (comment_mark_size(text) == 0 || starts_with_error_value(text)) return false;
+  // A row that was commented out looks like one whose first field is a name such as "#12".
+  const bool is_like_row = text[0] == '#' && !starts_with(text, "# ") &&
+                           count_fields(line.line_alone(), separator_) == header_.size();
+  if (is_like_row && marked_rows_++ == 0) marked_line_ = line.line();
+  return !is_like_row || !rules_.starts_with_name;
 }
 
 void TableReader::read_row() {
@@ -242,7 +185,7 @@ void TableReader::read_row() {
       fail_field_count();
     }
     if (is_number) {
-      numbers_[index] = read_number(number_names_[index]);
+      numbers_[index] = read_number(index);
     } else {
       text_columns_[index].push_back(without_guard(take_field(cursor_, separator_, scratch_)));
     }
@@ -253,7 +196,7 @@ void TableReader::read_row() {
   }
 }
 
-double TableReader::read_number(std::string_view name) {
+double TableReader::read_number(std::size_t index) {
   // Nearly every field is a bare number, whose end the conversion finds by itself.
   skip_padding(cursor_, separator_);
   const std::string_view rest = cursor_.rest();
@@ -261,19 +204,21 @@ double TableReader::read_number(std::string_view name) {
   const auto result = read_decimal(rest.data(), rest.data() + rest.size(), value);
   const std::size_t size = result.ptr - rest.data();
   if (result.ec != std::errc() || (size < rest.size() && !ends_field(rest[size], separator_))) {
-    return parse_field(name, trim(take_field(cursor_, separator_, scratch_)));
+    return parse_field(index, trim(take_field(cursor_, separator_, scratch_)));
   }
   if (decimal_mark_ != '.') note_decimal_mark(rest.substr(0, size));
   cursor_.advance(size);
   return value;
 }
 
-double TableReader::parse_field(std::string_view name, std::string_view field) {
+double TableReader::parse_field(std::size_t index, std::string_view field) {
+  if (index >= rules_.first_optional && (field.empty() || field == "NA")) return NAN;
   const auto value = parse_number(with_decimal_point(field));
   if (!value) {
     // A field that is out of place says less than the count does.
-    if (!field.empty() && count_fields() != header_.size()) fail_field_count();
-    fail(number_problem(name, field));
+    if (!field.empty() && count_fields(row_start_, separator_) != header_.size())
+      fail_field_count();
+    fail(number_problem(number_names_[index], field));
   }
   note_decimal_mark(field);
   return *value;
@@ -299,28 +244,21 @@ void TableReader::note_decimal_mark(std::string_view field) {
   decimal_mark_ = *mark;
 }
 
-std::size_t TableReader::count_fields() const {
-  Cursor cursor = row_start_;
-  std::string scratch;
-  std::size_t count = 0;
-  do {
-    take_field(cursor, separator_, scratch);
-    ++count;
-  } while (skip_separator(cursor, separator_));
-  return count;
-}
-
 void TableReader::fail_field_count() const {
-  const std::size_t count = count_fields();
+  const std::size_t count = count_fields(row_start_, separator_);
+  if (count == 0) fail("the quotes in " + quote(row_start_.rest_of_line()) + " do not pair up");
   const char* hint = "";
   if (count == 1) {
     hint = "; use the header's separator in every row";
+  } else if (count == header_.size() + 1 && rows_ == 0 && separator_ == ' ') {
+    hint = "; name the rows' index in the header too, and quote text that holds a space";
   } else if (count > header_.size()) {
     hint = separator_ == ',' ? "; write numbers with a decimal point, and quote text with a comma"
                              : "; quote text that holds the separator";
   }
   fail(quote(row_start_.rest_of_line()) + " has " + std::to_string(count) +
-       (count == 1 ? " field" : " fields") + ", but the header has " +
+       (count == 1 ? " field" : " fields") +
+       (header_line_.empty() ? ", but the first row has " : ", but the header has ") +
        std::to_string(header_.size()) + hint);
 }
 

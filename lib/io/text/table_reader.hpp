@@ -6,16 +6,25 @@
 #include <vector>
 
 #include "io/text/lines.hpp"
+#include "io/text/table_header.hpp"
 #include "yawbox/io/table.hpp"
 
 namespace yawbox::io::detail {
 
+struct RowRules {
+  /// From this one on, a number may be left empty, and is then NaN.
+  std::size_t first_optional = SIZE_MAX;
+  /// The first column is free text, which may start with "#".
+  bool starts_with_name = false;
+};
+
 /// Reads a text table row by row: the columns that the caller names as numbers, and all others as
-/// text. The separator is the one under which the header names the required columns.
+/// text.
 class TableReader {
  public:
   /// The first `required` of `number_names` must be in the header.
-  TableReader(Cursor cursor, std::vector<std::string_view> number_names, std::size_t required);
+  TableReader(Cursor cursor, const Names& number_names, std::size_t required);
+  TableReader(const TableHeader& header, Names number_names, const RowRules& rules);
 
   /// Whether the header has that name. Throws if it has it twice.
   bool has(std::string_view name) const;
@@ -52,19 +61,19 @@ class TableReader {
     std::size_t index;
   };
 
-  void read_header(std::size_t required);
   bool is_at_row() const;
+  bool is_at_comment();
   void read_row();
-  double read_number(std::string_view name);
-  double parse_field(std::string_view name, std::string_view field);
+  double read_number(std::size_t index);
+  double parse_field(std::size_t index, std::string_view field);
   void note_decimal_mark(std::string_view field);
-  std::size_t count_fields() const;
   [[noreturn]] void fail_field_count() const;
 
   Cursor cursor_;
   Cursor row_start_;
   std::int64_t row_line_ = 0;
-  char separator_ = ',';
+  char separator_;
+  RowRules rules_;
   std::string scratch_;
 
   std::vector<std::string_view> number_names_;
@@ -73,6 +82,11 @@ class TableReader {
   std::vector<Destination> destinations_;
   std::vector<double> numbers_;
   std::vector<TextColumn> text_columns_;
+
+  std::int64_t rows_ = 0;
+  /// The lines that are like rows but start with "#", and the first of them.
+  std::int64_t marked_rows_ = 0;
+  std::int64_t marked_line_ = 0;
 
   /// '.' or ',', once a number has shown it.
   char decimal_mark_ = 0;

@@ -212,8 +212,11 @@ io::BoxTable fit_scene(const Arguments& arguments, io::PointTable scan,
 void run(const Arguments& arguments) {
   check_usage(arguments);
   SceneOptions scene = arguments.scene;
-  if (io::equal_ignoring_case(arguments.column, "frame") && scene.frame.empty())
-    scene.all_frames = true;
+  if (io::equal_ignoring_case(arguments.column, "frame")) {
+    scene.all_frames |= scene.frame.empty();
+  } else if (!arguments.column.empty()) {
+    scene.columns.push_back({"other", {arguments.column}});  // even if it is named like a frame
+  }
   std::vector<std::string> box_paths;
   if (!arguments.inside.empty()) box_paths.push_back(arguments.inside);
   auto [scan, tables] = read_scene(arguments.points, box_paths, scene);

@@ -22,6 +22,8 @@ struct Arguments {
   NmsMode mode = NmsOptions().mode;
   bool per_class = false;
   std::int64_t max_keep = -1;
+  bool writes_kitti = false;
+  std::string output = "-";
   ComputeOptions compute;
 };
 
@@ -81,23 +83,41 @@ std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& a
   return keep;
 }
 
+void check_output(const io::BoxFile& file, const Arguments& arguments) {
+  if (arguments.writes_kitti && !file.parts.empty() && arguments.output == "-") {
+    throw UsageError(
+        "--format kitti writes a file for each of the folder's, so it needs -o FOLDER");
+  }
+  protect_input(arguments.boxes, arguments.output);
+  protect_input(arguments.read.calibration, arguments.output);
+  for (const io::FolderPart& part : file.parts) {
+    protect_input(part.path, arguments.output + '/' + part.frame + ".txt");
+  }
+}
+
 void run(const Arguments& arguments) {
   check_threshold(arguments);
-  io::BoxTable table = read_box_file(arguments.boxes, arguments.read).table;
+  io::BoxFile file = read_box_file(arguments.boxes, arguments.read);
+  check_output(file, arguments);
+  io::BoxTable& table = file.table;
   // An empty result file cannot show that it is one.
   if (table.size() == 0) table.scores.emplace();
   if (!table.scores) {
     throw Error(arguments.boxes +
-                ": has no scores; nms needs a score column, or a 16th field in KITTI labels");
+                ": has no scores; nms needs a score column, or a 16th field in KITTI labels, or "
+                "--columns score=NAME");
   }
   if (arguments.per_class && table.labels() == nullptr) {
-    throw Error(arguments.boxes + ": has no label column, which --per-class needs");
+    throw Error(
+        arguments.boxes +
+        ": has no label column, which --per-class needs; name it with --columns label=NAME");
   }
 
   const std::vector<std::int32_t> keep = suppress(table, arguments);
+  if (arguments.writes_kitti) return io::write_label_lines(file, keep, arguments.output);
   io::BoxTable kept = io::select_rows(table, keep);
   add_column(kept, "index", keep);
-  io::Output output;
+  io::Output output(arguments.output);
   io::write_box_table(kept, output, "index");
   output.commit();
 }
@@ -127,6 +147,10 @@ void add_nms(Command& program) {
   command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");
+  command.choice<bool>("--format", arguments.writes_kitti, {{"csv", false}, {"kitti", true}},
+                       "A box table, or the kept lines of KITTI results. Default: csv");
+  command.text("-o,--output", "PATH", arguments.output,
+               "A file, or a folder for KITTI results. Default: stdout");
   add_read_options(command, arguments.read, Reads::boxes);
   add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);

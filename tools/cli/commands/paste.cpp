@@ -81,20 +81,12 @@ std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabel
 
 /// Throws where a `.bin` file could not hold the positions to a millimetre.
 Column in_float32(View<const double> values, const std::string& path) {
-  constexpr double farthest = 16384;  // metres; from here on float32's step is 2 mm
-  for (int64_t row = 0; row < values.rows(); ++row) {
-    for (int axis = 0; axis < 3; ++axis) {
-      const double value = values(row, axis);
-      if (!std::isfinite(value) || std::abs(value) <= farthest) continue;
-      throw Error(path + ": row " + to_string(row) + " has the coordinate " +
-                  io::Digits(value).string() +
-                  ", but paste works in float32, within 16384 m of the sensor");
-    }
-  }
+  io::check_fits_float32(values, path);
   return Rounded<float>(values).view();
 }
 
-Scene table_scene(const io::PointTable& table, const Arguments& arguments) {
+Scene table_scene(io::PointTable table, const Arguments& arguments) {
+  io::spell_out_channels(table);
   Scene scene(in_float32(table.points(), arguments.scan));
   const io::TextColumn* intensity = io::find_column(table.columns, io::intensity_column);
   if (intensity == nullptr) intensity = io::find_column(table.columns, "reflectance");
@@ -117,10 +109,12 @@ Scene table_scene(const io::PointTable& table, const Arguments& arguments) {
   return scene;
 }
 
-Scene scan_scene(const io::PointTable& table, const Arguments& arguments) {
-  if (!io::has_extension(arguments.scan, ".bin")) return table_scene(table, arguments);
-  const int width = arguments.scene.scan_width.value_or(io::usual_scan_width(arguments.scan));
-  return io::scene_of(io::read_scan(arguments.scan, width));
+/// An array keeps all its values, as a `.bin` scan does.
+Scene scan_scene(io::PointTable table, const Arguments& arguments) {
+  const bool is_array =
+      io::has_extension(arguments.scan, ".bin") || io::has_extension(arguments.scan, ".npy");
+  if (!is_array || !table.columns.empty()) return table_scene(std::move(table), arguments);
+  return io::scene_of(io::read_scan(arguments.scan, arguments.scene.scan_width));
 }
 
 /// A table's boxes are all obstacles, but count towards a target only by their label.
@@ -206,7 +200,7 @@ void run(const Arguments& arguments) {
   }
   const std::vector<Target> given = parse_targets(arguments.targets);
   auto [points, tables] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
-  Scene scene = scan_scene(points, arguments);
+  Scene scene = scan_scene(std::move(points), arguments);
   io::BoxTable& table = tables.front();
   const auto database = std::make_shared<const ObjectDatabase>(io::read_objects(arguments.objects));
   if (database->size() == 0) throw Error(arguments.objects + ": holds no objects");

@@ -14,7 +14,10 @@ namespace {
 
 struct Source {
   [[noreturn]] void fail(std::int64_t row, const std::string& problem) const {
-    throw Error(path + ": line " + std::to_string(file.lines.line_of(row)) + ": " + problem);
+    const std::int64_t line = file.lines.line_of(row);
+    throw Error(path +
+                (line > 0 ? ": line " + std::to_string(line) : ": box " + std::to_string(row)) +
+                ": " + problem);
   }
 
   const io::TextColumn* column(const char* name) const {
@@ -62,7 +65,8 @@ void require_column_in_both(const char* name, const Source& a, const Source& b) 
   if ((a.column(name) == nullptr) == (b.column(name) == nullptr)) return;
   const bool a_lacks = a.column(name) == nullptr;
   throw Error((a_lacks ? a : b).path + ": has no " + name + " column, but " +
-              (a_lacks ? b : a).path + " has; give both one, or neither");
+              (a_lacks ? b : a).path +
+              " has; give both one, or neither, or name it with --columns " + name + "=NAME");
 }
 
 std::vector<std::int32_t> ids_of(const Source& source, const char* name, const char* otherwise,
@@ -136,14 +140,14 @@ Dataset read_dataset(const std::string& truth_path, const std::string& predictio
   std::vector<io::BoxFile> files = read_box_files({truth_path, predictions_path}, options);
   Source truth{truth_path, std::move(files[0])};
   Source predictions{predictions_path, std::move(files[1])};
-  for (const Source* source : {&truth, &predictions}) {
-    refuse_misnamed_column(source->path, source->file.table, "label",
-                           {"label", "class", "category"});
-  }
+  io::check_scorable(truth.file, predictions.file, options);
   require_column_in_both("label", truth, predictions);
   require_column_in_both("frame", truth, predictions);
   require_scores(truth, predictions);
   Dataset dataset;
+  for (const Source* source : {&truth, &predictions}) {
+    if (source->file.table.size() > 0) dataset.uncalibrated = source->file.uncalibrated;
+  }
   dataset.truth = take_boxes(std::move(truth), dataset);
   dataset.predictions = take_boxes(std::move(predictions), dataset);
   note_unshared_frames(dataset);

@@ -29,6 +29,8 @@ struct Dataset {
   io::Categories classes = io::Categories::for_labels();
   /// Without a frame column there is one frame, "0".
   io::Categories frames = io::Categories::for_frames();
+  /// As in `io::BoxFile`.
+  bool uncalibrated = false;
 
   /// The id of a class that `option` names. Throws if neither file has it.
   std::int32_t class_id(const std::string& option, const std::string& name) const;

@@ -70,6 +70,7 @@ void write_error_list(const Dataset& dataset, const BoxMatches<double>& matches,
                            "x", "y", "z", "dx", "dy", "dz", "yaw"}) {
     csv.text(name);
   }
+  if (dataset.uncalibrated) csv.text(io::axes_column);
   csv.end_row();
 
   Progress progress("listing errors");
@@ -88,6 +89,7 @@ void write_error_list(const Dataset& dataset, const BoxMatches<double>& matches,
       }
       csv.integer(row);
       for (int col = 0; col < 7; ++col) csv.number(set.boxes()(row, col));
+      if (dataset.uncalibrated) csv.text(io::renamed_axes);
       csv.end_row();
     }
     progress.update(++done, static_cast<std::int64_t>(order.size()));

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -18,6 +17,7 @@ struct Arguments {
   std::string labels;
   std::string results;
   std::string frames;
+  io::ReadOptions read;
   ReportOptions report;
 };
 
@@ -103,7 +103,9 @@ KittiReport evaluate(const Arguments& arguments) {
   Progress progress("scoring frames");
   io::KittiFolderOptions options;
   options.progress = progress.callback();
-  if (!arguments.frames.empty()) options.frames = io::read_kitti_split(arguments.frames);
+  options.read = arguments.read;
+  if (!arguments.frames.empty())
+    options.frames = io::read_kitti_split(arguments.frames, arguments.read.encoding);
   return io::evaluate_kitti(arguments.labels, arguments.results, options);
 }
 
@@ -119,12 +121,6 @@ void run(const Arguments& arguments) {
   }
   output.commit();
   for (const std::string& text : report.notes) note(text);
-  const auto none_counts = [](const KittiClassReport& own) {
-    return own.all_labels > 0 && own.labels.back() == 0;
-  };
-  if (std::any_of(report.classes.begin(), report.classes.end(), none_counts)) {
-    note("for boxes without a camera, use `yawbox eval boxes`");
-  }
   if (!arguments.report.plot.empty()) io::write_file(arguments.report.plot, plot(report));
 }
 
@@ -144,8 +140,9 @@ void add_eval_kitti(Command& eval) {
   command.text("RESULTS", "", arguments.results, "A folder of result files, or with them in data/")
       .required();
   command.text("--frames", "LIST", arguments.frames,
-               "A file with a frame number on each line. Default: all label files");
+               "A file with a frame's name on each line. Default: all label files");
   add_report_options(command, arguments.report);
+  add_read_options(command, arguments.read, Reads::camera_labels);
 }
 
 }  // namespace yawbox::tools

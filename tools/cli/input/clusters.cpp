@@ -42,6 +42,7 @@ Clusters one_cluster(io::PointTable scan) {
 
 Clusters clusters_by_column(io::PointTable scan, const std::string& name,
                             const std::vector<std::string>& ignored, const std::string& path) {
+  io::spell_out_channels(scan);
   const io::TextColumn& column = column_named(scan, name, path);
   auto values = io::equal_ignoring_case(name, "label") ? io::Categories::for_labels()
                                                        : io::Categories::for_frames();

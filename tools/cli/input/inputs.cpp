@@ -9,6 +9,7 @@
 #include "cli/drawing/svg.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/reader.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
@@ -41,13 +42,33 @@ std::optional<std::vector<std::int32_t>> scene_rows(const std::string& path,
   return rows;
 }
 
-/// Whether a column's name says which `word` a row has: "Frame_ID" does, but not "frame_count".
-bool identifies(std::string_view name, std::string_view word) {
-  if (!io::equal_ignoring_case(name.substr(0, word.size()), word)) return false;
-  name.remove_prefix(std::min(name.find_first_not_of("_- .", word.size()), name.size()));
-  const auto endings = {"", "s", "id", "idx", "index", "no", "nr", "num", "number", "name"};
-  return std::any_of(endings.begin(), endings.end(),
-                     [&](const char* ending) { return io::equal_ignoring_case(name, ending); });
+/// The one frame that a file's rows are of, if it says.
+struct SceneFrame {
+  std::string path;
+  std::string name;
+};
+
+void check_same_frame(const std::string& path, const io::TextColumn* column,
+                      std::optional<SceneFrame>& scene) {
+  if (column == nullptr || column->size() == 0) return;
+  const std::string name((*column)[0]);
+  if (!scene) scene = {path, name};
+  auto frames = io::Categories::for_frames();
+  if (frames.id(name) == frames.id(scene->name)) return;
+  throw UsageError(scene->path + " is of frame " + io::quote(scene->name) + ", but " + path +
+                   " is of frame " + io::quote(name) +
+                   "; give --all-frames if they belong together");
+}
+
+io::BoxFile read_with_progress(io::Reader& reader, const std::string& path) {
+  constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
+  Progress progress("reading " +
+                    Svg::shorten(std::filesystem::path(path).filename().string(), longest_name));
+  return reader.boxes(path, progress.callback());
+}
+
+void refuse_idle_option(const io::Reader& reader) {
+  if (const auto problem = reader.idle_option()) throw UsageError(*problem);
 }
 
 std::string trimmed(std::string text) {
@@ -70,21 +91,6 @@ io::ColumnChoice parse_column_choice(const std::string& item) {
 
 }  // namespace
 
-void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
-                            std::initializer_list<std::string_view> words) {
-  if (io::find_column(table.columns, name) != nullptr) return;
-  for (const io::TextColumn& column : table.columns) {
-    const auto is_named = [&](std::string_view word) { return identifies(column.name(), word); };
-    if (std::none_of(words.begin(), words.end(), is_named)) continue;
-    for (std::int64_t row = 1; row < column.size(); ++row) {
-      if (column[row] == column[0]) continue;
-      throw Error(path + ": has no " + name + " column, but its boxes differ in " +
-                  io::quote(column.name()) + "; rename that to \"" + name +
-                  "\" to keep them apart, or to \"other\" to take them together");
-    }
-  }
-}
-
 void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
   command.values(
       "--columns", "OURS=THEIRS",
@@ -97,47 +103,49 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
         "--angles", options.angles,
         {{"degrees", io::AngleUnit::degrees}, {"radians", io::AngleUnit::radians}},
         "The unit of the boxes' yaw. Default: radians");
-    command.text("--calib", "PATH", options.calibration,
-                 "For KITTI labels: a calibration file, or a folder of them");
+    if (reads != Reads::camera_labels) {
+      command.text("--calib", "PATH", options.calibration,
+                   "For KITTI labels: a calibration file, or a folder of them");
+    }
     command.choice<std::optional<io::KittiAxes>>("--axes", options.axes,
                                                  {{"camera", io::KittiAxes::camera},
                                                   {"lidar", io::KittiAxes::lidar},
                                                   {"lidar-bottom", io::KittiAxes::lidar_bottom}},
                                                  "The frame of KITTI labels. Default: camera");
   }
-  if (reads != Reads::boxes) {
+  if (reads == Reads::points || reads == Reads::both) {
     constexpr int widest = 1024;  // far more than any sensor writes, so a greater number is a slip
     command.integer("--scan-width", "N", options.scan_width, 3, widest,
                     "Floats per point in a .bin scan. Default: 4, or 5 in .pcd.bin");
   }
 }
 
-io::BoxFile read_box_file(const std::string& path, const io::ReadOptions& options, bool) {
-  constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
-  Progress progress("reading " +
-                    Svg::shorten(std::filesystem::path(path).filename().string(), longest_name));
-  io::BoxFile file = io::read_boxes(path, options, progress.callback());
-  refuse_misnamed_column(path, file.table, "frame", {"frame"});
+io::BoxFile read_box_file(const std::string& path, const io::ReadOptions& options,
+                          bool calibrates_more) {
+  io::Reader reader(options);
+  io::BoxFile file = read_with_progress(reader, path);
+  if (calibrates_more) reader.use_calibration();
+  refuse_idle_option(reader);
   return file;
 }
 
 std::vector<io::BoxFile> read_box_files(const std::vector<std::string>& paths,
                                         const io::ReadOptions& options) {
+  io::Reader reader(options);
   std::vector<io::BoxFile> files;
   for (const std::string& path : paths) {
-    files.push_back(read_box_file(path, options));
-    const io::BoxFile& a = files.front();
-    const io::BoxFile& b = files.back();
-    if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) continue;
-    note((a.uncalibrated ? paths.front() : path) +
-         " holds KITTI labels, whose axes are only renamed; if the other boxes are in the LiDAR "
-         "frame, give --calib");
+    files.push_back(read_with_progress(reader, path));
+    for (const io::BoxFile& earlier : files) io::check_same_axes(earlier, files.back());
   }
+  refuse_idle_option(reader);
   return files;
 }
 
 io::PointTable read_point_file(const std::string& path, const io::ReadOptions& options) {
-  return io::read_points(path, options);
+  io::Reader reader(options);
+  io::PointTable table = reader.points(path);
+  refuse_idle_option(reader);
+  return table;
 }
 
 void add_scene_options(Command& command, SceneOptions& options, Reads reads) {
@@ -148,20 +156,26 @@ void add_scene_options(Command& command, SceneOptions& options, Reads reads) {
 
 SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
                       const SceneOptions& options) {
-  SceneFiles scene{read_point_file(scan, options), {}};
-  if (const auto rows = scene_rows(scan, io::find_column(scene.scan.columns, "frame"), options)) {
-    scene.scan = io::select_rows(scene.scan, *rows);
-  }
+  io::Reader reader(options);
+  std::optional<SceneFrame> frame;
+  const auto keep_scene = [&](const std::string& path, auto& table) {
+    if (const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options)) {
+      table = io::select_rows(table, *rows);
+    }
+    if (!options.all_frames) check_same_frame(path, io::find_column(table.columns, "frame"), frame);
+  };
+  SceneFiles scene{reader.points(scan), {}};
+  keep_scene(scan, scene.scan);
   for (const std::string& path : boxes) {
-    io::BoxFile file = read_box_file(path, options);
+    io::BoxFile file = read_with_progress(reader, path);
     if (file.uncalibrated && file.table.size() > 0) {
       throw UsageError(path +
                        " holds KITTI labels, which are in the camera's frame; beside a scan they "
                        "need --calib");
     }
-    const auto rows = scene_rows(path, file.table.frames(), options);
-    scene.boxes.push_back(rows ? io::select_rows(file.table, *rows) : std::move(file.table));
+    keep_scene(path, scene.boxes.emplace_back(std::move(file.table)));
   }
+  refuse_idle_option(reader);
   return scene;
 }
 
@@ -194,8 +208,10 @@ void protect_input(const std::string& input, const std::string& output) {
   const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, output, error); };
   const fs::path name = fs::path(output).filename();
   if (is_output(input == "-" ? "/dev/stdin" : input) ||
-      (!input.empty() && io::has_extension(output, ".txt") &&
-       (is_output(input / name) || is_output(input / ("data" / name))))) {
+      (!input.empty() &&
+       (io::has_extension(output, ".txt") || io::has_extension(output, ".json")) &&
+       (is_output(input / name) || is_output(input / ("data" / name)) ||
+        is_output(input / ("labels" / name))))) {
     throw UsageError(output + " is an input, and would be overwritten");
   }
 }

@@ -17,8 +17,8 @@ inline constexpr const char* points_help = "A .bin, .npy, .pcd or .ply file, or 
 /// The most that a count in an option may be, as rows are numbered in 32 bits.
 inline constexpr std::int64_t max_count = 2'000'000'000;
 
-/// What a command reads.
-enum class Reads { boxes, points, both };
+/// What a command reads. `camera_labels` stay in the camera's frame, and so take no --calib.
+enum class Reads { boxes, points, both, camera_labels };
 
 /// Declares --columns and --encoding; for boxes --angles, --calib and --axes; for points
 /// --scan-width.
@@ -36,14 +36,9 @@ std::vector<io::BoxFile> read_box_files(const std::vector<std::string>& paths,
 /// All rows, of whatever frame. Threads may call it at once.
 io::PointTable read_point_file(const std::string& path, const io::ReadOptions& options);
 
-/// Throws if there is no column `name`, but the boxes differ in one named for one of the `words`.
-void refuse_misnamed_column(const std::string& path, const io::BoxTable& table, const char* name,
-                            std::initializer_list<std::string_view> words);
-
 /// How to read a scan and the boxes that lie in it.
 struct SceneOptions : io::ReadOptions {
   std::string frame;
-  bool all_frames = false;
 };
 
 /// `add_read_options`, --frame and --all-frames.
