@@ -102,8 +102,8 @@ TEST_CASE("A PointCloud2 that cannot be read is an error") {
   CHECK(error([](Cloud& c) { c.is_bigendian = true; }) ==
         "PointCloud2: big-endian data is not supported");
   CHECK(error([](Cloud& c) { c.fields.pop_back(); }) == "PointCloud2: has no field z");
-  CHECK(error([](Cloud& c) { c.fields[3].datatype = 9; }) ==
-        "PointCloud2: field z has the unknown datatype 9");
+  CHECK(error([](Cloud& c) { c.fields[3].datatype = 12; }) ==
+        "PointCloud2: field z has the unknown datatype 12");
   CHECK(error([](Cloud& c) { c.fields[3].offset = 19; }) ==
         "PointCloud2: field z ends at byte 23, past the point_step of 22");
   CHECK(error([](Cloud& c) { c.fields[3].offset = UINT32_MAX; }).find("past the point_step") !=

@@ -71,7 +71,8 @@ TEST_CASE_METHOD(Dataset, "cut fails with the cause, and leaves everything as it
   check_failure(command + "-", 2, "must name a file");
   check_failure(command + "new.db >/dev/full", 1, "standard output: cannot write");
   write("split.txt", "1\n7\n");
-  check_failure(command + "o.db --split split.txt", 1, "frame \"7\" has no labels");
+  check_failure(command + "o.db --split split.txt", 1,
+                "7.txt: is missing, but the list of frames has \"7\"");
   check_failure(command + "split.txt --split split.txt", 2, "is an input");
   write("k/training/velodyne/000002.bin", "short");
   check_failure(command + "o.db", 1, "000002.bin: its 5 bytes");

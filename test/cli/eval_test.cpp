@@ -156,16 +156,16 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a split") {
   };
   check_list("000002\n000041\n", "results/000041.txt: is missing");
   check_list("000002\n000099\n", "label_2/000099.txt: is missing");
-  check_list("1\n2,3\n", "val.txt: line 2: \"2,3\" is not a frame number");
+  check_list("1\n2,3\n", "val.txt: line 2: \"2,3\" is not one frame's name");
   check_list("\n", "val.txt: lists no frame");
 }
 
 TEST_CASE_METHOD(Evaluation, "eval kitti names what is wrong with its files") {
   write_cars(3, 3);
   check_fails("yawbox eval kitti results label_2", 1,
-              "label_2/000000.txt: line 1: has 15 fields, but a result needs a 16th, the score; "
+              "label_2/000000.txt: line 1: has no score, which a result needs as its 16th field; "
               "the labels have one, so are the folders swapped?");
-  check_fails("yawbox eval kitti . results", 1, ".: holds no KITTI label file");
+  check_fails("yawbox eval kitti . results", 1, ".: holds no label file");
   check_fails("yawbox eval kitti label_2 absent", 1, "absent: cannot list");
   check_fails(kitti_csv + " --plot curves.png", 2, "must end in .svg");
   write("results/000009.txt", "");
@@ -239,18 +239,6 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
 }
 
-TEST_CASE_METHOD(Evaluation, "eval boxes and iou warn of KITTI labels beside a table") {
-  write_cars(1, 1);
-  const std::string command =
-      "yawbox nms results -t 0.1 | yawbox eval boxes label_2 - --format csv";
-  const Outcome outcome = run(command);
-  CHECK(outcome.column("ap") == Numbers{100, 100});
-  CHECK(contains(outcome.err, "label_2 holds KITTI labels"));
-  CHECK(run("yawbox eval boxes label_2 results").err.empty());
-  CHECK(
-      contains(run("yawbox nms results -t 0.1 | yawbox iou - label_2").err, "label_2 holds KITTI"));
-}
-
 TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
   write_tables();
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
@@ -275,11 +263,11 @@ TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
   check_fails(command, 1, "truth.csv: line 6: ignore is \"maybe\"");
   write("truth.csv", replaced(truth, "Bus", ""));
   check_fails(command, 1, "truth.csv: line 7: label is empty");
-  write("truth.csv", replaced(truth, "frame", "scene"));
+  write("truth.csv", replaced(truth, "frame", "place"));
   check_fails(command, 1, "truth.csv: has no frame column, but found.csv has");
-  write("truth.csv", replaced(truth, "label", "Class"));
+  write("truth.csv", replaced(truth, "label", "Name"));
   check_fails("yawbox eval boxes truth.csv truth.csv", 1,
-              "truth.csv: has no label column, but its boxes differ in \"Class\"");
+              "truth.csv: has no label column, but its boxes differ in \"Name\"");
 }
 
 TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on real data", "[real]") {

@@ -96,7 +96,7 @@ TEST_CASE_METHOD(Files, "bad input gives status 1") {
                      {"nms a.csv -t 0.5", "has no scores"},
                      {"nms plain.csv -t 0.5 --per-class", "has no label column"},
                      {"count short.bin a.csv", "short.bin: its 5 bytes"},
-                     {"count a.csv scan.bin", "scan.bin: line 1: has a zero byte"},
+                     {"count a.csv scan.bin", "is this a file of Waymo objects?"},
                      {"view scan.bin far.csv -o a.svg", "choose a part with --window"},
                      {"view scan.bin -o none/a.svg", "none/a.svg: cannot write"}});
 }
@@ -128,9 +128,9 @@ TEST_CASE_METHOD(Files, "iou works within frames") {
 }
 
 TEST_CASE_METHOD(Files, "frames under another name are not mixed") {
-  const std::string start = header + ",score,Frame_ID\n0,0,0,1,1,1,0,1,7\n0,0,0,1,1,1,0,1,";
+  const std::string start = header + ",score,Scene_ID\n0,0,0,1,1,1,0,1,7\n0,0,0,1,1,1,0,1,";
   write("t.csv", start + "8\n");
-  const std::string message = "t.csv: has no frame column, but its boxes differ in \"Frame_ID\"";
+  const std::string message = "t.csv: has no frame column, but its boxes differ in \"Scene_ID\"";
   check_failures(1, {{"nms t.csv -t 0.5", message},
                      {"iou a.csv t.csv", message},
                      {"count scan.bin t.csv", message},

@@ -1,4 +1,6 @@
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -53,6 +55,31 @@ TEST_CASE("writing follows a link and keeps permissions") {
   CHECK(fs::is_symlink(folder.path("link")));
   CHECK(folder.read("f") == "new");
   CHECK(fs::status(folder.path("f")).permissions() == private_file);
+}
+
+TEST_CASE("writing through a dangling link keeps the link") {
+  const TemporaryFolder folder;
+  fs::create_symlink("second", folder.path("first"));
+  fs::create_symlink("f", folder.path("second"));
+  io::write_file(folder.path("first"), "new");
+  CHECK((fs::is_symlink(folder.path("first")) && fs::is_symlink(folder.path("second"))));
+  CHECK(folder.read("f") == "new");
+  fs::create_symlink("loop", folder.path("loop"));
+  CHECK(error_of([&] { io::write_file(folder.path("loop"), "x"); }).find("symbolic links") !=
+        std::string::npos);
+}
+
+TEST_CASE("a file has no name before the commit, so no signal can leave it behind", "[nameless]") {
+  const TemporaryFolder folder;
+  const int trial = ::open(folder.path().c_str(), O_TMPFILE | O_WRONLY, 0600);
+  if (trial < 0) return skip("the file system has no O_TMPFILE");
+  ::close(trial);
+  io::Output output(folder.path("f"));
+  output.write("new");
+  output.close();
+  CHECK(folder.names().empty());
+  output.commit();
+  CHECK(folder.read("f") == "new");
 }
 
 TEST_CASE("a write that fails throws and leaves the old file") {

@@ -63,18 +63,28 @@ TEST_CASE("label-spacing, label-occlusion") {
 }
 
 TEST_CASE("label-tracking") {
-  const std::string lines = car + "\n0 1 " + car;
-  for (const std::string& text : {lines, lines + " 0.5"}) {
-    const std::string message = error_of([&] { labels(text); });
-    CHECK(message.rfind("l.txt: line 2: ", 0) == 0);
-    CHECK(message.find("looks like a tracking label") != std::string::npos);
+  const std::string line = "0 1 " + car;
+  for (const std::string& text : {line, line + " 0.5"}) {
+    CHECK(error_of([&] { labels(text); }).rfind("l.txt: line 1: is a tracking label", 0) == 0);
   }
+  CHECK(error_of([&] {
+          labels(line + '\n' + car);
+        }).rfind("l.txt: line 2: does not start with a frame", 0) == 0);
+}
+
+TEST_CASE("a 16th field among others is the score only if it looks like one") {
+  CHECK(labels(car + " 0.5 a7").at(0).score == 0.5);
+  CHECK(labels(car + " -7").at(0).score == -7);
+  for (const char* further : {" 1 a7", " 2.5 0.1", " 7a", " # 0.5"})
+    CHECK_FALSE(labels(car + further).at(0).score);
+  CHECK(labels("# a note\n#" + car + '\n' + car).size() == 1);
 }
 
 TEST_CASE("a malformed label is refused") {
   CHECK(error_of([] { labels("Car 0 0\n" + car); }) ==
-        "l.txt: line 1: \"Car 0 0\" has 3 fields, but a KITTI label has 15, or 16 with a score");
-  CHECK(error_of([] { labels(car + " 1 2"); }).find("has 17 fields") != std::string::npos);
+        "l.txt: line 1: \"Car 0 0\" has 3 fields, but a KITTI label has 15, or one more with a "
+        "score");
+  CHECK(error_of([] { labels(car + ' ' + car); }).find("limit of 12 fields") != std::string::npos);
   CHECK(error_of([] { labels("Big " + car); }) ==
         "l.txt: line 1: truncation is \"Car\", not a number");
   CHECK(error_of([] { labels(car + " nan"); }) ==
@@ -97,7 +107,10 @@ TEST_CASE("labels are written as they were read, or not at all") {
 
 TEST_CASE("calib-forms, calib-keys") {
   const std::vector<std::string> forms = {
-      rect + lidar, "R_rect 1 0 0 0 1 0 0 0 1\r\nTr_velo_cam 0 -1 0 0 0 0 -1 0 1 0 0 0\r\n\r\n",
+      rect + lidar + rect,
+      "R0_rect: 1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1\nTr_velo_to_cam_0: 0 -1 0 0 0 0 -1 0 1 0 0 0 0 0 0 "
+      "1",
+      "R_rect 1 0 0 0 1 0 0 0 1\r\nTr_velo_cam 0 -1 0 0 0 0 -1 0 1 0 0 0\r\n\r\n",
       "calib_time: 09-Jan-2012\nTr_imu_to_velo: 1 0 0 5 0 1 0 5 0 0 1 5\n" + lidar + rect,
       camera + "r0_rect :1 0 0 0 1 0 0 0 1\n" + lidar};
   for (const std::string& text : forms) {
@@ -108,8 +121,12 @@ TEST_CASE("calib-forms, calib-keys") {
   const auto problem = [](const std::string& text) { return error_of([&] { calibration(text); }); };
   CHECK(problem(camera + lidar).rfind("c.txt: has no R0_rect line", 0) == 0);
   CHECK(problem(camera + rect).rfind("c.txt: has no Tr_velo_to_cam line", 0) == 0);
-  CHECK(problem(lidar + "R0_rect: 1 0 0") == "c.txt: line 2: R0_rect has 3 numbers, but needs 9");
-  CHECK(problem(lidar + rect + lidar) == "c.txt: line 3: Tr_velo_to_cam is given twice");
+  CHECK(problem(lidar + "R0_rect: 1 0 0") ==
+        "c.txt: line 2: R0_rect has 3 numbers, but needs 9, or 16");
+  CHECK(problem(lidar + rect + "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 1") ==
+        "c.txt: line 3: Tr_velo_to_cam is given twice, with other numbers");
+  CHECK(problem("Tr_velo_to_cam: 0 0 1 0 -1 0 0 0 0 -1 0 0 1 2 3 1").find("row by row") !=
+        std::string::npos);
   CHECK(problem("P2: x") == "c.txt: line 1: an entry of P2 is \"x\", not a number");
   CHECK(problem(lidar + "R0_rect: 1 0 0 1 0 0 0 0 1") ==
         "c.txt: R0_rect x Tr_velo_to_cam has no inverse");
@@ -148,6 +165,17 @@ TEST_CASE("boxes go from the camera to the LiDAR and back") {
   CHECK(object.location == io::Point{5, 0.5, 5});
   CHECK(object.rotation_y == -pi / 2);
   CHECK(std::abs(object.alpha + 0.75 * pi) < 1e-15);
+}
+
+TEST_CASE("a heading turns with the rig") {
+  for (const double turn : {0.3, pi / 2, -2.0, 3.0}) {
+    const double c = std::cos(turn);
+    const double s = std::sin(turn);
+    const io::KittiCalibration rig({s, -c, 0, 0, 0, 0, -1, 0, c, s, 0, 0});
+    const io::Box box = io::to_lidar_box(labels(car)[0], rig);
+    CHECK(std::abs(box.yaw - (turn - pi / 2)) < 1e-14);
+    CHECK(std::abs(box.x - (20 * c + 2 * s)) < 1e-14);
+  }
 }
 
 TEST_CASE("the image box bounds what is in front of the camera") {
@@ -190,7 +218,6 @@ TEST_CASE("a label file serves as a box table") {
         .substr(folder.path().size() + 1);
   };
   CHECK(problem("empty.csv", "").rfind("empty.csv: is empty", 0) == 0);
-  CHECK(problem("track.txt", "0 1 " + car).find("tracking label") != std::string::npos);
   CHECK(problem("flat.txt", "Car" + dont_care.substr(8)) ==
         "flat.txt: line 1: the \"Car\" has a negative size, so it has no 3D box");
   CHECK(problem("tall.txt", "Car 0 0 0 1 1 9 9 1.7e308 1 1 0 -1.7e308 1 0") ==
@@ -199,7 +226,7 @@ TEST_CASE("a label file serves as a box table") {
 
 TEST_CASE("a folder of label files is a table with frames") {
   const TemporaryFolder folder;
-  CHECK(error_of([&] { io::read_boxes(folder.path()); }).find("no KITTI label file") !=
+  CHECK(error_of([&] { io::read_boxes(folder.path()); }).find("no label file") !=
         std::string::npos);
   folder.write("10.txt", car);
   folder.write("000009.TXT", car + "\n" + car);

@@ -8,4 +8,5 @@ io_test = executable(
   dependencies: [test_support, yawbox_io_dep],
   override_options: ['optimization=0'],
 )
-test('io', io_test, suite: 'io', timeout: 300)
+test('io', io_test, args: '~[nameless]', suite: 'io', timeout: 300)
+test('nameless_files', io_test, args: '[nameless]', suite: 'io')

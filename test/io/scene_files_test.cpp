@@ -210,12 +210,20 @@ TEST_CASE("a scan of any width comes back from a scene") {
   CHECK(io::scan_of(io::scene_of({{}, 5})).width == 5);
 }
 
-TEST_CASE("a split lists frame numbers") {
-  CHECK(io::parse_kitti_split("\xEF\xBB\xBF 000008 \r\n\r\n12", "s") == Names{"000008", "12"});
-  for (const char* line : {"8 9", "8.bin", "-8"}) {
-    CHECK_THAT(error_of([&] { io::parse_kitti_split(std::string("7\n") + line, "s"); }),
-               has_text("s: line 2: ") && EndsWith("is not a frame number such as 000008"));
+TEST_CASE("a split lists frames by their names") {
+  const auto split = [](const std::string& text) { return io::parse_kitti_split(text, "s"); };
+  const std::vector<std::string> names = {"000008", "1700000012.25", "yard 2_7"};
+  CHECK(split("\xEF\xBB\xBF"
+              "000008\r\n\r\n 1700000012.25 \nyard 2_7") == names);
+  CHECK(
+      split(
+          "# val\nframe,\n\"000008.txt\",\n,\nscans/1700000012.25.pcd.bin\nC:\\a\\yard 2_7.png") ==
+      names);
+  for (const char* line : {"8,9", "8\t9", "labels/"}) {
+    CHECK_THAT(error_of([&] { split(std::string("7\n") + line); }),
+               has_text("s: line 2: ") && has_text("is not one frame's name"));
   }
+  CHECK(error_of([&] { split("\n"); }) == "s: lists no frame");
 }
 
 }  // namespace

@@ -64,6 +64,15 @@ TEST_CASE("a box table gives the same result in every form") {
       h + ",\n" + a + "\n" + b + ",,\n",
       "# made by a script, \"today\n# " + clean,
       "//" + clean,
+      "Run 7, by the gate,,\n,,,\n\n" + clean,
+      "# x y z dx dy dz yaw are in metres\n" + h + "\n# x y z dx dy dz yaw again\n" + a + "\n" + b,
+      "# x y z dx dy dz yaw label\n" + a + "\n#" + a + "\n//" + a + "\n #no\n" + b,
+      h + "\n" + a + "\n\xEF\xBB\xBF" + h + "\n" + b,
+      "x|y|z|dx|dy|dz|yaw|label\n1.5|-2|3|4|2|1|0.25|Big car\n7|8|9|1|1|1|0|Van",
+      "Center X,center_y,centerZ,Length,Width,Height,heading,category\n" + a + "\n" + b,
+      "x [cm] y (m) z_mm l w h yaw_rad class\n150 -2 3000 4 2 1 0.25 \"Big car\"\n700 8 9000 1 1 1 "
+      "0 Van",
+      a + "\n" + b,
       "# quotes end with their line,\"\n# \",x,y,z\n" + clean,
       h + std::string(64, ',') + "\n" + a + "\n" + b,
       "x;y;z;dx;dy;dz;yaw;label\n1.5;-2;3;4;2;1;0.25;Big car\n7;8;9;1;1;1;0;Van\n",
@@ -90,7 +99,8 @@ TEST_CASE("a box table gives the same result in every form") {
 TEST_CASE("other columns are carried along as text") {
   CHECK(written(parse("," + header + ",id,id\n0,1,2,3,4,5,6,7,007,\n")) ==
         header + ",,id,id\n1,2,3,4,5,6,7,0,007,\n");
-  CHECK(written(parse("#," + header + "\n9,1,2,3,4,5,6,7\n")) == header + ",#\n1,2,3,4,5,6,7,9\n");
+  CHECK(written(parse("#," + header + "\n9,1,2,3,4,5,6,7\n")) ==
+        header + ",\"#\"\n1,2,3,4,5,6,7,9\n");
   CHECK(written(parse("x;y;z;dx;dy;dz;yaw;vx;note\n1,5;2;3;4;5;6;7;-0,5;a,b\n")) ==
         header + ",vx,note\n1.5,2,3,4,5,6,7,-0.5,\"a,b\"\n");
   CHECK(written(parse("id\tx\ty\tz\tdx\tdy\tdz\tyaw\n\t1\t2\t3\t4\t5\t6\t7\n")) ==
@@ -103,8 +113,22 @@ TEST_CASE("a faulty table is refused with the file, the line and the cause") {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "t.csv: is empty"},
       {row, "t.csv: line 1: the table must start with a header"},
-      {"My boxes\n" + h, "but starts with \"My boxes\""},
-      {"x,y,z,l,w,h,yaw\n", "line 1: the header \"x,y,z,l,w,h,yaw\" lacks dx, dy, dz"},
+      {"My boxes\n" + row, "but starts with \"My boxes\""},
+      {"x,y,z,a,b,c,yaw\n", "line 1: the header \"x,y,z,a,b,c,yaw\" lacks dx, dy, dz"},
+      {"x,y,z,l,w,h,rotation_y\n", "lacks yaw"},
+      {"cx,pos_x,y,z,l,w,h,yaw\n", R"(both "cx" and "pos_x" may be x)"},
+      {"x (furlong),y,z,l,w,h,yaw\n", "a length in \"furlong\""},
+      {"x,y,z,l,w,h,yaw (gon)\n", "the heading in \"gon\""},
+      {"x,y,z,l,w,h,qw,qx,qy,qz\n0,0,0,1,1,1,0.8,0.6,0,0\n", "line 2: the box leans by 74 degrees"},
+      {"x,y,z,l,w,h,qw,qx,qy,qz\n0,0,0,1,1,1,0,0,0,0\n", "line 2: qw, qx, qy and qz are no unit"},
+      {h + row + "1,2,3,4,5,6,-45\n", "line 3: the heading -45 looks like degrees"},
+      {header + ",score\n1,2,3,4,5,6,7,1\n1,2,3,4,5,6,7,\n", "line 3: score is empty"},
+      {header + ",a\n1,2,3,4,5,6,7,\xE4\n", "line 2: the text is not UTF-8"},
+      {"id," + h + "#1," + row + "2," + row, "line 2: the # may start a comment or a name"},
+      {h + '#' + row, "line 2: the # may start a comment or a name"},
+      {h + row + "#N/A,2,3,4,5,6,7\n", "line 3: x is \"#N/A\""},
+      {"1 2 3 4 5 6 7 0.9\n", "line 1: the class is \"0.9\""},
+      {"# a b c d e f g h\n1 2 3 4 5 6 7 1\n", "line 1: the table must start with a header"},
       {"# x y z dx dy dz\n1 2 3 4 5 6\n", "lacks yaw"},
       {"x\u00A0y\u00A0z\n", "x<no-break space>y"},
       {header + ",X\n", "line 1: the header names \"x\" more than once"},
@@ -112,7 +136,8 @@ TEST_CASE("a faulty table is refused with the file, the line and the cause") {
       {header + std::string(5000, ',') + "a\n", "limit of 4096 columns"},
       {h + row + "\r\n1,2,3,4,5,6\n", "line 4: \"1,2,3,4,5,6\" has 6 fields, but the header has 7"},
       {h + "1,5,2,3,4,5,6,7\n", "has 8 fields, but the header has 7; write numbers with a decimal"},
-      {h + "1;2;3;4;5;6;7\n", "has 1 field, but the header has 7; use the header's separator"},
+      {h + row + "1;2;3;4;5;6;7\n",
+       "has 1 field, but the header has 7; use the header's separator"},
       {h + "1,,3,4,5,6,7\n", "line 2: y is empty"},
       {h + "1,2,3m,4,5,6,7\n", "line 2: z is \"3m\", not a number"},
       {h + "1,2,0x10,4,5,6,7\n", "z is \"0x10\", not a number"},
@@ -159,12 +184,13 @@ TEST_CASE("names stay text in CSV, and come back as they were") {
 
 TEST_CASE("a first field that starts with # is no comment when it is written") {
   const std::string text =
-      "id," + header + "\n#1,0,0,0,1,1,1,0\n\"# 2\",0,0,0,1,1,1,0\n#,0,0,0,1,1,1,0\n";
+      "id," + header + "\n\"#1\",0,0,0,1,1,1,0\n\"# 2\",0,0,0,1,1,1,0\n\"//\",0,0,0,1,1,1,0\n";
   const TemporaryFolder folder;
   io::Output output(folder.path("out.csv"));
   io::write_box_table(parse(text), output, "id");
   output.commit();
   CHECK(folder.read("out.csv") == text);
+  CHECK(parse("id," + header + "\n#1,0,0,0,1,1,1,0\n#2,0,0,0,1,1,1,0\n").size() == 2);
 }
 
 TEST_CASE("numbers survive writing and reading exactly") {
@@ -177,7 +203,9 @@ TEST_CASE("numbers survive writing and reading exactly") {
     if (bits % 2 == 0) value = std::ldexp(static_cast<double>(bits), -static_cast<int>(bits % 90));
     if (std::isfinite(value)) table.values.push_back(value);
   }
-  CHECK(parse(written(table)).values == table.values);
+  io::ReadOptions options;
+  options.angles = io::AngleUnit::radians;
+  CHECK(io::parse_box_table(written(table), "t.csv", options).values == table.values);
   CHECK(io::Digits(500000.0).view() == "500000");
   CHECK(io::Digits(0.1F).view() == "0.1");
   CHECK(io::Digits(1e-7).view() == "1e-07");

@@ -9,7 +9,9 @@
 #include "io/kitti/label_file.hpp"
 #include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/nuscenes.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/io/waymo.hpp"
 
 namespace yawbox::io::detail {
 namespace {
@@ -101,6 +103,41 @@ void add_frames(BoxFile& file) {
   columns.push_back(std::move(frames));
 }
 
+/// nuScenes results start with either of their two keys.
+bool is_submission(std::string_view text) {
+  const std::string_view key = text.substr(std::min(text.find('"'), text.size()));
+  return holds_nuscenes_results(text) &&
+         (starts_with(key, "\"meta\"") || starts_with(key, "\"results\""));
+}
+
+BoxFile read_one(const std::string& path, Reading& reading, const ProgressCallback& progress) {
+  std::string bytes = read_file(path);
+  if (holds_waymo_objects(bytes) || has_extension(path, ".bin"))
+    return {parse_waymo_boxes(bytes, path)};
+  refuse_foreign_format(bytes, path);
+  const std::string text = reading.decode(std::move(bytes), path);
+  const Kind kind = kind_of(text, path, reading);
+  if (kind == Kind::json && is_submission(text)) return {parse_nuscenes_boxes(text, path)};
+  BoxFile file;
+  // A frame without objects has an empty file, but an empty table is an export that failed.
+  if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
+    Headings headings(reading);
+    file.table = parse_box_rows(text, path, reading, headings, file.lines, progress);
+    headings.finish(path);
+    restore_axes(file, path, reading);
+  } else {
+    const std::unique_ptr<BoxSource> source = source_for(kind, reading);
+    source->add({std::filesystem::path(path).stem(), path}, text);
+    file = source->finish(path);
+  }
+  return file;
+}
+
+BoxFile read_folder(const std::string& path, Reading& reading, const ProgressCallback& progress) {
+  if (holds_nuscenes_tables(path)) return {read_nuscenes_boxes(path, {}, progress)};
+  return read_box_folder(path, require_label_files(path), reading, progress);
+}
+
 }  // namespace
 
 BoxFile read_box_folder(const std::string& folder, const std::vector<KittiFile>& files,
@@ -128,23 +165,8 @@ BoxFile read_box_folder(const std::string& folder, const std::vector<KittiFile>&
 }
 
 BoxFile read_box_file(const std::string& path, Reading& reading, const ProgressCallback& progress) {
-  if (is_folder(path)) return read_box_folder(path, require_label_files(path), reading, progress);
-  std::string bytes = read_file(path);
-  refuse_foreign_format(bytes, path);
-  const std::string text = reading.decode(std::move(bytes), path);
-  const Kind kind = kind_of(text, path, reading);
-  BoxFile file;
-  // A frame without objects has an empty file, but an empty table is an export that failed.
-  if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
-    Headings headings(reading);
-    file.table = parse_box_rows(text, path, reading, headings, file.lines, progress);
-    headings.finish(path);
-    restore_axes(file, path, reading);
-  } else {
-    const std::unique_ptr<BoxSource> source = source_for(kind, reading);
-    source->add({std::filesystem::path(path).stem(), path}, text);
-    file = source->finish(path);
-  }
+  BoxFile file =
+      is_folder(path) ? read_folder(path, reading, progress) : read_one(path, reading, progress);
   file.path = path;
   return file;
 }

@@ -58,7 +58,9 @@ std::size_t count_fields(Cursor row, char separator) {
 /// NumPy writes the header as it was typed, whatever separates the rows' fields.
 char separator_of_rows(const TableHeader& header) {
   Cursor row = header.rows;
-  if (!row.skip_comments() || count_fields(row, header.separator) != 1) return header.separator;
+  if (!row.skip_comments()) return header.separator;
+  const std::size_t count = count_fields(row, header.separator);
+  if (2 * count > header.names.size()) return header.separator;
   for (const char separator : separators) {
     if (count_fields(row, separator) == header.names.size()) return separator;
   }

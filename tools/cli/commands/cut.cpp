@@ -32,8 +32,6 @@ void check_output(const io::DataSet& set, const Arguments& arguments) {
       protect_input(entry->path(), arguments.output);
     }
   }
-  protect_input(arguments.split, arguments.output);
-  protect_input(arguments.read.calibration, arguments.output);
   std::error_code error;
   if (!fs::is_fifo(arguments.output, error)) const io::Output trial(arguments.output);
 }
@@ -120,6 +118,8 @@ void run(const Arguments& arguments) {
   if (arguments.output == "-" || arguments.output.empty()) {
     throw UsageError("--output must name a file; standard output gets the summary");
   }
+  protect_input(arguments.split, arguments.output);
+  protect_input(arguments.read.calibration, arguments.output);
   const io::DataSet set(arguments.folder, arguments.split, arguments.read);
   check_output(set, arguments);
 
