@@ -214,7 +214,7 @@ TEST_CASE_METHOD(Files, "view draws each box where it lies, with its heading") {
 }
 
 TEST_CASE_METHOD(Files, "names stay text in the SVG") {
-  write("t.csv", header + ",label\n0,0,0,4,2,1,0,<script>&\"\x1B\xE9車\n");
+  write("t.csv", header + ",label\n0,0,0,4,2,1,0,<script>&\"\x1B\x02車\n");
   const std::string svg = run("yawbox view scan.bin t.csv -o -").out;
   CHECK(contains(svg, "&lt;script&gt;&amp;&quot;\uFFFD\uFFFD車 (1)"));
   CHECK_FALSE(contains(svg, "<script"));
