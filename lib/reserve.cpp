@@ -9,6 +9,7 @@
 #include "core/scratch.hpp"
 #include "detection/scratch.hpp"
 #include "fitting/clusters.hpp"
+#include "scan/steps.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox {
@@ -25,6 +26,7 @@ constexpr ScratchNeed scratch_needs[] = {
     detail::assignment_bytes,  // anchor targets
     detail::head_bytes,        // detection heads
     fitting::cluster_bytes,    // fits, hulls, observations and footprints
+    scan::scan_bytes,          // ground, clusters and the call that joins them
 };
 
 }  // namespace

@@ -36,6 +36,8 @@ struct NmsGroup {
   std::int64_t max_keep;  ///< at least 1
 };
 
+struct PlacePoints;
+
 struct PointInBox {
   std::int32_t point;
   std::int32_t box;
@@ -137,6 +139,9 @@ struct Kernels {
   /// is not one. There must be room for whole packs.
   void (*rescore)(const jobs::Head&, const jobs::Candidate*, std::int64_t count, std::int32_t label,
                   float* scores);
+
+  /// Float32 only, which is ample for points that are measured from their sensor.
+  void (*place_points)(const PlacePoints&);
 };
 
 extern const Kernels<double> double_kernels;

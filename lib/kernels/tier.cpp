@@ -14,6 +14,7 @@
 
 #ifndef YAWBOX_DOUBLE
 #include "kernels/heads.hpp"
+#include "kernels/place_points.hpp"
 #endif
 
 namespace yawbox::kernels {
@@ -67,6 +68,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.admit_anchors = admit_units;
   table.admit_cells = admit_units;
   table.rescore = rescore;
+  table.place_points = place_points;
 #endif
   return table;
 }();

@@ -1,0 +1,199 @@
+// Stacks that touch form pieces. Pieces within reach of each other join, unless each looks like an
+// object of its own. What one box would then fit badly is cut.
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/counting_sort.hpp"
+#include "scan/cutting.hpp"
+#include "scan/steps.hpp"
+#include "yawbox/scan.hpp"
+
+namespace yawbox::scan {
+namespace {
+
+using detail::room_for;
+using detail::Scratch;
+using std::int32_t;
+using std::int64_t;
+using std::uint32_t;
+
+constexpr Neighbourhood touching(0, 2);
+constexpr Neighbourhood within_reach(2, columns_in_reach* columns_in_reach + 1);
+
+/// Disjoint sets, each known by its least member.
+class Sets {
+ public:
+  Sets(int32_t count, Scratch& scratch) : parents_(scratch.take<int32_t>(count)), count_(count) {
+    std::iota(parents_, parents_ + count, 0);
+  }
+
+  /// Quick, and true of most that share a set.
+  bool are_siblings(int32_t a, int32_t b) const { return parents_[a] == parents_[b]; }
+
+  int32_t find(int32_t member) {
+    while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
+    return member;
+  }
+
+  /// Takes two sets, and returns their union.
+  int32_t join(int32_t a, int32_t b) { return parents_[std::max(a, b)] = std::min(a, b); }
+
+  /// Until the next `join`, the result lists each member's set.
+  const int32_t* flattened() {
+    for (int32_t i = 0; i < count_; ++i) parents_[i] = parents_[parents_[i]];
+    return parents_;
+  }
+
+ private:
+  int32_t* parents_;
+  int32_t count_;
+};
+
+/// The rough size of some stacks, from their extents in four directions.
+class Piece {
+ public:
+  Piece(const Stack& stack, Span span) : span_(span) {
+    constexpr float diagonal = 0.70710678F;
+    const float places[] = {stack.x, stack.y, (stack.x + stack.y) * diagonal,
+                            (stack.x - stack.y) * diagonal};
+    std::copy_n(places, directions, low_);
+    std::copy_n(places, directions, high_);
+  }
+
+  void add(const Piece& other) {
+    for (int k = 0; k < directions; ++k) {
+      low_[k] = std::min(low_[k], other.low_[k]);
+      high_[k] = std::max(high_[k], other.high_[k]);
+    }
+    span_ = {std::min(span_.bottom, other.span_.bottom), std::max(span_.top, other.span_.top)};
+    stacks_ += other.stacks_;
+  }
+
+  /// Whether this and `other` are two objects, and not one with a gap in its returns.
+  bool stands_apart_from(const Piece& other) const {
+    if (is_fragment() || other.is_fragment()) return false;
+    if (is_person() || other.is_person()) return true;
+    Piece both = *this;
+    both.add(other);
+    return both.length() > longest_car || both.width() > widest_vehicle;
+  }
+
+ private:
+  static constexpr int directions = 4;
+  static constexpr float widest_person = 1;
+
+  float extent(int k) const { return high_[k] - low_[k]; }
+  float length() const { return std::max({extent(0), extent(1), extent(2), extent(3)}); }
+  float width() const { return std::min({extent(0), extent(1), extent(2), extent(3)}); }
+
+  bool is_person() const {
+    constexpr float shortest_person = 1.1F;
+    constexpr int fewest_stacks = 8;  // more than one firing leaves on a flank that it grazes
+    return stacks_ >= fewest_stacks && span_.top - span_.bottom >= shortest_person &&
+           length() < widest_person;
+  }
+  bool is_fragment() const { return length() < widest_person && !is_person(); }
+
+  float low_[directions];
+  float high_[directions];
+  Span span_;
+  int32_t stacks_ = 1;
+};
+
+void join_touching(const Stacks& stacks, Sets& sets) {
+  stacks.for_each_pair(touching, [&](int32_t a, int32_t b) {
+    if (!sets.are_siblings(a, b)) sets.join(sets.find(a), sets.find(b));
+  });
+}
+
+void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
+  Scratch scratch(workspace);
+  auto* pieces = scratch.take<Piece>(stacks.size());
+  const int32_t* piece_of = sets.flattened();
+  for (int32_t i = 0; i < stacks.size(); ++i) {
+    const Piece own(stacks.data()[i], stacks.span(i));
+    if (piece_of[i] == i) {
+      pieces[i] = own;
+    } else {
+      pieces[piece_of[i]].add(own);
+    }
+  }
+  stacks.for_each_pair(within_reach, [&](int32_t a, int32_t b) {
+    if (sets.are_siblings(a, b)) return;
+    a = sets.find(a);
+    b = sets.find(b);
+    if (a == b || pieces[a].stands_apart_from(pieces[b])) return;
+    pieces[sets.join(a, b)].add(pieces[std::max(a, b)]);
+  });
+}
+
+/// Gives the stacks their ids, set by set.
+struct Numbering {
+  void add(Stack* stacks, int64_t count) {
+    int64_t points = 0;
+    for (int64_t i = 0; i < count; ++i) points += stacks[i].points;
+    const bool is_cluster = points >= min_points;
+    if (const int64_t first = is_cluster ? cut_if_unfit(stacks, count, min_points) : 0) {
+      add(stacks, first);
+      add(stacks + first, count - first);
+      return;
+    }
+    const int32_t id = is_cluster ? clusters++ : stray_id;
+    for (int64_t i = 0; i < count; ++i) ids[stacks[i].index] = id;
+  }
+
+  int64_t min_points;
+  int32_t* ids;
+  int32_t clusters = 0;
+};
+
+void number_sets(const Stacks& stacks, const int32_t* set_of, Numbering& numbering,
+                 Workspace& workspace) {
+  const int32_t count = stacks.size();
+  Scratch scratch(workspace);
+  auto* ends = scratch.take<uint32_t>(count);
+  auto* sorted = scratch.take<Stack>(count);
+  std::fill_n(ends, count, 0);
+  for (int32_t i = 0; i < count; ++i) ++ends[set_of[i]];
+  const auto bucket_of = [=](int64_t i) { return set_of[i]; };
+  detail::distribute(stacks.data(), count, bucket_of, ends, count, sorted);
+  for (int64_t first = 0; first < count;) {
+    const int64_t end = ends[set_of[sorted[first].index]];
+    numbering.add(sorted + first, end - first);
+    first = end;
+  }
+}
+
+}  // namespace
+
+int32_t link_clusters(const PlacedPoints& points, float column_size, int64_t min_points,
+                      int32_t* ids, Workspace& workspace) {
+  Scratch scratch(workspace);
+  auto* rows = scratch.take<int32_t>(points.count);
+  auto* places = scratch.take<uint32_t>(points.count);
+  int32_t count = 0;
+  for (int32_t row = 0; row < points.count; ++row) {
+    if (ids[row] != 0) continue;
+    rows[count] = row;
+    places[count++] = points.voxels[row];
+  }
+
+  const Stacks stacks(places, count, column_size, scratch);
+  Sets sets(stacks.size(), scratch);
+  join_touching(stacks, sets);
+  bridge_gaps(stacks, sets, workspace);
+  Numbering numbering{min_points, scratch.take<int32_t>(stacks.size())};
+  number_sets(stacks, sets.flattened(), numbering, workspace);
+
+  for (int32_t i = 0; i < count; ++i) ids[rows[i]] = numbering.ids[places[i]];
+  return numbering.clusters;
+}
+
+int64_t linking_bytes(int64_t points) {
+  const int64_t list = room_for<int32_t>(points);
+  return Stacks::scratch_bytes(points) + 3 * list +
+         std::max(room_for<Piece>(points), 2 * list + room_for<Stack>(points));
+}
+
+}  // namespace yawbox::scan

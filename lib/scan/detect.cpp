@@ -1,0 +1,249 @@
+// The public calls on a scan: their checks, and the order of their steps.
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+#include "fitting/boxes.hpp"
+#include "fitting/clusters.hpp"
+#include "scan/stacks.hpp"
+#include "scan/steps.hpp"
+#include "yawbox/fitting.hpp"
+#include "yawbox/scan.hpp"
+
+namespace yawbox {
+namespace scan {
+namespace {
+
+using detail::Arguments;
+using detail::room_for;
+using detail::Scratch;
+using kernels::list_padding;
+using kernels::PolarGrid;
+using std::int32_t;
+using std::int64_t;
+
+void check_options(const Arguments& check, const ScanOptions& options) {
+  for (const double value : {options.sensor.x, options.sensor.y, options.sensor.z})
+    check.finite("sensor", value);
+  check.require(options.max_range > 0 && options.max_range <= ScanOptions::farthest_range,
+                "max_range", "above 0 and at most 1000", options.max_range);
+  if (options.robot && !geometry::is_valid(*options.robot))
+    check.fail("robot must be finite, with no negative side");
+  check.not_negative("ground_tolerance", options.ground_tolerance);
+  check.require(
+      options.reach >= ScanOptions::least_reach && options.reach <= ScanOptions::most_reach,
+      "reach", "from 0.05 to 2", options.reach);
+  check.require(options.min_points >= 1, "min_points", "at least 1",
+                static_cast<double>(options.min_points));
+}
+
+/// Most of a scan lies near its sensor. Around any other place the grids would be far too coarse.
+template <class T>
+void check_sensor(const Arguments& check, View<const T> points, const Vector3<double>& sensor) {
+  constexpr double near_range = 100;
+  constexpr int64_t points_per_near_one = 20;
+  constexpr int64_t fewest_far = 100;  // fewer are a few bad numbers, and no scan
+  int64_t near = 0;
+  int64_t far = 0;
+  for (int64_t row = 0; row < points.rows(); ++row) {
+    if (near * points_per_near_one >= points.rows()) return;
+    if (points(row, 0) == 0 && points(row, 1) == 0) continue;  // a ray with no return
+    const double squared = fitting::square(points(row, 0) - sensor.x) +
+                           fitting::square(points(row, 1) - sensor.y) +
+                           fitting::square(points(row, 2) - sensor.z);
+    if (std::isfinite(squared)) ++(squared <= near_range * near_range ? near : far);
+  }
+  if (far >= fewest_far && near * points_per_near_one < near + far) {
+    check.fail(
+        "the scan lies over 100 m from the sensor, as in a map's frame; give the sensor's "
+        "position");
+  }
+}
+
+float column_size(const ScanOptions& options) {
+  return static_cast<float>(options.reach / columns_in_reach);
+}
+
+/// Checks the scan and the options, and finds each point's place in the grids.
+template <class T>
+PlacedPoints place(const Arguments& check, View<const T> points, const ScanOptions& options,
+                   Scratch& scratch) {
+  constexpr float min_range = 0.02F;  // in x and y: within the housing of any sensor
+  check_options(check, options);
+  check_sensor(check, points, options.sensor);
+
+  const int64_t room = points.rows() + list_padding;
+  kernels::PlacePoints job{};
+  job.out = {points.rows(),
+             scratch.take<float>(room),
+             scratch.take<float>(room),
+             scratch.take<float>(room),
+             scratch.take<std::uint32_t>(room),
+             scratch.take<std::uint32_t>(room)};
+  if (points.rows() == 0) return job.out;
+
+  const Vector3<double>& sensor = options.sensor;
+  job.min_range = min_range;
+  job.max_range = static_cast<float>(options.max_range);
+  job.column_size = column_size(options);
+  Box<double> robot = options.robot.value_or(fitting::invalid_box<double>);
+  robot.x -= sensor.x;
+  robot.y -= sensor.y;
+  robot.z -= sensor.z;
+  job.robot = geometry::solid_of(box_cast<float>(robot));
+
+  Scratch brief(scratch.workspace());
+  if constexpr (std::is_same_v<T, float>) {
+    job.points = points;
+    job.sensor = {static_cast<float>(sensor.x), static_cast<float>(sensor.y),
+                  static_cast<float>(sensor.z)};
+  } else {
+    auto* rays = brief.take<Vector3<float>>(points.rows());
+    for (int64_t row = 0; row < points.rows(); ++row) {
+      rays[row] = {static_cast<float>(points(row, 0) - sensor.x),
+                   static_cast<float>(points(row, 1) - sensor.y),
+                   static_cast<float>(points(row, 2) - sensor.z)};
+    }
+    job.points = {&rays->x, points.rows(), 3};
+  }
+  kernels::kernels_for<float>(scratch.workspace()).place_points(job);
+  return job.out;
+}
+
+const float* heights_of(const PlacedPoints& placed, Scratch& scratch) {
+  auto* heights = scratch.take<float>(placed.count);
+  measure_heights(placed, heights, scratch.workspace());
+  return heights;
+}
+
+/// Writes the ids, and returns the number of clusters. `is_ground` takes a row.
+template <class IsGround>
+int32_t cluster(const PlacedPoints& placed, const IsGround& is_ground, const ScanOptions& options,
+                View<int32_t> point_ids, Workspace& workspace) {
+  Scratch scratch(workspace);
+  const int64_t rows = placed.count;
+  auto* ids = scratch.take<int32_t>(rows);
+  for (int64_t row = 0; row < rows; ++row) {
+    const int32_t id = placed.cells[row] == PolarGrid::nowhere ? stray_id : 0;
+    ids[row] = is_ground(row) ? ground_id : id;
+  }
+  const int32_t count =
+      link_clusters(placed, column_size(options), options.min_points, ids, workspace);
+  for (int64_t row = 0; row < rows; ++row) point_ids.set(row, ids[row]);
+  return count;
+}
+
+template <class T>
+void describe(View<const T> points, View<const int32_t> ids, const Vector3<double>& sensor,
+              std::vector<Observation<T>>& objects, Workspace& workspace) {
+  Scratch scratch(workspace);
+  const auto count = static_cast<int64_t>(objects.size());
+  const View<T> boxes(scratch.take<T>(7 * count), count, 7);
+  ObserveOptions options;
+  options.sensor = {sensor.x, sensor.y};
+  fit_boxes(points, ids, {}, boxes, workspace);
+  observe_boxes(points, ids, boxes, options, objects, workspace);
+}
+
+/// `top` and `clearance` start as NaN, and stay so if the scan shows no ground.
+template <class T>
+void add_heights(const float* heights, View<const int32_t> ids,
+                 std::vector<Observation<T>>& objects) {
+  for (int64_t row = 0; row < ids.rows(); ++row) {
+    if (ids(row) < 0) continue;
+    Observation<T>& object = objects[ids(row)];
+    if (!(heights[row] <= object.top)) object.top = heights[row];
+    if (!(heights[row] >= object.clearance)) object.clearance = heights[row];
+  }
+}
+
+template <class T>
+void detect(View<const T> points, const ScanOptions& options, std::vector<Observation<T>>& objects,
+            View<int32_t> ids, Workspace& workspace) {
+  const Arguments check("detect_objects");
+  check.points("points", points);
+  ids = check.list("point_ids", ids, points.rows());
+  Scratch scratch(workspace);
+
+  const PlacedPoints placed = place(check, points, options, scratch);
+  const float* heights = heights_of(placed, scratch);
+  const auto tolerance = static_cast<float>(options.ground_tolerance);
+  const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
+  objects.resize(cluster(placed, is_ground, options, ids, workspace));
+  describe(points, ids, options.sensor, objects, workspace);
+  add_heights(heights, ids, objects);
+}
+
+template <class T>
+void ground_alone(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground,
+                  View<T> heights, Workspace& workspace) {
+  const Arguments check("find_ground");
+  check.points("points", points);
+  is_ground = check.list("is_ground", is_ground, points.rows());
+  heights = check.list("heights", heights, points.rows());
+  Scratch scratch(workspace);
+  const float* found = heights_of(place(check, points, options, scratch), scratch);
+  const auto tolerance = static_cast<float>(options.ground_tolerance);
+  for (int64_t row = 0; row < points.rows(); ++row) {
+    is_ground.set(row, found[row] <= tolerance ? 1 : 0);
+    heights.set(row, found[row]);
+  }
+}
+
+template <class T>
+int64_t clusters_alone(View<const T> points, const ClusterOptions& options, View<int32_t> ids,
+                       Workspace& workspace) {
+  const Arguments check("cluster_points");
+  check.points("points", points);
+  ids = check.list("point_ids", ids, points.rows());
+  const auto flags = check.list_or_empty("is_ground", options.is_ground, points.rows());
+  const auto is_ground = [=](int64_t row) { return flags.rows() > 0 && flags(row) != 0; };
+  Scratch scratch(workspace);
+  return cluster(place(check, points, options, scratch), is_ground, options, ids, workspace);
+}
+
+}  // namespace
+
+int64_t scan_bytes(const Limits& limits, int threads) {
+  if (limits.points == 0) return 0;
+  const int64_t each = room_for<float>(limits.points + list_padding);
+  const int64_t held = 6 * each;  // the placed points and their heights
+  return held +
+         std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
+                   each + linking_bytes(limits.points),
+                   room_for<double>(7 * limits.boxes) + fitting::cluster_bytes(limits, threads)});
+}
+
+}  // namespace scan
+
+void detect_objects(View<const float> points, const ScanOptions& options,
+                    std::vector<Observation<float>>& objects, View<std::int32_t> point_ids,
+                    Workspace& workspace) {
+  scan::detect(points, options, objects, point_ids, workspace);
+}
+void detect_objects(View<const double> points, const ScanOptions& options,
+                    std::vector<Observation<double>>& objects, View<std::int32_t> point_ids,
+                    Workspace& workspace) {
+  scan::detect(points, options, objects, point_ids, workspace);
+}
+
+void find_ground(View<const float> points, const ScanOptions& options, View<std::uint8_t> is_ground,
+                 View<float> heights, Workspace& workspace) {
+  scan::ground_alone(points, options, is_ground, heights, workspace);
+}
+void find_ground(View<const double> points, const ScanOptions& options,
+                 View<std::uint8_t> is_ground, View<double> heights, Workspace& workspace) {
+  scan::ground_alone(points, options, is_ground, heights, workspace);
+}
+
+std::int64_t cluster_points(View<const float> points, const ClusterOptions& options,
+                            View<std::int32_t> point_ids, Workspace& workspace) {
+  return scan::clusters_alone(points, options, point_ids, workspace);
+}
+std::int64_t cluster_points(View<const double> points, const ClusterOptions& options,
+                            View<std::int32_t> point_ids, Workspace& workspace) {
+  return scan::clusters_alone(points, options, point_ids, workspace);
+}
+
+}  // namespace yawbox

@@ -1,0 +1,253 @@
+// The ground is found from the lowest point of each cell of a polar grid. Cells that are flat, and
+// no higher than a slope from the others allows, show the ground; the rest take it from those.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/scratch.hpp"
+#include "scan/near_plane.hpp"
+#include "scan/polar_grid.hpp"
+#include "scan/steps.hpp"
+#include "yawbox/pi.hpp"
+
+namespace yawbox::scan {
+namespace {
+
+using detail::room_for;
+using detail::Scratch;
+using std::int64_t;
+
+/// Each grid has a last entry for the points that are left out.
+constexpr int grid_size = cells + 1;
+/// The height of a cell that has none.
+constexpr float none = HUGE_VALF;
+
+/// The ground rises no faster than this above the near plane. Few roads are steeper.
+constexpr float max_slope = 0.2F;
+/// The highest step within the ground, in metres: a tall kerb.
+constexpr float max_step = 0.2F;
+/// How far the lowest points of even ground differ, in metres, by noise and by grass.
+constexpr float unevenness = 0.1F;
+
+void find_lowest(const PlacedPoints& points, const float* z, float* lowest) {
+  std::fill_n(lowest, grid_size, none);
+  const auto add = [=, cell_of = points.cells](int64_t i) {
+    lowest[cell_of[i]] = std::min(lowest[cell_of[i]], z[i]);
+  };
+  // Neighbouring rows share a cell and would wait for each other, so several parts advance at once.
+  constexpr int parts = 8;
+  const int64_t part = points.count / parts;
+  for (int64_t i = 0; i < part; ++i) {
+    for (int k = 0; k < parts; ++k) add(k * part + i);
+  }
+  for (int64_t i = parts * part; i < points.count; ++i) add(i);
+}
+
+/// Calls `relax(to, from, distance)` between neighbouring cells, in sweeps that carry a value from
+/// any cell to any other.
+template <class Relax>
+void sweep(const Relax& relax) {
+  const auto between_sectors = [&](int to, int from) {
+    constexpr auto angle = static_cast<float>(2 * pi / sectors);
+    for (int ring = 0; ring < rings; ++ring)
+      relax(ring * sectors + to, ring * sectors + from, angle * ring_ranges[ring]);
+  };
+  const auto between_rings = [&](int to, int from) {
+    const float distance = std::abs(ring_ranges[to] - ring_ranges[from]);
+    for (int sector = 0; sector < sectors; ++sector)
+      relax(to * sectors + sector, from * sectors + sector, distance);
+  };
+  constexpr int steps = sectors + sectors / 8;  // a turn, and on past where it began
+  for (int k = 0; k < steps; ++k) between_sectors((k + 1) % sectors, k % sectors);
+  for (int k = 2 * sectors; k > 2 * sectors - steps; --k)
+    between_sectors((k - 1) % sectors, k % sectors);
+  for (int ring = 1; ring < rings; ++ring) between_rings(ring, ring - 1);
+  for (int ring = rings - 1; ring > 0; --ring) between_rings(ring - 1, ring);
+}
+
+/// The cells of a scan, with heights above its near plane.
+class Terrain {
+ public:
+  Terrain(const PlacedPoints& points, const float* heights, Scratch& scratch)
+      : lowest_(scratch.take<float>(grid_size)),
+        ceiling_(scratch.take<float>(grid_size)),
+        ground_(scratch.take<float>(grid_size)),
+        spare_(scratch.take<float>(grid_size)),
+        is_rough_(scratch.take<bool>(grid_size)) {
+    constexpr float headroom = 1;  // what is higher over a cell's lowest point may hang above it
+    find_lowest(points, heights, lowest_);
+    std::fill_n(is_rough_, grid_size, false);
+    for (int64_t i = 0; i < points.count; ++i) {
+      const float rise = heights[i] - lowest_[points.cells[i]];
+      if (std::abs(rise - (headroom + max_step) / 2) < (headroom - max_step) / 2)
+        is_rough_[points.cells[i]] = true;
+    }
+  }
+
+  static int64_t scratch_bytes() {
+    return 4 * room_for<float>(grid_size) + room_for<bool>(grid_size);
+  }
+
+  /// A wet road or a car's flank mirrors things to below the ground. The ray to such a point would
+  /// have passed under ground that is seen nearer by.
+  void drop_reflections(float sensor_height) {
+    // A higher sensor explains more points, so this is safe when the frame's origin is lower.
+    constexpr float least_sensor_height = 2;
+    constexpr float gentle_slope = max_slope / 4;  // only what is surely ground may hide anything
+    const float eye = std::max(sensor_height, least_sensor_height);
+    for (int sector = 0; sector < sectors; ++sector) {
+      float sight = -none;  // the slope of the ray that grazes the ground so far
+      float last_height = 0;
+      float last_range = 0;
+      for (int ring = 0; ring < rings; ++ring) {
+        const int cell = ring * sectors + sector;
+        const float range = ring_ranges[ring];
+        const float height = lowest_[cell];
+        if (height + unevenness < eye + sight * range) {
+          lowest_[cell] = none;
+        } else if (!is_rough_[cell] &&
+                   height <= last_height + unevenness + gentle_slope * (range - last_range)) {
+          last_height = height;
+          last_range = range;
+          sight = std::max(sight, (height - eye) / range);
+        }
+      }
+    }
+  }
+
+  /// A true hollow is wider than one cell, so some of its neighbours are as deep.
+  void drop_lone_pits() {
+    constexpr int fewest_alike = 3;  // the cell among them
+    std::copy_n(lowest_, cells, spare_);
+    for (int cell = 0; cell < cells; ++cell) {
+      if (spare_[cell] >= -max_step) continue;
+      const int ring = cell / sectors;
+      int alike = 0;
+      // Cells are about half as wide as they are long.
+      for (int r = std::max(ring - 1, 0); r <= std::min(ring + 1, rings - 1); ++r) {
+        for (int s = cell + sectors - 2; s <= cell + sectors + 2; ++s)
+          alike += std::abs(spare_[r * sectors + s % sectors] - spare_[cell]) < unevenness ? 1 : 0;
+      }
+      if (alike < fewest_alike) lowest_[cell] = none;
+    }
+  }
+
+  /// Finds how high the ground can be in each cell, given the lowest points of all.
+  void limit_slope() {
+    std::copy_n(lowest_, cells, ceiling_);
+    cover_blind_spot();
+    // Flat cells on the near plane are ground, however far the land falls away beside them.
+    float* const floor = spare_;
+    std::fill_n(floor, cells, -none);
+    for (int cell = 0; cell < near_rings * sectors; ++cell) {
+      const bool is_on_plane = !is_rough_[cell] & (std::abs(lowest_[cell]) <= plane_band);
+      floor[cell] = is_on_plane ? lowest_[cell] : -none;
+    }
+    sweep([floor, ceiling = ceiling_](int to, int from, float distance) {
+      ceiling[to] =
+          std::max(floor[to], std::min(ceiling[to], ceiling[from] + max_slope * distance));
+    });
+  }
+
+  /// The ground's height in each cell, or NaN. A cell that does not show the ground takes that of
+  /// a near one that does, and rather a low one, which loses no obstacle.
+  const float* ground() {
+    float* const cost = spare_;
+    for (int cell = 0; cell < cells; ++cell) {
+      const bool shows_ground =
+          !is_rough_[cell] & (lowest_[cell] <= ceiling_[cell] + unevenness / 2);
+      cost[cell] = ground_[cell] = shows_ground ? lowest_[cell] : none;
+    }
+    // A cell that shows the ground keeps it, as only those have a cost that is their height.
+    sweep([cost, ground = ground_](int to, int from, float distance) {
+      const float offer = cost[from] + max_slope * distance;
+      const bool is_better = (offer < cost[to]) & ((cost[to] != ground[to]) | (cost[to] == none));
+      const float height = is_better ? ground[from] : ground[to];
+      cost[to] = is_better ? offer : cost[to];
+      ground[to] = height;
+    });
+    for (int cell = 0; cell < cells; ++cell)
+      ground_[cell] = ground_[cell] == none ? NAN : std::min(ground_[cell], lowest_[cell]);
+    ground_[cells] = NAN;
+    return ground_;
+  }
+
+ private:
+  /// No ray reaches the ground close to the sensor, so the side of a car there could pass for it.
+  /// That ground is about as high as what most directions meet first.
+  void cover_blind_spot() {
+    int first_rings[sectors];
+    float first_heights[sectors];
+    int count = 0;
+    for (int sector = 0; sector < sectors; ++sector) {
+      int ring = 0;
+      while (ring < near_rings && lowest_[ring * sectors + sector] == none) ++ring;
+      if (ring == near_rings) continue;
+      first_rings[count] = ring;
+      first_heights[count++] = lowest_[ring * sectors + sector];
+    }
+    if (count == 0) return;
+    const auto median = [count](auto* values) {
+      std::nth_element(values, values + count / 2, values + count);
+      return values[count / 2];
+    };
+    const float limit = median(first_heights) + max_step;
+    const int blind_cells = median(first_rings) * sectors;
+    for (int cell = 0; cell < blind_cells; ++cell) ceiling_[cell] = std::min(ceiling_[cell], limit);
+  }
+
+  float* lowest_;
+  float* ceiling_;
+  float* ground_;
+  float* spare_;
+  bool* is_rough_;  // whether something stands in the cell
+};
+
+/// A planar scanner's points lie on a plane through the sensor, as the ground does in a frame that
+/// has its origin there. But along each ray they lie at one range.
+bool is_planar_scan(const Incline& plane, const float* lowest) {
+  constexpr int fewest_rings_of_ground = 3;
+  if (plane.offset < -unevenness / 2) return false;
+  int hit_sectors = 0;
+  int hit_cells = 0;
+  for (int sector = 0; sector < sectors; ++sector) {
+    const int before = hit_cells;
+    for (int ring = 0; ring < rings; ++ring)
+      hit_cells += lowest[ring * sectors + sector] < none ? 1 : 0;
+    hit_sectors += hit_cells > before ? 1 : 0;
+  }
+  return hit_cells < fewest_rings_of_ground * hit_sectors;
+}
+
+std::optional<Incline> ground_plane(const PlacedPoints& points, Workspace& workspace) {
+  Scratch scratch(workspace);
+  auto* lowest = scratch.take<float>(grid_size);
+  find_lowest(points, points.z, lowest);
+  const std::optional<Incline> plane = near_plane(lowest);
+  return plane && !is_planar_scan(*plane, lowest) ? plane : std::nullopt;
+}
+
+}  // namespace
+
+void measure_heights(const PlacedPoints& points, float* heights, Workspace& workspace) {
+  const std::optional<Incline> found = ground_plane(points, workspace);
+  if (!found) {
+    std::fill_n(heights, points.count, NAN);
+    return;
+  }
+  const Incline plane = *found;
+  for (int64_t i = 0; i < points.count; ++i)
+    heights[i] = plane.height_of(points.x[i], points.y[i], points.z[i]);
+
+  Scratch scratch(workspace);
+  Terrain terrain(points, heights, scratch);
+  terrain.drop_reflections(-plane.offset);
+  terrain.drop_lone_pits();
+  terrain.limit_slope();
+  const float* ground = terrain.ground();
+  for (int64_t i = 0; i < points.count; ++i) heights[i] -= ground[points.cells[i]];
+}
+
+int64_t ground_bytes() { return Terrain::scratch_bytes(); }
+
+}  // namespace yawbox::scan

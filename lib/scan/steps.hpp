@@ -1,0 +1,27 @@
+#pragma once
+
+// The steps from a scan to clusters. They work on points that have been placed in the grids.
+
+#include <cstdint>
+
+#include "kernels/scan.hpp"
+#include "yawbox/workspace.hpp"
+
+namespace yawbox::scan {
+
+using kernels::PlacedPoints;
+
+/// Writes each point's height above the local ground: NaN if it is left out, or there is no ground.
+void measure_heights(const PlacedPoints& points, float* heights, Workspace& workspace);
+std::int64_t ground_bytes();
+
+/// Clusters the points whose id is 0, and gives each its cluster's number or `stray_id`. Returns
+/// the number of clusters.
+std::int32_t link_clusters(const PlacedPoints& points, float column_size, std::int64_t min_points,
+                           std::int32_t* ids, Workspace& workspace);
+std::int64_t linking_bytes(std::int64_t points);
+
+/// The most scratch that any call on a scan takes.
+std::int64_t scan_bytes(const Limits& limits, int threads);
+
+}  // namespace yawbox::scan
