@@ -13,10 +13,20 @@ cpp = meson.get_compiler('cpp')
 # Equal bits everywhere: a multiply and an add are fused only where the source says so.
 add_project_arguments('-ffp-contract=off', '-Wshadow', language: 'cpp')
 
-if get_option('headers') == ''
+eigen_headers = get_option('headers')
+if get_option('python')
+  python = import('python').find_installation()
+  # pip brings Eigen, so that the system needs none.
+  find_eigen = 'import importlib.metadata as m; print(m.distribution("cmeel-eigen").locate_file(""))'
+  found_eigen = run_command(python, '-c', find_eigen, check: false)
+  if eigen_headers == '' and found_eigen.returncode() == 0
+    eigen_headers = found_eigen.stdout().strip() / 'cmeel.prefix/include/eigen3'
+  endif
+endif
+if eigen_headers == ''
   eigen = dependency('eigen3', version: '>=3.4', include_type: 'system')
 else
-  eigen = declare_dependency(compile_args: '-isystem' + get_option('headers'))
+  eigen = declare_dependency(compile_args: '-isystem' + eigen_headers)
 endif
 openmp = dependency('openmp', required: get_option('openmp'))
 public_headers = include_directories('include')
@@ -44,6 +54,10 @@ subdir('gpu')
 subdir('packaging')
 if not meson.is_subproject()
   subdir('tools')
-  subdir('test')
-  subdir('bench')
+  if get_option('python')
+    subdir('lib/python')
+  else
+    subdir('test')
+    subdir('bench')
+  endif
 endif

@@ -1,0 +1,170 @@
+#pragma once
+
+// A plain struct becomes a dataclass, which holds its values itself, so that nothing can dangle.
+// A class with state of its own stays in C++, behind a capsule.
+
+#include <typeinfo>
+
+#include "binding/convert.hpp"
+
+namespace yawbox::python {
+
+/// Specialised by the macros below.
+template <class T>
+struct Fields;
+template <class T>
+struct Native;
+
+// In a build whose warnings are errors, a struct that has gained a field does not compile until
+// that is listed. Otherwise a value would lose the field on its way through Python.
+#ifdef YAWBOX_CHECK_FIELDS
+#define YAWBOX_LISTS_EVERY_FIELD(Type, ...)                    \
+  inline void lists_every_field(std::add_const_t<Type>& all) { \
+    [[maybe_unused]] const auto& [__VA_ARGS__] = all;          \
+  }
+#else
+#define YAWBOX_LISTS_EVERY_FIELD(Type, ...)
+#endif
+
+/// Without that check, which a struct with fields in its base cannot have.
+#define YAWBOX_DERIVED_FIELDS(Type, name, kind, doc, ...)               \
+  template <>                                                           \
+  struct Fields<Type> : std::decay_t<Type> {                            \
+    auto tied() { return std::tie(__VA_ARGS__); }                       \
+    static constexpr RecordInfo info = {name, doc, #__VA_ARGS__, kind}; \
+  }
+#define YAWBOX_FIELDS(Type, name, kind, doc, ...) \
+  YAWBOX_LISTS_EVERY_FIELD(Type, __VA_ARGS__)     \
+  YAWBOX_DERIVED_FIELDS(Type, name, kind, doc, __VA_ARGS__)
+
+/// A struct whose fields have defaults, and may be keywords of a function.
+#define YAWBOX_OPTIONS(Type, doc, ...) YAWBOX_FIELDS(Type, #Type, Kind::options, doc, __VA_ARGS__)
+/// A struct whose fields must all be given.
+#define YAWBOX_RECORD(Type, doc, ...) YAWBOX_FIELDS(Type, #Type, Kind::record, doc, __VA_ARGS__)
+/// One class for both precisions of a template. `KIND` is one of the two macros above.
+#define YAWBOX_BOTH(KIND, Template, doc, ...) \
+  KIND(Template<float>, doc, __VA_ARGS__);    \
+  KIND(Template<double>, doc, __VA_ARGS__)
+
+/// `changes` says whether calls change the object, and so must take turns.
+#define YAWBOX_NATIVE(Type, is_changed, text)   \
+  template <>                                   \
+  struct Native<Type> {                         \
+    static constexpr const char* name = #Type;  \
+    static constexpr const char* doc = text;    \
+    static constexpr bool changes = is_changed; \
+  }
+
+enum class Kind { options, record, columns };
+
+struct RecordInfo {
+  const char* type;  ///< as C++ spells it
+  const char* doc;
+  const char* fields;
+  Kind kind;
+};
+
+/// Without namespaces and template arguments.
+std::string class_name(std::string_view type);
+/// ".name", for messages.
+std::string field_path(const RecordInfo& info, std::size_t index);
+/// A tuple with a value for each field, from an instance, a mapping or a sequence.
+nb::object values_of(const RecordInfo& info, nb::handle value, std::size_t count);
+nb::object make_record(const RecordInfo& info, const nb::tuple& values);
+/// Notes the class for `describe`, and returns its annotation.
+std::string describe_record(const RecordInfo& info, const std::vector<Annotation>& fields,
+                            nb::handle defaults, Flow flow);
+
+template <class T>
+using Tied = decltype(std::declval<Fields<T>>().tied());
+template <class T>
+inline constexpr std::size_t field_count = std::tuple_size_v<Tied<T>>;
+
+template <class T>
+struct Convert<T, std::enable_if_t<Fields<T>::info.kind != Kind::columns>> {
+  static T from(nb::handle value, Call& call) {
+    Fields<T> record{};
+    const nb::object values = values_of(Fields<T>::info, value, field_count<T>);
+    call.keep(values);
+    std::size_t index = 0;
+    const auto read = [&](auto& field) {
+      field = from_part<std::decay_t<decltype(field)>>(PyTuple_GET_ITEM(values.ptr(), index),
+                                                       field_path(Fields<T>::info, index), call);
+      ++index;
+    };
+    std::apply([&](auto&... fields) { (read(fields), ...); }, record.tied());
+    return std::move(record);
+  }
+
+  static nb::object to(T value) { return make_record(Fields<T>::info, tuple_of(std::move(value))); }
+
+  static std::string annotation(Flow flow) {
+    nb::object defaults = nb::none();
+    if constexpr (Fields<T>::info.kind == Kind::options) defaults = tuple_of(T{});
+    return describe_record(Fields<T>::info, annotations(static_cast<Tied<T>*>(nullptr)), defaults,
+                           flow);
+  }
+
+ private:
+  static nb::tuple tuple_of(T value) {
+    Fields<T> record{std::move(value)};
+    return std::apply(
+        [](auto&... fields) { return nb::make_tuple(to_python(std::move(fields))...); },
+        record.tied());
+  }
+
+  template <class... Field>
+  static std::vector<Annotation> annotations(std::tuple<Field&...>*) {
+    return {Convert<Field>::annotation...};
+  }
+};
+
+template <class T>
+struct ConvertNative {
+  struct Held {
+    T value;
+    Guard guard{};
+  };
+
+  static T& from(nb::handle value, Call& call) {
+    const nb::object capsule = nb::getattr(value, "_native", nb::none());
+    if (PyCapsule_IsValid(capsule.ptr(), Native<T>::name) == 0) {
+      support("refuse")(value, annotation_of_class().c_str());
+    }
+    call.keep(capsule);
+    Held& held = *static_cast<Held*>(PyCapsule_GetPointer(capsule.ptr(), Native<T>::name));
+    if (Native<T>::changes) call.use(held.guard);
+    return held.value;
+  }
+
+  static nb::object to(T value) {
+    const nb::capsule capsule(new Held{std::move(value)}, Native<T>::name,
+                              [](void* held) noexcept { delete static_cast<Held*>(held); });
+    return support("make_native")(class_name(Native<T>::name).c_str(), capsule);
+  }
+
+  static std::string annotation(Flow) {
+    std::string name = class_name(Native<T>::name);
+    described_classes()[name.c_str()] = nb::make_tuple(Native<T>::doc);
+    return name;
+  }
+
+ private:
+  static std::string annotation_of_class() { return "a yawbox." + class_name(Native<T>::name); }
+};
+
+template <class T>
+struct Convert<T, std::enable_if_t<Native<T>::name != nullptr>> : ConvertNative<T> {};
+
+YAWBOX_NATIVE(Workspace, true,
+              "Scratch memory, a SIMD tier and a thread count. It serves one call at a time.\n\n"
+              "Without one, each Python thread uses its own, with one thread and the best tier.");
+
+template <>
+struct Convert<Workspace> : ConvertNative<Workspace> {
+  static Workspace& from(nb::handle value, Call& call) {
+    return value.is_none() ? call.workspace() : ConvertNative::from(value, call);
+  }
+};
+
+}  // namespace yawbox::python

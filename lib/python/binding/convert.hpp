@@ -1,0 +1,278 @@
+#pragma once
+
+// How each C++ type comes from Python, goes to it, and is annotated. A `Convert<T>` has:
+//
+//     static T from(nb::handle value, Call& call);   // throws, with the cause
+//     static nb::object to(T value);
+//     static std::string annotation(Flow flow);
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "binding/call.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/progress.hpp"
+
+namespace yawbox::python {
+
+/// An argument may be of more types than a result is.
+enum class Flow { in, out };
+
+template <class T, class = void>
+struct Convert;
+
+using Annotation = std::string (*)(Flow);
+/// Those of a function's parameters, and then of its result.
+std::vector<std::string> annotate(std::initializer_list<Annotation> parameters, Annotation result);
+
+template <class T>
+nb::object to_python(T value) {
+  return Convert<T>::to(std::move(value));
+}
+
+inline nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+/// Reads a part of an argument. If that throws, the call remembers where.
+template <class T>
+T from_part(nb::handle value, std::string where, Call& call) {
+  call.fields.push_back(std::move(where));
+  T result = Convert<T>::from(value, call);
+  call.fields.pop_back();
+  return result;
+}
+
+template <>
+struct Convert<bool> {
+  static bool from(nb::handle value, Call&) {
+    if (PyBool_Check(value.ptr())) return value.ptr() == Py_True;
+    return support("as_flag")(value).ptr() == Py_True;
+  }
+  static nb::object to(bool value) { return nb::bool_(value); }
+  static std::string annotation(Flow) { return "bool"; }
+};
+
+template <class T>
+struct Convert<T, std::enable_if_t<std::is_integral_v<T> && !std::is_same_v<T, bool>>> {
+  static T from(nb::handle value, Call&) {
+    using Range = std::numeric_limits<T>;
+    T result{};
+    if (nb::try_cast(checked(PyNumber_Index(value.ptr())), result)) return result;
+    throw Error("must be from " + std::to_string(Range::min()) + " to " +
+                std::to_string(Range::max()) + ", but is " + nb::str(value).c_str());
+  }
+  static nb::object to(T value) { return nb::cast(value); }
+  static std::string annotation(Flow) { return "int"; }
+};
+
+/// A threshold or another setting takes the precision of the arrays, as a number does in NumPy.
+template <class T>
+struct Convert<T, std::enable_if_t<std::is_floating_point_v<T>>> {
+  static T from(nb::handle value, Call&) {
+    const double wide = PyFloat_AsDouble(value.ptr());
+    if (wide == -1 && PyErr_Occurred()) throw nb::python_error();
+    if (std::isfinite(wide) && std::abs(wide) > std::numeric_limits<T>::max()) {
+      throw Error(nb::str(value).c_str() + std::string(" does not fit float32"));
+    }
+    return static_cast<T>(wide);
+  }
+  static nb::object to(T value) { return nb::float_(static_cast<double>(value)); }
+  static std::string annotation(Flow) { return "float"; }
+};
+
+inline std::string bytes_of(const nb::object& bytes) {
+  return {PyBytes_AsString(bytes.ptr()), static_cast<std::size_t>(PyBytes_Size(bytes.ptr()))};
+}
+
+/// Bytes that are not UTF-8 survive the round trip.
+template <>
+struct Convert<std::string> {
+  static std::string from(nb::handle value, Call&) {
+    if (!PyUnicode_Check(value.ptr())) support("refuse")(value, "a str");
+    return bytes_of(checked(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape")));
+  }
+  static nb::object to(std::string_view text) {
+    const auto size = static_cast<Py_ssize_t>(text.size());
+    return checked(PyUnicode_DecodeUTF8(text.data(), size, "surrogateescape"));
+  }
+  static std::string annotation(Flow) { return "str"; }
+};
+
+struct Path : std::string {};
+
+template <>
+struct Convert<Path> {
+  static Path from(nb::handle value, Call&) { return {bytes_of(support("as_path")(value))}; }
+  static std::string annotation(Flow) { return "str | os.PathLike[str]"; }
+};
+
+/// The name in each of the compiler's spellings, up to the first that has none.
+std::vector<std::string> enumerator_names(std::initializer_list<std::string_view> spellings);
+
+/// An enumeration is a string: the name of its value, as the compiler spells it.
+template <class E>
+struct Convert<E, std::enable_if_t<std::is_enum_v<E>>> {
+  static E from(nb::handle value, Call& call) {
+    const std::string name = Convert<std::string>::from(value, call);
+    for (std::size_t index = 0; index < names().size(); ++index) {
+      if (names()[index] == name) return static_cast<E>(index);
+    }
+    throw Error("must be one of " + listed() + ", but is " + nb::repr(value).c_str());
+  }
+  static std::string_view name_of(E value) { return names().at(static_cast<std::size_t>(value)); }
+  static nb::object to(E value) { return Convert<std::string>::to(name_of(value)); }
+  static std::string annotation(Flow) { return "Literal[" + listed() + "]"; }
+
+ private:
+  static constexpr int max_values = 16;
+
+  template <E value>
+  static const char* spelling() {
+    return __PRETTY_FUNCTION__;
+  }
+  template <int... index>
+  static std::vector<std::string> names_of(std::integer_sequence<int, index...>) {
+    return enumerator_names({spelling<static_cast<E>(index)>()...});
+  }
+  static const std::vector<std::string>& names() {
+    static const auto all = names_of(std::make_integer_sequence<int, max_values>());
+    return all;
+  }
+  static std::string listed() {
+    std::string text;
+    for (const std::string& name : names()) text += (text.empty() ? "'" : ", '") + name + "'";
+    return text;
+  }
+};
+
+template <class T>
+struct Convert<std::optional<T>> {
+  static std::optional<T> from(nb::handle value, Call& call) {
+    if (value.is_none()) return std::nullopt;
+    return Convert<T>::from(value, call);
+  }
+  static nb::object to(std::optional<T> value) {
+    return value ? to_python(std::move(*value)) : nb::none();
+  }
+  static std::string annotation(Flow flow) { return Convert<T>::annotation(flow) + " | None"; }
+};
+
+template <class T>
+struct ConvertList {
+  static std::vector<T> from(nb::handle value, Call& call) {
+    std::vector<T> items;
+    const nb::object list = support("as_list")(value);
+    for (const nb::handle item : list) {
+      items.push_back(from_part<T>(item, '[' + std::to_string(items.size()) + ']', call));
+    }
+    return items;
+  }
+  static nb::object to(std::vector<T> items) {
+    nb::list list;
+    for (T& item : items) list.append(to_python(std::move(item)));
+    return std::move(list);
+  }
+  static std::string annotation(Flow flow) {
+    return (flow == Flow::in ? "Iterable[" : "list[") + Convert<T>::annotation(flow) + "]";
+  }
+};
+
+/// A vector is a list, unless its items are numbers, names or a table's rows.
+template <class T, class = void>
+struct ConvertVector : ConvertList<T> {};
+template <class T>
+struct Convert<std::vector<T>> : ConvertVector<T> {};
+
+template <class Key, class T>
+struct Convert<std::map<Key, T>> {
+  static std::map<Key, T> from(nb::handle value, Call& call) {
+    std::map<Key, T> map;
+    for (const auto [key, item] : nb::borrow<nb::dict>(support("as_dict")(value))) {
+      const std::string where = '[' + std::string(nb::repr(key).c_str()) + ']';
+      map.emplace(from_part<Key>(key, where, call), from_part<T>(item, where, call));
+    }
+    return map;
+  }
+  static nb::object to(std::map<Key, T> map) {
+    nb::dict dict;
+    for (auto& [key, item] : map) dict[to_python(key)] = to_python(std::move(item));
+    return std::move(dict);
+  }
+  static std::string annotation(Flow flow) {
+    return (flow == Flow::in ? "Mapping[" : "dict[") + Convert<Key>::annotation(flow) + ", " +
+           Convert<T>::annotation(flow) + "]";
+  }
+};
+
+/// As an argument, its last alternative is a mapping.
+template <class... Ts>
+struct Convert<std::variant<Ts...>> {
+  static std::variant<Ts...> from(nb::handle value, Call& call) {
+    using Both = std::variant<Ts...>;
+    static_assert(sizeof...(Ts) == 2);
+    if (nb::hasattr(value, "keys")) {
+      return Convert<std::variant_alternative_t<1, Both>>::from(value, call);
+    }
+    return Convert<std::variant_alternative_t<0, Both>>::from(value, call);
+  }
+  static nb::object to(std::variant<Ts...> value) {
+    return std::visit([](auto& held) { return to_python(std::move(held)); }, value);
+  }
+  static std::string annotation(Flow flow) {
+    return ((" | " + Convert<Ts>::annotation(flow)) + ...).substr(3);
+  }
+};
+
+template <class A, class B>
+struct Convert<std::pair<A, B>> {
+  static nb::object to(std::pair<A, B> pair) {
+    return nb::make_tuple(to_python(std::move(pair.first)), to_python(std::move(pair.second)));
+  }
+  static std::string annotation(Flow flow) {
+    return "tuple[" + Convert<A>::annotation(flow) + ", " + Convert<B>::annotation(flow) + "]";
+  }
+};
+
+template <>
+struct Convert<ProgressCallback> {
+  static ProgressCallback from(nb::handle value, Call& call) {
+    if (value.is_none()) return {};
+    if (PyCallable_Check(value.ptr()) == 0) support("refuse")(value, "a function");
+    call.keep(value);
+    return [value](std::int64_t done, std::int64_t total) {
+      const nb::gil_scoped_acquire gil;
+      value(done, total);
+    };
+  }
+  static nb::object to(const ProgressCallback&) { return nb::none(); }
+  static std::string annotation(Flow) { return "Callable[[int, int], object] | None"; }
+};
+
+template <>
+struct Convert<void> {
+  static std::string annotation(Flow) { return "None"; }
+};
+
+/// For a type that Python sees as another. `Own` adds `pack` (to `Seen`), `unpack`, or both.
+template <class T, class Seen, class Own = Convert<T>>
+struct ConvertAs {
+  static T from(nb::handle value, Call& call) {
+    return Own::unpack(Convert<Seen>::from(value, call));
+  }
+  static nb::object to(T value) { return to_python<Seen>(Own::pack(std::move(value))); }
+  static std::string annotation(Flow flow) { return Convert<Seen>::annotation(flow); }
+};
+
+}  // namespace yawbox::python

@@ -1,0 +1,171 @@
+// Overlap, suppression, points in boxes, distances and poses.
+
+#include "binding/def.hpp"
+#include "yawbox/eigen/corners.hpp"
+#include "yawbox/eigen/distance.hpp"
+#include "yawbox/eigen/nms.hpp"
+#include "yawbox/eigen/overlap.hpp"
+#include "yawbox/eigen/points.hpp"
+#include "yawbox/eigen/pose.hpp"
+#include "yawbox/scene_pairs.hpp"
+
+namespace yawbox::python {
+
+YAWBOX_OPTIONS(NmsOptions, "", labels, batch, rotated, max_keep, mode, pre_max_keep);
+YAWBOX_OPTIONS(PointsOptions, "", pos_batch, box_batch);
+
+constexpr const char* pairs_doc =
+    "For each pair, its row of the first set, its row of the second, and its measure.";
+YAWBOX_COLUMNS(BoxPair<float>, "BoxPairs", pairs_doc, a, b, value);
+YAWBOX_COLUMNS(BoxPair<double>, "BoxPairs", pairs_doc, a, b, value);
+
+namespace {
+
+template <class T>
+void bind_overlap() {
+  def("boxes_iou_bev(boxes_a, boxes_b, *, aligned=False)",
+      "The exact IoU of the rotated footprints: (N, M), or with `aligned` (N,), row against row.",
+      [](const Rows<T>& a, const Rows<T>& b, bool aligned, Workspace& workspace) {
+        if (aligned) return shaped(boxes_iou_bev_aligned(a.view(), b.view(), workspace), a.lead);
+        return shaped(boxes_iou_bev(a.view(), b.view(), workspace), a.lead + b.lead);
+      });
+  def("boxes_iou3d(boxes_a, boxes_b, *, aligned=False)",
+      "The exact IoU of the solids: (N, M), or with `aligned` (N,), row against row.",
+      [](const Rows<T>& a, const Rows<T>& b, bool aligned, Workspace& workspace) {
+        if (aligned) return shaped(boxes_iou3d_aligned(a.view(), b.view(), workspace), a.lead);
+        return shaped(boxes_iou3d(a.view(), b.view(), workspace), a.lead + b.lead);
+      });
+  def("boxes_iou_nearest_bev(boxes_a, boxes_b)",
+      "The IoU of the footprints after turning each to its nearest quarter turn: (N, M).",
+      [](const Rows<T>& a, const Rows<T>& b, Workspace& workspace) {
+        return shaped(boxes_iou_nearest_bev(a.view(), b.view(), workspace), a.lead + b.lead);
+      });
+  def("measure_boxes(boxes_a, boxes_b, measure, *, aligned=False)",
+      "IoU, GIoU, the common part, the share of A that lies in B, or whether the boxes overlap at "
+      "all: (N, M), or with `aligned` (N,), row against row.",
+      [](const Rows<T>& a, const Rows<T>& b, Measure measure, bool aligned, Workspace& workspace) {
+        if (aligned) {
+          return shaped(measure_boxes_aligned(a.view(), b.view(), measure, workspace), a.lead);
+        }
+        return shaped(measure_boxes(a.view(), b.view(), measure, workspace), a.lead + b.lead);
+      });
+  def("sparse_pairs(boxes_a, boxes_b, measure, threshold=0.0)",
+      "The entries of `measure_boxes` above the threshold, in row order. Time and memory follow "
+      "the near pairs, not N x M.",
+      [](const Rows<T>& a, const Rows<T>& b, Measure measure, T threshold, Workspace& workspace) {
+        return sparse_pairs(a.view(), b.view(), measure, threshold, workspace);
+      });
+  def("pairs_within_scenes(boxes_a, a_batch, boxes_b, b_batch, measure, threshold=0.0)",
+      "`sparse_pairs` within each scene. The batches give each box's scene id, in any order.",
+      [](const Rows<T>& a, Ids a_batch, const Rows<T>& b, Ids b_batch, Measure measure,
+         T threshold) { return pairs_within_scenes(a, a_batch, b, b_batch, measure, threshold); });
+  def("box_corners(boxes)",
+      "The corners of (..., 7) boxes, as (..., 8, 3). The upper face comes first, clockwise from "
+      "the front left. An invalid box gives NaN.",
+      [](const Stack<T>& boxes, Workspace& workspace) {
+        return shaped(box_corners(boxes.view(), workspace), boxes.lead + Shape{8, 3});
+      });
+  def("box3d_overlap(boxes1, boxes2)",
+      "The common volume and the IoU, each (M, N), of upright solids given by their corners, "
+      "(M, 8, 3) and (N, 8, 3).",
+      [](const Matrices<T>& a, const Matrices<T>& b, Workspace& workspace) {
+        auto [volume, iou] = box3d_overlap(a.view(), b.view(), workspace);
+        return std::pair(shaped(std::move(volume), a.lead + b.lead),
+                         shaped(std::move(iou), a.lead + b.lead));
+      });
+  def("nms3d(boxes, scores, iou_threshold, **options)",
+      "Greedy non-maximum suppression. Returns the kept rows, by scene and then best first.\n\n"
+      "A box goes if its overlap with a kept one is above the threshold. `mode` says what is "
+      "compared, and `rotated=True` means 'bev'; under 'circle' the threshold is a radius. Only "
+      "boxes of equal `labels` and `batch` affect each other. Of each scene, the best "
+      "`pre_max_keep` are looked at and at most `max_keep` kept.",
+      [](const Rows<T>& boxes, View<const T> scores, T threshold, const NmsOptions& options,
+         Workspace& workspace) {
+        return nms3d(boxes.view(), scores, threshold, options, workspace);
+      });
+}
+
+template <class T>
+void bind_points() {
+  def("points_in_boxes(pos, boxes)",
+      "The (N, K) mask of N points in K boxes, or (N,) for one box. The surface counts as inside.",
+      [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
+        return shaped(points_in_boxes(points.view(), boxes.view(), workspace),
+                      points.lead + boxes.lead);
+      });
+  def("count_points_in_boxes(pos, boxes, **options)",
+      "The number of points in each box. With scene ids, a box holds only its own scene's.",
+      [](const Rows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
+         Workspace& workspace) {
+        return shaped(count_points_in_boxes(points.view(), boxes.view(), options, workspace),
+                      boxes.lead);
+      });
+  def("first_box_of_points(pos, boxes, **options)",
+      "For each point the lowest index of a box that holds it, or -1.",
+      [](const Rows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
+         Workspace& workspace) {
+        return shaped(first_box_of_points(points.view(), boxes.view(), options, workspace),
+                      points.lead);
+      });
+  def("points_in_oriented_box(pos, box)",
+      "The mask of the points in a box whose sides are given as HALF lengths, as torch-pointcloud "
+      "has it. For an ordinary box, use `points_in_boxes`.",
+      [](const Rows<T>& points, const Box<T>& box, Workspace& workspace) {
+        const HalfLengthBox<T> halves{box.x, box.y, box.z, box.dx, box.dy, box.dz, box.yaw};
+        return shaped(points_in_oriented_box(points.view(), halves, workspace), points.lead);
+      });
+
+  def("distances_to_point(boxes, point)",
+      "The distance in x and y from each footprint to a point. An invalid box gives NaN.",
+      [](const Rows<T>& boxes, View<const T> point, Workspace& workspace) {
+        return shaped(distances_to_point(boxes.view(), point, workspace), boxes.lead);
+      });
+  def("distances_to_box(boxes, box)",
+      "The distance from each footprint to that of one box: 0 where they touch or overlap.",
+      [](const Rows<T>& boxes, const Box<T>& box, Workspace& workspace) {
+        return shaped(distances_to_box(boxes.view(), box, workspace), boxes.lead);
+      });
+  def("distances_to_footprint(boxes, footprint)",
+      "The distance from each footprint to the convex hull of some rows of (x, y).",
+      [](const Rows<T>& boxes, const Rows<T>& footprint, Workspace& workspace) {
+        return shaped(distances_to_footprint(boxes.view(), footprint.view(), workspace),
+                      boxes.lead);
+      });
+}
+
+template <class T>
+void bind_poses() {
+  def("transform_points(points, pose)",
+      "Moves (..., 3) points by a rigid 3 x 4 or 4 x 4 matrix. Further columns are copied.",
+      [](const Stack<T>& points, const Pose& pose, Workspace& workspace) {
+        return with_lead(transform_points(points.view(), pose, workspace), points.lead);
+      });
+  def("transform_boxes(boxes, pose, further='velocity')",
+      "Moves (..., 7) boxes, which stay upright, by a rigid 3 x 4 or 4 x 4 matrix. The two columns "
+      "after the yaw turn with the box, unless `further` says that they are no velocity.",
+      [](const Stack<T>& boxes, const Pose& pose, FurtherColumns further, Workspace& workspace) {
+        return with_lead(transform_boxes(boxes.view(), pose, further, workspace), boxes.lead);
+      });
+  def("enlarge_boxes(boxes, margin, vertical=None)",
+      "Moves each face outwards by the margin, or the top and bottom by `vertical`.",
+      [](const Stack<T>& boxes, double margin, std::optional<double> vertical,
+         Workspace& workspace) {
+        const Margin both(margin, vertical.value_or(margin));
+        return with_lead(enlarge_boxes(boxes.view(), both, workspace), boxes.lead);
+      });
+}
+
+}  // namespace
+
+void bind_boxes() {
+  bind_overlap<float>();
+  bind_overlap<double>();
+  bind_points<float>();
+  bind_points<double>();
+  bind_poses<float>();
+  bind_poses<double>();
+  def("level_pose(x, y, z, yaw)",
+      "The 4 x 4 matrix that turns about the vertical by `yaw`, and then shifts.", Pose::level);
+}
+
+}  // namespace yawbox::python

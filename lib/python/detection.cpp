@@ -1,0 +1,135 @@
+// Angles, codecs, anchors and their targets.
+
+#include "binding/def.hpp"
+#include "yawbox/eigen/anchors.hpp"
+#include "yawbox/eigen/angles.hpp"
+#include "yawbox/eigen/codecs.hpp"
+#include "yawbox/eigen/projection.hpp"
+
+namespace yawbox::python {
+
+YAWBOX_OPTIONS(AssignOptions, "", match_height, gt_batch, batch_size, force_match);
+
+template <class T>
+struct ShapedTargets {
+  Array<std::int32_t> cls_labels;
+  Array<T> box_reg_targets;
+};
+constexpr const char* targets_doc = "A label and a row of regression targets for each anchor.";
+YAWBOX_FIELDS(ShapedTargets<float>, "AnchorTargets", Kind::record, targets_doc, cls_labels,
+              box_reg_targets);
+YAWBOX_FIELDS(ShapedTargets<double>, "AnchorTargets", Kind::record, targets_doc, cls_labels,
+              box_reg_targets);
+
+namespace {
+
+template <class T>
+void bind_angles() {
+  def("limit_period(val, offset=0.5, period=pi)",
+      "Wraps each value into [-offset x period, (1 - offset) x period).",
+      [](const Numbers<T>& values, T offset, T period, Workspace& workspace) {
+        return shaped(limit_period(values.view(), offset, period, workspace), values.lead);
+      });
+  def("angle_to_class(angle, num_heading_bins)",
+      "Each angle's bin, of which bin k is centred on k x 2 pi / N, and its residual from there.",
+      [](const Numbers<T>& angles, std::int32_t bins, Workspace& workspace) {
+        auto [classes, residuals] = angle_to_class(angles.view(), bins, workspace);
+        return std::pair(shaped(std::move(classes), angles.lead),
+                         shaped(std::move(residuals), angles.lead));
+      });
+  def("class_to_angle(heading_class, heading_residual, num_heading_bins)",
+      "Undoes `angle_to_class`, without wrapping. One bin stands for no headings, and gives 0.",
+      [](const Numbers<std::int32_t>& classes, const Numbers<T>& residuals, std::int32_t bins,
+         Workspace& workspace) {
+        return shaped(class_to_angle(classes.view(), residuals.view(), bins, workspace),
+                      classes.lead);
+      });
+  def("direction_targets(yaws, offset)",
+      "An anchor head's direction class: floor(((yaw - offset) mod 2 pi) / pi).",
+      [](const Numbers<T>& yaws, T offset, Workspace& workspace) {
+        return shaped(direction_targets(yaws.view(), offset, workspace), yaws.lead);
+      });
+}
+
+template <class T>
+void bind_codecs() {
+  def("broadcast encode_box_residuals(boxes, anchors, *, angle_by_sincos=False)",
+      "Expresses (..., 7 + C) boxes relative to their anchors, as OpenPCDet's ResidualCoder does. "
+      "With `angle_by_sincos` the yaw takes two columns.",
+      [](const Stack<T>& boxes, const Stack<T>& anchors, bool sincos, Workspace& workspace) {
+        return with_lead(encode_box_residuals(boxes.view(), anchors.view(), sincos, workspace),
+                         anchors.lead);
+      });
+  def("broadcast decode_box_residuals(encodings, anchors, *, angle_by_sincos=False)",
+      "Undoes `encode_box_residuals`.",
+      [](const Stack<T>& encodings, const Stack<T>& anchors, bool sincos, Workspace& workspace) {
+        return with_lead(decode_box_residuals(encodings.view(), anchors.view(), sincos, workspace),
+                         anchors.lead);
+      });
+  def("class_to_size(size_class, size_residual, mean_sizes)",
+      "The row of `mean_sizes` that each class names, plus its residuals.",
+      [](const Numbers<std::int32_t>& classes, const Stack<T>& residuals, const Rows<T>& sizes,
+         Workspace& workspace) {
+        return with_lead(class_to_size(classes.view(), residuals.view(), sizes.view(), workspace),
+                         classes.lead);
+      });
+  def("projected_ignore_mask(boxes, calib, image_shape, *, min_height=25.0)",
+      "Marks the boxes that span fewer than `min_height` rows of a camera image, or lie behind it. "
+      "`calib` is (3, 4) or (N, 3, 4), and `image_shape` is (height, width) or (N, 2).",
+      [](const Rows<T>& boxes, const Matrices<T>& calib, Ids image_shape, T min_height,
+         Workspace& workspace) {
+        View<const T> matrix = calib;
+        if (calib.lead.empty() && calib.cols() == 12) {
+          matrix = {calib.address(0), 3, 4, 4 * calib.col_stride(), calib.col_stride()};
+        }
+        return shaped(
+            projected_ignore_mask(boxes.view(), matrix, image_shape, min_height, workspace),
+            boxes.lead);
+      });
+}
+
+template <class T>
+void bind_anchors() {
+  def("generate_anchors(point_cloud_range, feature_map_size, anchor_sizes, anchor_rotations, "
+      "anchor_bottom_heights, *, dtype=np.float32, spacing='ends_aligned')",
+      "A grid of boxes of the shape (heights, rows, columns, sizes, rotations, 7). The range is "
+      "(x0, y0, z0, x1, y1, z1), and the feature map's size (columns, rows).",
+      [](const std::array<double, 6>& range, const std::array<std::int32_t, 2>& size,
+         const std::vector<std::array<double, 3>>& sizes, const std::vector<double>& rotations,
+         const std::vector<double>& heights, Precision<T>, AnchorSpacing spacing,
+         Workspace& workspace) {
+        const auto count = [](const auto& list) { return static_cast<std::int64_t>(list.size()); };
+        return with_lead(
+            generate_anchors<T>({range, size, spacing}, {sizes, rotations, heights}, workspace),
+            {count(heights), size[1], size[0], count(sizes), count(rotations)});
+      });
+  def("assign_anchor_targets(anchors, gt_boxes, gt_labels, *, matched_threshold, "
+      "unmatched_threshold, **options)",
+      "Training targets: (A,) labels and (A, 7 + C) residuals, or with `gt_batch` and `batch_size` "
+      "(B, A) and (B, A, 7 + C).\n\n"
+      "An anchor gets the label of its best box (labels start at 1) from `matched_threshold` up, 0 "
+      "below `unmatched_threshold`, and -1 between. `force_match='all_tied'` gives the targets of "
+      "OpenPCDet and torch-pointcloud.",
+      [](const Stack<T>& anchors, const Rows<T>& boxes, Ids labels, T matched, T unmatched,
+         const AssignOptions& options, Workspace& workspace) {
+        auto [classes, targets] = assign_anchor_targets(anchors.view(), boxes.view(), labels,
+                                                        matched, unmatched, options, workspace);
+        const Shape lead =
+            (options.batch_size ? Shape{*options.batch_size} : Shape{}) + anchors.lead;
+        return ShapedTargets<T>{shaped(std::move(classes), lead),
+                                with_lead(std::move(targets), lead)};
+      });
+}
+
+}  // namespace
+
+void bind_detection() {
+  bind_angles<float>();
+  bind_angles<double>();
+  bind_codecs<float>();
+  bind_codecs<double>();
+  bind_anchors<float>();
+  bind_anchors<double>();
+}
+
+}  // namespace yawbox::python

@@ -1,0 +1,241 @@
+// Reading and writing tables, scans, KITTI's files and object databases.
+
+#include "evaluation.hpp"
+#include "scenes.hpp"
+#include "yawbox/io/io.hpp"
+
+namespace yawbox::python {
+
+/// A column of texts.
+struct Texts : io::TextColumn {
+  Texts(io::TextColumn column = io::TextColumn("")) : io::TextColumn(std::move(column)) {}
+};
+template <>
+struct Convert<Texts> {
+  static Texts from(nb::handle value, Call& call) {
+    Texts column;
+    const nb::object texts = support("as_texts")(value);
+    for (const nb::handle text : texts) column.push_back(Convert<std::string>::from(text, call));
+    return column;
+  }
+  static nb::object to(const Texts& column) {
+    std::vector<std::string_view> texts(column.size());
+    for (std::int64_t row = 0; row < column.size(); ++row) texts[row] = column[row];
+    return text_array(texts);
+  }
+  static std::string annotation(Flow flow) {
+    return flow == Flow::in ? "Iterable[object]" : "Texts";
+  }
+};
+
+/// A dict, in the file's order.
+template <>
+struct ConvertVector<io::TextColumn> {
+  static std::vector<io::TextColumn> from(nb::handle value, Call& call) {
+    std::vector<io::TextColumn> columns;
+    for (const auto [key, texts] : nb::borrow<nb::dict>(support("as_dict")(value))) {
+      const std::string name = Convert<std::string>::from(key, call);
+      columns.emplace_back(from_part<Texts>(texts, "['" + name + "']", call)).rename(name);
+    }
+    return columns;
+  }
+  static nb::object to(std::vector<io::TextColumn> columns) {
+    nb::dict dict;
+    for (io::TextColumn& column : columns) {
+      const nb::object name = to_python(column.name());
+      dict[name] = to_python<Texts>(std::move(column));
+    }
+    return std::move(dict);
+  }
+  static std::string annotation(Flow flow) {
+    return Convert<std::map<std::string, Texts>>::annotation(flow);
+  }
+};
+
+struct BoxTable {
+  std::vector<Box<double>> boxes;
+  std::optional<std::vector<double>> scores;
+  std::vector<io::TextColumn> columns;
+  bool uncalibrated = false;
+};
+YAWBOX_OPTIONS(BoxTable,
+               "Boxes with what a file says about them. `columns` has 'label', 'frame' and all "
+               "others as text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
+               "and which do not line up with a scan.",
+               boxes, scores, columns, uncalibrated);
+
+struct PointTable {
+  Array<double> points;
+  std::vector<io::TextColumn> columns;
+  std::array<double, 3> sensor;
+};
+YAWBOX_RECORD(PointTable, "Points, a file's other columns as text, and the sensor's position.",
+              points, columns, sensor);
+
+struct PcdCloud {
+  std::map<std::string, Array<double>> fields;
+  std::int64_t width;
+  std::int64_t height;
+  std::array<double, 7> viewpoint;
+};
+YAWBOX_RECORD(PcdCloud, "Each field of a PCD file as numbers, and (x, y, z, qw, qx, qy, qz).",
+              fields, width, height, viewpoint);
+
+YAWBOX_NATIVE(io::Categories, true,
+              "Gives texts the ids 0, 1, 2, ... in order of first appearance. Use one object for "
+              "all tables whose ids must agree.");
+YAWBOX_NATIVE(io::KittiCalibration, false,
+              "The maps between the LiDAR frame, the rectified camera frame and the image.");
+YAWBOX_OPTIONS(io::KittiFrame,
+               "A scan with its labels in the LiDAR frame, its DontCare lines, and the text of its "
+               "calibration file.",
+               scene, dont_care, calibration, image_width, image_height);
+YAWBOX_RECORD(io::KittiFile, "A frame's number and its file.", frame, path);
+
+namespace {
+
+template <class Write>
+void write_whole(const Path& path, const Write& write) {
+  io::Output output(path);
+  write(output);
+  output.commit();
+}
+
+BoxTable from_library(io::BoxTable table, bool uncalibrated) {
+  std::vector<Box<double>> boxes(table.size());
+  for (std::int64_t row = 0; row < table.size(); ++row) boxes[row] = box_at(table.boxes(), row);
+  return {std::move(boxes), std::move(table.scores), std::move(table.columns), uncalibrated};
+}
+
+io::BoxTable to_library(BoxTable table) {
+  io::BoxTable result;
+  result.values.resize(7 * table.boxes.size());
+  const View<double> rows(result.values.data(), result.size(), 7);
+  for (std::int64_t row = 0; row < rows.rows(); ++row) set_box(rows, row, table.boxes[row]);
+  result.scores = std::move(table.scores);
+  result.columns = std::move(table.columns);
+  return result;
+}
+
+PcdCloud from_library(const io::PcdCloud& cloud) {
+  PcdCloud result{{}, cloud.width, cloud.height, cloud.viewpoint};
+  for (const io::PcdField& field : cloud.fields) {
+    Array2<double> values(cloud.size(), field.count);
+    for (std::int64_t point = 0; point < cloud.size(); ++point) {
+      for (std::int64_t index = 0; index < field.count; ++index) {
+        values(point, index) = cloud.value(point, field, index);
+      }
+    }
+    const Shape shape = field.count == 1 ? Shape{cloud.size()} : Shape{cloud.size(), field.count};
+    result.fields.emplace(field.name, shaped(std::move(values), shape));
+  }
+  return result;
+}
+
+void bind_tables() {
+  def("read_boxes(path, calibration='', progress=None)",
+      "Reads a file or a folder of boxes in any format that the command takes, as float64.",
+      [](const Path& path, const Path& calibration, const ProgressCallback& progress) {
+        io::BoxFile file = io::read_boxes(path, calibration, progress);
+        return from_library(std::move(file.table), file.uncalibrated);
+      });
+  def("write_box_table(table, path)", "Writes CSV. The file is either whole or as it was.",
+      [](BoxTable table, const Path& path) {
+        const io::BoxTable rows = to_library(std::move(table));
+        write_whole(path, [&](io::Output& output) { io::write_box_table(rows, output); });
+      });
+  def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);
+  def("Categories.for_frames()", "Letter case matters, as in tokens.", io::Categories::for_frames);
+  def("Categories.ids(self, texts)", "Each text's id. Numbers of equal value share one.",
+      [](io::Categories& self, const Texts& texts) { return self.ids(texts); });
+  def("property Categories.names(self)", "The first spelling of each id.",
+      [](io::Categories& self) { return self.names(); });
+}
+
+void bind_points() {
+  def("read_points(path, scan_width=None)",
+      "Reads the positions of a point file in any format that the command takes, as float64.",
+      [](const Path& path, std::optional<int> scan_width) {
+        io::PointTable table = io::read_points(path, scan_width);
+        const Shape shape{table.size(), 3};
+        return PointTable{shaped(std::move(table.values), shape), std::move(table.columns),
+                          table.sensor};
+      });
+  def("read_pcd(path)", "Reads every field of a PCD file.",
+      [](const Path& path) { return from_library(io::read_pcd(path)); });
+  def("read_scan(path, width=None)",
+      "Reads a .bin file as (N, width) float32. The width is by default 4, or 5 for .pcd.bin.",
+      [](const Path& path, std::optional<int> width) {
+        io::Scan scan = io::read_scan(path, width.value_or(io::usual_scan_width(path)));
+        const Shape shape{scan.size(), scan.width};
+        return shaped(std::move(scan.values), shape);
+      });
+  def("write_scan(points, path)", "Writes the rows as a .bin file.",
+      [](const Rows<float>& points, const Path& path) {
+        write_whole(path, [&](io::Output& output) { io::write_scan(points, output); });
+      });
+  def("read_objects(path)", "Reads an object database.",
+      [](const Path& path) { return io::read_objects(path); });
+  def("write_objects(objects, path)", "Writes an object database.",
+      [](const ObjectDatabase& objects, const Path& path) { io::write_objects(objects, path); });
+}
+
+void bind_kitti() {
+  using Calibration = io::KittiCalibration;
+  def("read_kitti_labels(path)", "Every line in order, DontCare included.",
+      [](const Path& path) { return io::read_kitti_labels(path); });
+  def("write_kitti_labels(objects, path)", "Writes labels, or with scores results.",
+      [](const std::vector<KittiObject>& objects, const Path& path) {
+        write_whole(path, [&](io::Output& output) { io::write_kitti_labels(objects, output); });
+      });
+  def("read_kitti_frame(folder, frame, scan_width=4)",
+      "Reads a frame, such as '000008', of a folder that holds velodyne/, calib/ and label_2/.",
+      [](const Path& folder, const std::string& frame, int scan_width) {
+        return io::read_kitti_frame(folder, frame, scan_width);
+      });
+  def("write_kitti_frame(kitti, folder, frame)", "Writes the frame's three files.",
+      [](const io::KittiFrame& kitti, const Path& folder, const std::string& frame) {
+        io::write_kitti_frame(kitti, folder, frame);
+      });
+  def("list_kitti_files(folder)", "The files named by a frame number, in its order.",
+      [](const Path& folder) { return io::list_kitti_files(folder); });
+  def("read_kitti_split(path)", "Reads a list of frame numbers, such as ImageSets/val.txt.",
+      [](const Path& path) { return io::read_kitti_split(path); });
+
+  def("read_kitti_calibration(path)", "Reads a calibration file.",
+      [](const Path& path) { return io::read_kitti_calibration(path); });
+  def("parse_kitti_calibration(text, name='calibration')",
+      "The same from text, such as a KittiFrame's. `name` stands for it in messages.",
+      [](const std::string& text, const std::string& name) {
+        return io::parse_kitti_calibration(text, name);
+      });
+  def("KittiCalibration.axes_only()", "Only renames the axes, which keeps every overlap.",
+      Calibration::axes_only);
+  def("KittiCalibration.to_camera(self, point)", "One point, from the LiDAR frame.",
+      [](const Calibration& self, const io::Point& point) { return self.to_camera(point); });
+  def("KittiCalibration.to_lidar(self, point)", "One point, from the camera frame.",
+      [](const Calibration& self, const io::Point& point) { return self.to_lidar(point); });
+  def("KittiCalibration.to_image(self, point)",
+      "(u, v, s) of a point in the camera frame, whose pixel is (u / s, v / s).",
+      [](const Calibration& self, const io::Point& point) { return self.to_image(point); });
+  def("KittiCalibration.lidar_to_image(self)", "The `calib` of `projected_ignore_mask`.",
+      [](const Calibration& self) {
+        return shaped(self.lidar_to_image(), {3, 4});
+      });
+  def("to_lidar_box(label, calibration)", "A label's box in the LiDAR frame.", io::to_lidar_box);
+  def("to_kitti_object(box, calibration)",
+      "Undoes `to_lidar_box`. The type, score and image box are left to the caller.",
+      io::to_kitti_object);
+  def("project_to_image(label, calibration, image_width, image_height)",
+      "The bounds in the image of the object's part in front of the camera.", io::project_to_image);
+}
+
+}  // namespace
+
+void bind_files() {
+  bind_tables();
+  bind_points();
+  bind_kitti();
+}
+
+}  // namespace yawbox::python

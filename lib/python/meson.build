@@ -1,0 +1,66 @@
+assert(get_option('default_library') == 'static', 'the Python module needs -Ddefault_library=static')
+
+python_headers = python.dependency(required: false, include_type: 'system')
+assert(python_headers.found(), 'Python\'s headers are missing. On Debian or Ubuntu: apt install python3-dev')
+
+find_nanobind = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0])', check: false)
+assert(find_nanobind.returncode() == 0, 'nanobind is missing: pip install nanobind')
+nanobind_folder = find_nanobind.stdout().strip()
+nanobind_flags = [
+  '-isystem' + nanobind_folder / 'include',
+  '-isystem' + nanobind_folder / 'ext/robin_map/include',
+  '-fno-strict-aliasing',
+]
+nanobind = static_library(
+  'nanobind',
+  nanobind_folder / 'src/nb_combined.cpp',
+  cpp_args: [nanobind_flags, '-DNDEBUG', '-w'],
+  dependencies: python_headers,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['optimization=1'],
+  pic: true,
+)
+
+# The bindings only pass arguments on, so more optimisation would only slow the build.
+core_module = python.extension_module(
+  '_core',
+  files(
+    'binding/arrays.cpp',
+    'binding/call.cpp',
+    'binding/classes.cpp',
+    'benchmarks.cpp',
+    'boxes.cpp',
+    'detection.cpp',
+    'evaluation.cpp',
+    'files.cpp',
+    'heads.cpp',
+    'module.cpp',
+    'objects.cpp',
+    'scenes.cpp',
+  ),
+  cpp_args: [nanobind_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
+  link_args: '-Wl,--exclude-libs=ALL',
+  link_with: nanobind,
+  dependencies: [yawbox_io_dep, python_headers],
+  override_options: ['optimization=1'],
+  install: true,
+  subdir: 'yawbox',
+)
+
+package_sources = files('yawbox/__init__.py', 'yawbox/_paste.py', 'yawbox/_support.py', 'yawbox/py.typed')
+python.install_sources(package_sources, pure: false, subdir: 'yawbox')
+
+custom_target(
+  input: ['generate.py', core_module],
+  output: ['_api.py', '_api.pyi'],
+  command: [python, '-B', '@INPUT@', '@OUTPUT@'],
+  depend_files: package_sources,
+  install: true,
+  install_dir: python.get_install_dir(pure: false) / 'yawbox',
+  install_tag: 'python-runtime',
+)
+
+# pip hides a build's warnings, so the command itself says why it is absent.
+if not is_variable('yawbox_program')
+  install_data('no_program.sh', rename: 'yawbox', install_dir: get_option('bindir'), install_tag: 'runtime')
+endif

@@ -1,0 +1,94 @@
+// From points to objects: scans, fits and what a cluster shows.
+
+#include "binding/def.hpp"
+#include "yawbox/eigen/fitting.hpp"
+#include "yawbox/eigen/lidar.hpp"
+#include "yawbox/eigen/observation.hpp"
+
+namespace yawbox::python {
+
+YAWBOX_OPTIONS(FitOptions, "How a box is fitted: see `fit_box`.", method, heading, window, step,
+               refine, min_distance, face_tolerance);
+YAWBOX_DERIVED_FIELDS(BatchFitOptions, "BatchFitOptions", Kind::options, "", method, heading,
+                      headings, window, step, refine, min_distance, face_tolerance);
+YAWBOX_RECORD(Plane, "a x + b y + c z + d = 0, in any scale and sign.", a, b, c, d);
+YAWBOX_OPTIONS(Faces, "A box's front is at +dx/2 in its own frame, and its left at +dy/2.", front,
+               rear, left, right);
+YAWBOX_OPTIONS(ObserveOptions, "", sensor, ground, face_tolerance);
+YAWBOX_BOTH(YAWBOX_RECORD, Observation,
+            "What a cluster shows of its object. `body` is the box without a vehicle's "
+            "mirrors. `top` and `clearance` are heights above the ground, or NaN without one.",
+            box, body, sensor, points, range, visibility, seen, top, clearance);
+YAWBOX_OPTIONS(SizePrior, "The usual size of a kind of object, in metres: by default a car's.",
+               length, width, height, tolerance);
+YAWBOX_OPTIONS(CompletionOptions, "", sensor, prior, heading, ground);
+YAWBOX_BOTH(YAWBOX_RECORD, Completion, "A box before and after, and where each side comes from.",
+            measured, completed, length, width, height, fits_prior);
+YAWBOX_OPTIONS(Lidar, "", position, beams, lowest_elevation, highest_elevation, azimuth_step,
+               max_range, range_noise, ground_z, seed);
+
+namespace {
+
+template <class T>
+void bind_fits() {
+  def("fit_box(points, **options)",
+      "The box around one cluster, or None if it has no finite point. It holds all the points, and "
+      "has dx >= dy.\n\n"
+      "'l_shape' lines the box up with the flat faces. `heading` is the yaw of 'given_heading', or "
+      "the middle of `window`. Angles are in radians and lengths in metres.",
+      [](const Rows<T>& points, const FitOptions& options, Workspace& workspace) {
+        return fit_box(points.view(), options, workspace);
+      });
+  def("fit_boxes(points, cluster_ids, **options)",
+      "`fit_box` for each id from 0 to the greatest, with a row of NaN for an id without points. A "
+      "negative id marks a point of no cluster.",
+      [](const Rows<T>& points, Ids ids, const BatchFitOptions& options, Workspace& workspace) {
+        return fit_boxes(points.view(), ids, options, workspace);
+      });
+  def("convex_hull(points)", "The rows of the footprint's convex hull, counter-clockwise.",
+      [](const Rows<T>& points, Workspace& workspace) {
+        return convex_hull(points.view(), workspace);
+      });
+  def("axis_aligned_bounds(box)", "The box of yaw 0 around one box.",
+      [](const Box<T>& box) { return axis_aligned_bounds(box); });
+  def("axis_aligned_area_ratio(box)", "The footprint of `axis_aligned_bounds` over the box's own.",
+      [](const Box<T>& box) { return axis_aligned_area_ratio(box); });
+
+  def("observe_box(points, box, **options)",
+      "Describes a cluster and the box that was fitted to it, as seen from `sensor` (x, y).",
+      [](const Rows<T>& points, const Box<T>& box, const ObserveOptions& options,
+         Workspace& workspace) { return observe_box(points.view(), box, options, workspace); });
+  def("observe_boxes(points, cluster_ids, boxes, **options)",
+      "`observe_box` for the ids and boxes of `fit_boxes`.",
+      [](const Rows<T>& points, Ids ids, const Rows<T>& boxes, const ObserveOptions& options,
+         Workspace& workspace) {
+        return observe_boxes(points.view(), ids, boxes.view(), options, workspace);
+      });
+  def("Observation.is_overhang(self, robot_height)",
+      "Whether a robot of that height passes under the object. Never without a ground.",
+      [](const Observation<T>& self, double height) { return self.is_overhang(height); });
+  def("complete_box(measured, **options)",
+      "Grows a box to the prior's size, away from the sensor. No side shrinks.",
+      [](const Box<T>& box, const CompletionOptions& options) {
+        return complete_box(box, options);
+      });
+
+  def("scan_boxes(boxes, **lidar)",
+      "One turn of a simulated LiDAR, by default much like KITTI's. Returns the (N, 3) points, and "
+      "the row of the box that each lies on, or -1 for the ground.",
+      [](const Rows<T>& boxes, const Lidar& lidar) {
+        LidarScan<T> scan = scan_boxes(boxes.view(), lidar);
+        const Shape shape{scan.points().rows(), 3};
+        return std::pair(shaped(std::move(scan.values), shape), std::move(scan.ids));
+      });
+}
+
+}  // namespace
+
+void bind_objects() {
+  bind_fits<float>();
+  bind_fits<double>();
+  def("Plane.level(z)", "The level plane at that height.", Plane::level);
+}
+
+}  // namespace yawbox::python

@@ -1,0 +1,14 @@
+"""Upright 3D box geometry for robots, on NumPy arrays.
+
+A box is a row of (x, y, z, dx, dy, dz, yaw): its centre, its full sides, and its yaw in radians,
+counter-clockwise about z. A call computes in float32 if all its real arrays are float32, and
+otherwise in float64. Misuse raises ValueError, and a file that cannot be opened or written OSError.
+"""
+
+from . import _api
+from ._api import *  # noqa: F403
+from ._paste import PasteBoxes
+
+__version__ = _api.version()
+__all__ = ["PasteBoxes"]
+__all__ += _api.__all__

@@ -1,0 +1,275 @@
+"""What the compiled module and the generated one share: conversions, errors and base classes."""
+
+import dataclasses
+import errno
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, Protocol, TypeAlias
+
+import numpy as np
+import numpy.typing as npt
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> object: ...
+
+
+ArrayLike: TypeAlias = npt.ArrayLike | SupportsDLPack
+Reals: TypeAlias = npt.NDArray[np.floating[Any]]
+Integers: TypeAlias = npt.NDArray[np.int64]
+Mask: TypeAlias = npt.NDArray[np.bool_]
+Texts: TypeAlias = npt.NDArray[np.object_]
+# What serves in place of a record: its fields by name, or in order.
+Fields: TypeAlias = Mapping[str, Any] | Sequence[Any]
+
+# The generated classes, by name.
+classes: dict[str, Any] = {}
+
+# What torch-pointcloud's detections carry, and matching has no use for.
+UNUSED_DETECTION_KEYS = {"class_probs", "scores", "velocity"}
+
+
+class Record:
+    """Named values, read as `record.name` or `record["name"]`. `dict(record)` has them all."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def keys(self) -> tuple[str, ...]:
+        """The names of the fields."""
+        return field_names(type(self))
+
+    def _assign(self, other: "Record") -> None:
+        for name in self.keys():
+            setattr(self, name, other[name])
+
+    def __getitem__(self, name: str) -> Any:  # noqa: ANN401
+        if name not in self.keys():
+            raise KeyError(name)
+        return getattr(self, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.keys()
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} has the fields {', '.join(self.keys())}")
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Record) or type(other) is not type(self):
+            return NotImplemented
+        return are_equal(dict(self), dict(other))
+
+
+class Native:
+    """An object that lives in C++."""
+
+    __slots__ = ("_native", "__weakref__")
+    _native: object
+
+    def _arguments(self) -> tuple[object, ...]:
+        """What makes an equal object."""
+        raise TypeError(f"a {type(self).__name__} cannot be pickled or copied")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), self._arguments()
+
+
+def are_equal(a: object, b: object) -> bool:
+    """As `==`, but that arrays give one answer, and NaN equals NaN."""
+    if isinstance(a, dict) and isinstance(b, dict):
+        return a.keys() == b.keys() and all(are_equal(a[key], b[key]) for key in a)
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(map(are_equal, a, b))
+    if isinstance(a, np.ndarray | float) or isinstance(b, np.ndarray | float):
+        x, y = np.asarray(a), np.asarray(b)
+        return x.shape == y.shape and bool(np.all((x == y) | ((x != x) & (y != y))))
+    return a == b
+
+
+def field_names(cls: Any) -> tuple[str, ...]:  # noqa: ANN401
+    return tuple(cls.__dataclass_fields__)
+
+
+def make_record(name: str, values: Iterable[object]) -> object:
+    """Passes over `__post_init__`, since what the library returns needs no check."""
+    record = object.__new__(classes[name])
+    for field, value in zip(classes[name].__dataclass_fields__, values, strict=True):
+        setattr(record, field, value)
+    return record
+
+
+def make_native(name: str, capsule: object) -> Native:
+    instance: Native = object.__new__(classes[name])
+    instance._native = capsule
+    return instance
+
+
+def values_of(name: str, value: object) -> tuple[object, ...]:
+    cls = classes[name]
+    names = field_names(cls)
+    if name in ("Predictions", "Targets") and isinstance(value, Record | Mapping):
+        unused = UNUSED_DETECTION_KEYS.difference(names)
+        value = {key: value[key] for key in value.keys() if key not in unused}
+    if isinstance(value, Mapping):
+        value = cls(**value)
+    elif isinstance(value, list | tuple | np.ndarray) and len(value) == len(names):
+        return tuple(value)
+    elif not isinstance(value, cls):
+        refuse(value, f"a yawbox.{name}, or a dict of its fields ({', '.join(names)})")
+    return tuple([getattr(value, field) for field in names])
+
+
+def refuse(value: object, expected: str) -> NoReturn:
+    raise ValueError(f"must be {expected}, but is of type {type(value).__name__}")
+
+
+def as_flag(value: object) -> bool:
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+        refuse(value, "True or False")
+    return bool(value)
+
+
+def as_path(value: str) -> bytes:
+    path = os.fsencode(value)
+    if b"\0" in path:
+        raise ValueError("has a null byte")
+    return path
+
+
+def as_list(value: object) -> list[object]:
+    """One record or mapping stands for a list of one."""
+    if isinstance(value, Record | Mapping):
+        return [value]
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        refuse(value, "a list")
+    return list(value)
+
+
+def is_of_anchors(heads: list[Any]) -> bool:
+    """Whether a model's heads, or their tensors, are those of anchor heads."""
+    return any("grid" in head or "residuals" in head for head in heads)
+
+
+def as_texts(value: object) -> list[str]:
+    return [str(item) for item in as_list(value)]
+
+
+def as_dict(value: object) -> dict[object, object]:
+    if not isinstance(value, Mapping):
+        refuse(value, "a dict")
+    return dict(value)
+
+
+def as_array(value: Any) -> npt.NDArray[Any]:  # noqa: ANN401
+    """An array of numbers, with no copy if the value has memory to share."""
+    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+        raise ValueError("has masked values: fill them, or drop their rows")
+    try:
+        if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+            value = np.from_dlpack(value)
+        array: npt.NDArray[Any] = np.asarray(value)
+    except (BufferError, RuntimeError) as error:  # as for a tensor that requires a gradient
+        raise ValueError(f"cannot be read: {error}") from error
+    if array.dtype.kind not in "biuf":
+        if array.ndim == 0:
+            refuse(value, "an array of numbers")
+        raise ValueError(f"must hold real numbers, but has the dtype {array.dtype}")
+    return array
+
+
+def as_typed(value: object, letter: str, may_widen: bool) -> npt.NDArray[Any] | None:
+    """The same values in that type; or None if they call for float64, and the function has it."""
+    array = as_array(value)
+    if array.dtype == letter:
+        return array
+    is_narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+    if may_widen and not is_narrow:
+        return None
+    with np.errstate(all="ignore"):
+        result = array.astype(letter)
+    if not np.can_cast(array.dtype, letter):
+        changed = result != array
+        if result.dtype.kind == "f":
+            changed &= array == array
+        if changed.any():
+            advice = "; to round it, use .astype(numpy.float32)" if letter == "f" else ""
+            raise ValueError(f"{array[changed][0]} does not fit {result.dtype}{advice}")
+    return result
+
+
+def empty_reals(dtype: npt.DTypeLike) -> npt.NDArray[Any]:
+    if np.dtype(dtype) not in (np.float32, np.float64):
+        raise ValueError(f"must be float32 or float64, but is {np.dtype(dtype)}")
+    return np.empty(0, dtype)
+
+
+def broadcast_rows(function: str, *values: object) -> list[npt.NDArray[Any]]:
+    try:
+        arrays = [as_array(value) for value in values]
+        if len({array.shape[:-1] for array in arrays}) == 1:
+            return arrays
+        lead = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
+    except ValueError as error:
+        raise ValueError(f"{function}: {error}") from None
+    return [np.broadcast_to(array, lead + array.shape[-1:]) for array in arrays]
+
+
+def as_float32_settings(value: object) -> npt.NDArray[np.float32]:
+    array = as_array(value)
+    with np.errstate(over="ignore"):
+        result = array.astype(np.float32)
+    if (np.isinf(result) & np.isfinite(array)).any():
+        raise ValueError("does not fit float32")
+    return result
+
+
+def as_column(value: object) -> npt.NDArray[Any] | None:
+    """In the narrowest of a column's types that holds every value of the array's own."""
+    array = as_array(value)
+    letters = "fd" if array.dtype.kind == "f" else "Bil"
+    letter = next((x for x in letters if np.can_cast(array.dtype, x)), letters[-1])
+    return as_typed(array, letter, may_widen=False)
+
+
+@dataclasses.dataclass
+class Signature:
+    """What `def` is given in C++. There is one of `parameters` for each of the C++ function's."""
+
+    owner: str
+    name: str
+    marker: str  # "property", "constant", "broadcast" or empty
+    words: list[str]
+
+    @classmethod
+    def parse(cls, text: str) -> "Signature":
+        head, _, tail = text.partition("(")
+        marker, _, head = head.rpartition(" ")
+        owner, _, name = head.rpartition(".")
+        words = tail[:-1].split(", ") if tail != ")" else []
+        return cls(owner, name, marker, words)
+
+    @property
+    def parameters(self) -> list[str]:
+        words = self.words[1:] if self.name == "__init__" else self.words
+        return [word.partition("=")[0] for word in words if word != "*"]
+
+
+def argument_error(text: str, index: int, path: str, cause: bytes) -> ValueError:
+    signature = Signature.parse(text)
+    parameter = [*signature.parameters, "workspace"][index]
+    if parameter.startswith("**") or (parameter == "self" and path):
+        parameter, path = "", path[1:]
+    name = signature.owner if signature.name.startswith("_") else signature.name
+    return ValueError(f"{name}: {parameter}{path}: {cause.decode(errors='replace')}")
+
+
+def library_error(cause: bytes) -> Exception:
+    """A file's failure reads "PATH: cannot ACTION: REASON", or "PATH: is missing"."""
+    message = cause.decode(errors="replace")
+    failure, _, reason = message.rpartition(": ")
+    if reason.startswith("is missing") and os.sep in failure:
+        return OSError(errno.ENOENT, message)
+    if ": cannot " in failure:
+        for code in errno.errorcode:
+            if reason == os.strerror(code):
+                return OSError(code, message)
+    return ValueError(message)

@@ -1,0 +1,89 @@
+"""Readers and writers, the installed command, and the manual's examples."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yawbox
+
+
+def test_a_box_table_survives_a_file(cars, tmp_path):
+    columns = {"label": ["Car", "=Läufer, 1", "car"], "frame": [8, 8, 9]}
+    yawbox.write_box_table(yawbox.BoxTable(cars(3), [0.1, 0.2, 0.3], columns), tmp_path / "a.csv")
+    table = yawbox.read_boxes(tmp_path / "a.csv")
+    assert table.boxes.shape == (3, 7) and table.scores.tolist() == [0.1, 0.2, 0.3]
+    assert table.columns["label"].tolist() == columns["label"]
+    assert (table.columns["frame"] == "8").tolist() == [True, True, False]
+    labels = yawbox.Categories.for_labels()
+    assert labels.ids(table.columns["label"]).tolist() == [0, 1, 0]
+    assert labels.names == columns["label"][:2]
+
+
+def test_points_survive_a_file(rng, root, tmp_path):
+    points = rng.random((9, 5), np.float32)
+    yawbox.write_scan(points, tmp_path / "a.pcd.bin")
+    assert np.array_equal(yawbox.read_scan(tmp_path / "a.pcd.bin"), points)
+    assert np.array_equal(yawbox.read_points(tmp_path / "a.pcd.bin").points, points[:, :3])
+    path = root / "test/data/pcd/binary.pcd"
+    xs = yawbox.read_points(path).points[:, 0]
+    assert np.array_equal(yawbox.read_pcd(path).fields["x"], xs, equal_nan=True)
+
+
+def test_a_kitti_frame_survives_its_files(tmp_path):
+    calibration = (
+        "P2: 700 0 600 0 0 700 180 0 0 0 1 0\nR0_rect: 1 0 0 0 1 0 0 0 1\n"
+        "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n"
+    )
+    boxes = [[20, 1, -1, 4, 2, 1.5, 0.25], [90, 1, -1, 4, 2, 1.5, 0]]
+    scene = yawbox.Scene([[20, 1, -1]], boxes, [0, 0], ["Car"])
+    yawbox.write_kitti_frame(yawbox.KittiFrame(scene, [], calibration), tmp_path, "000008")
+    frame = yawbox.read_kitti_frame(tmp_path, "000008")
+    assert np.allclose(frame.scene.boxes, boxes, atol=1e-4)  # a label has four decimals
+    camera = yawbox.parse_kitti_calibration(frame.calibration).lidar_to_image()
+    assert yawbox.projected_ignore_mask(boxes, camera, (375, 1242)).tolist() == [False, True]
+    flags = yawbox.RelabelBoxes.kitti_moderate()(frame.scene).box_columns["ignore_mask"]
+    assert flags.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    "read", [getattr(yawbox, name) for name in yawbox.__all__ if name.startswith("read_")]
+)
+def test_a_missing_file_is_an_os_error(read, tmp_path):
+    split = [("", True, ([], {"box": []}))] if read is yawbox.read_nuscenes_results else []
+    frame = ["000008"] if read is yawbox.read_kitti_frame else []
+    with pytest.raises(FileNotFoundError, match="absent"):
+        read(tmp_path / "absent", *split, *frame)
+
+
+def test_other_failures_of_files(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        yawbox.write_scan([[0, 0, 0, 0]], tmp_path / "absent/a.bin")
+    with pytest.raises(ValueError, match="null byte"):
+        yawbox.read_boxes("a\0b")
+    path = Path(os.fsdecode(bytes(tmp_path) + b"/\xff.csv"))
+    path.write_text("x,y,z,dx,dy,dz,yaw\n0,0,0,1,1,1,north\n")
+    with pytest.raises(ValueError, match=r"\.csv.*2.*north"):
+        yawbox.read_boxes(path)
+
+
+def test_the_command_is_installed():
+    command = shutil.which("yawbox", path=Path(sys.executable).parent)
+    printed = subprocess.run([command, "--version"], check=True, capture_output=True, text=True)
+    assert yawbox.__version__ in printed.stdout
+
+
+def test_the_manuals_examples_print_what_their_comments_say(root, capsys):
+    pages = (root / "README.md").read_text() + (root / "docs/python.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
+    on_dask = (root / "docs/examples/score_on_dask.py").read_text()
+    names = {}
+    for block in [(root / "docs/examples/first_steps.py").read_text(), *blocks]:
+        if block not in on_dask:
+            exec(block, names)
+            expected = re.findall(r"print\(.*\)  # (.*)", block)
+            assert capsys.readouterr().out.splitlines() == expected

@@ -1,0 +1,72 @@
+"""Heads, fits and the smaller measures, against values worked out by hand."""
+
+import numpy as np
+import pytest
+import yawbox
+
+CAR = [10, 5, -1, 4, 2, 1.5, -0.25]
+
+
+def test_pairs_are_the_entries_of_the_matrix(cars):
+    a, b = cars(30, 15), cars(40, 15)
+    matrix = yawbox.measure_boxes(a, b, "coverage_bev")
+    pairs = yawbox.sparse_pairs(a, b, "coverage_bev", 0.1)
+    assert np.array_equal([pairs.a, pairs.b], np.nonzero(matrix > 0.1)) and len(pairs.a) > 0
+    assert np.array_equal(pairs.value, matrix[matrix > 0.1])
+    within = yawbox.pairs_within_scenes(a, np.arange(30) % 2, b, [0] * 40, "coverage_bev", 0.1)
+    assert np.array_equal(within.b, pairs.b[pairs.a % 2 == 0])
+
+
+def test_distances_and_margins():
+    boxes = [[0, 0, 0, 4, 2, 1, 0], [9, 0, 0, 4, 2, 1, 0]]
+    assert yawbox.distances_to_point(boxes, (3, 0)).tolist() == [1, 4]
+    assert yawbox.distances_to_box(boxes, boxes[0]).tolist() == [0, 5]
+    assert yawbox.distances_to_footprint(boxes, [[3, 0], [4, 0]]).tolist() == [1, 3]
+    assert yawbox.enlarge_boxes(boxes[0], 1, vertical=0).tolist() == [0, 0, 0, 6, 4, 1, 0]
+    assert yawbox.first_box_of_points([[9, 0, 0], [5, 0, 0]], boxes).tolist() == [1, -1]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_scanned_car_is_fitted_observed_and_completed(dtype):
+    points, ids = yawbox.scan_boxes(np.array([CAR], dtype), range_noise=0)
+    box = yawbox.fit_box(points)
+    assert box.dtype == dtype and yawbox.boxes_iou_bev(box, CAR) > 0.95
+    assert np.array_equal(yawbox.fit_boxes(points, ids), [box])
+    assert yawbox.fit_box(points, method="given_heading", heading=0.25)[6] == 0.25
+    assert yawbox.fit_box([]) is None
+
+    seen = yawbox.observe_box(points, box, ground=yawbox.Plane.level(-4))
+    assert yawbox.observe_boxes(points, ids, [box], ground=(0, 0, 1, 4)) == [seen]
+    assert seen.seen.rear and not seen.seen.front and seen.points == len(points)
+    assert seen.is_overhang(2) and not seen.is_overhang(3)
+
+    whole = yawbox.complete_box(box, prior={"length": 5})
+    assert (whole.completed[3], whole.length, whole.width) == (5, "prior", "measured")
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_heatmap_head_reads_planar_tensors(dtype):
+    head = yawbox.HeatmapHead(feature_map_size=(6, 4), cell_size=(2, 2), class_names=["a", "b"])
+    channels = {"class_logits": 2, "offset": 2, "z": 1, "log_sides": 3, "rotation": 2}
+    planar = {name: np.zeros((1, count, 4, 6), dtype) for name, count in channels.items()}
+    planar["class_logits"] -= 9
+    planar["class_logits"][0, 1, 3, 5] = 0
+    planar["rotation"][0, 1] = 1
+    tensors = {name: np.moveaxis(tensor, -3, -1) for name, tensor in planar.items()}
+    found = yawbox.decode_heatmap_head(head, tensors)
+    assert found == yawbox.Detections([[10, 6, 0, 1, 1, 1, 0]], [0.5], [1], [23])
+    assert yawbox.decode_model([head, head], [tensors, tensors]).labels.tolist() == [1, 3]
+    with pytest.raises(ValueError, match="class_logits"):
+        yawbox.decode_heatmap_head(head, planar)
+
+
+def test_a_preset_can_be_changed_and_decoded():
+    model = yawbox.presets.openpcdet_pointpillars_kitti()
+    model[0].grid.feature_map_size = (6, 4)
+    tensors = yawbox.AnchorTensors(*(np.zeros((4, 6, 6 * x), np.float32) for x in (3, 7, 2)))
+    tensors.class_logits -= 9
+    tensors.class_logits[0, 0, 0] = 0
+    found = yawbox.decode_model(model, [tensors])
+    assert found == yawbox.decode_anchor_head(model[0], tensors)
+    assert yawbox.class_names(model)[found.labels.item()] == "Car"
+    assert found.boxes[0, :6] == pytest.approx([0, -39.68, -1, 3.9, 1.6, 1.56])
