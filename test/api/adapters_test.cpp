@@ -92,6 +92,19 @@ TEST_CASE("A PointCloud2 is read in place where it can be, and gathered otherwis
   CHECK(points_of(empty, buffer).rows() == 0);
 }
 
+TEST_CASE("A PointCloud2 may have ROS 2's 64-bit and boolean fields") {
+  Cloud cloud{1, 2, 17, 34, {{"id", 0, 9}, {"time", 8, 10}, {"is_ground", 16, 11}}};
+  cloud.fill<std::int64_t>(0, INT32_MAX);
+  cloud.fill<std::uint64_t>(1, std::uint64_t{1} << 50);
+  cloud.fill<std::uint8_t>(2, 0);
+  std::vector<std::int32_t> ids;
+  CHECK(field_of(cloud, "id", ids)(0, 0) == INT32_MAX);
+  CHECK(field_of(cloud, "id", ids)(1, 0) == -1);
+  CHECK(field_of(cloud, "is_ground", ids)(1, 0) == 1);
+  std::vector<double> times;
+  CHECK(values_of(field_of(cloud, "time", times)) == std::vector<double>{0x1p50, 0x1p50 + 1});
+}
+
 TEST_CASE("A PointCloud2 that cannot be read is an error") {
   const auto error = [](void (*spoil)(Cloud&)) {
     Cloud cloud = cloud_of(10, 0);

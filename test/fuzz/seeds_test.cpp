@@ -23,6 +23,9 @@ TEST_CASE("each fuzz target takes its seeds, and keeps its promises when they ar
 #ifndef YAWBOX_HAS_LZF
       if (name == "binary_compressed.pcd") continue;
 #endif
+#ifndef YAWBOX_HAS_JSON
+      if (io::has_extension(name, ".json")) continue;
+#endif
       CHECK(target.accepts(seed));
       const auto size = static_cast<std::int64_t>(seed.size());
       for (int trial = 0; trial < 30; ++trial) {

@@ -93,7 +93,10 @@ void check_box_table(const io::BoxTable& table) {
   check_columns(table.columns, table.size());
   const auto write = [](const io::BoxTable& t, io::Output& out) { io::write_box_table(t, out); };
   const std::string text = written(table, write);
-  const io::BoxTable again = io::parse_box_table(text, "copy");
+  io::ReadOptions options;
+  options.angles = io::AngleUnit::radians;
+  options.all_frames = true;
+  const io::BoxTable again = io::parse_box_table(text, "copy", options);
   require(same_bits(again.values, table.values) && again.scores == table.scores &&
               written(again, write) == text,
           "a box table reads back");
@@ -107,10 +110,37 @@ bool boxes(string_view bytes) {
   return table.has_value();
 }
 
-bool points(string_view bytes) {
-  const auto table = parsed(bytes, io::parse_point_table);
-  if (table) check_columns(table->columns, table->size());
-  return table.has_value();
+bool is_sound(const std::optional<io::PointTable>& table, string_view bytes) {
+  if (!table) return false;
+  check_columns(table->columns, table->size());
+  for (const io::Channel& channel : table->channels) {
+    require(channel.values.size() * 3 == table->values.size(),
+            "a channel has a value for each point");
+  }
+  require(table->size() * (3 + table->channels.size()) <= 3 * bytes.size(),
+          "memory follows the data");
+  return true;
+}
+
+bool points(string_view bytes) { return is_sound(parsed(bytes, io::parse_point_table), bytes); }
+bool npy(string_view bytes) { return is_sound(parsed(bytes, io::parse_npy), bytes); }
+bool ply(string_view bytes) { return is_sound(parsed(bytes, io::parse_ply), bytes); }
+
+bool scan(string_view bytes) {
+  const auto read =
+      read_as_file(bytes, [](const std::string& path) { return io::read_scan(path); });
+  if (read) require(read->values.size() % read->width == 0, "a scan holds whole points");
+  return read.has_value();
+}
+
+/// Whatever `read_boxes` takes for one file: label files, and the tools' JSON.
+bool box_file(string_view bytes) {
+  io::ReadOptions options;
+  options.encoding = "UTF-16";
+  const auto file =
+      read_as_file(bytes, [&](const std::string& path) { return io::Reader(options).boxes(path); });
+  if (file) check_box_table(file->table);
+  return file.has_value();
 }
 
 bool matches(string_view bytes) {
@@ -127,10 +157,7 @@ bool matches(string_view bytes) {
 }
 
 bool labels(string_view bytes) {
-  const auto file =
-      read_as_file(bytes, [](const std::string& path) { return io::read_boxes(path); });
-  if (file) check_box_table(file->table);
-
+  box_file(bytes);
   auto objects = parsed(bytes, io::parse_kitti_labels);
   if (!objects) return false;
   for (io::KittiObject& object : *objects) {
@@ -169,7 +196,7 @@ bool split(string_view bytes) {
   const auto frames = parsed(bytes, io::parse_kitti_split);
   if (!frames) return false;
   std::string text;
-  for (const std::string& frame : *frames) text += frame + '\n';
+  for (const std::string& frame : *frames) text += "frame/" + frame + ".txt\n";
   require(io::parse_kitti_split(text, "copy") == *frames, "a split reads back");
   return true;
 }
@@ -218,10 +245,18 @@ bool objects(string_view bytes) {
 }  // namespace
 
 const std::vector<FuzzTarget>& fuzz_targets() {
-  static const std::vector<FuzzTarget> targets = {
-      {"boxes", boxes},   {"points", points},           {"matches", matches},
-      {"labels", labels}, {"calibration", calibration}, {"split", split},
-      {"pcd", pcd},       {"objects", objects}};
+  static const std::vector<FuzzTarget> targets = {{"boxes", boxes},
+                                                  {"points", points},
+                                                  {"matches", matches},
+                                                  {"labels", labels},
+                                                  {"calibration", calibration},
+                                                  {"split", split},
+                                                  {"pcd", pcd},
+                                                  {"objects", objects},
+                                                  {"npy", npy},
+                                                  {"ply", ply},
+                                                  {"scan", scan},
+                                                  {"box_file", box_file}};
   return targets;
 }
 

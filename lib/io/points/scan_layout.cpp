@@ -89,8 +89,13 @@ bool follows_a_sweep(std::string_view bytes, size_t width) {
 /// someone who knows its channel. The right width takes the fewest.
 class Channels {
  public:
-  explicit Channels(std::string_view bytes) : sample_(sample_of(bytes.size() / sizeof(float))) {
-    for (const size_t k : sample_) kinds_.push_back(kind_of(value_at<float>(bytes, k)));
+  explicit Channels(std::string_view bytes) {
+    for (const size_t k : sample_of(bytes.size() / sizeof(float))) {
+      const auto value = value_at<float>(bytes, k);
+      if (!std::isfinite(value)) continue;  // a missing return says nothing of its channel
+      sample_.push_back(k);
+      kinds_.push_back(kind_of(value));
+    }
   }
 
   /// For each channel.
@@ -123,14 +128,14 @@ class Channels {
 
  private:
   static constexpr int magnitudes = 10;
-  static constexpr int kind_count = 4 * magnitudes + 2;
+  static constexpr int kind_count = 4 * magnitudes + 1;
 
   /// By sign, size in powers of 4, and whether it is whole.
   static int kind_of(float value) {
-    if (value == 0 || !std::isfinite(value)) return value == 0 ? 0 : 1;
+    if (value == 0) return 0;
     constexpr int least_exponent = -6;
     const int magnitude = std::clamp((std::ilogb(value) - least_exponent) / 2, 0, magnitudes - 1);
-    return 2 + 4 * magnitude + (value < 0 ? 2 : 0) + (value == std::floor(value) ? 1 : 0);
+    return 1 + 4 * magnitude + (value < 0 ? 2 : 0) + (value == std::floor(value) ? 1 : 0);
   }
 
   std::vector<size_t> sample_;
@@ -150,10 +155,11 @@ std::optional<size_t> likelier_width(std::string_view bytes, size_t assumed) {
     std::vector<double> saved = own;
     for (size_t k = 0; k < width; ++k) saved[k % assumed] -= other[k];
     const double total = std::accumulate(saved.begin(), saved.end(), 0.0);
-    // Points that take turns differ in a channel or two; further channels differ in nearly all.
+    // Points that take turns may differ in one channel, as in a grid; further channels differ in
+    // more.
     const auto differing = std::count_if(
         saved.begin(), saved.end(), [&](double bits) { return channels.is_plain(bits, assumed); });
-    if (width % assumed == 0 && differing < 3) continue;
+    if (width % assumed == 0 && differing < 2) continue;
     if (!channels.is_plain(total, 1) || total <= most_saved) continue;
     best = width;
     most_saved = total;

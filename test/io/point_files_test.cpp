@@ -1,0 +1,144 @@
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "yawbox/io/io.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+const std::string seeds = YAWBOX_SOURCE_DIR "/test/fuzz/seeds/";
+const Numbers two_points = {1, 2, 3, 4, 5, 6};
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+TEST_CASE("arrays that NumPy saved, and PLY files, give their points and other fields") {
+  for (const char* name : {"npy/plain.npy", "npy/by_column.npy", "ply/ascii.ply",
+                           "ply/little_endian.ply", "ply/big_endian.ply"}) {
+    CAPTURE(name);
+    io::PointTable table = io::read_points(seeds + name);
+    CHECK(table.values == two_points);
+    CHECK(io::select_rows(table, std::vector<std::int32_t>{1}).channels.at(0).values ==
+          Numbers{0.25});
+    io::spell_out_channels(table);
+    CHECK((table.columns.at(0).name() == "intensity" && table.columns[0][0] == "0.5"));
+    CHECK(io::read_scan(seeds + name).values == std::vector<float>{1, 2, 3, 0.5, 4, 5, 6, 0.25});
+  }
+  CHECK(io::read_points(seeds + "npy/image.npy").values == two_points);
+  const io::PointTable records = io::read_points(seeds + "npy/records.npy");
+  CHECK(records.values == two_points);
+  CHECK(records.channels.at(0).values == Numbers{7, 200});
+}
+
+TEST_CASE("a faulty .npy or PLY file is refused with the cause") {
+  const std::string npy = io::read_file(seeds + "npy/plain.npy");
+  const auto npy_problem = [](const std::string& bytes) {
+    return error_of([&] { io::parse_npy(bytes, "a"); });
+  };
+  CHECK(npy_problem(npy + 'x') == "a: the header promises 32 bytes of data, but the file has 33");
+  CHECK_THAT(npy_problem(replaced(npy, "(2, 4), }         ", "(2000000000, 4), }")),
+             has_text("promises 32000000000 bytes"));
+  CHECK_THAT(npy_problem(replaced(npy, "(2, 4)", "(8,  )")), has_text("shape is \"8\""));
+  CHECK_THAT(npy_problem(replaced(npy, "(2, 4), } ", "(4, 40), }") + std::string(608, '\0')),
+             has_text("transpose"));
+  CHECK_THAT(npy_problem(replaced(npy, "'<f4'", "'|O' ")), has_text("of the type \"|O\""));
+
+  const std::string ascii = io::read_file(seeds + "ply/ascii.ply");
+  const std::string binary = io::read_file(seeds + "ply/big_endian.ply");
+  const auto ply_problem = [](const std::string& bytes) {
+    return error_of([&] { io::parse_ply(bytes, "p"); });
+  };
+  CHECK_THAT(ply_problem(replaced(binary, "vertex 2", "vertex 2000000000")),
+             has_text("promises 32000000001 bytes"));
+  CHECK_THAT(ply_problem(replaced(ascii, "vertex 2", "vertex 2000000000")),
+             has_text("ends after 3 of"));
+  CHECK(ply_problem(replaced(ascii, "5 6", "5 six")) ==
+        "p: line 16: \"z\" is \"six\", not a number");
+  CHECK(ply_problem(replaced(ascii, "float y", "float v")) ==
+        "p: the points must have one field \"y\"");
+  CHECK_THAT(ply_problem(replaced(binary, "uchar k", "list uchar int k")), has_text("has a list"));
+}
+
+TEST_CASE("a table of points needs no header, unless its columns are in doubt") {
+  const auto values = [](const char* text) { return io::parse_point_table(text, "p").values; };
+  for (const char* text : {"1 2 3\n4 5 6", "2\n1,2,3,9\n4,5,6,9", "# scan\n1,0;2;3\n4;5;6",
+                           "pos.x,pos.y,pos.z\n1,2,3\n4,5,6"}) {
+    CHECK(values(text) == two_points);
+  }
+  CHECK(std::isnan(values("x,y,z,i\n,,NA,1").at(2)));
+  CHECK_THAT(error_of([&] { values("0 1.5 2.5 3\n1 4.5 5.5 6"); }),
+             has_text("--columns x=2,y=3,z=4"));
+  CHECK_THAT(error_of([&] { values("lat,lon,alt\n1,2,3"); }), has_text("must start with a header"));
+}
+
+TEST_CASE("the times of a scan's points are no frames, but those of several scans are") {
+  const auto problem = [](double start, double step) {
+    std::string text = "x,y,z,timestamp\n";
+    for (int k = 0; k < 40; ++k) text += "1,2,3," + std::to_string(start + step * (k % 5)) + '\n';
+    return error_of([&] { io::parse_point_table(text, "p"); });
+  };
+  for (const auto& [start, step] : {std::pair(0.0, 1e-4), {1.7e9, 1e-4}, {1.7e18, 1e5}, {0, 48828}})
+    CHECK(problem(start, step) == "no error");
+  for (const auto& [start, step] :
+       {std::pair(0.0, 1.0), {1.7e9, 0.1}, {1.7e15, 1e5}, {1.7e18, 1e8}}) {
+    CHECK_THAT(problem(start, step), has_text("--columns frame=timestamp"));
+  }
+}
+
+/// Points in no order, with an intensity, a ring, a time and two velocities.
+template <class T>
+std::string unordered_scan(int points, int width) {
+  std::mt19937 random(points);
+  const auto within = [&](double least, double most) {
+    return least + (most - least) * static_cast<double>(random()) / 0x1p32;
+  };
+  std::string bytes;
+  for (int k = 0; k < points; ++k) {
+    const double all[] = {within(-50, 50),           within(-50, 50), within(-2, 1), within(0, 1),
+                          std::floor(within(0, 64)), within(0, 0.1),  within(-9, 9), within(-9, 9)};
+    for (int col = 0; col < width; ++col) {
+      const auto value = static_cast<T>(all[col]);
+      bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    }
+  }
+  return bytes;
+}
+
+TEST_CASE("a .bin scan of another layout is refused, unless its width is stated") {
+  const TemporaryFolder folder;
+  for (const int points : {60, 2400}) {
+    CHECK(io::read_scan(folder.write("s.bin", unordered_scan<float>(points, 4))).size() == points);
+    for (const int width : {3, 5, 6, 7, 8}) {
+      const std::string path = folder.write("s.bin", unordered_scan<float>(points, width));
+      CHECK_THAT(error_of([&] { io::read_points(path); }),
+                 has_text("give --scan-width " + std::to_string(width)));
+      CHECK(io::read_scan(path, 4).size() == points * width / 4);
+    }
+    const std::string path = folder.write("s.bin", unordered_scan<double>(points, 4));
+    CHECK_THAT(error_of([&] { io::read_points(path); }), has_text("float64"));
+  }
+}
+
+TEST_CASE("beams that take turns are not taken for a wider point") {
+  std::vector<float> values;
+  for (int k = 0; k < 400; ++k) {
+    const float range = k % 2 == 0 ? 3 : 60;
+    const float azimuth = 0.003F * static_cast<float>(k);
+    values.insert(values.end(),
+                  {range * std::cos(azimuth), range * std::sin(azimuth), range / 20 - 2, range});
+  }
+  const TemporaryFolder folder;
+  CHECK(io::read_scan(folder.write("s.bin", scan_bytes(values))).size() == 400);
+}
+
+}  // namespace
+}  // namespace yawbox::test
