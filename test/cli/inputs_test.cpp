@@ -89,6 +89,7 @@ TEST_CASE_METHOD(Samples, "what would be misread is refused, with the option tha
       {"as-saved", "nms pipe.csv -t 0.1 --columns frame=tick", 2, "frame=tick has no effect"},
       {"as-saved", "nms pipe.csv -t 0.1 --columns timestamp=frame", 1, "before the ="},
       {"as-saved", "nms units_header.csv -t 0.1 --angles degrees", 2, "--angles has no effect"},
+      {"points-npy", "fit scan.npy --frame 3", 2, "--frame has no effect"},
       {"points-npy", "fit scan.npy --scan-width 4", 2, "--scan-width has no effect"},
 #ifndef YAWBOX_HAS_JSON
       {"tool-sustech", "count scan.csv 000010.json", 1, "needs a build of yawbox with RapidJSON"},
@@ -136,7 +137,8 @@ TEST_CASE_METHOD(Samples, "no frame and no class is dropped or pooled") {
   write("named/1.txt", "0 0 0 1 1 1 0 Car\n");
   write("numbered/1.txt", "0 0 0 1 1 1 0 0.5 1\n");
   check_fails("yawbox eval boxes named numbered", 1, "the class is \"0.5\"");
-  check_fails("yawbox eval boxes named numbered --columns score=8,label=9", 1, "numbered");
+  check_fails("yawbox eval boxes named numbered --columns score=8,label=9", 1,
+              "its classes are numbers");
   CHECK(run("yawbox nms numbered -t 0.1 --columns score=8,label=9").column("score") ==
         Numbers{0.5});
   write("numbered/1.txt", "0 0 0 1 1 1 0 1 0.5\n");

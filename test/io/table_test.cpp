@@ -254,6 +254,8 @@ TEST_CASE("categories join equal numbers, and labels that differ in case") {
   CHECK(frames.ids(texts) == Ids{0, 0, 0, 0, 0, 1, 2, 3, 4, 4, 5, 6, 6, 7, 8});
   CHECK(frames.id("080") == 1);
   CHECK(frames.names()[1] == "80");
+  CHECK(frames.id("0003/017") == frames.id("3/17"));
+  CHECK(frames.id("a\u00A0b") == frames.id("a b"));
 }
 
 TEST_CASE("rows are selected with all their columns") {

@@ -48,10 +48,9 @@ YAWBOX_API BoxFile read_boxes(const std::string& path, const std::string& calibr
 
 /// Throws if only one of two files that are to be compared is `uncalibrated`.
 YAWBOX_API void check_same_axes(const BoxFile& a, const BoxFile& b);
-/// For work within each class. Throws if there are no labels, but a column that may hold them.
-YAWBOX_API void check_classes(const BoxFile& file, const ReadOptions& options);
-/// Both of those. It also throws if the files lack frames or labels but group their boxes alike by
-/// an unknown column, and if the classes are names in one and numbers in the other.
+/// That, and it throws if frames or classes would be pooled: if the files lack them but have a
+/// column that may hold them, by its name or because both group their boxes alike by it. It also
+/// throws if the classes are names in one file and numbers in the other.
 YAWBOX_API void check_scorable(const BoxFile& truth, const BoxFile& predictions,
                                const ReadOptions& options);
 

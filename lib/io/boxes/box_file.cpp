@@ -20,9 +20,11 @@ enum class Kind { blank, table, kitti, json };
 
 /// A bracket may also start a title, or a column's name.
 bool starts_like_json(std::string_view text) {
-  const std::size_t second = text.find_first_not_of(" \t\r\n", text.find_first_of("[{") + 1);
-  return (starts_with(trim(text), "[") || starts_with(trim(text), "{")) &&
-         (second == std::string_view::npos || text.find_first_of("{[\"]}", second) == second);
+  text = trim(text);
+  if (!starts_with(text, "[") && !starts_with(text, "{")) return false;
+  const std::size_t next = text.find_first_not_of(" \t\r\n", 1);
+  return next == std::string_view::npos ||
+         std::string_view("{[\"]}/").find(text[next]) != std::string_view::npos;
 }
 
 Kind kind_of(std::string_view text, const std::string& path, const Reading& reading) {

@@ -24,19 +24,13 @@ constexpr const char* layout_advice =
 
 /// Returns whether the layout is the usual one.
 bool name_label_fields(TableHeader& header, Reading& reading) {
-  const std::vector<ColumnChoice>& choices = reading.options.columns;
-  const ColumnNames numbers(header.names.begin(), header.names.end());
-  const bool is_stated =
-      std::any_of(choices.begin(), choices.end(), [&](const ColumnChoice& choice) {
-        return choice.name != "frame" && find_source(choice.name, numbers, choices).choice;
-      });
   Names usual = box_names;
   usual.insert(usual.end(), {"label", "score"});
-  if (!is_stated && numbers.size() != usual.size() && numbers.size() != usual.size() - 1) {
+  if (name_fields(header, usual, reading)) return false;
+  if (header.names.size() != usual.size() && header.names.size() != usual.size() - 1) {
     fail_without_header(header.start, box_names, layout_advice);
   }
-  name_fields(header, usual, reading);
-  return !is_stated;
+  return true;
 }
 
 /// The box's numbers, with a quaternion if there is no yaw, and then a score that is surely one.

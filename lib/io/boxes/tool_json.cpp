@@ -53,7 +53,7 @@ class Node {
   /// Numbers are parsed as text, so that ids keep their digits and rounding is that of tables.
   std::string text() const {
     if (!value_.IsString()) fail("must be a text or a number");
-    std::string text(value_.GetString(), value_.GetStringLength());
+    std::string text(trim({value_.GetString(), value_.GetStringLength()}));
     if (text.find_first_of(std::string_view("\0\r", 2)) != std::string::npos)
       fail("holds a control character");
     return text;
@@ -106,10 +106,7 @@ class JsonSource : public BoxSource {
     const auto radians = [&](double angle) { return in_degrees ? radians_of(angle) : angle; };
     for (std::int64_t row = 0; row < table_.size(); ++row) {
       const auto& [turns, place] = rotations_[row];
-      // A box that is turned over is as upright as before.
-      const double roll = std::remainder(radians(turns[0]), pi);
-      const double pitch = std::remainder(radians(turns[1]), 2 * pi);
-      const double tilt = std::acos(std::cos(roll) * std::cos(pitch));
+      const double tilt = std::acos(std::cos(radians(turns[0])) * std::cos(radians(turns[1])));
       if (tilt > most_tilt) throw Error(place + ": " + tilt_problem(tilt));
       table_.values[7 * row + 6] += radians(turns[2]);
     }

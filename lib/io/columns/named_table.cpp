@@ -69,21 +69,32 @@ std::vector<std::string> name_numbers(TableHeader& header, const Names& numbers,
   return units;
 }
 
-void name_fields(TableHeader& header, const Names& usual, Reading& reading) {
+bool name_fields(TableHeader& header, const Names& usual, Reading& reading) {
   const ColumnNames numbers(header.names.begin(), header.names.end());
-  for (std::string& name : header.names) name.insert(0, "field_");
-  const std::vector<ColumnChoice>& choices = reading.options.columns;
-  for (std::size_t k = 0; k < std::min(usual.size(), numbers.size()); ++k) {
-    if (!find_source(usual[k], numbers, choices).choice && !is_chosen(numbers[k], choices)) {
-      header.names[k] = usual[k];
-    }
+  // The choices by number describe one layout, which a file has either whole or not at all.
+  std::vector<ColumnChoice> choices = reading.options.columns;
+  const auto is_beyond = [&](const ColumnChoice& choice) {
+    return std::any_of(choice.sources.begin(), choice.sources.end(),
+                       [&](const std::string& source) {
+                         return parse_number(source) > static_cast<double>(numbers.size());
+                       });
+  };
+  if (std::any_of(choices.begin(), choices.end(), is_beyond)) choices.clear();
+
+  for (std::size_t k = 0; k < numbers.size(); ++k) {
+    const bool is_usual = k < usual.size() && !find_source(usual[k], numbers, choices).choice &&
+                          !is_chosen(numbers[k], choices);
+    header.names[k] = is_usual ? std::string(usual[k]) : "field_" + numbers[k].text;
   }
+  bool is_stated = false;
   for (const ColumnChoice& choice : choices) {
     const Source source = find_source(choice.name, numbers, choices);
     if (!source.choice || source.columns.size() > 1 || choice.name == "other") continue;
     reading.used_columns[*source.choice] = true;
+    is_stated |= !source.columns.empty() || choice.name != "frame";
     for (const std::size_t column : source.columns) header.names[column] = choice.name;
   }
+  return is_stated;
 }
 
 RowRules row_rules(const TableHeader& header, std::size_t first_optional) {

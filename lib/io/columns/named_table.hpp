@@ -18,8 +18,8 @@ TableHeader find_named_header(const Cursor& cursor, const Names& required, const
 std::vector<std::string> name_numbers(TableHeader& header, const Names& numbers, Reading& reading);
 
 /// Names the columns of a table without a header: `usual` in their order, unless a choice says
-/// otherwise. The rest are called field_N.
-void name_fields(TableHeader& header, const Names& usual, Reading& reading);
+/// otherwise. The rest are called field_N. Returns whether a choice applied.
+bool name_fields(TableHeader& header, const Names& usual, Reading& reading);
 
 RowRules row_rules(const TableHeader& header, std::size_t first_optional);
 

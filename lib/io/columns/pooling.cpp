@@ -57,14 +57,6 @@ bool is_unknown(const TextColumn& column, const ReadOptions& options) {
               " to keep them apart, or --columns " + ours + "= to take them together");
 }
 
-}  // namespace
-
-void check_same_axes(const BoxFile& a, const BoxFile& b) {
-  if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
-  throw Error((a.uncalibrated ? a : b).path + ": holds KITTI labels in the camera's frame, but " +
-              (a.uncalibrated ? b : a).path + " is in the LiDAR's; give --calib");
-}
-
 void check_classes(const BoxFile& file, const ReadOptions& options) {
   if (file.table.labels() != nullptr || is_settled("label", options)) return;
   for (const TextColumn& column : file.table.columns) {
@@ -73,6 +65,14 @@ void check_classes(const BoxFile& file, const ReadOptions& options) {
     if (!detail::splits(column, nullptr)) continue;
     fail_pooled(file.path + ": has no label column, but its boxes differ in ", "label", column);
   }
+}
+
+}  // namespace
+
+void check_same_axes(const BoxFile& a, const BoxFile& b) {
+  if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
+  throw Error((a.uncalibrated ? a : b).path + ": holds KITTI labels in the camera's frame, but " +
+              (a.uncalibrated ? b : a).path + " is in the LiDAR's; give --calib");
 }
 
 void check_scorable(const BoxFile& truth, const BoxFile& predictions, const ReadOptions& options) {

@@ -76,18 +76,17 @@ void set_kitti_columns(const BoxTable& table, const FolderPart& part, Scene& sce
 DataSet::DataSet(const std::string& folder, const std::string& split, const ReadOptions& options)
     : options_(options), folders_(find_folders(folder)) {
   const std::string& labels = folders_[0];
-  std::vector<KittiFile> files = detail::require_label_files(labels);
-  if (!split.empty()) {
-    files = detail::listed_files(read_kitti_split(split, options.encoding), files, labels);
-    const auto by_path = [](const KittiFile& a, const KittiFile& b) {
-      return std::pair(a.path.size(), std::string_view(a.path)) <
-             std::pair(b.path.size(), std::string_view(b.path));
-    };
-    std::sort(files.begin(), files.end(), by_path);
-  }
+  const std::vector<KittiFile> all = detail::require_label_files(labels);
+  std::vector<KittiFile> files =
+      split.empty() ? all
+                    : detail::listed_files(read_kitti_split(split, options.encoding), all, labels);
+  std::sort(files.begin(), files.end(), [&](const KittiFile& a, const KittiFile& b) {
+    return find_kitti_file(all, a.frame) < find_kitti_file(all, b.frame);
+  });
   for (const KittiFile& file : files) scans_.push_back(find_scan(folders_[1], file.frame));
 
   detail::Reading reading(options);
+  // The slash makes it a folder even if it is missing, which matters only to KITTI labels.
   if (options.calibration.empty()) reading.options.calibration = folders_[2] + '/';
   labels_ = detail::read_box_folder(labels, files, reading, {});
   if (labels_.table.size() > 0 && labels_.table.labels() == nullptr)

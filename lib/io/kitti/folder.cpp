@@ -6,10 +6,10 @@
 #include "io/columns/names.hpp"
 #include "io/files/formats.hpp"
 #include "io/kitti/label_file.hpp"
-#include "io/text/fields.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/kitti_folder.hpp"
+#include "yawbox/io/table.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::io {
@@ -101,9 +101,11 @@ Files list_kitti_files(const std::string& folder) {
   std::sort(files.begin(), files.end(), [](const KittiFile& a, const KittiFile& b) {
     return order_of(a.frame) < order_of(b.frame);
   });
-  for (std::size_t k = 1; k < files.size(); ++k) {
-    if (order_of(files[k - 1].frame) != order_of(files[k].frame)) continue;
-    const auto [first, second] = std::minmax(files[k - 1].path, files[k].path);
+  auto frames = Categories::for_frames();
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    const std::size_t earlier = frames.id(files[k].frame);
+    if (earlier == k) continue;
+    const auto [first, second] = std::minmax(files[earlier].path, files[k].path);
     throw Error((first + " and ").append(second).append(" are the same frame; remove one"));
   }
   return files;

@@ -69,16 +69,10 @@ PointTable parse_point_rows(std::string_view text, const std::string& name,
                             detail::Reading& reading) {
   const detail::Names axes = {"x", "y", "z"};
   detail::TableHeader header = detail::find_named_header({text, name}, axes, reading);
-  const bool is_assumed =
-      header.is_absent() &&
-      !detail::find_source("x", {header.names.begin(), header.names.end()}, reading.options.columns)
-           .choice;
-  if (header.is_absent()) {
-    // As in KITTI. More columns are colours or normals as often as not.
-    const bool has_intensity = header.names.size() == 4;
-    detail::name_fields(
-        header, has_intensity ? detail::Names{"x", "y", "z", intensity_column} : axes, reading);
-  }
+  // A fourth and last field is as in KITTI. More are colours or normals as often as not.
+  detail::Names usual = axes;
+  if (header.names.size() == 4) usual.emplace_back(intensity_column);
+  const bool is_assumed = header.is_absent() && !detail::name_fields(header, usual, reading);
   const std::vector<std::string> units = detail::name_numbers(header, axes, reading);
   detail::TableReader reader(header, axes, detail::row_rules(header, 0));
   for (const std::string_view axis : axes) {

@@ -64,6 +64,10 @@ const TextColumn* find_column(const std::vector<TextColumn>& columns, std::strin
 
 std::int32_t Categories::id(std::string_view text) {
   key_ = text;
+  constexpr std::string_view no_break_space = "\u00A0";
+  for (std::size_t at = 0; (at = key_.find(no_break_space, at)) != std::string::npos;) {
+    key_.replace(at, no_break_space.size(), " ");
+  }
   normalise_parts(key_);
   if (ignore_case_) std::transform(key_.begin(), key_.end(), key_.begin(), to_lower);
   const auto [entry, is_new] = ids_.try_emplace(key_, static_cast<std::int32_t>(names_.size()));

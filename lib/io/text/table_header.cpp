@@ -52,15 +52,17 @@ bool has_gaps(const Fields& fields) {
 /// Under the first separator that gives the least `cost`.
 template <class Cost>
 TableHeader best_split(const Cursor& line, const Cost& cost) {
-  std::optional<TableHeader> best;
-  for (const char separator : separators) {
-    TableHeader other = split(line, separator);
-    const bool wins_ties = separator == ' ' && best->separator == '\t' && has_gaps(best->names);
-    if (!best || cost(other.names) < cost(best->names) + (wins_ties ? 1 : 0)) {
-      best = std::move(other);
-    }
+  TableHeader best = split(line, separators[0]);
+  auto least = cost(best.names);
+  for (std::size_t k = 1; k < std::size(separators); ++k) {
+    TableHeader other = split(line, separators[k]);
+    const auto own = cost(other.names);
+    const bool wins_ties = other.separator == ' ' && best.separator == '\t' && has_gaps(best.names);
+    if (own > least || (own == least && !wins_ties)) continue;
+    best = std::move(other);
+    least = own;
   }
-  return std::move(*best);
+  return best;
 }
 
 std::ptrdiff_t count_numbers(const Fields& fields) {
@@ -103,10 +105,13 @@ class HeaderSearch {
     TableHeader header = best_split(is_comment ? words.line_alone() : words,
                                     [this](const Fields& names) { return lacking_(names).size(); });
     header.line = text;
-    if (is_comment) (header.rows = line).skip_line();
+    if (is_comment) {
+      header.rows = line;
+      header.rows.skip_line();
+      comment_ = words.line_alone();
+    }
     const std::size_t lacks = lacking_(header.names).size();
     if (!is_comment && lacks > 0 && is_data(line)) return false;
-    if (is_comment) comment_ = words.line_alone();
 
     const bool is_meant = !is_comment || lacks * 2 <= required_.size();
     const bool follows_header = is_comment && best_ && lacks_ == 0 && !is_comment_;

@@ -91,7 +91,9 @@ void check_output(const io::BoxFile& file, const Arguments& arguments) {
   protect_input(arguments.boxes, arguments.output);
   protect_input(arguments.read.calibration, arguments.output);
   for (const io::FolderPart& part : file.parts) {
-    protect_input(part.path, arguments.output + '/' + part.frame + ".txt");
+    const std::string path = arguments.output + '/' + part.frame + ".txt";
+    protect_input(part.path, path);
+    protect_input(arguments.read.calibration, path);
   }
 }
 

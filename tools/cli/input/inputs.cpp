@@ -158,7 +158,9 @@ SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& b
                       const SceneOptions& options) {
   io::Reader reader(options);
   std::optional<SceneFrame> frame;
+  bool has_frames = false;
   const auto keep_scene = [&](const std::string& path, auto& table) {
+    has_frames |= io::find_column(table.columns, "frame") != nullptr;
     if (const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options)) {
       table = io::select_rows(table, *rows);
     }
@@ -176,6 +178,10 @@ SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& b
     keep_scene(path, scene.boxes.emplace_back(std::move(file.table)));
   }
   refuse_idle_option(reader);
+  if (!options.frame.empty() && !has_frames) {
+    throw UsageError(
+        "--frame has no effect: no file has frames; name their column with --columns frame=NAME");
+  }
   return scene;
 }
 
