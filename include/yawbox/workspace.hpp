@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "yawbox/attributes.hpp"
@@ -12,7 +13,7 @@ namespace detail {
 class Scratch;
 }
 
-/// An instruction set that the kernels are built for. All give the same float32 bits.
+/// An instruction set that the kernels are built for. All give the same bits.
 enum class Tier { scalar, avx2, avx512, neon };
 
 /// The tier's name, as `YAWBOX_SIMD` spells it.
@@ -60,6 +61,7 @@ class YAWBOX_API Workspace {
 
  private:
   friend class detail::Scratch;
+  friend class OptionalWorkspace;
 
   struct Block {
     std::unique_ptr<std::byte[]> bytes;
@@ -74,6 +76,28 @@ class YAWBOX_API Workspace {
   Position free_;
   Tier tier_;
   int threads_ = 1;
+};
+
+/// A form's last argument: the caller's workspace, or else one made for the call. Fresh memory can
+/// cost more than the work, so each thread keeps up to `kept_bytes` of that one's for the next,
+/// until the thread ends.
+class YAWBOX_API OptionalWorkspace {
+ public:
+  static constexpr std::size_t kept_bytes = std::size_t{32} << 20;
+
+  OptionalWorkspace();
+  OptionalWorkspace(Workspace& workspace) : given_(&workspace) {}
+  OptionalWorkspace(OptionalWorkspace&&) = default;
+  ~OptionalWorkspace();
+
+  Workspace& operator*() { return own_ ? *own_ : *given_; }
+
+ private:
+  /// The calling thread's kept memory, or null once the thread has destroyed it.
+  static std::vector<Workspace::Block>* kept_blocks();
+
+  Workspace* given_ = nullptr;
+  std::optional<Workspace> own_;
 };
 
 }  // namespace yawbox

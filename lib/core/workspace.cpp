@@ -27,4 +27,27 @@ std::size_t Workspace::capacity() const {
   return total;
 }
 
+std::vector<Workspace::Block>* OptionalWorkspace::kept_blocks() {
+  // The destructor of another static or thread-local object may still make a call.
+  thread_local bool is_destroyed = false;
+  if (is_destroyed) return nullptr;
+  thread_local struct Kept {
+    ~Kept() { is_destroyed = true; }
+    std::vector<Workspace::Block> blocks;
+  } kept;
+  return &kept.blocks;
+}
+
+OptionalWorkspace::OptionalWorkspace() : own_(std::in_place) {
+  // Taken, and not shared, since a callback may make a call of its own.
+  if (auto* kept = kept_blocks()) own_->blocks_.swap(*kept);
+}
+
+OptionalWorkspace::~OptionalWorkspace() {
+  if (!own_) return;
+  while (own_->capacity() > kept_bytes) own_->blocks_.pop_back();
+  auto* kept = kept_blocks();
+  if (kept != nullptr && !own_->blocks_.empty()) kept->swap(own_->blocks_);
+}
+
 }  // namespace yawbox

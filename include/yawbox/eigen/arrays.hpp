@@ -8,7 +8,6 @@
 
 #include <Eigen/Core>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -28,19 +27,6 @@ using Boxes = Array2<float>;   ///< N x 7, or wider
 using Points = Array2<float>;  ///< N x 3, or wider
 using Scores = Array1<float>;
 using Indices = Array1<std::int32_t>;
-
-/// A form's last argument: the caller's workspace, or else one made for the call.
-class OptionalWorkspace {
- public:
-  OptionalWorkspace() : own_(std::in_place) {}
-  OptionalWorkspace(Workspace& workspace) : given_(&workspace) {}
-
-  Workspace& operator*() { return own_ ? *own_ : *given_; }
-
- private:
-  Workspace* given_ = nullptr;
-  std::optional<Workspace> own_;
-};
 
 namespace detail {
 
