@@ -49,9 +49,9 @@ void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
 
 }  // namespace
 
-std::int64_t detail::overlap_bytes(const Limits& limits, int threads) {
+std::int64_t detail::overlap_bytes(const Limits& limits, int /*threads*/) {
   const kernels::ScratchNeeds& needs = kernels::scratch_needs();
-  return std::max({needs.measure_matrix(limits.boxes, threads), needs.sparse_pairs(limits.boxes),
+  return std::max({needs.measure_matrix(limits.boxes), needs.sparse_pairs(limits.boxes),
                    needs.overlap_prisms(limits.boxes)});
 }
 

@@ -1,18 +1,19 @@
 #include "yawbox/points.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "core/fill.hpp"
 #include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox {
 namespace {
 
 using detail::Arguments;
-using kernels::PointInBox;
 using std::int32_t;
 using std::int64_t;
 using std::uint8_t;
@@ -90,12 +91,35 @@ void find_first(View<const T> points, View<const T> boxes, const PointsOptions& 
   });
 }
 
+/// One search sizes each point's part of the list, and another fills it. No two threads have the
+/// same point, so they need no lock.
+template <class T>
+void list_all(View<const T> points, View<const T> boxes, std::vector<PointInBox>& out,
+              Workspace& workspace) {
+  const jobs::Points<T> input =
+      jobs::points_and_boxes(Arguments("sparse_points_in_boxes"), points, boxes);
+  detail::Scratch scratch(workspace);
+  auto* starts = scratch.take<int64_t>(points.rows() + 1);
+  int64_t* const last = starts + points.rows();
+  std::fill(starts, last + 1, 0);
+  for_each_pair(input, workspace, [=](PointInBox pair) { ++starts[pair.point]; });
+  std::partial_sum(starts, last + 1, starts);
+  out.resize(*last);
+  for_each_pair(input, workspace, [&](PointInBox pair) { out[--starts[pair.point]] = pair; });
+  for (const int64_t* start = starts; start < last; ++start) {
+    if (start[1] - start[0] < 2) continue;
+    std::sort(out.begin() + start[0], out.begin() + start[1],
+              [](PointInBox a, PointInBox b) { return a.box < b.box; });
+  }
+}
+
 }  // namespace
 
 int64_t detail::points_bytes(const Limits& limits, int threads) {
   const int64_t counts = room_for<int32_t>(threads * counts_stride(limits.boxes));
-  if (limits.points == 0) return counts;
-  return counts + kernels::scratch_needs().find_points(limits.points, limits.boxes);
+  const int64_t own = std::max(counts, room_for<int64_t>(limits.points + 1));
+  if (limits.points == 0) return own;
+  return own + kernels::scratch_needs().find_points(limits.points, limits.boxes);
 }
 
 void points_in_boxes(View<const float> points, View<const float> boxes, View<uint8_t> mask,
@@ -105,6 +129,15 @@ void points_in_boxes(View<const float> points, View<const float> boxes, View<uin
 void points_in_boxes(View<const double> points, View<const double> boxes, View<uint8_t> mask,
                      Workspace& workspace) {
   mark_all(points, boxes, mask, workspace);
+}
+
+void sparse_points_in_boxes(View<const float> points, View<const float> boxes,
+                            std::vector<PointInBox>& out, Workspace& workspace) {
+  list_all(points, boxes, out, workspace);
+}
+void sparse_points_in_boxes(View<const double> points, View<const double> boxes,
+                            std::vector<PointInBox>& out, Workspace& workspace) {
+  list_all(points, boxes, out, workspace);
 }
 
 void count_points_in_boxes(View<const float> points, View<const float> boxes,

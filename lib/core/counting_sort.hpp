@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 
 namespace yawbox::detail {
 
@@ -11,8 +10,11 @@ template <class Item, class BucketOf>
 void distribute(const Item* from, std::int64_t count, const BucketOf& bucket_of,
                 std::uint32_t* counts, std::int64_t buckets, Item* to) {
   std::uint32_t start = 0;
-  for (std::int64_t bucket = 0; bucket < buckets; ++bucket)
-    start += std::exchange(counts[bucket], start);
+  for (std::int64_t bucket = 0; bucket < buckets; ++bucket) {
+    const std::uint32_t size = counts[bucket];
+    counts[bucket] = start;
+    start += size;
+  }
 
   // Where a processor is kept from guessing, a load waits for the address of every store before it.
   // Working out several addresses ahead of their stores shares that wait.

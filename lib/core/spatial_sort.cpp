@@ -1,5 +1,6 @@
 // A counting sort along a Hilbert curve over the bounds of a sample, repeated within each crowded
 // cell. A far-away site therefore costs one more round at most, and not the order of the others.
+// Sites that stand higher than they spread are first sorted into layers.
 
 #include "core/spatial_sort.hpp"
 
@@ -8,7 +9,6 @@
 
 #include "core/counting_sort.hpp"
 #include "core/scratch.hpp"
-#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::detail {
 namespace {
@@ -50,79 +50,133 @@ constexpr auto hilbert_curve = [] {
   return places;
 }();
 
-/// A square, in halved coordinates so that differences cannot overflow.
+/// An upright box over a square, in halved coordinates so that differences cannot overflow.
 template <class T>
-struct Square {
-  T x, y, side;
+struct Extent {
+  T x, y, z, side, height;
 };
 
 /// Around every `step`-th site.
 template <class T>
-Square<T> square_around(const Site<T>* sites, std::int64_t count, std::int64_t step) {
+Extent<T> extent_of(const Site<T>* sites, std::int64_t count, std::int64_t step) {
   Site<T> low = sites[step / 2];
   Site<T> high = low;
   for (std::int64_t i = step / 2; i < count; i += step) {
-    low = {std::min(low.x, sites[i].x), std::min(low.y, sites[i].y), 0};
-    high = {std::max(high.x, sites[i].x), std::max(high.y, sites[i].y), 0};
+    const Site<T>& site = sites[i];
+    low = {std::min(low.x, site.x), std::min(low.y, site.y), 0, std::min(low.z, site.z)};
+    high = {std::max(high.x, site.x), std::max(high.y, site.y), 0, std::max(high.z, site.z)};
   }
-  return {low.x / 2, low.y / 2, std::max(high.x / 2 - low.x / 2, high.y / 2 - low.y / 2)};
+  return {low.x / 2, low.y / 2, low.z / 2, std::max(high.x / 2 - low.x / 2, high.y / 2 - low.y / 2),
+          high.z / 2 - low.z / 2};
 }
 
-/// Sorts into the cells of `square`, and leaves the end of each cell's run in `ends`. A site
-/// outside goes to the nearest cell.
+/// Cuts a range of one coordinate into equal steps, for as many sites at a time as fit sixteen
+/// bytes. A site outside goes to the nearest step.
 template <class T>
-void sort_into_cells(Site<T>* sites, std::int64_t count, Square<T> square, int level,
-                     std::uint32_t* ends, Workspace& workspace) {
-  Scratch scratch(workspace);
-  const T scale = max_side / square.side;
-  const auto step_of = [=](T coordinate, T start) {
-    return static_cast<int>(geometry::clamp<T>((coordinate / 2 - start) * scale, 0, max_side - 1));
-  };
-  auto* cell_of = scratch.take<std::uint16_t>(count);
-  // The look-up keeps GCC from vectorising this. It would multiply the indices along with the
-  // coordinates, and as floats they are subnormal, which is several times slower.
-  for (std::int64_t i = 0; i < count; ++i) {
-    const int cell = step_of(sites[i].y, square.y) * max_side + step_of(sites[i].x, square.x);
-    cell_of[i] = hilbert_curve[cell] >> (2 * (max_level - level));
+class Steps {
+ public:
+  static constexpr int width = 16 / sizeof(T);
+  // NOLINTBEGIN(modernize-use-using): GCC drops the attribute from a dependent alias
+  typedef T Values __attribute__((vector_size(16)));
+  typedef std::int32_t Numbers __attribute__((vector_size(4 * width)));
+  // NOLINTEND(modernize-use-using)
+
+  Steps(T Site<T>::*coordinate, T start, T length, int count)
+      : coordinate_(coordinate), start_(start), scale_(count / length), last_(count - 1) {}
+
+  Numbers of(const Site<T>* sites) const {
+    Values values;
+    for (int k = 0; k < width; ++k) values[k] = sites[k].*coordinate_;
+    values = (values / 2 - start_) * scale_;
+    values = values > 0 ? values : 0;
+    return __builtin_convertvector(values < last_ ? values : last_, Numbers);
   }
 
-  const int cells = 1 << (2 * level);
-  std::fill_n(ends, cells, 0);
-  for (std::int64_t i = 0; i < count; ++i) ++ends[cell_of[i]];
-  auto* unsorted = scratch.take<Site<T>>(count);
-  std::copy_n(sites, count, unsorted);
-  distribute(
-      unsorted, count, [=](std::int64_t i) { return cell_of[i]; }, ends, cells, sites);
-}
+ private:
+  T Site<T>::*coordinate_;
+  T start_, scale_, last_;
+};
 
 template <class T>
-void sort_run(Site<T>* sites, std::int64_t count, T resolution, int depth, Workspace& workspace) {
-  Square<T> square = square_around(sites, count, count / sample_size + 1);
-  if (2 * square.side <= resolution && count >= sample_size)
-    square = square_around(sites, count, 1);
-  if (2 * square.side <= resolution) return;
+class Sorter {
+ public:
+  Sorter(T resolution, T z_resolution, Workspace& workspace)
+      : resolution_(std::max(resolution, T{finest_resolution})),
+        z_resolution_(std::max(z_resolution, T{finest_resolution})),
+        workspace_(workspace) {}
 
-  int level = 1;
-  while (level < max_level && (sites_per_cell << (2 * level)) < count) ++level;
-  Scratch scratch(workspace);
-  const int cells = 1 << (2 * level);
-  auto* ends = scratch.take<std::uint32_t>(cells);
-  sort_into_cells(sites, count, square, level, ends, workspace);
+  void sort(Site<T>* sites, std::int64_t count, int depth) {
+    Extent<T> extent = extent_of(sites, count, count / sample_size + 1);
+    if (is_resolved(extent) && count >= sample_size) extent = extent_of(sites, count, 1);
+    if (is_resolved(extent)) return;
 
-  if (depth == max_depth) return;
-  std::uint32_t begin = 0;
-  for (int cell = 0; cell < cells; begin = ends[cell++]) {
-    const std::int64_t size = ends[cell] - begin;
-    if (size > few_sites) sort_run(sites + begin, size, resolution, depth + 1, workspace);
+    int level = 1;
+    while (level < max_level && (sites_per_cell << (2 * level)) < count) ++level;
+    int cells = 1 << (2 * level);
+    Scratch scratch(workspace_);
+    auto* ends = scratch.take<std::uint32_t>(cells);
+    const T slenderness = (extent.height / z_resolution_) / (extent.side / resolution_);
+    if (slenderness > 1) {
+      // Layers half as high as they are wide, so that the next round goes by x and y.
+      cells = static_cast<int>(std::min<T>(2 * slenderness, cells));
+      const Steps<T> z(&Site<T>::z, extent.z, extent.height, cells);
+      sort_into_cells(
+          sites, count, ends, cells, [=](const Site<T>* some) { return z.of(some); },
+          [](int layer) { return layer; });
+    } else {
+      const Steps<T> x(&Site<T>::x, extent.x, extent.side, max_side);
+      const Steps<T> y(&Site<T>::y, extent.y, extent.side, max_side);
+      sort_into_cells(
+          sites, count, ends, cells,
+          [=](const Site<T>* some) { return y.of(some) * max_side + x.of(some); },
+          [=](int cell) { return hilbert_curve[cell] >> (2 * (max_level - level)); });
+    }
+
+    if (depth == max_depth) return;
+    std::uint32_t begin = 0;
+    for (int cell = 0; cell < cells; begin = ends[cell++]) {
+      const std::int64_t size = ends[cell] - begin;
+      if (size > few_sites) sort(sites + begin, size, depth + 1);
+    }
   }
-}
+
+ private:
+  bool is_resolved(const Extent<T>& extent) const {
+    return 2 * extent.side <= resolution_ && 2 * extent.height <= z_resolution_;
+  }
+
+  /// Sorts by `place_of` each site's number, and leaves the end of each place's run in `ends`.
+  template <class NumbersOf, class PlaceOf>
+  void sort_into_cells(Site<T>* sites, std::int64_t count, std::uint32_t* ends, int cells,
+                       NumbersOf numbers_of, PlaceOf place_of) {
+    Scratch scratch(workspace_);
+    constexpr int width = Steps<T>::width;
+    auto* places = scratch.take<std::uint16_t>(count);
+    for (std::int64_t i = 0; i < count; i += width) {
+      const std::int64_t first = std::min(i, count - width);
+      const auto numbers = numbers_of(sites + first);
+      for (int k = 0; k < width; ++k) places[first + k] = place_of(numbers[k]);
+    }
+
+    std::fill_n(ends, cells, 0);
+    for (std::int64_t i = 0; i < count; ++i) ++ends[places[i]];
+    auto* unsorted = scratch.take<Site<T>>(count);
+    std::copy_n(sites, count, unsorted);
+    distribute(
+        unsorted, count, [=](std::int64_t i) { return places[i]; }, ends, cells, sites);
+  }
+
+  T resolution_;
+  T z_resolution_;
+  Workspace& workspace_;
+};
 
 }  // namespace
 
 template <class T>
-void spatial_sort(Site<T>* sites, std::int64_t count, T resolution, Workspace& workspace) {
-  if (count > few_sites)
-    sort_run(sites, count, std::max(resolution, T{finest_resolution}), 0, workspace);
+void spatial_sort(Site<T>* sites, std::int64_t count, T resolution, Workspace& workspace,
+                  T z_resolution) {
+  if (count > few_sites) Sorter<T>(resolution, z_resolution, workspace).sort(sites, count, 0);
 }
 
 std::int64_t spatial_sort_bytes(std::int64_t count) {
@@ -130,7 +184,7 @@ std::int64_t spatial_sort_bytes(std::int64_t count) {
          room_for<Site<double>>(count);
 }
 
-template void spatial_sort(Site<float>*, std::int64_t, float, Workspace&);
-template void spatial_sort(Site<double>*, std::int64_t, double, Workspace&);
+template void spatial_sort(Site<float>*, std::int64_t, float, Workspace&, float);
+template void spatial_sort(Site<double>*, std::int64_t, double, Workspace&, double);
 
 }  // namespace yawbox::detail

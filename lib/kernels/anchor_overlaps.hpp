@@ -3,7 +3,7 @@
 // Finds the anchors that a box overlaps. Anchors come in grid order, so the bounds of short runs of
 // them are index enough; in any other order the result is the same, only slower.
 
-#include "kernels/bounds_tree.hpp"
+#include "kernels/bounds_blocks.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/measure_packs.hpp"
 
@@ -25,9 +25,7 @@ inline const void* index_anchors(View<const Real> anchors, Measure measure, Scra
                                  ? bounds_within(box.x, box.y, max(box.dx, box.dy) * 0.5F)
                                  : bounds_at_any_yaw(box));
     }
-    blocks[run / block_size].set<Real>(run % block_size,
-                                       {least_lane(lanes.min_x), least_lane(lanes.min_y),
-                                        greatest_lane(lanes.max_x), greatest_lane(lanes.max_y)});
+    blocks[run / block_size].set(run % block_size, around_lanes(lanes));
   }
   return blocks;
 }

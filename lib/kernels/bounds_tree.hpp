@@ -3,7 +3,9 @@
 // Finds the solids whose bounds meet a query. A tree, unlike a grid, has no cell size for one huge
 // or far-away box to spoil.
 
+#include "core/callback.hpp"
 #include "core/spatial_sort.hpp"
+#include "kernels/bounds_blocks.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/solids.hpp"
@@ -11,109 +13,63 @@
 namespace yawbox::kernels {
 namespace {
 
-/// The tree's fan-out: the widest tier tests a block with one pack.
-inline constexpr int block_size = 16;
-inline constexpr Bounds<Real> empty_bounds{infinity, infinity, -infinity, -infinity};
-inline constexpr Bounds<Real> no_bounds{not_a_number, not_a_number, not_a_number, not_a_number};
+/// Some of what a search has found, by rising query. Both lists are padded to a whole pack.
+struct NearPairs {
+  static constexpr int64_t capacity = 256;
 
-/// The bounds of 16 solids, or of 16 blocks. NaN marks an unused slot.
-struct BoundsBlock {
-  Real min_x[block_size], min_y[block_size], max_x[block_size], max_y[block_size];
-
-  YAWBOX_INLINE Bounds<Real> get(int64_t k) const {
-    return {min_x[k], min_y[k], max_x[k], max_y[k]};
-  }
-
-  /// Sets slot k, or with lanes the slots from k on.
-  template <class T>
-  YAWBOX_INLINE void set(int64_t k, const Bounds<T>& bounds) {
-    store(min_x + k, bounds.min_x);
-    store(min_y + k, bounds.min_y);
-    store(max_x + k, bounds.max_x);
-    store(max_y + k, bounds.max_y);
-  }
-
-  /// A bit for each slot that meets `query`.
-  YAWBOX_INLINE uint32_t meeting(const Bounds<Lanes>& query) const {
-    uint32_t found = 0;
-    for (int k = 0; k < block_size; k += width) {
-      found |=
-          bits(meet(query, {load(min_x + k), load(min_y + k), load(max_x + k), load(max_y + k)}))
-          << k;
-    }
-    return found;
-  }
-
-  YAWBOX_INLINE Bounds<Real> enclosing() const {
-    Bounds<Real> all = empty_bounds;
-    for (int k = 0; k < block_size; ++k) all = enclose(all, get(k));
-    return all;
-  }
+  int64_t count = 0;
+  int32_t queries[capacity + list_padding];
+  int32_t positions[capacity + list_padding];
 };
+using NearSink = detail::Callback<const NearPairs&>;
 
-/// Blocks for `count` slots, with the slots after those marked unused.
-inline BoundsBlock* take_blocks(int64_t count, Scratch& scratch) {
-  const int64_t blocks = most(groups(count, block_size), 1);
-  auto* first = scratch.take<BoundsBlock>(blocks);
-  for (int k = 0; k < block_size; k += width) first[blocks - 1].set(k, broadcast(no_bounds));
-  return first;
-}
-
-/// The scratch that `take_blocks` takes.
-inline int64_t blocks_bytes(int64_t count) {
-  return room_for<BoundsBlock>(most(groups(count, block_size), 1));
-}
-
-/// The bounds of `count` solids, in their order. `solids` is padded to a whole pack.
-inline BoundsBlock* bounds_of(const Solid<Real>* solids, int64_t count, Scratch& scratch) {
-  BoundsBlock* blocks = take_blocks(count, scratch);
-  for (int64_t i = 0; i < count; i += width) {
-    const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
-    blocks[i / block_size].set(i % block_size, culling_bounds(pack));
-  }
-  for (int64_t i = count; i % width != 0; ++i)
-    blocks[i / block_size].set(i % block_size, no_bounds);
-  return blocks;
-}
-
-/// Holds some solids, at positions that put neighbours side by side.
+/// Holds some solids, at positions that put neighbours side by side. `with_height`, solids that lie
+/// above one another are no neighbours.
 class BoundsTree {
  public:
   /// Copies the valid ones of the solids `source(i)`, for i below `count`.
   template <class Source>
-  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, Scratch& scratch) {
+  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, bool with_height,
+                           Scratch& scratch) {
     auto* solids = scratch.take<Solid<Real>>(count + width);
     auto* sites = scratch.take<detail::Site<Real>>(count);
     int64_t size = 0;
     for (int32_t i = 0; i < count; ++i) {
-      if (is_valid(source(i))) sites[size++] = {source(i).x, source(i).y, i};
+      const Solid<Real>& solid = source(i);
+      if (is_valid(solid)) sites[size++] = {solid.x, solid.y, i, solid.z};
     }
     const auto solid_at = [&](int64_t p) -> const Solid<Real>& { return source(sites[p].index); };
     if (!is_flat(size)) {
       // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
       Real resolution = infinity;
-      for (int64_t p = 0; p < size; p += size / sampled_sizes + 1)
+      Real z_resolution = infinity;
+      for (int64_t p = 0; p < size; p += size / sampled_sizes + 1) {
         resolution = geometry::min(resolution, solid_at(p).hx + solid_at(p).hy);
-      detail::spatial_sort(sites, size, resolution, scratch.workspace());
+        if (with_height) z_resolution = geometry::min(z_resolution, 2 * solid_at(p).hz);
+      }
+      detail::spatial_sort(sites, size, resolution, scratch.workspace(), z_resolution);
     }
     for (int64_t p = 0; p < size; ++p) solids[p] = solid_at(p);
     for (int k = 0; k < width; ++k) solids[size + k] = {};
-    *this = BoundsTree(solids, sites, size, scratch);
+    *this = BoundsTree(solids, sites, size, with_height, scratch);
   }
 
   /// Over solids that are padded to a whole pack. If there will be too few `searches` to repay
   /// sorting them, they stay where they are.
   static BoundsTree over(const Solid<Real>* solids, int64_t count, int64_t searches,
-                         Scratch& scratch) {
-    if (searches <= few_searches || is_flat(count)) return {solids, nullptr, count, scratch};
-    return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, scratch};
+                         bool with_height, Scratch& scratch) {
+    if (searches <= few_searches || is_flat(count))
+      return {solids, nullptr, count, with_height, scratch};
+    return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, with_height,
+            scratch};
   }
 
-  /// The most scratch that a tree over `count` solids takes, without its lists.
+  /// The most scratch that a tree over `count` solids takes.
   static int64_t scratch_bytes(int64_t count) {
-    int64_t levels = blocks_bytes(count);
-    for (int64_t slots = count; !is_flat(slots); slots = groups(slots, block_size))
-      levels += blocks_bytes(groups(slots, block_size));
+    const auto level = [](int64_t slots) { return blocks_bytes(slots) + heights_bytes(slots); };
+    int64_t levels = level(count);
+    for (int64_t slots = count; slots > block_size; slots = groups(slots, block_size))
+      levels += level(groups(slots, block_size));
     return solids_bytes(count) + room_for<detail::Site<Real>>(count) +
            most(detail::spatial_sort_bytes(count), levels);
   }
@@ -140,55 +96,40 @@ class BoundsTree {
     return __builtin_isnan(bounds_at(position).min_x);
   }
 
-  /// Room for one search at a time.
-  struct Lists {
-    int32_t* found;
-    int32_t* open;
-    uint32_t* hits;
-  };
-  Lists take_lists(Scratch& scratch) const {
-    const int64_t blocks = groups(size_, block_size) + list_padding;
-    return {scratch.take<int32_t>(size_ + list_padding), scratch.take<int32_t>(blocks),
-            scratch.take<uint32_t>(blocks)};
-  }
-  static int64_t lists_bytes(int64_t count) {
-    const int64_t blocks = groups(count, block_size) + list_padding;
-    return room_for<int32_t>(count + list_padding) + room_for<int32_t>(blocks) +
-           room_for<uint32_t>(blocks);
+  /// About how many solids a search for this one would find, from a few blocks of them.
+  YAWBOX_INLINE int64_t estimate_near(const Solid<Real>& solid) const {
+    constexpr int64_t samples = 4;
+    const Bounds<Lanes> query = culling_bounds(broadcast(solid));
+    const int64_t whole_blocks = size_ / block_size;
+    int64_t met = 0;
+    for (int64_t k = 0; k < samples; ++k)
+      met +=
+          __builtin_popcount(levels_[0][(2 * k + 1) * whole_blocks / (2 * samples)].meeting(query));
+    return met * most(size_, block_size) / (samples * block_size);
   }
 
-  /// Positions, padded to a whole pack, and valid until the next search with the same lists.
-  struct Found {
-    const int32_t* positions;
-    int64_t count;
-  };
-
-  /// The solids that meet `bounds`.
-  Found search(const Bounds<Lanes>& bounds, Lists lists) const {
-    const Bounds<Lanes> query = bounds;  // a copy, which the stores cannot alias
-    // Level by level, with no branch on what is found. The lists alternate so that the last, which
-    // may be the longest, lands in `found`.
-    int32_t* from = top_ % 2 == 0 ? lists.found : lists.open;
-    int32_t* to = top_ % 2 == 0 ? lists.open : lists.found;
-    const auto descend = [&](int level, int64_t count, const auto& block_at, int32_t* list) {
-      const BoundsBlock* blocks = levels_[level];
-      for (int64_t i = 0; i < count; ++i) lists.hits[i] = blocks[block_at(i)].meeting(query);
-      int32_t* end = list;
-      for (int64_t i = 0; i < count; ++i)
-        end = append_indices<block_size>(end, lists.hits[i], int64_t{block_at(i)} * block_size);
-      return end - list;
-    };
-    int64_t count = descend(
-        top_, top_blocks_, [](int64_t i) { return i; }, from);
-    for (int level = top_ - 1; level >= 0; --level) {
-      count = descend(
-          level, count, [=](int64_t i) { return from[i]; }, to);
-      int32_t* const filled = to;
-      to = from;
-      from = filled;
+  /// Finds the solids that may overlap each of `solids[i]`, for i from `begin` to `end`. A whole
+  /// pack must lie behind each of those. `sink` may remove solids.
+  void search(const Solid<Real>* solids, int64_t begin, int64_t end, NearSink sink) const {
+    Queries queries;
+    const BoundsBlock* const top = levels_[top_];
+    const int64_t top_blocks = top_blocks_;
+    const int64_t step = NearPairs::capacity / top_blocks;
+    for (queries.first = begin; queries.first < end; queries.first += step) {
+      const int64_t count = least(step, end - queries.first);
+      for (int64_t i = 0; i < count; i += width) {
+        const Solid<Real>* first = solids + queries.first + i;
+        queries.set(i, load_solids([=](int k) { return first + k; }));
+      }
+      Hit hits[NearPairs::capacity];
+      Hit* last = hits;
+      for (int32_t i = 0; i < count; ++i) {
+        const Bounds<Lanes> query = broadcast(queries.bounds[i]);
+        for (int32_t block = 0; block < top_blocks; ++block)
+          last = append(last, {i, block, top[block].meeting(query)});
+      }
+      descend(queries, top_, hits, last, sink);
     }
-    pad_list(lists.found, count);
-    return {lists.found, count};
   }
 
  private:
@@ -196,21 +137,100 @@ class BoundsTree {
   static constexpr int64_t few_searches = 64;
   /// Enough solids to find a typical small size among.
   static constexpr int64_t sampled_sizes = 16;
-  /// Testing this many blocks is quicker than waiting for a level above them.
-  static constexpr int64_t max_top_blocks = 16;
-  YAWBOX_INLINE static bool is_flat(int64_t count) { return count <= max_top_blocks * block_size; }
+  /// Testing this many blocks is quicker than sorting their solids.
+  static constexpr int64_t max_flat_blocks = 16;
+  YAWBOX_INLINE static bool is_flat(int64_t count) { return count <= max_flat_blocks * block_size; }
+
+  /// The extents of the queries from `first` on.
+  struct Queries {
+    YAWBOX_INLINE void set(int64_t i, const Solid<Lanes>& solids) {
+      const Bounds<Lanes> b = culling_bounds(solids);
+      store_quads([&](int k) { return bounds + i + k; }, {b.min_x, b.min_y, b.max_x, b.max_y});
+      const Heights<Lanes> heights = culling_heights(solids);
+      store(bottoms + i, heights.bottom);
+      store(tops + i, heights.top);
+    }
+
+    int64_t first;
+    Bounds<Real> bounds[NearPairs::capacity];
+    Real bottoms[NearPairs::capacity];
+    Real tops[NearPairs::capacity];
+  };
+
+  /// The slots of a block that a query meets.
+  struct Hit {
+    int32_t query, block;
+    uint32_t slots;
+  };
+  YAWBOX_INLINE static Hit* append(Hit* end, const Hit& hit) {
+    *end = hit;
+    return end + (hit.slots != 0 ? 1 : 0);
+  }
+
+  /// Follows the hits of one level down. Many queries go together, so the loops are long and none
+  /// branches on what is found.
+  void descend(const Queries& queries, int level, Hit* hit, const Hit* end, NearSink sink) const {
+    if (const HeightsBlock* heights = heights_[level]) {
+      for (Hit* h = hit; h < end; ++h)
+        h->slots &= heights[h->block].meeting({queries.bottoms[h->query], queries.tops[h->query]});
+    }
+    const auto first = static_cast<int32_t>(level == 0 ? queries.first : 0);
+    while (hit < end) {
+      NearPairs met;
+      int64_t size = 0;
+      for (; hit < end && size <= NearPairs::capacity - block_size; ++hit) {
+        const auto [query, block, slots] = *hit;
+        append_indices<block_size>(met.positions + size, slots, int64_t{block} * block_size);
+        for (int k = 0; k < block_size; k += indices_width)
+          store(met.queries + size + k, Indices{} + (first + query));
+        size += __builtin_popcount(slots);
+      }
+      if (level > 0) {
+        const BoundsBlock* const blocks = levels_[level - 1];
+        Hit below[NearPairs::capacity];
+        Hit* last = below;
+        for (int64_t i = 0; i < size; ++i) {
+          const int32_t query = met.queries[i];
+          const int32_t block = met.positions[i];
+          last =
+              append(last, {query, block, blocks[block].meeting(broadcast(queries.bounds[query]))});
+        }
+        descend(queries, level - 1, below, last, sink);
+      } else if (size > 0) {
+        met.count = size;
+        pad_list(met.queries, size);
+        pad_list(met.positions, size);
+        sink(met);
+      }
+    }
+  }
 
   BoundsTree(const Solid<Real>* solids, const detail::Site<Real>* sites, int64_t size,
-             Scratch& scratch)
+             bool with_height, Scratch& scratch)
       : solids_(solids), sites_(sites), size_(size) {
-    levels_[0] = bounds_of(solids_, size_, scratch);
-    int64_t blocks = groups(size_, block_size);
-    for (; blocks > max_top_blocks; blocks = groups(blocks, block_size), ++top_) {
-      BoundsBlock* parents = take_blocks(blocks, scratch);
+    const auto add_level = [&](int level, int64_t slots) {
+      levels_[level] = take_blocks(slots, scratch);
+      if (with_height) heights_[level] = take_heights(slots, scratch);
+    };
+    add_level(0, size);
+    BoundsBlock* const leaves = levels_[0];
+    for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(size); i += width) {
+      const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
+      leaves[i / block_size].set(i % block_size, culling_bounds(pack));
+      if (with_height) heights_[0][i / block_size].set(i % block_size, culling_heights(pack));
+    }
+    for (int64_t i = size; i % width != 0; ++i)
+      leaves[i / block_size].set(i % block_size, no_bounds);
+
+    int64_t blocks = most(groups(size_, block_size), 1);
+    for (; blocks > 1 && !is_flat(size); blocks = groups(blocks, block_size), ++top_) {
+      add_level(top_ + 1, blocks);
       for (int64_t i = 0; i < blocks; ++i) {
-        parents[i / block_size].set(i % block_size, levels_[top_][i].enclosing());
+        const BoundsBlock& child = levels_[top_][i];
+        levels_[top_ + 1][i / block_size].set(i % block_size, child.enclosing());
+        if (!with_height) continue;
+        heights_[top_ + 1][i / block_size].set(i % block_size, heights_[top_][i].enclosing(child));
       }
-      levels_[top_ + 1] = parents;
     }
     top_blocks_ = blocks;
   }
@@ -218,9 +238,28 @@ class BoundsTree {
   const Solid<Real>* solids_ = nullptr;
   const detail::Site<Real>* sites_ = nullptr;  ///< none for solids left in their order
   int64_t size_ = 0;
-  BoundsBlock* levels_[8] = {};  // 16^8 solids
+  BoundsBlock* levels_[8] = {};    // 16^8 solids
+  HeightsBlock* heights_[8] = {};  ///< none if height does not count
   int top_ = 0;
   int64_t top_blocks_ = 0;
+};
+
+/// Both sides of some near pairs, in lanes.
+struct PairPacks {
+  YAWBOX_OUT_OF_LINE PairPacks(const Solid<Real>* query_solids, const BoundsTree& tree,
+                               const NearPairs& pairs)
+      : count(groups(pairs.count, width)) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int32_t* own = pairs.queries + i * width;
+      queries[i] = own[0] == own[width - 1] ? broadcast(query_solids[own[0]])
+                                            : gather_solids(query_solids, own);
+      found[i] = gather_solids(tree.solids(), pairs.positions + i * width);
+    }
+  }
+
+  int64_t count;
+  Solid<Lanes> queries[NearPairs::capacity / width];
+  Solid<Lanes> found[NearPairs::capacity / width];
 };
 
 }  // namespace

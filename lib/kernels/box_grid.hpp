@@ -1,7 +1,8 @@
 #pragma once
 
 // Finds the boxes that may hold a point. The grid has no edges: cells wrap around a table, so a
-// far-away box costs nothing, and scenes that share coordinates get cells of their own.
+// far-away box costs nothing, and scenes that share coordinates get cells of their own. Boxes
+// that stand above one another get layers of cells.
 
 #include "jobs/ids.hpp"
 #include "kernels/index_lists.hpp"
@@ -53,19 +54,27 @@ class BoxGrid {
 
   BoxGrid(const BoxSet& boxes, int64_t point_count, Scratch& scratch) {
     choose_cell(boxes, point_count);
-    int64_t entry_count = 0;
-    for (int64_t i = 0; i < boxes.count; ++i) {
-      const CellRange cells = cells_of(boxes.bounds[boxes.indices[i]]);
-      entry_count += int64_t{cells.columns} * cells.rows;
+    choose_layer(boxes);
+    int64_t entry_count = count_entries(boxes);
+    // Boxes much taller than the rest would cross too many layers.
+    while (layers_per_metre_ > 0 && entry_count > most_entries(point_count, boxes.count)) {
+      layers_per_metre_ /= 2;
+      if (!spans_layers(layers_per_metre_)) layers_per_metre_ = 0;
+      entry_count = count_entries(boxes);
     }
     const int64_t slots = slots_for(entry_count);
     slot_mask_ = static_cast<uint32_t>(slots - 1);
-    // Rows start a golden ratio of the table apart, which spreads any compact region evenly.
-    constexpr double golden_ratio = 0.6180339887;
-    row_step_ = static_cast<uint32_t>(static_cast<double>(slots) * golden_ratio) | 1U;
+    // Rows and layers start irrational shares of the table apart, which spreads any compact region
+    // evenly.
+    const auto step = [=](double share) {
+      return static_cast<uint32_t>(static_cast<double>(slots) * share) | 1U;
+    };
+    row_step_ = step(0.6180339887);    // the golden ratio, less 1
+    layer_step_ = step(0.4142135624);  // the root of 2, less 1
 
-    occupied_ = scratch.take<std::uint8_t>(slots + 1);
-    __builtin_memset(occupied_, 0, slots + 1);
+    occupied_ = scratch.take<std::uint8_t>(2 * slots + 1);
+    __builtin_memset(occupied_, 0, 2 * slots + 1);
+    repeats_ = occupied_ + slots + 1;
     entries_ = scratch.take<Entry>(slots + entry_count);
     entry_count_ = static_cast<int32_t>(slots);
     for (int64_t i = 0; i < boxes.count; ++i) insert(boxes, boxes.indices[i]);
@@ -73,20 +82,28 @@ class BoxGrid {
 
   /// The most scratch that a grid takes.
   static int64_t scratch_bytes(int64_t point_count, int64_t box_count) {
-    // A box s cells wide touches at most (s + 2)^2 of them, which is no more than 3 s^2 + 6. The
-    // sum of s^2 is what `choose_cell` aims at.
-    const int64_t aim =
-        most(box_count, least(point_count / points_per_cell, max_cells_per_box * box_count));
-    const int64_t entries = 3 * aim + 6 * box_count;
+    const int64_t entries = most_entries(point_count, box_count);
     const int64_t slots = slots_for(entries);
-    return room_for<std::uint8_t>(slots + 1) + room_for<Entry>(slots + entries);
+    return room_for<std::uint8_t>(2 * slots + 1) + room_for<Entry>(slots + entries);
   }
 
   /// A point above or below all boxes gets the slot after the table, which is always empty.
-  YAWBOX_INLINE LaneBits slots_of(const Vector3<Lanes>& points, LaneBits scenes) const {
-    return select(points.z >= Lanes(bottom_) && points.z <= Lanes(top_),
-                  slot_at(cell_at(points.x), cell_at(points.y), scenes),
+  YAWBOX_INLINE LaneBits slots_of(const Vector3<Lanes>& points, LaneBits scene_starts) const {
+    LaneBits starts = scene_starts;
+    if (layers_per_metre_ > 0) starts += layer_at(points.z) * layer_step_;
+    return select(points.z >= Lanes(heights_.bottom) && points.z <= Lanes(heights_.top),
+                  slot_at(cell_at(points.x), cell_at(points.y), starts),
                   LaneBits{} + (slot_mask_ + 1));
+  }
+
+  /// Where a scene's cells start. Every bit of the id counts, as ids often differ only in high
+  /// ones.
+  template <class Bits>
+  YAWBOX_INLINE static Bits scene_start(Bits id) {
+    constexpr uint32_t mixer = 0x9e3779b1;  // a prime near 2^32 over the golden ratio
+    id = (id ^ id >> 16) * mixer;
+    id = (id ^ id >> 15) * mixer;
+    return id ^ id >> 16;
   }
 
   /// Lists those of `count` slots that hold a box. Plain loads outrun the gather instructions. They
@@ -102,6 +119,11 @@ class BoxGrid {
     });
   }
 
+  /// Whether any slot, and whether this one, holds so many boxes that its points had better go
+  /// against them together.
+  YAWBOX_INLINE bool has_crowds() const { return has_crowds_; }
+  YAWBOX_INLINE bool is_crowded(uint32_t slot) const { return repeats_[slot] == crowd_size - 1; }
+
   /// An occupied slot is also the index of its list's first entry.
   YAWBOX_INLINE Entry entry(int64_t index) const { return entries_[index]; }
 
@@ -110,6 +132,20 @@ class BoxGrid {
   static constexpr int64_t points_per_cell = 128;
   /// Finer cells than this hardly follow a box's outline any better.
   static constexpr int64_t max_cells_per_box = 16;
+
+  /// So many boxes in a slot repay grouping the points by slot.
+  static constexpr int crowd_size = 8;
+  /// Boxes that span fewer layers than this hardly hide one another.
+  static constexpr Real fewest_layers = 4;
+
+  static int64_t most_entries(int64_t point_count, int64_t box_count) {
+    // A box s cells wide touches at most (s + 2)^2 of them in a layer, which is no more than
+    // 3 s^2 + 6. The sum of s^2 is what `choose_cell` aims at. A box of the mean height
+    // lies in two layers.
+    const int64_t aim =
+        most(box_count, least(point_count / points_per_cell, max_cells_per_box * box_count));
+    return 2 * (3 * aim + 6 * box_count);
+  }
 
   /// A power of two. A sparse table turns most points away at once; one that outgrows the cache
   /// must be denser, to save memory.
@@ -126,7 +162,7 @@ class BoxGrid {
   }
 
   struct CellRange {
-    uint32_t first_column, first_row, columns, rows;
+    uint32_t first_column, first_row, first_layer, columns, rows, layers;
   };
 
   /// The cell's number plus `integer_shift`. It never decreases with `coordinate`, so a box's cells
@@ -138,17 +174,58 @@ class BoxGrid {
     return low_bits(shifted_cell(coordinate));
   }
 
-  template <class Bits>
-  YAWBOX_INLINE Bits slot_at(Bits column, Bits row, Bits scene) const {
-    constexpr uint32_t scene_step = 0x6a09e667;  // the bits of sqrt(2), unrelated to the rows' step
-    return (column + row * row_step_ + scene * scene_step) & slot_mask_;
+  /// It never decreases either. Heights too great to round share the last layers.
+  YAWBOX_INLINE LaneBits layer_at(Lanes z) const {
+    constexpr Real last = 1 << 20;
+    return low_bits(clamp(z * layers_per_metre_, Lanes(-last), Lanes(last)) + integer_shift);
   }
 
-  YAWBOX_INLINE CellRange cells_of(const Bounds<Real>& bounds) const {
+  template <class Bits>
+  YAWBOX_INLINE Bits slot_at(Bits column, Bits row, Bits start) const {
+    return (column + row * row_step_ + start) & slot_mask_;
+  }
+
+  YAWBOX_INLINE CellRange cells_of(const BoxSet& boxes, int32_t box) const {
     const auto cell = [&](Real coordinate) { return first_lane(cell_at(coordinate)); };
+    const Bounds<Real>& bounds = boxes.bounds[box];
     const uint32_t column = cell(bounds.min_x);
     const uint32_t row = cell(bounds.min_y);
-    return {column, row, cell(bounds.max_x) - column + 1, cell(bounds.max_y) - row + 1};
+    CellRange cells{column, row, 0, cell(bounds.max_x) - column + 1, cell(bounds.max_y) - row + 1,
+                    1};
+    if (layers_per_metre_ > 0) {
+      const Heights<Real> heights = culling_heights(boxes.solids[box]);
+      cells.first_layer = first_lane(layer_at(heights.bottom));
+      cells.layers = first_lane(layer_at(heights.top)) - cells.first_layer + 1;
+    }
+    return cells;
+  }
+
+  int64_t count_entries(const BoxSet& boxes) const {
+    int64_t count = 0;
+    for (int64_t i = 0; i < boxes.count; ++i) {
+      const CellRange cells = cells_of(boxes, boxes.indices[i]);
+      count += int64_t{cells.columns} * cells.rows * cells.layers;
+    }
+    return count;
+  }
+
+  YAWBOX_INLINE bool spans_layers(Real per_metre) const {
+    return (heights_.top - heights_.bottom) * per_metre >= fewest_layers;
+  }
+
+  /// Layers are as high as the mean box, but flat boxes cannot make them endlessly thin.
+  void choose_layer(const BoxSet& boxes) {
+    constexpr Real most_layers_per_cell = 256;
+    Real sum = 0;
+    for (int64_t i = 0; i < boxes.count; ++i) {
+      const Solid<Real>& solid = boxes.solids[boxes.indices[i]];
+      const Heights<Real> own = culling_heights(solid);
+      heights_ = {geometry::min(heights_.bottom, own.bottom), geometry::max(heights_.top, own.top)};
+      sum += 2 * solid.hz;
+    }
+    const Real per_metre = geometry::min(static_cast<Real>(boxes.count) / sum,
+                                         most_layers_per_cell * cells_per_metre_);
+    if (spans_layers(per_metre)) layers_per_metre_ = per_metre;
   }
 
   /// Finer cells turn more points away but take longer to fill. Tying them to the root mean square
@@ -171,10 +248,6 @@ class BoxGrid {
 
   YAWBOX_INLINE void insert(const BoxSet& boxes, int32_t box) {
     const Solid<Real>& solid = boxes.solids[box];
-    const Real reach = solid.hz + culling_margin(solid.hz);
-    bottom_ = geometry::min(bottom_, solid.z - reach);
-    top_ = geometry::max(top_, solid.z + reach);
-
     // A cell that the box touches has its centre in `grown`. The margins cover the rounding of that
     // centre, and of the tests.
     const Bounds<Real>& bounds = boxes.bounds[box];
@@ -184,8 +257,9 @@ class BoxGrid {
     const Solid<Lanes> grown =
         broadcast({solid.x, solid.y, 0, solid.hx + growth, solid.hy + growth, 0, solid.rotation});
 
-    const uint32_t scene = jobs::id_at(boxes.scenes, box);
-    const CellRange cells = cells_of(bounds);
+    const CellRange cells = cells_of(boxes, box);
+    const uint32_t start =
+        scene_start<uint32_t>(jobs::id_at(boxes.scenes, box)) + cells.first_layer * layer_step_;
     const Lanes first_columns = shifted_cell(bounds.min_x) - integer_shift + lane_numbers();
     const Lanes first_row = shifted_cell(bounds.min_y) - integer_shift;
     for (uint32_t row = 0; row < cells.rows; ++row) {
@@ -195,7 +269,11 @@ class BoxGrid {
         const uint32_t touched =
             bits(contains(grown, centres)) & first_lanes(cells.columns - column);
         for_each_bit(touched, [&](int k) {
-          push(slot_at(cells.first_column + column + k, cells.first_row + row, scene), box);
+          for (uint32_t layer = 0; layer < cells.layers; ++layer) {
+            push(slot_at(cells.first_column + column + k, cells.first_row + row,
+                         start + layer * layer_step_),
+                 box);
+          }
         });
       }
     }
@@ -207,18 +285,23 @@ class BoxGrid {
       if (entries_[slot].box == box) return;  // it wrapped onto itself
       next = entry_count_++;
       entries_[next] = entries_[slot];
+      if (!is_crowded(slot)) ++repeats_[slot];
+      if (is_crowded(slot)) has_crowds_ = true;
     }
     occupied_[slot] = 1;
     entries_[slot] = {box, next};
   }
 
   Real cells_per_metre_ = 0;
-  Real bottom_ = infinity;
-  Real top_ = -infinity;
+  Real layers_per_metre_ = 0;  ///< 0 for one layer
+  Heights<Real> heights_{infinity, -infinity};
+  bool has_crowds_ = false;
   uint32_t slot_mask_ = 0;
   uint32_t row_step_ = 0;
+  uint32_t layer_step_ = 0;
   int32_t entry_count_ = 0;
   std::uint8_t* occupied_ = nullptr;
+  std::uint8_t* repeats_ = nullptr;  ///< a slot's boxes after the first, until it is crowded
   Entry* entries_ = nullptr;  ///< one for each slot, set only where occupied, and then the others
 };
 

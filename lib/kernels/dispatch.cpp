@@ -77,14 +77,14 @@ void kernels::require_available(Tier tier, const char* source) {
   if (!is_available(tier)) fail_tier(source, tier_name(tier));
 }
 
-const kernels::Kernels<float>& kernels::float_kernels([[maybe_unused]] Tier tier) {
+kernels::TierKernels kernels::kernels_of([[maybe_unused]] Tier tier) {
 #if defined(__x86_64__)
-  if (tier == Tier::avx2) return avx2_kernels;
-  if (tier == Tier::avx512) return avx512_kernels;
+  if (tier == Tier::avx2) return {avx2_float_kernels, avx2_double_kernels};
+  if (tier == Tier::avx512) return {avx512_float_kernels, avx512_double_kernels};
 #elif defined(__aarch64__)
-  if (tier == Tier::neon) return neon_kernels;
+  if (tier == Tier::neon) return {neon_float_kernels, neon_double_kernels};
 #endif
-  return scalar_kernels;
+  return {scalar_float_kernels, scalar_double_kernels};
 }
 
 }  // namespace yawbox

@@ -13,19 +13,24 @@ Tier default_tier();
 /// Throws, naming `source`, unless the tier can run here.
 void require_available(Tier tier, const char* source);
 
-const Kernels<float>& float_kernels(Tier tier);
+struct TierKernels {
+  const Kernels<float>& in_float;
+  const Kernels<double>& in_double;
+};
+TierKernels kernels_of(Tier tier);
 
 template <class T>
-const Kernels<T>& kernels_for([[maybe_unused]] const Workspace& workspace) {
+const Kernels<T>& kernels_for(const Workspace& workspace) {
   if constexpr (std::is_same_v<T, double>) {
-    return double_kernels;
+    return kernels_of(workspace.tier()).in_double;
   } else {
-    return float_kernels(workspace.tier());
+    return kernels_of(workspace.tier()).in_float;
   }
 }
 
-/// Double precision takes the most, so its needs cover every tier.
-inline const ScratchNeeds& scratch_needs() { return double_kernels.needs; }
+/// Double precision takes the most, and needs allow for the widest lanes, so these cover every
+/// tier.
+inline const ScratchNeeds& scratch_needs() { return scalar_double_kernels.needs; }
 
 template <template <class> class Job, class T>
 void run(const Job<T>& job, const Workspace& workspace) {

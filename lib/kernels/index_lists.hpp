@@ -14,6 +14,10 @@ namespace {
 /// The most items that `list_where` takes: a few lists of them fit the first-level cache.
 inline constexpr int64_t max_run = 1024;
 
+/// As many indices as fill a register, in either precision.
+using Indices = int32_t __attribute__((vector_size(width == 1 ? 16 : sizeof(Lanes))));
+inline constexpr int indices_width = sizeof(Indices) / sizeof(int32_t);
+
 /// For tiers with no instruction that compresses lanes.
 struct SetBitTable {
   alignas(32) int32_t positions[256][8];
@@ -34,8 +38,8 @@ YAWBOX_INLINE int32_t* append_indices(int32_t* end, std::uint64_t set, int64_t b
 #if defined(YAWBOX_SCALAR)
   for_each_bit(set, [&](int k) { *end++ = static_cast<int32_t>(base + k); });
 #elif defined(__AVX512F__)
-  LaneBits indices = native::lane_numbers + static_cast<uint32_t>(base);
-  for (int first = 0; first < bit_count; first += width, indices += width) {
+  native::Indices indices = native::first_indices + static_cast<uint32_t>(base);
+  for (int first = 0; first < bit_count; first += 16, indices += 16) {
     const auto part = static_cast<std::uint16_t>(set >> first);
     store(end, native::compress(part, indices));
     end += __builtin_popcount(part);

@@ -14,6 +14,7 @@
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/measure.hpp"
 #include "yawbox/overlap.hpp"
+#include "yawbox/sparse_points.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::kernels {
@@ -38,10 +39,7 @@ struct NmsGroup {
 
 struct PlacePoints;
 
-struct PointInBox {
-  std::int32_t point;
-  std::int32_t box;
-};
+using yawbox::PointInBox;
 
 /// Takes some pairs and their count. Every pair comes once, in no fixed order. Threads call it at
 /// the same time, but never about the same point.
@@ -93,7 +91,7 @@ struct RowKernels : RowKernel<Jobs>... {};
 
 /// The most scratch that each kernel takes, given the most rows in any of its arrays.
 struct ScratchNeeds {
-  std::int64_t (*measure_matrix)(std::int64_t boxes, int threads);
+  std::int64_t (*measure_matrix)(std::int64_t boxes);
   std::int64_t (*sparse_pairs)(std::int64_t boxes);
   std::int64_t (*overlap_prisms)(std::int64_t boxes);
   std::int64_t (*solids)(std::int64_t boxes);
@@ -144,10 +142,9 @@ struct Kernels {
   void (*place_points)(const PlacePoints&);
 };
 
-extern const Kernels<double> double_kernels;
-extern const Kernels<float> scalar_kernels;
-extern const Kernels<float> avx2_kernels;
-extern const Kernels<float> avx512_kernels;
-extern const Kernels<float> neon_kernels;
+extern const Kernels<float> scalar_float_kernels, avx2_float_kernels, avx512_float_kernels,
+    neon_float_kernels;
+extern const Kernels<double> scalar_double_kernels, avx2_double_kernels, avx512_double_kernels,
+    neon_double_kernels;
 
 }  // namespace yawbox::kernels

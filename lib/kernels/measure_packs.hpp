@@ -10,6 +10,8 @@ namespace {
 
 /// Packs of solids. A `step` of 0 repeats the first.
 struct SolidPacks {
+  YAWBOX_INLINE const Solid<Lanes>& operator[](int64_t i) const { return first[i * step]; }
+
   const Solid<Lanes>* first;
   int64_t step;
 };
@@ -18,18 +20,27 @@ struct SolidPacks {
 inline constexpr int64_t batch_packs = 16;
 inline constexpr int64_t batch_size = batch_packs * width;
 
-/// Writes `packs` whole packs to `out`.
+/// Writes `packs` whole packs to `out`, which needs no alignment.
 YAWBOX_OUT_OF_LINE void measure_packs(Measure measure, SolidPacks a, SolidPacks b, int64_t packs,
-                                      Real* out) {
-  const auto run = [&](Measure chosen) __attribute__((always_inline)) {
-    for (int64_t i = 0; i < packs; ++i) {
-      store(out + i * width, measure_pair(chosen, a.first[i * a.step], b.first[i * b.step]));
-    }
+                                      void* out) {
+  const auto write = [=](int64_t i, Lanes values) YAWBOX_INLINED {
+    store(static_cast<char*>(out) + i * sizeof(Lanes), values);
   };
-  // The two hottest get loops of their own.
-  if (measure == Measure::iou_bev) return run(Measure::iou_bev);
-  if (measure == Measure::iou3d) return run(Measure::iou3d);
-  run(measure);
+  if (measure != Measure::iou_bev && measure != Measure::iou3d) {
+    for (int64_t i = 0; i < packs; ++i) write(i, measure_pair(measure, a[i], b[i]));
+    return;
+  }
+  // The two hottest go in two steps, each short enough for the processor to overlap its rounds.
+  for (int64_t first = 0; first < packs; first += batch_packs) {
+    const int64_t end = least(first + batch_packs, packs);
+    OverlapPose<Lanes> poses[batch_packs];
+    for (int64_t i = first; i < end; ++i)
+      poses[i - first] = overlap_pose(relative_pose(a[i], b[i]));
+    for (int64_t i = first; i < end; ++i) {
+      const Lanes common = common_area(a[i], b[i], poses[i - first]);
+      write(i, iou(sizes_of(a[i], b[i], common, measure == Measure::iou3d)));
+    }
+  }
 }
 
 /// One solid, as either argument of a measure, against many.
@@ -38,22 +49,11 @@ class OneToMany {
   YAWBOX_INLINE OneToMany(Measure measure, const Solid<Real>& one, bool one_is_first)
       : one_(broadcast(one)), measure_(measure), one_is_first_(one_is_first) {}
 
-  YAWBOX_INLINE void measure(const Solid<Lanes>* many, int64_t packs, Real* out) const {
+  YAWBOX_INLINE void measure(const Solid<Lanes>* many, int64_t packs, void* out) const {
     const SolidPacks fixed{&one_, 0};
     const SolidPacks varying{many, 1};
     measure_packs(measure_, one_is_first_ ? fixed : varying, one_is_first_ ? varying : fixed, packs,
                   out);
-  }
-
-  /// Against `solids[indices[i]]` for i below `count`. `indices` and `out` are padded.
-  void measure(const Solid<Real>* solids, const int32_t* indices, int64_t count, Real* out) const {
-    Solid<Lanes> many[batch_packs];
-    for (int64_t first = 0; first < count; first += batch_size) {
-      const int64_t packs = least(groups(count - first, width), batch_packs);
-      for (int64_t i = 0; i < packs; ++i)
-        many[i] = gather_solids(solids, indices + first + i * width);
-      measure(many, packs, out + first);
-    }
   }
 
  private:

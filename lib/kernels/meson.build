@@ -1,5 +1,6 @@
-# tier.cpp is built once for each entry. dispatch.cpp checks for the same processor features.
-tier_flags = {'double': ['-DYAWBOX_SCALAR', '-DYAWBOX_DOUBLE'], 'scalar': ['-DYAWBOX_SCALAR']}
+# tier.cpp is built in float and in double for each entry. dispatch.cpp checks for the same
+# processor features.
+tier_flags = {'scalar': ['-DYAWBOX_SCALAR']}
 if host_machine.cpu_family() == 'x86_64'
   avx2_flags = ['-mavx2', '-mfma', '-mbmi', '-mbmi2']
   tier_flags += {
@@ -22,13 +23,16 @@ kernel_options = get_option('optimization') == '0' ? ['optimization=1'] : []
 
 tier_libs = []
 foreach tier, flags : tier_flags
-  tier_libs += static_library(
-    tier,
-    'tier.cpp',
-    cpp_args: [flags, kernel_flags, '-DYAWBOX_KERNELS=@0@_kernels'.format(tier)],
-    include_directories: [public_headers, private_headers],
-    gnu_symbol_visibility: 'inlineshidden',
-    override_options: kernel_options,
-    pic: true,
-  )
+  foreach precision : ['float', 'double']
+    name = tier + '_' + precision
+    tier_libs += static_library(
+      name,
+      'tier.cpp',
+      cpp_args: [flags, kernel_flags, '-DYAWBOX_' + precision.to_upper(), '-DYAWBOX_KERNELS=@0@_kernels'.format(name)],
+      include_directories: [public_headers, private_headers],
+      gnu_symbol_visibility: 'inlineshidden',
+      override_options: kernel_options,
+      pic: true,
+    )
+  endforeach
 endforeach

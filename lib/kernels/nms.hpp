@@ -2,6 +2,7 @@
 
 #include "kernels/bounds_tree.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/measure_packs.hpp"
 #include "kernels/solids.hpp"
 
 namespace yawbox::kernels {
@@ -15,48 +16,83 @@ inline const Solid<Real>* solids_for_nms(View<const Real> boxes, NmsMode mode, R
 }
 
 /// Each box that is kept strikes out its neighbours, so the work follows the kept boxes, and a box
-/// once struck out costs nothing more.
+/// once struck out costs nothing more. Kept boxes wait until the fate of another may hang on them,
+/// and then search together, which fills the lanes.
+class Suppressor {
+ public:
+  YAWBOX_INLINE Suppressor(const NmsGroup<Real>& group, BoundsTree& tree)
+      : group_(group), tree_(tree) {}
+
+  /// Takes the boxes best first, and tells whether each is kept.
+  YAWBOX_INLINE bool admit(uint32_t position) {
+    if (tree_.is_removed(position)) return false;
+    const Bounds<Real> bounds = tree_.bounds_at(position);
+    const uint32_t met = waiting_bounds_.meeting(broadcast(bounds)) & ((1U << waiting_count_) - 1);
+    if (met != 0 || waiting_count_ == block_size) {
+      const auto strike_near = [this](const NearPairs& pairs) { strike(pairs); };
+      tree_.search(waiting_, 0, waiting_count_, strike_near);
+      waiting_count_ = 0;
+      if (tree_.is_removed(position)) return false;
+    }
+    tree_.remove(position);
+    waiting_bounds_.set(waiting_count_, bounds);
+    waiting_[waiting_count_++] = tree_.solids()[position];
+    return true;
+  }
+
+ private:
+  void strike(const NearPairs& pairs) {
+    const PairPacks packs(waiting_, tree_, pairs);
+    const NmsMode mode = group_.mode;
+    const Lanes threshold = group_.threshold;
+    // The rotated modes share the loop of their measure.
+    const bool is_rotated = mode == NmsMode::bev || mode == NmsMode::iou3d;
+    Lanes ious[NearPairs::capacity / width];
+    if (is_rotated) {
+      measure_packs(mode == NmsMode::bev ? Measure::iou_bev : Measure::iou3d, {packs.queries, 1},
+                    {packs.found, 1}, packs.count, ious);
+    }
+    int32_t struck[NearPairs::capacity + list_padding];
+    const int64_t count = list_where(pairs.count, struck, [&](std::size_t i) YAWBOX_INLINED {
+      if (is_rotated) return bits(ious[i / width] > threshold);
+      return bits(suppresses(mode, packs.queries[i / width], packs.found[i / width], threshold));
+    });
+    for (int64_t i = 0; i < count; ++i) tree_.remove(pairs.positions[struck[i]]);
+  }
+
+  const NmsGroup<Real>& group_;
+  BoundsTree& tree_;
+  int waiting_count_ = 0;
+  Solid<Real> waiting_[block_size]{};
+  BoundsBlock waiting_bounds_{};
+};
+
 inline int64_t suppress(const NmsGroup<Real>& group, int32_t* kept_ranks, Workspace& workspace) {
   Scratch scratch(workspace);
   const int64_t count = group.count;
   BoundsTree tree(
-      count, [&](int64_t rank) -> const Solid<Real>& { return group.solids[group.order[rank]]; },
-      scratch);
-  const BoundsTree::Lists lists = tree.take_lists(scratch);
+      count,
+      [solids = group.solids, order = group.order](int64_t rank) -> const Solid<Real>& {
+        return solids[order[rank]];
+      },
+      group.mode == NmsMode::iou3d || group.mode == NmsMode::aabb, scratch);
   auto* position_of = scratch.take<int32_t>(count);
   for (int32_t p = 0; p < count; ++p) position_of[tree.index_at(p)] = p;
 
   constexpr int64_t ranks_ahead = 12;  // enough to hide a miss of the cache
+  Suppressor suppressor(group, tree);
   int64_t kept_count = 0;
   for (int32_t rank = 0; rank < count; ++rank) {
     tree.prefetch(position_of[least(rank + ranks_ahead, count - 1)]);
-    const uint32_t position = position_of[rank];
-    if (tree.is_removed(position)) continue;
+    if (!suppressor.admit(position_of[rank])) continue;
     kept_ranks[kept_count++] = rank;
     if (kept_count == group.max_keep) break;
-    const Bounds<Real> bounds = tree.bounds_at(position);
-    tree.remove(position);
-
-    const Solid<Lanes> kept = broadcast(tree.solids()[position]);
-    const auto near = tree.search(broadcast(bounds), lists);
-    for (int64_t first = 0; first < near.count; first += max_run) {
-      const int32_t* positions = near.positions + first;
-      int32_t struck[max_run + list_padding];
-      const int64_t struck_count =
-          list_where(least(max_run, near.count - first), struck, [&](int64_t i) {
-            return bits(suppresses(group.mode, kept, gather_solids(tree.solids(), positions + i),
-                                   Lanes(group.threshold)));
-          });
-      for (int64_t i = 0; i < struck_count; ++i) struck[i] = positions[struck[i]];
-      for (int64_t i = 0; i < struck_count; ++i) tree.remove(struck[i]);
-    }
   }
   return kept_count;
 }
 
 inline int64_t suppress_bytes(int64_t boxes) {
-  return BoundsTree::scratch_bytes(boxes) + BoundsTree::lists_bytes(boxes) +
-         room_for<int32_t>(boxes);
+  return BoundsTree::scratch_bytes(boxes) + room_for<int32_t>(boxes);
 }
 
 }  // namespace

@@ -34,76 +34,51 @@ struct Matrix {
 inline void measure_whole_row(const Matrix& matrix, int64_t row) {
   const OneToMany against(matrix.measure, matrix.row_solids[row], !matrix.is_flipped);
   const View<Real> cells = matrix.cells.middle_rows(row, 1).transposed();
+  // Whole packs go straight to a packed row.
+  const int64_t direct = cells.row_stride() == real_size ? cells.rows() / width : 0;
+  against.measure(matrix.column_packs, direct, cells.address(0));
   Real values[max_run];
-  for (int64_t first = 0; first < cells.rows(); first += max_run) {
+  for (int64_t first = direct * width; first < cells.rows(); first += max_run) {
     const int64_t count = least(max_run, cells.rows() - first);
     against.measure(matrix.column_packs + first / width, groups(count, width), values);
     write_column(values, cells.middle_rows(first, count));
   }
 }
 
-/// Collects the near pairs of several rows, so that a row with one or two still fills its lanes.
-class NearPairs {
- public:
-  YAWBOX_INLINE NearPairs(const Matrix& matrix, const BoundsTree& columns)
-      : matrix_(matrix), columns_(columns) {}
-
-  YAWBOX_INLINE void add(int64_t row, BoundsTree::Found near) {
-    for (int64_t i = 0; i < near.count; i += width) {
-      store(rows_ + count_, LaneBits{} + static_cast<uint32_t>(row));
-      store(positions_ + count_, load<LaneBits>(near.positions + i));
-      count_ += least(width, near.count - i);
-      if (count_ > batch_size - width) flush();
-    }
+/// Measures some pairs of a row and a column, and writes their cells.
+inline void measure_cells(const Matrix& matrix, const BoundsTree& columns, const NearPairs& pairs) {
+  const View<Real> cells = matrix.cells;
+  const int64_t count = pairs.count;
+  char* addresses[NearPairs::capacity];  // first, for the reason given in index_lists.hpp
+  for (int64_t i = 0; i < count; ++i) {
+    addresses[i] = cells.address(pairs.queries[i], columns.index_at(pairs.positions[i]));
+    __builtin_prefetch(addresses[i]);
   }
-
-  /// Measures the pairs, and writes their cells.
-  void flush() {
-    pad_list(rows_, count_);
-    pad_list(positions_, count_);
-    const int64_t packs = groups(count_, width);
-    Solid<Lanes> solids[2][batch_packs];
-    for (int64_t i = 0; i < packs; ++i) {
-      const int32_t* rows = rows_ + i * width;
-      solids[0][i] = rows[0] == rows[width - 1] ? broadcast(matrix_.row_solids[rows[0]])
-                                                : gather_solids(matrix_.row_solids, rows);
-      solids[1][i] = gather_solids(columns_.solids(), positions_ + i * width);
-    }
-    Real values[batch_size];
-    const int first = matrix_.is_flipped ? 1 : 0;
-    measure_packs(matrix_.measure, {solids[first], 1}, {solids[1 - first], 1}, packs, values);
-    const View<Real> cells = matrix_.cells;
-    const int64_t count = count_;
-    char* addresses[batch_size];  // first, for the reason given in index_lists.hpp
-    for (int64_t i = 0; i < count; ++i)
-      addresses[i] = cells.address(rows_[i], columns_.index_at(positions_[i]));
-    for (int64_t i = 0; i < count; ++i) store(addresses[i], values[i]);
-    count_ = 0;
-  }
-
- private:
-  const Matrix& matrix_;
-  const BoundsTree& columns_;
-  int64_t count_ = 0;
-  int32_t rows_[batch_size + list_padding];
-  int32_t positions_[batch_size + list_padding];
-};
+  const PairPacks packs(matrix.row_solids, columns, pairs);
+  const SolidPacks of_rows{packs.queries, 1};
+  const SolidPacks of_columns{packs.found, 1};
+  Real values[NearPairs::capacity];
+  measure_packs(matrix.measure, matrix.is_flipped ? of_columns : of_rows,
+                matrix.is_flipped ? of_rows : of_columns, packs.count, values);
+  for (int64_t i = 0; i < count; ++i) store(addresses[i], values[i]);
+}
 
 /// Packed rows are cleared here, so there should be few enough to stay in the cache.
 inline void measure_near_pairs(const Matrix& matrix, const BoundsTree& columns, int64_t begin,
-                               int64_t end, BoundsTree::Lists lists) {
-  if (matrix.cells.has_packed_rows()) detail::fill(matrix.cells.middle_rows(begin, end - begin), 0);
-  NearPairs pairs(matrix, columns);
-  for (int64_t row = begin; row < end; ++row) {
-    const auto near = columns.search(culling_bounds(broadcast(matrix.row_solids[row])), lists);
+                               int64_t end) {
+  constexpr int64_t rows_per_estimate = 64;
+  const auto measure = [&](const NearPairs& pairs) { measure_cells(matrix, columns, pairs); };
+  for (int64_t row = begin; row < end;) {
     // A gathered pair costs about twice as much as one in a whole row.
-    if (2 * near.count > matrix.cells.cols()) {
-      measure_whole_row(matrix, row);
-    } else {
-      pairs.add(row, near);
+    if (2 * columns.estimate_near(matrix.row_solids[row]) > matrix.cells.cols()) {
+      measure_whole_row(matrix, row++);
+      continue;
     }
+    const int64_t rows = least(rows_per_estimate, end - row);
+    if (matrix.cells.has_packed_rows()) detail::fill(matrix.cells.middle_rows(row, rows), 0);
+    columns.search(matrix.row_solids, row, row + rows, measure);
+    row += rows;
   }
-  pairs.flush();
 }
 
 inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace) {
@@ -112,8 +87,11 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   const bool flip = is_column_major || (job.b.rows() < block_size && job.a.rows() > job.b.rows());
   const View<Real> cells = flip ? job.out.transposed() : job.out;
   Scratch scratch(workspace);
-  const Solid<Real>* row_solids = solids_for_measure(flip ? job.b : job.a, job.measure, scratch);
-  const Solid<Real>* solids = solids_for_measure(flip ? job.a : job.b, job.measure, scratch);
+  const bool needs_all = is_giou(job.measure);  // which is not 0 for boxes apart
+  const Solid<Real>* row_solids =
+      solids_for_measure(flip ? job.b : job.a, job.measure, needs_all, scratch);
+  const Solid<Real>* solids =
+      solids_for_measure(flip ? job.a : job.b, job.measure, needs_all, scratch);
   auto* packs = scratch.take<Solid<Lanes>>(groups(cells.cols(), width));
   for (int64_t j = 0; j < cells.cols(); j += width)
     packs[j / width] = load_solids([=](int k) { return solids + j + k; });
@@ -121,28 +99,26 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   const Matrix matrix{job.measure, flip, cells, row_solids, packs};
   constexpr int64_t cells_per_task = 65536;  // once cleared, they stay in the second-level cache
   const int64_t step = groups(cells_per_task, cells.cols());
-  if (is_giou(job.measure)) {  // which is not 0 for boxes apart
+  if (needs_all) {
     const auto measure_rows = [&](int64_t begin, int64_t end, int /*thread*/) {
       for (int64_t row = begin; row < end; ++row) measure_whole_row(matrix, row);
     };
     return detail::parallel_for(workspace, cells.rows(), step, measure_rows);
   }
 
-  const auto columns = BoundsTree::over(solids, cells.cols(), cells.rows(), scratch);
-  auto* lists = scratch.take<BoundsTree::Lists>(workspace.threads());
-  for (int thread = 0; thread < workspace.threads(); ++thread)
-    lists[thread] = columns.take_lists(scratch);
+  const auto columns =
+      BoundsTree::over(solids, cells.cols(), cells.rows(), uses_height(job.measure), scratch);
   if (!cells.has_packed_rows()) detail::fill(cells, 0);  // interleaved rows clear best together
-  detail::parallel_for(workspace, cells.rows(), step, [&](int64_t begin, int64_t end, int thread) {
-    for (int64_t row = begin; row < end; row += step)
-      measure_near_pairs(matrix, columns, row, least(row + step, end), lists[thread]);
-  });
+  detail::parallel_for(workspace, cells.rows(), step,
+                       [&](int64_t begin, int64_t end, int /*thread*/) {
+                         for (int64_t row = begin; row < end; row += step)
+                           measure_near_pairs(matrix, columns, row, least(row + step, end));
+                       });
 }
 
-inline int64_t measure_matrix_bytes(int64_t boxes, int threads) {
+inline int64_t measure_matrix_bytes(int64_t boxes) {
   // The rows' solids, and the columns' both as records and as packs.
-  return 3 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes) +
-         room_for<BoundsTree::Lists>(threads) + threads * BoundsTree::lists_bytes(boxes);
+  return 3 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes);
 }
 
 inline void measure_aligned(const jobs::Measures<Real>& job, Workspace& workspace) {

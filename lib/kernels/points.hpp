@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/counting_sort.hpp"
 #include "core/parallel.hpp"
 #include "kernels/box_grid.hpp"
 #include "kernels/index_lists.hpp"
@@ -26,9 +27,17 @@ class PointSearch {
       if (loose_.count > 0) test_loose(first, count);
     }
     while (open_ > 0) test_candidates();
+    if (crowded_count_ > 0) test_crowded();
   }
 
  private:
+  struct PointInSlot {
+    int32_t row;
+    uint32_t slot;
+  };
+  /// Enough points for those of one slot to fill some packs.
+  static constexpr int64_t max_crowded = 2 * max_run;
+
   YAWBOX_INLINE bool has_scenes() const { return query_.point_scenes.rows() != 0; }
   YAWBOX_INLINE bool only_counts() const { return query_.counts != nullptr && !has_scenes(); }
   YAWBOX_INLINE int32_t* counts() const { return query_.counts + thread_ * query_.counts_stride; }
@@ -41,34 +50,85 @@ class PointSearch {
     for_each_point_pack(points_from(first), count,
                         [&](int64_t i, const Vector3<Lanes>& pack) { packs[i / width] = pack; });
     for (int64_t k = 0; k < loose_.count; ++k) {
-      const int32_t box = loose_.indices[k];
-      const Solid<Lanes> solid = broadcast(loose_.solids[box]);
-      const auto test = [&](std::size_t i) { return bits(contains(solid, packs[i / width])); };
-      if (only_counts()) {
-        counts()[box] += count_where(count, test);
-        continue;
-      }
-      int32_t inside[max_run + list_padding];
-      report(list_where(count, inside, test), [&](int64_t i) {
-        return PointInBox{static_cast<int32_t>(first + inside[i]), box};
-      });
+      test_box(loose_.indices[k], packs, count,
+               [=](int32_t i) { return static_cast<int32_t>(first + i); });
     }
+  }
+
+  /// Tests one box against `count` points, of which the i-th has the row `row_at(i)`.
+  template <class RowAt>
+  YAWBOX_INLINE void test_box(int32_t box, const Vector3<Lanes>* packs, int64_t count,
+                              const RowAt& row_at) const {
+    const Solid<Lanes> solid = broadcast(loose_.solids[box]);
+    const auto test = [&](std::size_t i) { return bits(contains(solid, packs[i / width])); };
+    if (only_counts()) {
+      counts()[box] += count_where(count, test);
+      return;
+    }
+    int32_t inside[max_run + list_padding];
+    report(list_where(count, inside, test), [&](int64_t i) {
+      return PointInBox{row_at(inside[i]), box};
+    });
+  }
+
+  /// Groups the points that wait in crowded slots, and tests each group against its slot's boxes.
+  /// That needs no gather for each pair.
+  void test_crowded() {
+    constexpr uint32_t buckets = 512;  // slots that share one only make the groups shorter
+    const auto bucket_of = [this](int64_t i) { return crowded_[i].slot % buckets; };
+    uint32_t sizes[buckets] = {};
+    for (int64_t i = 0; i < crowded_count_; ++i) ++sizes[bucket_of(i)];
+    PointInSlot sorted[max_crowded];
+    detail::distribute(crowded_, crowded_count_, bucket_of, sizes, buckets, sorted);
+
+    const bool has_quads =
+        can_load_point_quads(query_.points, crowded_[crowded_count_ - 1].row + 1);
+    for (const PointInSlot *next = sorted, *end = sorted + crowded_count_; next < end;) {
+      const uint32_t slot = next->slot;
+      int32_t rows[max_run + list_padding];
+      int64_t count = 0;
+      for (; next < end && next->slot == slot && count < max_run; ++next) rows[count++] = next->row;
+      pad_list(rows, count);
+      Vector3<Lanes> packs[max_run / width];
+      for (int64_t i = 0; i < count; i += width)
+        packs[i / width] = gather_points(query_.points, rows + i, has_quads);
+      for (int64_t index = slot; index != BoxGrid::no_entry; index = grid_->entry(index).next)
+        test_box(grid_->entry(index).box, packs, count, [&](int32_t i) { return rows[i]; });
+    }
+    crowded_count_ = 0;
+  }
+
+  /// Takes the points in crowded slots out of `near`, and returns how many are left.
+  int64_t set_crowded_aside(int64_t first, const uint32_t* slots, int32_t* near, int64_t count) {
+    if (crowded_count_ + count > max_crowded) test_crowded();
+    int64_t aside = crowded_count_;
+    int64_t left = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      const int32_t point = near[i];
+      const int is_crowded = grid_->is_crowded(slots[point]) ? 1 : 0;
+      crowded_[aside] = {static_cast<int32_t>(first + point), slots[point]};
+      near[left] = point;
+      aside += is_crowded;
+      left += 1 - is_crowded;
+    }
+    crowded_count_ = aside;
+    return left;
   }
 
   /// Pairs each point whose slot is occupied with the first box there.
   void add_candidates(const BoxGrid grid, int64_t first, int64_t count) {
-    uint32_t slots[max_run];  // at first, the scene ids
+    uint32_t slots[max_run];  // at first, where the points' scenes start
     const bool with_scenes = has_scenes();
-    for (int64_t i = 0; with_scenes && i < groups(count, width) * width; ++i) {
-      slots[i] = query_.point_scenes(first + least(i, count - 1));
-    }
+    for (int64_t i = 0; with_scenes && i < count; i += width)
+      store(slots + i, BoxGrid::scene_start(load_ids(query_.point_scenes, first + i)));
     const View<const Real> points = points_from(first);
     for_each_point_pack(points, count, [&](std::size_t i, const Vector3<Lanes>& pack) {
       store(slots + i, grid.slots_of(pack, with_scenes ? load<LaneBits>(slots + i) : LaneBits{}));
     });
     int32_t near[max_run + list_padding];
-    const int64_t found =
+    int64_t found =
         grid.list_occupied(slots, count, near, points.address(max_run), points.row_stride());
+    if (grid.has_crowds()) found = set_crowded_aside(first, slots, near, found);
 
     while (open_ + found > max_run) test_candidates();
     const int64_t start = open_;
@@ -92,9 +152,8 @@ class PointSearch {
     report(inside, [&](int64_t i) { return PointInBox{rows_[chosen[i]], boxes_[chosen[i]]}; });
 
     static_assert(BoxGrid::no_entry < 0);
-    const int64_t rest = list_where(open_, chosen, [&](int64_t i) {
-      return bits(top_bit(~load<LaneBits>(next_entries_ + i)));
-    });
+    const int64_t rest = list_where(
+        open_, chosen, [&](int64_t i) { return top_bits(~load<LaneBits>(next_entries_ + i)); });
     for (int64_t i = 0; i < rest; ++i)
       set_candidate(i, rows_[chosen[i]], grid_->entry(next_entries_[chosen[i]]));
     open_ = rest;
@@ -115,14 +174,17 @@ class PointSearch {
       return;
     }
     PointInBox pairs[max_run];
+    const View<const int32_t> point_scenes = query_.point_scenes;
+    const View<const int32_t> box_scenes = query_.box_scenes;
     int64_t kept = 0;
     for (int64_t i = 0; i < count; ++i) {
       const PointInBox pair = pair_at(i);
-      if (!has_scenes() || query_.point_scenes(pair.point) == query_.box_scenes(pair.box))
+      if (point_scenes.rows() == 0 || point_scenes(pair.point) == box_scenes(pair.box))
         pairs[kept++] = pair;
     }
     if (query_.counts == nullptr) return query_.sink(pairs, kept);
-    for (int64_t i = 0; i < kept; ++i) ++counts()[pairs[i].box];
+    int32_t* const tallies = counts();
+    for (int64_t i = 0; i < kept; ++i) ++tallies[pairs[i].box];
   }
 
   const PointQuery<Real>& query_;
@@ -134,6 +196,9 @@ class PointSearch {
   int32_t rows_[max_run + list_padding];
   int32_t boxes_[max_run + list_padding];
   int32_t next_entries_[max_run];
+  /// The points in crowded slots, by rising row.
+  int64_t crowded_count_ = 0;
+  PointInSlot crowded_[max_crowded];
 };
 
 /// One pass over the points.

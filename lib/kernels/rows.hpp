@@ -123,6 +123,14 @@ YAWBOX_INLINE Lanes load_integers(const View<const int32_t>& view, int64_t row) 
       [&](int k) { return static_cast<Real>(view(least(row + k, view.rows() - 1))); });
 }
 
+YAWBOX_INLINE LaneBits load_ids(const View<const int32_t>& view, int64_t row) {
+  if (view.row_stride() == sizeof(int32_t) && has_full_pack(view, row))
+    return load<LaneBits>(view.address(row));
+  int32_t ids[width];
+  for (int k = 0; k < width; ++k) ids[k] = view(least(row + k, view.rows() - 1));
+  return load<LaneBits>(ids);
+}
+
 /// `x` holds whole numbers.
 YAWBOX_INLINE void store_integers(const View<int32_t>& view, int64_t row, Lanes x) {
   for (int k = 0; k < least(width, view.rows() - row); ++k)
@@ -161,7 +169,7 @@ YAWBOX_INLINE void for_each_point_pack(const View<const Real> points, int64_t co
                                        const Visit& visit) {
   int64_t row = 0;
   const int64_t stride = points.row_stride();
-  const auto visit_quads = [&](const auto& load_at) __attribute__((always_inline)) {
+  const auto visit_quads = [&](const auto& load_at) YAWBOX_INLINED {
     const char* first = points.address(0);
     for (const int64_t end = least(count, points.rows() - width); row < end; row += width) {
       const Quad quad = load_at(first);

@@ -36,11 +36,12 @@ YAWBOX_INLINE void store_solids(Solid<Real>* solids, const Solid<Lanes>& s) {
   store_quads([=](int k) { return &solids[k].hy; }, {s.hy, s.hz, s.rotation.cos, s.rotation.sin});
 }
 
-/// `convert` of every box, in scratch that is padded to a whole pack.
+/// `convert` of every box, in scratch with a whole pack behind each.
 template <class Convert>
 YAWBOX_INLINE Solid<Real>* prepare_solids(View<const Real> boxes, Scratch& scratch,
                                           const Convert& convert) {
-  auto* solids = scratch.take<Solid<Real>>(groups(boxes.rows(), width) * width);
+  auto* solids = scratch.take<Solid<Real>>(boxes.rows() + width);
+  for (int k = 0; k < width; ++k) solids[boxes.rows() + k] = {};
   for (int64_t row = 0; row < boxes.rows(); row += width) {
     store_solids(solids + row, convert(load_boxes(boxes, row)));
   }
@@ -50,10 +51,17 @@ YAWBOX_INLINE Solid<Real>* prepare_solids(View<const Real> boxes, Scratch& scrat
 /// The scratch that `prepare_solids` takes.
 inline int64_t solids_bytes(int64_t boxes) { return room_for<Solid<Real>>(boxes + max_width); }
 
+/// A box with no area, or no volume, overlaps nothing. Unless `keeps_empty` it is made invalid, so
+/// that no search finds it: batches are padded with such boxes, all on one spot.
 inline const Solid<Real>* solids_for_measure(View<const Real> boxes, Measure measure,
-                                             Scratch& scratch) {
-  return prepare_solids(boxes, scratch,
-                        [=](const Box<Lanes>& box) { return solid_for(measure, box); });
+                                             bool keeps_empty, Scratch& scratch) {
+  return prepare_solids(boxes, scratch, [=](const Box<Lanes>& box) {
+    Solid<Lanes> solid = solid_for(measure, box);
+    Lanes thinnest = min(solid.hx, solid.hy);
+    if (uses_height(measure)) thinnest = min(thinnest, solid.hz);
+    if (!keeps_empty) solid.x = nan_unless(thinnest > Lanes(0.0F), solid.x);
+    return solid;
+  });
 }
 
 }  // namespace

@@ -22,9 +22,7 @@ inline void rank_indices(const int32_t* indices, int64_t count, int32_t* ranks,
     return;
   }
   // Comparing all with all has no branch to mispredict, and beats any sort on a short list.
-  using Indices = int32_t __attribute__((vector_size(width < 4 ? 16 : 4 * width)));
-  constexpr int64_t step = sizeof(Indices) / sizeof(int32_t);
-  for (int64_t i = 0; i < count; i += step) {
+  for (int64_t i = 0; i < count; i += indices_width) {
     const auto own = load<Indices>(indices + i);
     Indices smaller{};
 #pragma GCC unroll 4
@@ -36,45 +34,53 @@ inline void rank_indices(const int32_t* indices, int64_t count, int32_t* ranks,
 inline void sparse_pairs(View<const Real> a, View<const Real> b, Measure measure, Real threshold,
                          PairSink<Real> sink, Workspace& workspace) {
   Scratch scratch(workspace);
-  const Solid<Real>* solids_a = solids_for_measure(a, measure, scratch);
-  const Solid<Real>* solids_b = solids_for_measure(b, measure, scratch);
-  const auto tree = BoundsTree::over(solids_b, b.rows(), a.rows(), scratch);
-  const BoundsTree::Lists lists = tree.take_lists(scratch);
+  const Solid<Real>* solids_a = solids_for_measure(a, measure, false, scratch);
+  const Solid<Real>* solids_b = solids_for_measure(b, measure, false, scratch);
+  const auto tree = BoundsTree::over(solids_b, b.rows(), a.rows(), uses_height(measure), scratch);
 
-  auto* values = scratch.take<Real>(b.rows() + list_padding);
+  auto* values = scratch.take<Real>(b.rows());
   auto* partners = scratch.take<int32_t>(b.rows() + list_padding);
   auto* ranks = scratch.take<int32_t>(b.rows() + list_padding);
   auto* pairs = scratch.take<BoxPair<Real>>(b.rows());
-  for (int32_t i = 0; i < a.rows(); ++i) {
-    const auto near = tree.search(broadcast(culling_bounds(solids_a[i])), lists);
-    OneToMany(measure, solids_a[i], true)
-        .measure(tree.solids(), near.positions, near.count, values);
-    int64_t count = 0;
-    for (int64_t first = 0; first < near.count; first += max_run) {
-      int32_t above[max_run + list_padding];
-      const int64_t found = list_where(least(max_run, near.count - first), above, [&](int64_t k) {
-        return bits(load(values + first + k) > Lanes(threshold));
-      });
-      for (int64_t k = 0; k < found; ++k, ++count) {
-        values[count] = values[first + above[k]];
-        partners[count] = tree.index_at(near.positions[first + above[k]]);
-      }
-    }
-    if (count == 0) continue;
+  int32_t row = 0;
+  int64_t count = 0;
+  const auto end_row = [&] {
+    if (count == 0) return;
     rank_indices(partners, count, ranks, workspace);
-    for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {i, partners[k], values[k]};
+    for (int64_t k = 0; k < count; ++k) pairs[ranks[k]] = {row, partners[k], values[k]};
     sink(pairs, count);
-  }
+    count = 0;
+  };
+  const auto measure_near = [&](const NearPairs& near) {
+    const PairPacks packs(solids_a, tree, near);
+    Real measured[NearPairs::capacity];
+    measure_packs(measure, {packs.queries, 1}, {packs.found, 1}, packs.count, measured);
+    int32_t above[NearPairs::capacity + list_padding];
+    const int64_t found = list_where(
+        near.count, above, [&](int64_t k) { return bits(load(measured + k) > Lanes(threshold)); });
+    for (int64_t k = 0; k < found;) {
+      const int32_t own = near.queries[above[k]];
+      if (own != row) end_row();
+      int64_t size = count;
+      for (; k < found && near.queries[above[k]] == own; ++k, ++size) {
+        values[size] = measured[above[k]];
+        partners[size] = tree.index_at(near.positions[above[k]]);
+      }
+      row = own;
+      count = size;
+    }
+  };
+  tree.search(solids_a, 0, a.rows(), measure_near);
+  end_row();
 }
 
 inline int64_t sparse_pairs_bytes(int64_t boxes) {
   const int64_t padded = boxes + list_padding;
   const int64_t row =
-      room_for<Real>(padded) + 2 * room_for<int32_t>(padded) + room_for<BoxPair<Real>>(boxes);
+      room_for<Real>(boxes) + 2 * room_for<int32_t>(padded) + room_for<BoxPair<Real>>(boxes);
   const int64_t ranking =
       room_for<detail::Keyed<uint32_t>>(boxes) + detail::radix_sort_bytes<uint32_t>(boxes);
-  return 2 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes) +
-         BoundsTree::lists_bytes(boxes) + row + ranking;
+  return 2 * solids_bytes(boxes) + BoundsTree::scratch_bytes(boxes) + row + ranking;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ TEST_CASE("Every tier gives the pinned hash of what runs on the CPU alone") {
     for (const BoxPair<float>& pair : pairs)
       results.push_back({1.0 * pair.a, 1.0 * pair.b, pair.value});
     INFO(tier_name(tier));
-    CHECK(hash_of(results) == 0x8045f426563dfd74);
+    CHECK(hash_of(results) == 0xc177783248c1fe19);
   }
 }
 

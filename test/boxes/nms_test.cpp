@@ -33,10 +33,9 @@ void check_kept(const Table<float>& boxes, const std::vector<float>& scores, flo
                 const NmsOptions& options, const Kept& expected) {
   for (Workspace& workspace : workspace_per_tier()) {
     CHECK(run_nms<float>(boxes, scores, threshold, options, workspace) == expected);
+    CHECK(run_nms<double>(Table<double>(boxes), std::vector<double>(scores.begin(), scores.end()),
+                          threshold, options, workspace) == expected);
   }
-  Workspace workspace;
-  CHECK(run_nms<double>(Table<double>(boxes), std::vector<double>(scores.begin(), scores.end()),
-                        threshold, options, workspace) == expected);
 }
 
 void check_pair(const Table<float>& boxes, float threshold, const NmsOptions& options,
@@ -228,6 +227,20 @@ TEMPLATE_TEST_CASE("NMS equals the plain greedy loop", "", float, double) {
       CHECK(run_nms<T>(LaidOut(boxes, all_layouts[random.below(5)]), scores, threshold, options,
                        workspace) == expected);
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("NMS on shelves equals the plain greedy loop", "", float, double) {
+  using T = TestType;
+  Table<T> boxes(shelves(1500, 1));
+  Random random(1);
+  for (int i = 0; i < boxes.rows; ++i) boxes[i][2] += static_cast<T>(random.uniform(0, 0.9));
+  const std::vector<float> drawn = uniform_scores(boxes.rows, 2);
+  const std::vector<T> scores(drawn.begin(), drawn.end());
+  for (const NmsMode mode : {NmsMode::aabb, NmsMode::iou3d}) {
+    const Kept expected = plain_nms(boxes, scores, T{0}, with_mode(mode));
+    for (Workspace& workspace : workspace_per_tier())
+      CHECK(run_nms<T>(boxes, scores, 0, with_mode(mode), workspace) == expected);
   }
 }
 

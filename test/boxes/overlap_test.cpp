@@ -240,23 +240,30 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
   check(Measure::coverage3d, Table<T>(unruly_boxes(4500, 3)), Table<T>(unruly_boxes(15, 4)));
   check(Measure::iou3d, Table<T>(crowd(9, 8)), Table<T>(crowd(1100, 9)));
   check(Measure::coverage_bev, Table<T>(crowd(1100, 8)), Table<T>(crowd(3, 9)));
+  for (const Measure measure : {Measure::iou3d, Measure::giou3d, Measure::overlaps_bev}) {
+    Table<T> raised(shelves(70, 2));
+    for (int i = 0; i < raised.rows; ++i) raised[i][2] = T{0.11} * i;
+    check(measure, raised, Table<T>(shelves(700, 1)));
+    check(measure, Table<T>(zero_padded(crowd(70, 1))), Table<T>(zero_padded(crowd(300, 2))));
+  }
   for (const PairFamily& family : hard_families(20, 10))
     check(Measure::iou_bev, Table<T>(family.a), Table<T>(family.b));
 }
 
-TEST_CASE("Overlap takes every length and layout") {
+TEMPLATE_TEST_CASE("Overlap takes every length and layout", "", float, double) {
+  using T = TestType;
   for (int count = 0; count <= 35; ++count) {
-    const Table<float> a = crowd(count, 11);
-    const Table<float> b = unruly_boxes(count, 12);
-    const Table<float> expected = plain_matrix(Measure::iou3d, a, b);
-    std::vector<float> diagonal(count);
+    const Table<T> a(crowd(count, 11));
+    const Table<T> b(count % 3 == 0 ? crowd(count, 12) : unruly_boxes(count, 12));
+    const Table<T> expected = plain_matrix(Measure::iou3d, a, b);
+    std::vector<T> diagonal(count);
     for (int i = 0; i < count; ++i) diagonal[i] = expected[i][i];
     for (Workspace& workspace : workspace_per_tier()) {
       for (const Layout layout : all_layouts) {
-        LaidOut<float> matrix(Table<float>(count, count, -7), layout);
+        LaidOut<T> matrix(Table<T>(count, count, -7), layout);
         boxes_iou3d(LaidOut(a, layout), LaidOut(b, layout), matrix, workspace);
         CHECK(same_bits(matrix.values(), expected.values));
-        LaidOut<float> list(Table<float>(1, count, -7), layout);
+        LaidOut<T> list(Table<T>(1, count, -7), layout);
         boxes_iou3d_aligned(LaidOut(a, layout), LaidOut(b, layout), list, workspace);
         CHECK(same_bits(list.values(), diagonal));
       }

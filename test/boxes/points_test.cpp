@@ -1,9 +1,12 @@
 #include "yawbox/points.hpp"
 
+#include <algorithm>
+
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -58,6 +61,10 @@ void check_against_every_pair(const Table<T>& points, const Table<T>& boxes,
       if (first[i] < 0) first[i] = k;
     }
   }
+  std::vector<std::int64_t> entries;
+  for (std::int64_t i = 0; i < points.rows * boxes.rows; ++i) {
+    if (mask.values[i] != 0) entries.push_back(i);
+  }
   const LaidOut<T> laid_points(points, layout);
   int threads = 3;
   for (Workspace& workspace : workspace_per_tier()) {
@@ -71,6 +78,12 @@ void check_against_every_pair(const Table<T>& points, const Table<T>& boxes,
     LaidOut<std::uint8_t> actual_mask(Table<std::uint8_t>(points.rows, boxes.rows, 7), layout);
     points_in_boxes(laid_points, boxes, actual_mask, workspace);
     CHECK((actual_mask.values() == mask.values));
+    std::vector<PointInBox> pairs(3);
+    sparse_points_in_boxes(laid_points, boxes, pairs, workspace);
+    CHECK(std::equal(pairs.begin(), pairs.end(), entries.begin(), entries.end(),
+                     [&](PointInBox pair, std::int64_t entry) {
+                       return pair.point * boxes.rows + pair.box == entry;
+                     }));
   }
 }
 
@@ -156,6 +169,31 @@ TEMPLATE_TEST_CASE("The grid loses no point on an edge, however coarse the numbe
       }
     }
     check_against_every_pair(points, boxes, {}, all_layouts[0]);
+  }
+}
+
+TEMPLATE_TEST_CASE("Layers and crowds of boxes lose no point", "", float, double) {
+  Table<float> tower;
+  while (tower.rows < 60)
+    add_box(tower, 0, 0, 0.5 * tower.rows, 2, 1, tower.rows % 7 == 0 ? 0 : 0.5, 1);
+  Table<float> with_post = tower;
+  add_box(with_post, 0, 0, 0, 2, 1, 1e30, 0);
+  Table<float> with_stray = tower;
+  add_box(with_stray, 0, 0, -3e38, 2, 1, 1, 0);
+  int trial = 0;
+  for (const Table<float>& boxes :
+       {tower, with_post, with_stray, shelves(500, 1), crowd(40, 1), zero_padded(crowd(90, 1))}) {
+    const int count = boxes.rows < 100 ? 5000 : 500;
+    const Integers point_scenes = random_ids(count, 2, 1);
+    const Integers box_scenes = random_ids(boxes.rows, 2, 2);
+    for (const Table<float>& points :
+         {points_near(boxes, count, 1), points_among(boxes, count, 1)}) {
+      check_against_every_pair(
+          Table<TestType>(points), Table<TestType>(boxes),
+          trial % 3 == 2 ? PointsOptions{point_scenes, box_scenes} : PointsOptions{},
+          all_layouts[trial % 5]);
+      ++trial;
+    }
   }
 }
 

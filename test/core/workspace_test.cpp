@@ -1,16 +1,19 @@
 #include "yawbox/workspace.hpp"
 
 #include <cstdlib>
+#include <thread>
 
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
+#include "yawbox/codecs.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/fitting.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -29,6 +32,7 @@ class Frame {
         per_box_(boxes.rows),
         per_point_(point_count) {
     pairs_.reserve(2 * boxes.rows);
+    members_.reserve(2 * point_count);
   }
 
   void run(Workspace& workspace) {
@@ -43,6 +47,7 @@ class Frame {
     nms3d(boxes_, scores_, T{0.5}, options, per_box_, workspace);
     count_points_in_boxes(points_, boxes_, {}, per_box_, workspace);
     first_box_of_points(points_, boxes_, {}, per_point_, workspace);
+    sparse_points_in_boxes(points_, two, members_, workspace);
   }
 
  private:
@@ -55,14 +60,15 @@ class Frame {
   std::vector<std::int32_t> per_box_;
   std::vector<std::int32_t> per_point_;
   std::vector<BoxPair<T>> pairs_;
+  std::vector<PointInBox> members_;
 };
 
 }  // namespace
 
 TEMPLATE_TEST_CASE("Within reserved limits no data makes a call allocate", "", float, double) {
   for (const Limits limits : {Limits{2, 10}, Limits{100, 100000}, Limits{20000, 100}}) {
-    for (const Table<float>& boxes :
-         {crowd(limits.boxes, 1), street(limits.boxes, 2), unruly_boxes(limits.boxes, 3)}) {
+    for (const Table<float>& boxes : {crowd(limits.boxes, 1), street(limits.boxes, 2),
+                                      unruly_boxes(limits.boxes, 3), shelves(limits.boxes, 4)}) {
       Frame<TestType> frame(boxes, limits.points);
       Workspace workspace;
       workspace.set_threads(2);
@@ -114,6 +120,70 @@ TEST_CASE("A workspace allocates nothing once warm") {
     CHECK(allocations_in([&] { frame.run(workspace); }) > 0);
     CHECK(allocations_in([&] { frame.run(workspace); }) == 0);
   }
+}
+
+TEST_CASE("A thread keeps a bounded scratch for the calls that bring no workspace") {
+  Frame<float> frame(street(3000, 1), 5000);
+  frame.run(*OptionalWorkspace());
+  CHECK(allocations_in([&] { frame.run(*OptionalWorkspace()); }) == 0);
+
+  std::size_t of_another_thread = 1;
+  std::thread([&] { of_another_thread = (*OptionalWorkspace()).capacity(); }).join();
+  CHECK(of_another_thread == 0);
+  {
+    OptionalWorkspace outer;
+    CHECK((*outer).capacity() > 0);
+    CHECK((*OptionalWorkspace()).capacity() == 0);
+    (*outer).reserve({200000});
+    REQUIRE((*outer).capacity() > OptionalWorkspace::kept_bytes);
+  }
+  CHECK((*OptionalWorkspace()).capacity() <= OptionalWorkspace::kept_bytes);
+}
+
+TEST_CASE("A call needs no workspace even while its thread ends") {
+  Frame<float> frame(street(300, 1), 500);
+  std::size_t found = 1;
+  std::thread([&] {
+    thread_local struct Last {
+      ~Last() {
+        frame.run(*OptionalWorkspace());
+        found = (*OptionalWorkspace()).capacity();
+      }
+      Frame<float>& frame;
+      std::size_t& found;
+    } last{frame, found};
+    last.frame.run(*OptionalWorkspace());
+  }).join();
+  CHECK(found == 0);
+}
+
+TEST_CASE("Every tier gives the same fits, corners and codes in double") {
+  const Table<double> boxes(unruly_boxes(45, 1));
+  const Table<double> cars(parked_cars(45, 40, 2));
+  const Table<double> points(uniform_points(9000, 40, 1));
+  const auto run = [&](Workspace& workspace) {
+    std::vector<double> all;
+    const auto add = [&](int cols, const auto& call) {
+      Table<double> out(cars.rows, cols);
+      call(View<double>(out));
+      all.insert(all.end(), out.values.begin(), out.values.end());
+    };
+    std::vector<std::int32_t> ids(points.rows);
+    first_box_of_points(points, cars, {}, ids, workspace);
+    for (const FitMethod method : {FitMethod::l_shape, FitMethod::closeness, FitMethod::variance,
+                                   FitMethod::area, FitMethod::min_area}) {
+      BatchFitOptions options;
+      options.method = method;
+      add(7, [&](View<double> out) { fit_boxes(points, ids, options, out, workspace); });
+    }
+    add(24, [&](View<double> out) { box_corners(boxes, out, workspace); });
+    add(8, [&](View<double> out) { encode_box_residuals(boxes, cars, true, out, workspace); });
+    add(7, [&](View<double> out) { decode_box_residuals(boxes, cars, false, out, workspace); });
+    return all;
+  };
+  std::vector<Workspace> workspaces = workspace_per_tier();
+  const std::vector<double> expected = run(workspaces.front());
+  for (Workspace& workspace : workspaces) CHECK(same_bits(run(workspace), expected));
 }
 
 TEST_CASE("YAWBOX_SIMD forces a tier") {

@@ -1,4 +1,4 @@
-// The float32 elementary functions against libm in double. bench/accuracy.cpp tries far more.
+// Our elementary functions against libm in a wider type. bench/accuracy.cpp tries far more.
 
 #include "support/catch.hpp"
 #include "support/ulps.hpp"
@@ -23,6 +23,13 @@ TEST_CASE("Sine and cosine are within 1 ulp, however large the angle") {
   CHECK((sin(0) == 0 && cos(0) == 1));
   for (const float x : {NAN, INFINITY, -INFINITY})
     CHECK((std::isnan(sin(x)) && std::isnan(cos(x))));
+}
+
+TEST_CASE("Sine and cosine in double are within 1 ulp") {
+  CHECK(worst_double_sincos_ulps(100000) <= 1);
+  CHECK((geometry::sincos(0.0).sin == 0 && geometry::sincos(0.0).cos == 1));
+  for (const double x : {NAN, INFINITY, -INFINITY})
+    CHECK((std::isnan(geometry::sincos(x).sin) && std::isnan(geometry::sincos(x).cos)));
 }
 
 TEST_CASE("exp and log are within 1 ulp") {

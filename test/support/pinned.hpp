@@ -19,7 +19,7 @@
 
 namespace yawbox::test {
 
-inline constexpr std::uint64_t pinned_hash = 0x86e9b16e06fd0288;
+inline constexpr std::uint64_t pinned_hash = 0xfe15f78813344d5d;
 inline constexpr Limits pinned_limits{4096, 3000, 3600};
 
 /// FNV-1a over the values' bytes, with all NaNs alike.

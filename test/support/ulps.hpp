@@ -6,6 +6,7 @@
 
 #include "support/workloads.hpp"
 #include "yawbox/geometry/elementary.hpp"
+#include "yawbox/geometry/sincos.hpp"
 
 namespace yawbox::test {
 
@@ -48,6 +49,24 @@ inline double worst_atan2_ulps(std::int64_t pairs) {
     worst = std::max(worst, ulps(geometry::atan2(y, x), std::atan2(double{y}, double{x})));
   }
   return worst;
+}
+
+/// The worst error of sine and cosine in double, over angles of all sizes, and over the multiples
+/// of pi/2, where nearly all digits cancel.
+inline double worst_double_sincos_ulps(std::int64_t angles) {
+  Random random(1);
+  long double worst = 0;
+  const auto add = [&](double value, long double exact) {
+    worst = std::max(worst, std::abs(value - exact) / std::ldexp(1.0L, std::ilogb(exact) - 52));
+  };
+  for (std::int64_t i = 1; i <= angles; ++i) {
+    for (const double x :
+         {random.uniform(-7, 7), -random.log_uniform(1e-9, 1e9), static_cast<double>(i) * pi / 2}) {
+      add(geometry::sincos(x).cos, std::cos(static_cast<long double>(x)));
+      add(geometry::sincos(x).sin, std::sin(static_cast<long double>(x)));
+    }
+  }
+  return static_cast<double>(worst);
 }
 
 }  // namespace yawbox::test

@@ -97,6 +97,42 @@ Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed)
   return points;
 }
 
+Table<float> shelves(std::int64_t count, std::uint64_t seed) {
+  Random random(seed);
+  Table<float> boxes(0, 7);
+  for (int i = 0; i < count; ++i) {
+    const int level = i / 100;
+    add_box(boxes, 1.4 * (i % 10), i / 10 % 10, level, 1.2, 0.8, 0.9, random.uniform(-0.05, 0.05));
+    if (const int other = random.below(i + 1); other != i)
+      std::swap_ranges(boxes[i], boxes[i] + 7, boxes[other]);
+  }
+  boxes.values.shrink_to_fit();
+  return boxes;
+}
+
+Table<float> zero_padded(Table<float> boxes) {
+  for (std::int64_t i = 0; i < boxes.rows; ++i) {
+    if (i % 10 != 0) std::fill_n(boxes[i], 7, 0.0F);
+  }
+  return boxes;
+}
+
+Table<float> points_near(const Table<float>& boxes, std::int64_t count, std::uint64_t seed) {
+  Random random(seed);
+  Table<float> points(count, 3);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float* box = boxes[random.below(boxes.rows)];
+    const auto offset = [&](int axis) { return box[3 + axis] * random.uniform(-0.7, 0.7); };
+    const double along = offset(0);
+    const double across = offset(1);
+    const double yaw = box[6];
+    points[i][0] = static_cast<float>(box[0] + along * std::cos(yaw) - across * std::sin(yaw));
+    points[i][1] = static_cast<float>(box[1] + along * std::sin(yaw) + across * std::cos(yaw));
+    points[i][2] = static_cast<float>(box[2] + offset(2));
+  }
+  return points;
+}
+
 Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed) {
   Workspace workspace;
   Table<float> corners(boxes.rows, 24);

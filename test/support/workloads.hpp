@@ -41,6 +41,15 @@ Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw =
 Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed);
 Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed);
 
+/// Pallets in a rack, 10 by 10 and as high as it takes, in no order. None touches another.
+Table<float> shelves(std::int64_t count, std::uint64_t seed);
+
+/// The same boxes, but nine rows in ten are zeros, as in a padded batch.
+Table<float> zero_padded(Table<float> boxes);
+
+/// Points in and just around the boxes, in no order.
+Table<float> points_near(const Table<float>& boxes, std::int64_t count, std::uint64_t seed);
+
 /// Points all around, and on the corners of the boxes, where rounding decides.
 Table<float> points_among(const Table<float>& boxes, std::int64_t count, std::uint64_t seed);
 

@@ -72,6 +72,12 @@ struct Bounds {
   T min_x, min_y, max_x, max_y;
 };
 
+/// A range of z, ends included.
+template <class T>
+struct Heights {
+  T bottom, top;
+};
+
 /// All seven numbers are finite and no side is negative.
 template <class T>
 YAWBOX_GEOMETRY auto is_valid(const Box<T>& box) {
@@ -144,6 +150,13 @@ YAWBOX_GEOMETRY Bounds<T> culling_bounds(const Solid<T>& solid) {
   const T reach_x = half.x + margin;
   const T reach_y = nan_unless(is_valid(solid), half.y + margin);
   return {solid.x - reach_x, solid.y - reach_y, solid.x + reach_x, solid.y + reach_y};
+}
+
+/// The same for z.
+template <class T>
+YAWBOX_GEOMETRY Heights<T> culling_heights(const Solid<T>& solid) {
+  const T reach = solid.hz + culling_margin(solid.hz);
+  return {solid.z - reach, solid.z + reach};
 }
 
 /// Culling bounds for whatever lies within `reach` of a point, along each axis.

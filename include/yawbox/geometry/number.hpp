@@ -15,12 +15,25 @@
 
 namespace yawbox::geometry {
 
+namespace impl {
+
+template <class T, class = void>
+struct LaneType {
+  using Type = T;
+};
 template <class T>
-inline constexpr bool is_double = std::is_same_v<T, double>;
+struct LaneType<T, std::void_t<typename T::Scalar>> {
+  using Type = typename T::Scalar;
+};
+
+}  // namespace impl
 
 /// The type of one lane.
 template <class T>
-using Scalar = std::conditional_t<is_double<T>, double, float>;
+using Scalar = typename impl::LaneType<T>::Type;
+
+template <class T>
+inline constexpr bool is_double = std::is_same_v<Scalar<T>, double>;
 
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
@@ -37,6 +50,17 @@ YAWBOX_GEOMETRY float max(float a, float b) { return a > b ? a : b; }
 YAWBOX_GEOMETRY double min(double a, double b) { return a < b ? a : b; }
 YAWBOX_GEOMETRY double max(double a, double b) { return a > b ? a : b; }
 
+/// `min` and `max` for a `limit` that is not NaN, where the sign of a zero does not matter. Arm has
+/// an instruction for these.
+template <class T>
+YAWBOX_GEOMETRY T at_most(T x, T limit) {
+  return min(x, limit);
+}
+template <class T>
+YAWBOX_GEOMETRY T at_least(T x, T limit) {
+  return max(x, limit);
+}
+
 YAWBOX_GEOMETRY float abs(float x) { return ::fabsf(x); }
 YAWBOX_GEOMETRY float floor(float x) { return ::floorf(x); }
 YAWBOX_GEOMETRY float sqrt(float x) { return ::sqrtf(x); }
@@ -50,8 +74,8 @@ YAWBOX_GEOMETRY float mul_add(float a, float b, float c) { return ::fmaf(a, b, c
 YAWBOX_GEOMETRY double mul_add(double a, double b, double c) { return a * b + c; }
 
 /// Applies a scalar function to each lane, for rare work that has no SIMD form.
-template <class Function>
-YAWBOX_GEOMETRY float map_lanes(float x, Function function) {
+template <class T, class Function>
+YAWBOX_GEOMETRY T map_lanes(T x, Function function) {
   return function(x);
 }
 
@@ -66,6 +90,10 @@ YAWBOX_GEOMETRY To bit_cast(From from) {
 YAWBOX_GEOMETRY float copy_sign(float magnitude, float sign) {
   return ::copysignf(magnitude, sign);
 }
+
+/// `x`, negated if `by` has its sign bit set.
+YAWBOX_GEOMETRY float flip_sign(float x, float by) { return x * ::copysignf(1, by); }
+YAWBOX_GEOMETRY double flip_sign(double x, double by) { return x * ::copysign(1.0, by); }
 
 /// 2^k, for a whole k from -126 to 127. The sum leaves the biased exponent in its low bits.
 YAWBOX_GEOMETRY float power_of_two(float k) {
@@ -105,11 +133,11 @@ YAWBOX_GEOMETRY T nan_unless(Condition condition, T x) {
 
 /// c0 + x (c1 + x (c2 + ...))
 template <class T>
-YAWBOX_GEOMETRY T polynomial(T /*x*/, float constant) {
+YAWBOX_GEOMETRY T polynomial(T /*x*/, Scalar<T> constant) {
   return T(constant);
 }
 template <class T, class... Higher>
-YAWBOX_GEOMETRY T polynomial(T x, float constant, float linear, Higher... higher) {
+YAWBOX_GEOMETRY T polynomial(T x, Scalar<T> constant, Scalar<T> linear, Higher... higher) {
   return mul_add(polynomial(x, linear, higher...), x, T(constant));
 }
 

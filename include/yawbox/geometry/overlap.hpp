@@ -21,9 +21,30 @@ YAWBOX_GEOMETRY RelativePose<T> relative_pose(const Solid<T>& a, const Solid<T>&
   // exactly 0, and the clamp keeps their cosine from exceeding 1.
   const Rotation<T>& from = a.rotation;
   const Rotation<T>& to = b.rotation;
-  const T cos = min(mul_add(from.cos, to.cos, from.sin * to.sin), T(1.0F));
+  const T cos = at_most(mul_add(from.cos, to.cos, from.sin * to.sin), T(1.0F));
   const T sin = cross<T>({from.cos, from.sin}, {to.cos, to.sin});
   return {unrotate<T>({b.x - a.x, b.y - a.y}, from), {cos, sin}};
+}
+
+/// A pose with the same overlap and a rotation of at most a quarter turn. Its divisions are slow,
+/// so a loop gains by working out several of these ahead.
+template <class T>
+struct OverlapPose : RelativePose<T> {
+  T inverse_cos, inverse_sin;
+};
+
+template <class T>
+YAWBOX_GEOMETRY OverlapPose<T> overlap_pose(const RelativePose<T>& pose) {
+  // An edge parallel to a side crosses it far away and not at infinity, which keeps NaN out. A
+  // power of two keeps the results for aligned boxes exact.
+  const T limit(is_double<T> ? 0x1p100F : 0x1p40F);
+  // A half turn leaves B as it is, and a mirror in A's x axis leaves A as it is.
+  const T cos = abs(pose.rotation.cos);
+  const T sin = abs(pose.rotation.sin);
+  const T y = flip_sign(pose.centre.y, pose.rotation.cos * pose.rotation.sin);
+  return {{{pose.centre.x, y}, {cos, sin}},
+          at_most(T(1.0F) / cos, limit),
+          at_most(T(1.0F) / sin, limit)};
 }
 
 /// What the four separating axes tell of two footprints.
@@ -48,43 +69,30 @@ YAWBOX_GEOMETRY Contact<T> contact(const Solid<T>& a, const Solid<T>& b,
 
 namespace impl {
 
-/// Two opposite edges of B: the points p + t `direction` with |t| <= `half_length`, for two p.
+/// A's extent along one of its axes, and how an edge of B crosses it: at `rate`, which is not
+/// negative, for each unit of the edge's length.
 template <class T>
-struct EdgePair {
-  Vector2<T> direction;
-  Vector2<T> inverse;  ///< of each component of `direction`
-  T half_length;
+struct Crossing {
+  T rate;
+  T inverse;
+  T length;  ///< of edge that it takes to cross
 };
 
-/// The integral of clamp(x, -hx, hx) dt over the part of the edge through `p` with |y| <= hy.
+/// An edge of B, as the points at t from `-half_length` to `half_length`, enters A's extent in x
+/// after `gap.x` and that in y after `gap.y`. This is the integral of its depth into the first,
+/// clamped to `width`, over the part of the edge that lies within the second.
 template <class T>
-YAWBOX_GEOMETRY T clamped_edge_integral(const Vector2<T>& p, const EdgePair<T>& edge, T hx, T hy) {
-  const T y_span = hy * abs(edge.inverse.y);
-  const T t0 = clamp(mul_add(-p.y, edge.inverse.y, -y_span), -edge.half_length, edge.half_length);
-  const T t3 = clamp(mul_add(-p.y, edge.inverse.y, y_span), -edge.half_length, edge.half_length);
-  const T x_span = hx * abs(edge.inverse.x);
-  const T t1 = clamp(mul_add(-p.x, edge.inverse.x, -x_span), t0, t3);
-  const T t2 = clamp(mul_add(-p.x, edge.inverse.x, x_span), t0, t3);
-  // The clamped x is constant up to t1, linear up to t2, and constant again.
-  const T x1 = clamp(mul_add(t1, edge.direction.x, p.x), -hx, hx);
-  const T x2 = clamp(mul_add(t2, edge.direction.x, p.x), -hx, hx);
-  const T middle = (t1 + t2) * 0.5F;
-  return mul_add(middle - t0, x1, (t3 - middle) * x2);
-}
-
-/// The integral of clamp(x) dy along the edge at `centre + offset`, and back along its opposite.
-template <class T>
-YAWBOX_GEOMETRY T edge_pair_area(const Vector2<T>& centre, const Vector2<T>& offset,
-                                 const EdgePair<T>& edges, T hx, T hy) {
-  return edges.direction.y * (clamped_edge_integral(centre + offset, edges, hx, hy) -
-                              clamped_edge_integral(centre - offset, edges, hx, hy));
-}
-
-/// An edge parallel to an axis crosses it far away and not at infinity, which keeps NaN out.
-template <class T>
-YAWBOX_GEOMETRY T bounded_inverse(T x) {
-  constexpr auto limit = static_cast<Scalar<T>>(is_double<T> ? 1e30 : 1e12);
-  return clamp(T(1.0F) / x, T(-limit), T(limit));
+YAWBOX_GEOMETRY T depth_integral(const Vector2<T>& gap, const Crossing<T>& x, const Crossing<T>& y,
+                                 T half_length, T width) {
+  const T enters_y = gap.y * y.inverse;
+  const T t0 = at_least(enters_y, -half_length);
+  const T t3 = at_most(enters_y + y.length, half_length);
+  const T enters_x = gap.x * x.inverse;
+  const T t1 = at_most(at_least(enters_x, t0), t3);
+  const T t2 = at_most(at_least(enters_x + x.length, t0), t3);
+  // The clamped depth is 0 up to t1, linear up to t2, and then `width`.
+  const T mean_depth = mul_add(t1 + t2, x.rate * 0.5F, -gap.x);
+  return mul_add(t2 - t1, mean_depth, (t3 - t2) * width);
 }
 
 }  // namespace impl
@@ -94,21 +102,36 @@ YAWBOX_GEOMETRY T bounded_inverse(T x) {
 /// Clamping B's outline into A leaves a closed curve that encloses just the overlap. By Green's
 /// theorem its area is the integral of x dy around it, taken edge by edge.
 template <class T>
-YAWBOX_GEOMETRY T common_area(const Solid<T>& a, const Solid<T>& b, const RelativePose<T>& pose) {
+YAWBOX_GEOMETRY T common_area(const Solid<T>& a, const Solid<T>& b, const OverlapPose<T>& pose) {
   const T cos = pose.rotation.cos;
   const T sin = pose.rotation.sin;
-  const T inverse_cos = impl::bounded_inverse(cos);
-  const T inverse_sin = impl::bounded_inverse(sin);
-  const impl::EdgePair<T> sides{{cos, sin}, {inverse_cos, inverse_sin}, b.hx};
-  const impl::EdgePair<T> ends{{-sin, cos}, {-inverse_sin, inverse_cos}, b.hy};
-  const T area =
-      impl::edge_pair_area<T>(pose.centre, {b.hy * sin, -(b.hy * cos)}, sides, a.hx, a.hy) +
-      impl::edge_pair_area<T>(pose.centre, {b.hx * cos, b.hx * sin}, ends, a.hx, a.hy);
+  const T width = a.hx * 2.0F;
+  const T height = a.hy * 2.0F;
+  // The difference between the edge at `offset` from B's centre and its opposite.
+  const auto edge_pair = [&](const Vector2<T>& gap, const Vector2<T>& offset,
+                             const Vector2<T>& rate, const Vector2<T>& inverse, T half_length)
+      __attribute__((always_inline)) {
+    const impl::Crossing<T> x{rate.x, inverse.x, width * inverse.x};
+    const impl::Crossing<T> y{rate.y, inverse.y, height * inverse.y};
+    return impl::depth_integral(gap - offset, x, y, half_length, width) -
+           impl::depth_integral(gap + offset, x, y, half_length, width);
+  };
+  // Towards +x, B's ends run towards -y, so they are taken in a mirror.
+  const T gap_x = -a.hx - pose.centre.x;
+  const T sides = edge_pair({gap_x, -a.hy - pose.centre.y}, {b.hy * sin, -(b.hy * cos)}, {cos, sin},
+                            {pose.inverse_cos, pose.inverse_sin}, b.hx);
+  const T ends = edge_pair({gap_x, pose.centre.y - a.hy}, {b.hx * cos, -(b.hx * sin)}, {sin, cos},
+                           {pose.inverse_sin, pose.inverse_cos}, b.hy);
+  const T area = mul_add(sides, sin, ends * cos);
 
   const Contact<T> state = contact(a, b, pose);
   const T smaller = min(footprint_area(a), footprint_area(b));
   return select(state.overlap, select(state.a_within_b, smaller, clamp(area, T(0.0F), smaller)),
                 T(0.0F));
+}
+template <class T>
+YAWBOX_GEOMETRY T common_area(const Solid<T>& a, const Solid<T>& b, const RelativePose<T>& pose) {
+  return common_area(a, b, overlap_pose(pose));
 }
 
 /// The length common to two intervals, from the offset of their centres and their half lengths.

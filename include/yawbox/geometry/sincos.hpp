@@ -75,30 +75,75 @@ YAWBOX_GEOMETRY Rotation<T> small_rotation(T head, T tail) {
           head + mul_add(square * head, odd, tail * leading)};
 }
 
-}  // namespace impl
-
-/// Cosine and sine. In float32 both are within 1 ulp for every finite angle; others give NaN.
+/// `small` turned on by a whole number of `quarters`.
 template <class T>
-YAWBOX_GEOMETRY Rotation<T> sincos(T angle) {
-  impl::ReducedAngle<T> reduced = impl::reduce_angle(angle);
-  const auto is_large = abs(angle) >= T(impl::large_angle) && is_finite(angle);
-  if (__builtin_expect(any(is_large), false)) {
-    const auto part = [&](float impl::ReducedAngle<float>::*member) {
-      return map_lanes(angle, [=](float x) { return impl::reduce_large_angle(x).*member; });
-    };
-    using Parts = impl::ReducedAngle<float>;
-    reduced = {select(is_large, part(&Parts::quarters), reduced.quarters),
-               select(is_large, part(&Parts::head), reduced.head),
-               select(is_large, part(&Parts::tail), reduced.tail)};
-  }
-  const Rotation<T> small = impl::small_rotation(reduced.head, reduced.tail);
-  const T quadrant = mul_add(floor(reduced.quarters * 0.25F), T(-4.0F), reduced.quarters);
+YAWBOX_GEOMETRY Rotation<T> add_quarters(const Rotation<T>& small, T quarters) {
+  const T quadrant = mul_add(floor(quarters * 0.25F), T(-4.0F), quarters);
   const auto is_odd = abs(quadrant - 2.0F) == T(1.0F);
   const T cos = select(is_odd, -small.sin, small.cos);
   const T sin = select(is_odd, small.cos, small.sin);
   const auto is_opposite = quadrant >= T(2.0F);
   return {select(is_opposite, -cos, cos), select(is_opposite, -sin, sin)};
 }
-YAWBOX_GEOMETRY Rotation<double> sincos(double angle) { return {::cos(angle), ::sin(angle)}; }
+
+template <class T>
+YAWBOX_GEOMETRY Rotation<T> float_sincos(T angle) {
+  ReducedAngle<T> reduced = reduce_angle(angle);
+  const auto is_large = abs(angle) >= T(large_angle) && is_finite(angle);
+  if (__builtin_expect(any(is_large), false)) {
+    using Parts = ReducedAngle<float>;
+    const auto part = [&](float Parts::*member) {
+      return map_lanes(angle, [=](float x) { return reduce_large_angle(x).*member; });
+    };
+    reduced = {select(is_large, part(&Parts::quarters), reduced.quarters),
+               select(is_large, part(&Parts::head), reduced.head),
+               select(is_large, part(&Parts::tail), reduced.tail)};
+  }
+  return add_quarters(small_rotation(reduced.head, reduced.tail), reduced.quarters);
+}
+
+/// The same steps with no fused operation, and with Taylor's series. Large angles go to the C
+/// library.
+template <class T>
+YAWBOX_GEOMETRY Rotation<T> double_sincos(T angle) {
+  // The first two parts of pi/2 have 33 bits, so their products are exact.
+  const T quarters = floor(angle * (2 / pi) + 0.5);
+  const T rest = angle - quarters * 0x1.921fb544p0;
+  const T middle = quarters * 0x1.0b4611a6p-34;
+  const T rough = rest - middle;
+  const T last = ((rest - rough) - middle) - quarters * 0x1.3198a2e037073p-69;
+  const T head = rough + last;
+  const T tail = (rough - head) + last;
+
+  const T square = head * head;
+  const T odd = polynomial(square, -1 / 6.0, 1 / 120.0, -1 / 5040.0, 1 / 362880.0, -1 / 39916800.0,
+                           1 / 6227020800.0, -1 / 1307674368000.0, 1 / 355687428096000.0);
+  const T even = polynomial(square, 1 / 24.0, -1 / 720.0, 1 / 40320.0, -1 / 3628800.0,
+                            1 / 479001600.0, -1 / 87178291200.0, 1 / 20922789888000.0);
+  const T half_square = square * 0.5;
+  const T leading = T(1.0) - half_square;
+  const T leading_error = (T(1.0) - leading) - half_square;
+  const Rotation<T> rotation =
+      add_quarters<T>({leading + (square * square * even + (leading_error - head * tail)),
+                       head + (square * head * odd + tail * leading)},
+                      quarters);
+
+  const auto is_large = abs(angle) >= T(large_angle);
+  if (__builtin_expect(!any(is_large), true)) return rotation;
+  return {select(is_large, map_lanes(angle, [](double x) { return ::cos(x); }), rotation.cos),
+          select(is_large, map_lanes(angle, [](double x) { return ::sin(x); }), rotation.sin)};
+}
+
+}  // namespace impl
+
+/// Cosine and sine. Both are within 1 ulp for every finite angle; others give NaN.
+template <class T>
+YAWBOX_GEOMETRY Rotation<T> sincos(T angle) {
+  if constexpr (is_double<T>) {
+    return impl::double_sincos(angle);
+  } else {
+    return impl::float_sincos(angle);
+  }
+}
 
 }  // namespace yawbox::geometry

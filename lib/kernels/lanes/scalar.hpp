@@ -5,17 +5,13 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "kernels/lanes/real.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::kernels {
 namespace {
 
-#ifdef YAWBOX_DOUBLE
-using Real = double;
-#else
-using Real = float;
-#endif
 using Lanes = Real;
 using RawLanes = Real;
 using LaneBits = std::uint32_t;
@@ -32,7 +28,7 @@ YAWBOX_INLINE LaneBits low_bits(Lanes x) {
 
 YAWBOX_INLINE Lanes from_bits(LaneBits x) { return geometry::bit_cast<float>(x); }
 YAWBOX_INLINE std::uint32_t first_lane(LaneBits x) { return x; }
-YAWBOX_INLINE Mask top_bit(LaneBits x) { return x >> 31 != 0; }
+YAWBOX_INLINE std::uint32_t top_bits(LaneBits x) { return x >> 31; }
 
 YAWBOX_INLINE Lanes keep_if(Mask mask, Lanes x) { return mask ? x : 0; }
 YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) { return counts + bits(mask); }
