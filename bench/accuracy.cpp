@@ -52,6 +52,8 @@ int main() try {
   report("exp", geometry::exp<float>, std::exp, 1e-3F, 110);
   report("log", geometry::log<float>, std::log, 1e-3F, 1e3F);
   std::printf("| atan2 | %.3f | 200 million seeded pairs |\n", test::worst_atan2_ulps(200000000));
+  std::printf("| sine and cosine in double | %.3f | 30 million seeded angles |\n",
+              test::worst_double_sincos_ulps(10000000));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

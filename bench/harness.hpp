@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace yawbox::bench {
 
@@ -21,6 +23,24 @@ struct Target {
 inline Target faster(double factor) { return {Target::faster, factor}; }
 /// At most `factor` times the peer's time.
 inline Target within(double factor) { return {Target::within, factor}; }
+
+/// Several inputs of one kind, which calls take in turn, so that the branch predictor learns none.
+template <class Input>
+class Rotation {
+ public:
+  /// `make(seed)` gives an input. Large ones need fewer: one alone is too long to learn.
+  template <class Make>
+  explicit Rotation(const Make& make, std::uint64_t count = 8) {
+    for (std::uint64_t seed = 1; seed <= count; ++seed) inputs_.push_back(make(seed));
+  }
+
+  const Input& next() { return inputs_[turn_++ % inputs_.size()]; }
+  const Input& first() const { return inputs_.front(); }
+
+ private:
+  std::vector<Input> inputs_;
+  std::size_t turn_ = 0;
+};
 
 /// Prints the head of a Markdown table.
 void start_table(const std::string& title);
