@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 #include <numeric>
 #include <vector>
 
@@ -13,6 +14,7 @@
 #include "support/networks.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/cuda/cuda.hpp"
+#include "yawbox/presets.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -214,6 +216,17 @@ void count_points(const Device& gpu) {
   require_agreement(counts.download() == expected, "count points");
 }
 
+template <class Queue>
+double seconds_as_graph(const Device& gpu, const Queue& queue) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  check(cudaStreamBeginCapture(gpu.workspace.stream, cudaStreamCaptureModeGlobal));
+  queue();
+  check(cudaStreamEndCapture(gpu.workspace.stream, &graph));
+  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  return gpu.median_seconds([&] { check(cudaGraphLaunch(replay, gpu.workspace.stream)); });
+}
+
 void anchor_head(const Device& gpu) {
   const AnchorHead head = pointpillars_kitti();
   const test::AnchorOutputs outputs = test::street_outputs(head, 30, 2000, 1);
@@ -225,21 +238,57 @@ void anchor_head(const Device& gpu) {
   Integers labels(500);
   Integers sources(500);
   Integers count(1);
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  check(cudaStreamBeginCapture(gpu.workspace.stream, cudaStreamCaptureModeGlobal));
-  cuda::decode_anchor_head(head, {logits.view(), residuals.view(), directions.view()},
-                           {boxes, scores, labels, sources}, count, gpu.workspace);
-  check(cudaStreamEndCapture(gpu.workspace.stream, &graph));
-  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
   beside_goal("anchor head, 321,408 anchors, as a graph",
-              gpu.median_seconds([&] { check(cudaGraphLaunch(replay, gpu.workspace.stream)); }),
+              seconds_as_graph(gpu,
+                               [&] {
+                                 cuda::decode_anchor_head(
+                                     head, {logits.view(), residuals.view(), directions.view()},
+                                     {boxes, scores, labels, sources}, count, gpu.workspace);
+                               }),
               80e-6);
   std::vector<std::int32_t> found = sources.download();
   found.resize(count.download()[0]);
   require_agreement(
       found == test::plain_anchor_head(head, test::head_anchors(head), outputs).sources,
       "anchor head");
+}
+
+void centerpoint(const Device& gpu) {
+  const HeatmapModel model = presets::openpcdet_centerpoint_nuscenes();
+  const std::vector<test::HeatmapOutputs> outputs = test::street_outputs(model, 60, 1);
+  std::deque<Floats> memory;
+  const auto upload = [&](const Table<float>& table) {
+    return memory.emplace_back(table.view()).view();
+  };
+  std::vector<cuda::HeatmapTensors> tensors;
+  std::vector<HeatmapTensors> host_tensors;
+  for (const test::HeatmapOutputs& o : outputs) {
+    tensors.push_back({upload(o.class_logits), upload(o.offset), upload(o.z), upload(o.log_sides),
+                       upload(o.rotation), upload(o.velocity)});
+    host_tensors.push_back(test::tensors_of(o));
+  }
+  const std::int64_t room = sizes_of(model).max_detections;
+  Floats boxes(room, 9);
+  Floats scores(room);
+  Integers labels(room);
+  Integers sources(room);
+  Integers count(1);
+  test::Found expected(room, 9);
+  std::int64_t expected_count = 0;
+  Workspace cpu;
+  const double time = seconds_as_graph(gpu, [&] {
+    cuda::decode_model(model, tensors, {boxes, scores, labels, sources}, count, gpu.workspace);
+  });
+  // With nothing queued between them, the stream's two events time the host.
+  const double cpu_time = gpu.median_seconds([&] {
+    check(cudaStreamSynchronize(gpu.workspace.stream));
+    expected_count = decode_model(model, host_tensors, expected.views(), cpu);
+  });
+  report("CenterPoint, six tasks on 180² cells, as a graph", time, "one CPU core", cpu_time, {});
+  expected.keep_first(expected_count);
+  std::vector<std::int32_t> found = sources.download();
+  found.resize(count.download()[0]);
+  require_agreement(found == expected.sources, "CenterPoint");
 }
 
 }  // namespace
@@ -258,6 +307,7 @@ int main() try {
   nms(gpu, 100000, 0.7F, "rotated NMS, street(100,000) at 0.7", 1e-3);
   count_points(gpu);
   anchor_head(gpu);
+  centerpoint(gpu);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "boxes/scratch.hpp"
 #include "core/groups.hpp"
@@ -21,6 +22,26 @@ using detail::Scratch;
 using std::int32_t;
 using std::int64_t;
 
+/// Up to here, counting each box's betters in SIMD is quicker than a radix sort's four histograms.
+constexpr int32_t few_boxes = 160;
+
+/// The stable order of a few items, with no branch on their keys.
+void order_by_counting(const Keyed<std::uint32_t>* items, int32_t count, int32_t* order) {
+  constexpr int32_t block = 16;  // whole vectors, so that no loop has a remainder
+  const int32_t padded = (count + block - 1) / block * block;
+  int32_t keys[few_boxes] = {};
+  int32_t betters[few_boxes] = {};
+  for (int32_t i = 0; i < count; ++i) keys[i] = static_cast<int32_t>(items[i].key ^ 0x80000000U);
+  for (int32_t first = 0; first < padded; first += block) {
+    for (int32_t other = 0; other < count; ++other) {
+      for (int32_t i = first; i < first + block; ++i) betters[i] += keys[other] < keys[i] ? 1 : 0;
+    }
+  }
+  // Equal keys have the same betters, and take the next free places in turn.
+  int32_t taken[few_boxes] = {};
+  for (int32_t i = 0; i < count; ++i) order[betters[i] + taken[betters[i]]++] = items[i].index;
+}
+
 /// Lists the rows that take part, best first, and returns their number.
 template <class T>
 int64_t order_by_score(const geometry::Solid<T>* solids, View<const T> scores, int32_t* order,
@@ -32,6 +53,12 @@ int64_t order_by_score(const geometry::Solid<T>* solids, View<const T> scores, i
     const T score = scores(row);
     if (geometry::is_valid(solids[row]) && !std::isnan(score))
       items[count++] = {detail::descending_key(score), row};
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    if (count <= few_boxes) {
+      order_by_counting(items, static_cast<int32_t>(count), order);
+      return count;
+    }
   }
   detail::radix_sort(items, count, workspace);
   for (int64_t i = 0; i < count; ++i) order[i] = items[i].index;

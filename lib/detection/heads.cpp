@@ -113,7 +113,7 @@ void shortlist_units(const Job& job, Shortlist& shortlist, Workspace& workspace)
   auto* units = scratch.take<int32_t>(unit_list_size);
   float least_score = head.least_threshold;
   kernels::LogitFloor floor = logit_floor(least_score);
-  const int64_t step = kernels::max_scanned_units / head.units_per_row;
+  const int64_t step = kernels::max_scanned_units / head.units_per_row.value;
   for (int64_t row = 0; row < head.logits.rows(); row += step) {
     if (shortlist.cutoff() > least_score) floor = logit_floor(least_score = shortlist.cutoff());
     const int64_t count =

@@ -311,8 +311,8 @@ HeadJob<DecodeHeatmap> decode_head(const Arguments& check, const HeatmapHead& co
     spread_shares(check, "iou_rectifiers", "an IoU rectifier", config.iou_rectifiers, head.classes,
                   head.rectifiers.of);
   }
-  spread_sizes(check, "min_rotation_norms", config.min_rotation_norms, head.classes, 0,
-               job.min_rotation_norms);
+  job.has_min_rotation_norms = spread_sizes(check, "min_rotation_norms", config.min_rotation_norms,
+                                            head.classes, 0, job.min_rotation_norms);
   set_bands(check, config.distance_bands, job);
   return {job, thinning};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/arguments.hpp"
+#include "jobs/divisor.hpp"
 #include "yawbox/geometry/codecs.hpp"
 #include "yawbox/heads.hpp"
 
@@ -22,8 +23,8 @@ struct PerClass {
 struct Head {
   Tensor logits;
   std::int32_t classes;
-  std::int32_t units_per_row;
-  std::int32_t logits_per_unit;
+  Divisor units_per_row;
+  Divisor logits_per_unit;
   /// Whether a row's units are its classes. They then share the row's box, and it is their source.
   bool unit_is_class;
   /// Whether a unit goes on to NMS under each of its classes that passes.
@@ -104,7 +105,7 @@ struct DecodeAnchors {
   float direction_offset;
   geometry::GridAxis x, y;
   /// A unit is `major x minor_count + minor`. One of the two is its cell, and the other its shape.
-  std::int32_t minor_count;
+  Divisor minor_count;
   bool is_type_major;
   geometry::Box<float> shapes[max_anchors_per_cell];
 };
@@ -112,12 +113,13 @@ struct DecodeAnchors {
 struct DecodeHeatmap {
   Head head;
   Tensor offset, z, log_sides, rotation;
-  std::int32_t columns;
+  Divisor columns;
   geometry::Vector2<float> cell_size, origin;
   std::int32_t cos_channel;
   bool legacy_axes;
   geometry::Vector3<float> lowest, highest;  ///< centre
   bool range_after_pre_max;
+  bool has_min_rotation_norms;
   PerClass<float> min_rotation_norms;
   std::int32_t band_count;
   float band_ends[max_distance_bands];

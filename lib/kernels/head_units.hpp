@@ -60,11 +60,11 @@ YAWBOX_INLINE Lanes by_label(const float* list, Lanes labels) {
 }
 
 YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pack) {
-  const Channels logits(head.logits, pack, head.logits_per_unit);
+  const Channels logits(head.logits, pack, head.logits_per_unit.value);
   Lanes best(-infinity);
   Lanes labels(0);
   Mask is_number = best == Lanes(-infinity);
-  for (int32_t label = 0; label < head.logits_per_unit; ++label) {
+  for (int32_t label = 0; label < head.logits_per_unit.value; ++label) {
     const Lanes logit = logits[label];
     is_number = is_number && logit >= Lanes(-infinity);
     labels = select(logit > best, Lanes(static_cast<float>(label)), labels);
@@ -82,7 +82,7 @@ YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pac
 YAWBOX_INLINE Lanes final_scores(const jobs::Head& head, const UnitPack& pack, Lanes labels) {
   const Lanes logits = make_lanes([&](int k) {
     const int32_t own = head.unit_is_class ? 0 : static_cast<int32_t>(lane(labels, k));
-    return head.logits(pack.rows[k], pack.slots[k] * head.logits_per_unit + own);
+    return head.logits(pack.rows[k], pack.slots[k] * head.logits_per_unit.value + own);
   });
   Lanes scores = sigmoid(logits);
   const Mask passes = is_finite(logits) && scores >= by_label(head.thresholds.of, labels);
@@ -102,13 +102,17 @@ YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeAnchors& job, const UnitP
                                      const UnitScores& /*scored*/) {
   const Channels t(job.residuals, pack, job.head.extras_step);
   const Residuals<Lanes> r{t[0], t[1], t[2], t[3], t[4], t[5], t[6]};
-  const auto major = [&](int k) { return pack.units[k] / job.minor_count; };
-  const auto minor = [&](int k) { return pack.units[k] % job.minor_count; };
-  const auto cell = [&](int k) { return job.is_type_major ? minor(k) : major(k); };
-  const auto shape = [&](int k) -> const Box<float>& {
-    return job.shapes[job.is_type_major ? major(k) : minor(k)];
-  };
-  const Box<Lanes> anchors = anchors_at(job.x, job.y, cell, shape);
+  int32_t majors[width];
+  int32_t minors[width];
+  for (int k = 0; k < width; ++k) {
+    majors[k] = pack.units[k] / job.minor_count;
+    minors[k] = pack.units[k] % job.minor_count;
+  }
+  const int32_t* cells = job.is_type_major ? minors : majors;
+  const int32_t* types = job.is_type_major ? majors : minors;
+  const Box<Lanes> anchors = anchors_at(
+      job.x, job.y, [=](int k) { return cells[k]; },
+      [&](int k) -> const Box<float>& { return job.shapes[types[k]]; });
   Box<Lanes> box = decode_residuals(r, anchors);
   if (job.angle_by_sincos) {
     const Rotation<Lanes> difference{r.yaw, t[7]};
@@ -146,11 +150,15 @@ YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeHeatmap& job, const UnitP
                                 Channels(job.z, pack)[0],
                                 {sides[0], sides[1], sides[2]},
                                 {rotation[job.cos_channel], rotation[1 - job.cos_channel]}};
-  const auto column = [&](int k) { return static_cast<float>(pack.rows[k] % job.columns); };
-  const auto row = [&](int k) { return static_cast<float>(int32_t{pack.rows[k] / job.columns}); };
+  Real columns[width];
+  Real rows[width];
+  for (int k = 0; k < width; ++k) {
+    columns[k] = static_cast<float>(pack.rows[k] % job.columns);
+    rows[k] = static_cast<float>(int32_t{pack.rows[k] / job.columns});
+  }
   Box<Lanes> box =
-      decode_cell<Lanes>(p, {make_lanes(column), make_lanes(row)},
-                         {job.cell_size.x, job.cell_size.y}, {job.origin.x, job.origin.y});
+      decode_cell<Lanes>(p, {load(columns), load(rows)}, {job.cell_size.x, job.cell_size.y},
+                         {job.origin.x, job.origin.y});
   const auto is_within = [](Lanes x, float low, float high) {
     return x >= Lanes(low) && x <= Lanes(high);
   };
@@ -158,9 +166,11 @@ YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeHeatmap& job, const UnitP
                            is_within(box.y, job.lowest.y, job.highest.y) &&
                            is_within(box.z, job.lowest.z, job.highest.z);
   Mask passes = is_valid(box) && is_finite(p.log_sides.x) && is_finite(p.log_sides.y) &&
-                is_finite(p.log_sides.z) &&
-                geometry::impl::diagonal(p.rotation.cos, p.rotation.sin) >=
-                    by_label(job.min_rotation_norms.of, scored.labels);
+                is_finite(p.log_sides.z);
+  if (job.has_min_rotation_norms) {
+    passes = passes && geometry::impl::diagonal(p.rotation.cos, p.rotation.sin) >=
+                           by_label(job.min_rotation_norms.of, scored.labels);
+  }
   if (job.band_count != 0) passes = passes && passes_band(job, box, scored);
   if (job.head.iou.cols() != 0) passes = passes && is_finite(Channels(job.head.iou, pack)[0]);
   if (!job.range_after_pre_max) passes = passes && is_in_range;

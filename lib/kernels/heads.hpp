@@ -69,8 +69,8 @@ YAWBOX_INLINE void scan_logits(const Tensor& logits, int64_t first_row, int64_t 
   const int64_t shortest = width * real_size / size;
   const bool has_packed_rows = bytes.col_stride() == size;
   if (has_packed_rows && bytes.row_stride() == cols * size && rows * cols >= shortest) {
-    const auto divisor = static_cast<uint32_t>(cols);
-    scan(bytes.address(0), rows * cols, [&](uint32_t i) { hit(i / divisor, i % divisor); });
+    const jobs::Divisor divisor(static_cast<int32_t>(cols));
+    scan(bytes.address(0), rows * cols, [&](int32_t i) { hit(i / divisor, i % divisor); });
   } else if (bytes.row_stride() == size && rows >= shortest) {
     for (int64_t col = 0; col < cols; ++col)
       scan(bytes.address(0, col), rows, [&](int64_t row) { hit(row, col); });
@@ -90,9 +90,9 @@ inline int64_t list_units(const jobs::Head& head, int64_t first_row, int64_t row
                           const LogitFloor& floor, int32_t* units) {
   // Flags put the units in order whatever the layout.
   std::uint64_t flags[max_scanned_units / 64] = {};
-  const auto per_row = static_cast<uint32_t>(head.units_per_row);
-  const auto per_unit = static_cast<uint32_t>(head.logits_per_unit);
-  scan_logits(head.logits, first_row, rows, floor, [&](uint32_t row, uint32_t col) {
+  const auto per_row = static_cast<uint32_t>(head.units_per_row.value);
+  const jobs::Divisor per_unit = head.logits_per_unit;
+  scan_logits(head.logits, first_row, rows, floor, [&](int32_t row, int32_t col) {
     const uint32_t unit = row * per_row + col / per_unit;
     flags[unit / 64] |= std::uint64_t{1} << unit % 64;
   });

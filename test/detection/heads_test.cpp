@@ -2,11 +2,13 @@
 
 #include <deque>
 
+#include "jobs/divisor.hpp"
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/head_trials.hpp"
 #include "yawbox/angles.hpp"
+#include "yawbox/eigen/heads.hpp"
 #include "yawbox/geometry/codecs.hpp"
 #include "yawbox/presets.hpp"
 
@@ -138,6 +140,7 @@ TEST_CASE("A cosine and a sine are never taken for a yaw and a velocity") {
         "decode_anchor_head: residuals must have 1 x 9 channels, but has 10");
   head.angle_by_sincos = true;
   CHECK(is_near(detect(head, outputs, 9).boxes, {0, 0, -1, 4, 3, 1.5, pi / 2, 5, 6}));
+  CHECK(decode_anchor_head(head, tensors_of(outputs)).boxes(0, 8) == 6);
 }
 
 TEST_CASE("A rectified score is the weighted geometric mean, also at the ends") {
@@ -184,6 +187,9 @@ TEMPLATE_TEST_CASE("A model joins its heads, within the sizes that it states", "
               [&] { count = decode_model(trial.model, tensors, found.views(), workspace); }) == 0);
     found.keep_first(count);
     CHECK((found == trial.expected()));
+    const Detections arrays = decode_model(trial.model, tensors);
+    CHECK(std::vector<float>(arrays.boxes.data(), arrays.boxes.data() + arrays.boxes.size()) ==
+          found.boxes.values);
   }
 }
 
@@ -296,6 +302,20 @@ TEST_CASE("With every anchor above the threshold, memory follows the caps") {
           }) == 0);
     CHECK(count == 500);
   }
+}
+
+TEST_CASE("A divisor is exact around its first and last multiples") {
+  constexpr std::int32_t most = std::numeric_limits<std::int32_t>::max();
+  Random random(1);
+  int wrong = 0;
+  for (int trial = 1; trial < 20000; ++trial) {
+    const std::int32_t value = trial < 5000 ? trial : trial == 5000 ? most : 1 + random.below(most);
+    const jobs::Divisor divisor(value);
+    const std::int32_t last = most / value * value;
+    for (const std::int32_t index : {0, value - 1, value, last - 1, last, most})
+      wrong += index / divisor == index / value && index % divisor == index % value ? 0 : 1;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("Every float16 converts exactly") {
