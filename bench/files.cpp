@@ -39,7 +39,7 @@ std::string point_bytes(std::int64_t count, const std::string& more) {
   std::string bytes;
   for (std::int64_t row = 0; row < count; ++row) {
     for (int axis = 0; axis < 3; ++axis) {
-      const T value = points(row, axis);
+      const T value = points.values[row * points.cols + axis];
       bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
     }
     bytes += more;

@@ -68,6 +68,17 @@ bool may_name_frames(const TextColumn& column, RowKind kind) {
   return name.place_in(sequence_names) || name.place_in(usual_names("frame"));
 }
 
+/// `frame` is what the file calls its frame, if it has one.
+[[noreturn]] void fail_doubtful(const std::string& name, RowKind kind, const std::string& column,
+                                const std::string& frame) {
+  const std::string rows = kind == RowKind::boxes ? "boxes" : "points";
+  const std::string which =
+      frame.empty() ? "has no frame column, but its " + rows : rows + " of one " + quote(frame);
+  throw Error(name + ": " + which + " differ in " + quote(column) +
+              "; give --columns frame=" + column + (frame.empty() ? "" : '+' + frame) +
+              " to keep them apart, or --columns frame=" + frame + " to take them together");
+}
+
 }  // namespace
 
 ColumnNames names_of(const Columns& columns) {
@@ -121,17 +132,8 @@ void name_frames(Columns& columns, RowKind kind, const std::string& name, Readin
     const TextColumn& column = columns[k];
     if (&column == frames || is_chosen(given[k], reading.options.columns)) continue;
     if (!may_name_frames(column, kind) || !splits(column, frames)) continue;
-    const std::string rows = kind == RowKind::boxes ? "boxes" : "points";
-    const std::string& own = column.name();
-    if (frames == nullptr) {
-      throw Error(name + ": has no frame column, but its " + rows + " differ in " + quote(own) +
-                  "; give --columns frame=" + own +
-                  " to keep them apart, or --columns frame= to take them together");
-    }
-    const std::string& frame = given[frames - columns.data()].text;
-    throw Error(name + ": " + rows + " of one " + quote(frame) + " differ in " + quote(own) +
-                "; give --columns frame=" + own + '+' + frame +
-                " to keep them apart, or --columns frame=" + frame + " to take them together");
+    fail_doubtful(name, kind, column.name(),
+                  frames != nullptr ? given[frames - columns.data()].text : "");
   }
 }
 
