@@ -153,6 +153,10 @@ struct RangeBand {
   std::vector<ClassEvaluation> classes;
 };
 
+/// Whether most boxes lie too far from the origin for that to be a sensor, and for bands up to
+/// `last_edge` to mean anything.
+YAWBOX_API bool seem_map_coordinates(View<const double> boxes, double last_edge);
+
 /// Scores bands of range that meet at `edges`, which are finite, above 0 and rising. `record` is
 /// what `box_matches` made of these boxes. A prediction whose IoU exceeds the threshold goes into
 /// the band of its box of the truth, so every verdict stands and the bands' counts add up to the

@@ -11,6 +11,7 @@
 
 #include "yawbox/ascii.hpp"
 #include "yawbox/attributes.hpp"
+#include "yawbox/mistakes.hpp"
 
 namespace yawbox {
 
@@ -85,7 +86,8 @@ struct KittiReport {
   std::int64_t frames = 0;
   /// Car, Pedestrian and Cyclist.
   std::array<KittiClassReport, 3> classes;
-  /// For the user: why a metric is absent, why no label counts, and what was left out.
+  /// For the user: why a metric is absent, why no label counts, what was left out, and
+  /// conventions that seem mixed up. One about a single class starts with its name and a colon.
   std::vector<std::string> notes;
 };
 
@@ -109,5 +111,15 @@ class YAWBOX_API KittiEvaluator {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// The mean of each score over those of `classes` that have labels. A class that lacks the score
+/// counts as 0. `min_overlap` is NaN, since the classes differ in it.
+YAWBOX_API std::vector<KittiScore> kitti_means(const std::vector<KittiClassReport>& classes);
+
+/// One frame's misses and false alarms of the three classes, at the official overlaps and a
+/// position in `kitti_difficulties`, whatever their scores. Their `closest` is an IoU.
+YAWBOX_API std::vector<Mistake> kitti_mistakes(const std::vector<KittiObject>& labels,
+                                               const std::vector<KittiObject>& detections,
+                                               KittiMetric metric, int difficulty);
 
 }  // namespace yawbox

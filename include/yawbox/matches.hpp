@@ -50,6 +50,8 @@ struct MatchOptions {
 /// A distance in metres as a number that serves like an IoU: it is 1 at best, and falls towards 0.
 /// With the threshold `closeness(2)`, a hit is less than 2 m from its box.
 inline double closeness(double distance) { return 1 / (1 + distance); }
+/// The way back. A closeness of 0 stands for a pair that is out of reach, and gives infinity.
+inline double distance_of(double closeness) { return 1 / closeness - 1; }
 
 /// All that average precision needs to know of a batch, at any IoU threshold. Predictions are in
 /// order of scene id, and otherwise of input; the ground truth keeps its order. Boxes are

@@ -5,6 +5,8 @@ library_sources += files(
   'hit_errors.cpp',
   'kitti/evaluator.cpp',
   'kitti/matching.cpp',
+  'kitti/means.cpp',
+  'kitti/mistakes.cpp',
   'matches.cpp',
   'nuscenes/data_set.cpp',
   'nuscenes/curves.cpp',

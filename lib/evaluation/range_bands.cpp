@@ -83,6 +83,16 @@ std::vector<RangeBand> evaluate(BoxMatches<T>& record, View<const T> pred_boxes,
 
 }  // namespace
 
+bool seem_map_coordinates(View<const double> boxes, double last_edge) {
+  Arguments("seem_map_coordinates").boxes("boxes", boxes);
+  constexpr double sensor_reach = 300;  // metres; few LiDARs see further, and none most boxes there
+  const double limit = std::max(sensor_reach, 2 * last_edge);
+  int64_t far = 0;
+  for (int64_t row = 0; row < boxes.rows(); ++row)
+    far += std::hypot(boxes(row, 0), boxes(row, 1)) > limit;
+  return 2 * far > boxes.rows();
+}
+
 std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record, View<const float> pred_boxes,
                                             View<const float> target_boxes,
                                             const std::vector<double>& edges,

@@ -75,9 +75,10 @@ class Evaluation : public Terminal {
           "b,bus,60,0,1,3,2,2,0,0.5\n");
   }
 
-  /// The rows below the header.
+  /// The rows below the header, without the hits' errors.
   std::string box_scores(const std::string& options) const {
-    const Outcome outcome = run("yawbox eval boxes truth.csv found.csv --format csv " + options);
+    const Outcome outcome =
+        run("yawbox eval boxes truth.csv found.csv --format csv " + options + " | cut -d, -f1-10");
     return outcome.err + outcome.out.substr(outcome.out.find('\n') + 1);
   }
 };
@@ -176,14 +177,71 @@ TEST_CASE_METHOD(Evaluation, "eval kitti names what is wrong with its files") {
   check_fails(kitti_csv, 1, "results/000001.txt and results/1.txt are the same frame");
 }
 
+TEST_CASE_METHOD(Evaluation, "eval kitti takes a mean, lists its errors, compares and gates") {
+  write_cars(80, 40);
+  // A pedestrian that is never detected, a van, and detections that are false, neutral and too low.
+  const auto add = [&](const std::string& name, const std::string& lines) {
+    write(name, read(name) + lines);
+  };
+  add("label_2/000001.txt",
+      "Pedestrian 0 0 0 300 100 320 160 1.7 0.6 0.8 9 1.5 20 0\n"
+      "Van 0 0 0 500 100 600 160 2 2 5 20 1.5 20 0\n");
+  add("results/000001.txt",
+      "Car 0 0 0 700 100 800 160 1.5 1.75 4 30 1.5 20 0 0.01\n"
+      "Car 0 0 0 500 100 600 160 2 2 5 20 1.5 20 0 0.01\n"
+      "Car 0 0 0 900 100 920 110 1.5 1.75 4 40 1.5 20 0 0.01\n");
+  const std::string command = "yawbox eval kitti label_2 results ";
+  CHECK(contains(run(command + "--errors errors.csv | tr -s ' '").out,
+                 " 3d higher 25.00 25.00 25.00 "));
+  const std::vector<std::string> errors = split(read("errors.csv"), '\n');
+  REQUIRE(errors.size() == 43);
+  CHECK(contains(errors[1], "000001,2,miss,Pedestrian,,0,1,20,-9,"));
+  CHECK(contains(errors[2], "000001,2,false_alarm,Car,0.01,0,1,20,-30,"));
+  CHECK(contains(run(kitti_csv + " --classes car").out, "mean,3d,higher,40,50.000000,"));
+  CHECK(run(command + "--classes car").err.find("Cyclist:") == std::string::npos);
+  CHECK(
+      contains(run(command + "label_2 | tr -s ' '").out, "Car/3d/moderate 50.00 100.00 +50.00\n"));
+  CHECK(run(command + "--fail-under 25,car/bev/hard=50").status == 0);
+  CHECK(run(command + "--fail-under 26").status == 3);
+  CHECK(run(command + "--fail-under Pedestrian/3d/easy=1").status == 3);
+  check_fails(command + "--fail-under 0.7", 2, "is in percent");
+  check_fails(command + "--classes Van", 2, "takes Car, Pedestrian and Cyclist");
+#ifdef YAWBOX_HAS_JSON
+  CHECK(
+      contains(run(command + "--format json | tr -d ' \\n'").out,
+               R"({"class":"Car","metric":"3d","min_overlap":0.7,"recall_points":40,"easy":50,)"));
+#endif
+}
+
+TEST_CASE_METHOD(Evaluation, "eval boxes matches by distance, compares and gates") {
+  write_tables();
+  CHECK(contains(box_scores("--mode distance -t car=1 --errors errors.csv"), ",4,2,2,2\n"));
+  CHECK(contains(read("errors.csv"), "b,3,miss,Car,,1,3,40,0,0,3,2,2,0\nb,3,miss,Car,,,4,50,"));
+  CHECK(contains(box_scores("--mode distance"), "Bus,all,2,100,100,100,1,1,0,0\nCar,all,2,62.5,"));
+  const std::string command = "yawbox eval boxes truth.csv found.csv ";
+  const Outcome both = run(command + "truth.csv --errors errors.csv --fail-under 21 | tr -s ' '");
+  CHECK(contains(both.out, "score found.csv truth.csv difference\nmean 20.83 100.00 +79.17\n"));
+  CHECK(contains(both.err, "found.csv: mean is 20.83"));
+  CHECK(contains(read("errors.csv"), ",found.csv\n"));
+#ifdef YAWBOX_HAS_JSON
+  CHECK(contains(run(command + "--format json").out, "\"position_error\": 0.125,"));
+#endif
+  write("truth.csv", "x,y,z,dx,dy,dz,yaw,score\n650,1600,0,4,2,2,0,\n");
+  CHECK(run("yawbox eval boxes truth.csv truth.csv").status == 0);
+  check_fails("yawbox eval boxes truth.csv truth.csv --ranges 30,50", 1, "as on a map");
+}
+
 TEST_CASE_METHOD(Evaluation, "eval boxes scores each class") {
   write_tables();
   CHECK(run("yawbox eval boxes truth.csv found.csv").out ==
         "AP, precision and recall in percent: 3D, 2 frames\n"
         "\n"
-        "class  range  threshold     ap  precision  recall  truths  hits  misses  false_alarms\n"
-        "Bus    all          0.5   0.00       0.00    0.00       1     0       1             1\n"
-        "Car    all          0.5  41.67      50.00   50.00       4     2       2             2\n"
+        "class  range  threshold     ap  precision  recall  truths  hits  misses  false_alarms"
+        "  position_error  size_error  heading_error\n"
+        "Bus    all          0.5   0.00       0.00    0.00       1     0       1             1"
+        "               -           -              -\n"
+        "Car    all          0.5  41.67      50.00   50.00       4     2       2             2"
+        "           0.125       0.000          0.000\n"
         "mean   all               20.83\n");
   CHECK(box_scores("--mode bev --classes bus") ==
         "Bus,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");

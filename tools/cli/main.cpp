@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cli/command.hpp"
+#include "cli/eval/report.hpp"
 
 namespace yawbox::tools {
 
@@ -42,6 +43,7 @@ namespace {
 
 constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
+constexpr int score_too_low = 3;
 
 int report(const char* message, int status) {
   yawbox::tools::note(message);
@@ -59,6 +61,8 @@ int main(int argc, char** argv) {
     return 0;
   } catch (const yawbox::tools::UsageError& error) {
     return report(error.what(), bad_usage);
+  } catch (const yawbox::tools::ScoreTooLow& error) {
+    return report(error.what(), score_too_low);
   } catch (const std::bad_alloc&) {
     return report("out of memory", bad_input);
   } catch (const std::exception& error) {

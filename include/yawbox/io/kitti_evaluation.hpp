@@ -2,6 +2,7 @@
 
 // The KITTI object benchmark on folders of files. Its rules are in yawbox/kitti.hpp.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,10 @@ struct KittiFolderOptions {
   ProgressCallback progress;
   /// The benchmark has no use for a calibration.
   ReadOptions read{};
+  /// Is shown each frame that is scored, as for `kitti_mistakes`. It may be empty.
+  std::function<void(const std::string& frame, const std::vector<KittiObject>& labels,
+                     const std::vector<KittiObject>& detections)>
+      on_frame{};
 };
 
 /// Scores a folder of result files, or its `data` subfolder, against a folder of label files.

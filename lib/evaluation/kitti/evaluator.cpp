@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "evaluation/conventions.hpp"
 #include "evaluation/kitti/matching.hpp"
 #include "evaluation/kitti/pairs.hpp"
 #include "evaluation/kitti/rules.hpp"
@@ -42,9 +43,7 @@ class ClassEvaluator {
     for (std::size_t row = 0; row < frame.detections.size(); ++row) add_detection(frame, row);
     for (const KittiObject& label : frame.labels) {
       const bool is_own = equal_ignoring_case(label.type, rule_.name);
-      const bool is_neighbour =
-          !rule_.neighbour.empty() && equal_ignoring_case(label.type, rule_.neighbour);
-      if (!is_own && !is_neighbour) continue;
+      if (!is_own && !rule_.is_neighbour(label.type)) continue;
       own_labels_ += is_own;
       link_label(frame, label, first);
       objects_.label_levels.push_back(is_own ? label_level(label) : never);
@@ -168,6 +167,23 @@ class OtherTypes {
   bool has_more_ = false;
 };
 
+void compare_conventions(const Objects& labels, const Objects& detections, ConventionCheck& check) {
+  // Headings stay as the files have them, so that a note's remedy applies to rotation_y.
+  const auto boxes_of = [](const Objects& objects) {
+    std::vector<Box<double>> boxes;
+    boxes.reserve(objects.size());
+    for (const KittiObject& own : objects) {
+      const auto [x, y, z] = own.location;
+      boxes.push_back(
+          {x, z, own.height / 2 - y, own.length, own.width, own.height, own.rotation_y});
+    }
+    return boxes;
+  };
+  check.add_scene<double>(boxes_of(detections), boxes_of(labels), [&](auto a, auto b) {
+    return equal_ignoring_case(detections[a].type, labels[b].type);
+  });
+}
+
 bool has_metric(const KittiClassReport& report, KittiMetric metric) {
   return std::any_of(report.scores.begin(), report.scores.end(),
                      [metric](const KittiScore& score) { return score.metric == metric; });
@@ -223,6 +239,7 @@ struct KittiEvaluator::State {
   std::int64_t frames = 0;
   std::int64_t without_angle = 0;
   kitti::OtherTypes other_types;
+  evaluation::ConventionCheck conventions;
   // Of the current frame.
   std::vector<kitti::Shape> detection_shapes;
   std::vector<kitti::Shape> dont_cares;
@@ -244,6 +261,7 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
   ++state.frames;
   state.other_types.add(labels);
   state.other_types.add(detections);
+  kitti::compare_conventions(labels, detections, state.conventions);
   state.detection_shapes.clear();
   for (const KittiObject& detection : detections) {
     state.detection_shapes.emplace_back(detection);
@@ -261,6 +279,7 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
 KittiReport KittiEvaluator::report() const {
   KittiReport result;
   result.frames = state_->frames;
+  result.notes = state_->conventions.notes();
   for (std::size_t c = 0; c < result.classes.size(); ++c) {
     result.classes[c] = state_->classes[c].report(state_->without_angle == 0);
     kitti::explain_absent_metrics(result.classes[c], result.notes);

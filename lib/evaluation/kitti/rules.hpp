@@ -18,6 +18,10 @@ struct ClassRule {
   std::string_view neighbour;
   double official_overlap;
   double loose_overlap;
+
+  bool is_neighbour(std::string_view type) const {
+    return !neighbour.empty() && equal_ignoring_case(type, neighbour);
+  }
 };
 
 inline constexpr std::array<ClassRule, 3> class_rules = {{

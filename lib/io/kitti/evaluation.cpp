@@ -96,7 +96,9 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   for (std::int64_t i = 0; i < count; ++i) {
     const Objects objects = label_reader.read(labels[i].path);
     const std::string& result = find_kitti_file(results, labels[i].frame)->path;
-    evaluator.add_frame(objects, read_detections(result_reader, result, labels[i].path, objects));
+    const Objects detections = read_detections(result_reader, result, labels[i].path, objects);
+    evaluator.add_frame(objects, detections);
+    if (options.on_frame) options.on_frame(labels[i].frame, objects, detections);
     if (options.progress) options.progress(i + 1, count);
   }
   label_reader.finish(label_folder);

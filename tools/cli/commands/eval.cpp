@@ -7,8 +7,12 @@ void add_eval(Command& program) {
   Command eval = program.add_command("eval", "Score detections by average precision",
                                      "Example:\n"
                                      "  yawbox eval kitti label_2 results --frames val.txt\n"
+                                     "  yawbox eval nuscenes nuscenes/v1.0-trainval results.json\n"
+                                     "  yawbox eval waymo gt.bin predictions.bin\n"
                                      "  yawbox eval boxes truth.csv predictions.csv");
   add_eval_kitti(eval);
+  add_eval_nuscenes(eval);
+  add_eval_waymo(eval);
   add_eval_boxes(eval);
 }
 

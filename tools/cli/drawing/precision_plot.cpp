@@ -55,7 +55,7 @@ void draw_axes(Svg& svg, const PlotPanel& panel) {
   svg.element("text", {{"y", -10.0}, {"font-size", 13}, {"font-weight", "bold"}}, panel.title);
 }
 
-void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index) {
+void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index, int decimals) {
   const double legend_y = axes_height + ticks_height + legend_row * static_cast<double>(index);
   std::vector<Pixel> pixels(curve.points.size());
   std::transform(curve.points.begin(), curve.points.end(), pixels.begin(), place);
@@ -68,7 +68,7 @@ void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index) {
   svg.line({0, legend_y - 4}, {22, legend_y - 4});
   svg.close();
   svg.text({30, legend_y}, Svg::shorten(curve.name, longest_legend_name));
-  svg.text({axes_width, legend_y}, curve.percent ? fixed(*curve.percent, 2) : "no truth", "end");
+  svg.text({axes_width, legend_y}, curve.score ? fixed(*curve.score, decimals) : "no truth", "end");
 }
 
 double row_height(const std::vector<PlotPanel>& row) {
@@ -80,7 +80,7 @@ double row_height(const std::vector<PlotPanel>& row) {
 }  // namespace
 
 std::string draw_precision_plot(const std::string& title,
-                                const std::vector<std::vector<PlotPanel>>& rows) {
+                                const std::vector<std::vector<PlotPanel>>& rows, int decimals) {
   double top = page_margin + title_size;
   double width = Svg::text_width(title) * title_size + page_margin;
   double height = top + (rows.empty() ? heading_height : 0);
@@ -102,7 +102,8 @@ std::string draw_precision_plot(const std::string& title,
       svg.open("g", {{"transform", "translate(" + corner + ')'}});
       draw_axes(svg, panel);
       // The first curve lies on top.
-      for (std::size_t k = panel.curves.size(); k-- > 0;) draw_curve(svg, panel.curves[k], k);
+      for (std::size_t k = panel.curves.size(); k-- > 0;)
+        draw_curve(svg, panel.curves[k], k, decimals);
       svg.close();
       left += panel_width;
     }

@@ -1,67 +1,69 @@
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 #include <limits>
 #include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "cli/compute.hpp"
 #include "cli/drawing/precision_plot.hpp"
 #include "cli/eval/commands.hpp"
 #include "cli/eval/dataset.hpp"
-#include "cli/eval/error_list.hpp"
 #include "cli/eval/scores.hpp"
 #include "cli/input/inputs.hpp"
 #include "cli/progress.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
 namespace {
 
 /// The usual IoU for a hit, as in the library.
-constexpr double default_threshold = 0.5;
+constexpr double default_iou = 0.5;
+/// In metres: that at which nuScenes measures its errors.
+constexpr double default_distance = 2;
+/// Beyond this a match means nothing, and every box would be compared with every other.
+constexpr double greatest_distance = 100;
 
 struct Arguments {
   std::string truth;
-  std::string predictions;
   io::ReadOptions read;
   std::vector<std::string> thresholds;
   std::vector<std::string> classes;
   std::vector<std::string> ranges;
-  Measure measure = Measure::iou3d;
+  /// Nothing for the distance of the centres.
+  std::optional<Measure> measure = Measure::iou3d;
   Interpolation interpolation = Interpolation::all;
   double min_score = -std::numeric_limits<double>::infinity();
-  std::string errors;
   ReportOptions report;
 };
-
-std::string trimmed(std::string text) {
-  text.erase(text.find_last_not_of(' ') + 1);
-  return text.erase(0, text.find_first_not_of(' '));
-}
 
 struct Thresholds {
   std::optional<double> overall;
   std::vector<std::pair<std::string, double>> by_class;
 };
 
-Thresholds parse_thresholds(const std::vector<std::string>& items) {
+Thresholds parse_thresholds(const Arguments& arguments) {
   Thresholds thresholds;
-  for (const std::string& item : items) {
-    const std::size_t equals = item.rfind('=');
-    const auto value = io::parse_number(trimmed(item.substr(equals + 1)));
-    if (!value || !(*value >= 0 && *value <= 1)) {
+  for (const std::string& item : arguments.thresholds) {
+    const auto [name, text] = split_setting(item);
+    const auto value = io::parse_number(text);
+    if (arguments.measure && !(value >= 0 && value <= 1)) {
       throw UsageError("--threshold must be an IoU from 0 to 1, as in 0.5 or Car=0.7, but is " +
                        io::quote(item));
     }
-    if (equals != std::string::npos) {
-      thresholds.by_class.emplace_back(trimmed(item.substr(0, equals)), *value);
+    if (!arguments.measure && !(value > 0 && value <= greatest_distance)) {
+      throw UsageError("--threshold must be a distance above 0 and up to " +
+                       io::Digits(greatest_distance).string() + " m, as in 2 or Car=1, but is " +
+                       io::quote(item));
+    }
+    if (!name.empty()) {
+      thresholds.by_class.emplace_back(name, *value);
     } else if (std::exchange(thresholds.overall, value)) {
       throw UsageError("--threshold has two values without a class; give one");
     }
   }
+  if (!thresholds.overall) thresholds.overall = arguments.measure ? default_iou : default_distance;
   return thresholds;
 }
 
@@ -97,8 +99,7 @@ ClassThresholds choose_classes(const Dataset& dataset, const Thresholds& thresho
   }
   ClassThresholds chosen;
   const auto choose = [&](std::int32_t label) {
-    chosen[label] =
-        own.count(label) != 0 ? own[label] : thresholds.overall.value_or(default_threshold);
+    chosen[label] = own.count(label) != 0 ? own[label] : *thresholds.overall;
   };
   for (const std::string& name : items) choose(dataset.class_id("--classes", name));
   if (items.empty()) {
@@ -108,17 +109,22 @@ ClassThresholds choose_classes(const Dataset& dataset, const Thresholds& thresho
   return chosen;
 }
 
-BoxMatches<double> match(const Dataset& dataset, Measure measure) {
-  const BoxSet& found = dataset.predictions;
-  const BoxSet& truth = dataset.truth;
+BoxMatches<double> match(const Predictions<double>& found, const Targets<double>& truth,
+                         const Arguments& arguments, const ClassThresholds& thresholds) {
   Progress progress("matching boxes");
-  return box_matches<double>(
-      {found.boxes(), found.scores, found.labels, found.frames, found.ignored},
-      {truth.boxes(), truth.labels, truth.frames, truth.ignored}, {measure, progress.callback()});
+  MatchOptions options{arguments.measure.value_or(Measure::iou3d), progress.callback()};
+  if (!arguments.measure) {
+    // Twice the threshold, so that the error list tells near misses from the rest.
+    options.max_distance = 0;
+    for (const auto [label, metres] : thresholds)
+      options.max_distance = std::max(*options.max_distance, 2 * metres);
+  }
+  return box_matches(found, truth, options);
 }
 
 std::string describe_method(const Arguments& arguments, const Dataset& dataset) {
   std::string text = arguments.measure == Measure::iou3d ? "3D" : "BEV";
+  if (!arguments.measure) text = "centre distance";
   if (arguments.interpolation != Interpolation::all) {
     text += arguments.interpolation == Interpolation::r40 ? ", R40" : ", R11";
   }
@@ -129,7 +135,8 @@ std::string describe_method(const Arguments& arguments, const Dataset& dataset) 
 }
 
 /// Such classes are often one class, spelled in two ways.
-void note_unshared_classes(const Dataset& dataset, const BoxEvaluation& evaluation) {
+void note_unshared_classes(const Dataset& dataset, const BoxSet& found,
+                           const BoxEvaluation& evaluation) {
   const auto& classes = evaluation.classes;
   const auto note_where = [&](const auto& holds, const std::string& lack, const char* outcome) {
     const auto first = std::find_if(classes.begin(), classes.end(), holds);
@@ -146,62 +153,89 @@ void note_unshared_classes(const Dataset& dataset, const BoxEvaluation& evaluati
   note_where(lacks_truth, no_truth, "has no AP, and is left out of the mean");
 
   std::vector<bool> is_predicted(dataset.classes.names().size());
-  for (const std::int32_t label : dataset.predictions.labels) is_predicted[label] = true;
+  for (const std::int32_t label : found.labels) is_predicted[label] = true;
   note_where(
       [&](const ClassEvaluation& own) { return own.gt_count > 0 && !is_predicted[own.label]; },
-      dataset.predictions.path + " has no box",
-      "counts as 0 in the mean, unless --classes leaves it out");
+      found.path + " has no box", "counts as 0 in the mean, unless --classes leaves it out");
 }
 
-void check_outputs(const Arguments& arguments) {
-  const std::vector<std::string> inputs = {arguments.truth, arguments.predictions,
-                                           arguments.read.calibration};
-  check_svg_path(arguments.report.plot);
-  check_output("--plot", arguments.report.plot, inputs);
-  check_output("--errors", arguments.errors, inputs);
-  const auto place = [](const std::string& path) {
-    return std::filesystem::absolute(path).lexically_normal();
+void list_errors(std::vector<Mistake> mistakes, const Dataset& dataset, const BoxSet& found,
+                 bool by_distance, ErrorList& errors) {
+  if (by_distance) {
+    for (Mistake& mistake : mistakes) mistake.closest = distance_of(mistake.closest);
+  }
+  // Frames with equally many errors then keep their order.
+  const auto set_of = [&](const Mistake& own) -> const BoxSet& {
+    return own.is_miss ? dataset.truth : found;
   };
-  if (arguments.errors.empty() || arguments.report.plot.empty()) return;
-  if (place(arguments.errors) == place(arguments.report.plot)) {
-    throw UsageError("--errors and --plot name the same file");
-  }
+  std::stable_sort(mistakes.begin(), mistakes.end(), [&](const Mistake& a, const Mistake& b) {
+    return set_of(a).frames[a.row] < set_of(b).frames[b.row];
+  });
+  errors.add(mistakes,
+             {by_distance ? "distance" : "iou", dataset.uncalibrated ? io::axes_column : nullptr},
+             [&](const Mistake& mistake) {
+               const BoxSet& set = set_of(mistake);
+               const std::int32_t row = mistake.row;
+               return ErrorBox{dataset.frames.names()[set.frames[row]],
+                               dataset.classes.names()[set.labels[row]],
+                               mistake.is_miss ? 0 : set.scores[row],
+                               row,
+                               box_at(set.boxes(), row),
+                               io::renamed_axes};
+             });
 }
 
-void run(const Arguments& arguments) {
-  check_outputs(arguments);
-  const Thresholds thresholds = parse_thresholds(arguments.thresholds);
-  const std::vector<double> edges = parse_edges(arguments.ranges);
-  Dataset dataset = read_dataset(arguments.truth, arguments.predictions, arguments.read);
-  BoxSet& predictions = dataset.predictions;
-  for (std::int64_t row = 0; row < predictions.size(); ++row) {
-    if (predictions.scores[row] < arguments.min_score) predictions.ignored[row] = 1;
-  }
+Result score(const Dataset& dataset, const BoxSet& found, const Arguments& arguments,
+             const ClassThresholds& thresholds, const std::vector<double>& edges,
+             ErrorList* errors) {
+  const BoxSet& truth = dataset.truth;
+  const Predictions<double> preds{found.boxes(), found.scores, found.labels, found.frames,
+                                  found.ignored};
+  const Targets<double> target{truth.boxes(), truth.labels, truth.frames, truth.ignored};
   AveragePrecisionOptions options;
-  options.iou_threshold = choose_classes(dataset, thresholds, arguments.classes);
   options.interpolation = arguments.interpolation;
-
-  BoxMatches<double> matches = match(dataset, arguments.measure);
-  BoxEvaluation evaluation = evaluate_matches(matches, options);
-  note_unshared_classes(dataset, evaluation);
-  if (!arguments.errors.empty()) {
-    io::Output errors(arguments.errors);
-    write_error_list(dataset, matches, evaluation, errors);
-    errors.commit();
+  for (auto& [label, value] : options.iou_threshold.emplace<ClassThresholds>(thresholds)) {
+    if (!arguments.measure) value = closeness(value);
   }
 
-  Scores scores{describe_method(arguments, dataset), dataset.classes.names(), {}};
+  BoxMatches<double> matches = match(preds, target, arguments, thresholds);
+  BoxEvaluation evaluation = evaluate_matches(matches, options);
+  measure_hits(matches, found.boxes(), truth.boxes(), evaluation);
+  note_unshared_classes(dataset, found, evaluation);
+  if (errors != nullptr)
+    list_errors(list_mistakes(matches, evaluation), dataset, found, !arguments.measure, *errors);
+
+  Scores scores{describe_method(arguments, dataset), dataset.classes.names(), thresholds, {}};
   scores.ranges.push_back({"all", std::move(evaluation.classes)});
   if (!edges.empty()) {
-    for (RangeBand& band : evaluate_range_bands(std::move(matches), predictions.boxes(),
-                                                dataset.truth.boxes(), edges, options)) {
+    for (RangeBand& band :
+         evaluate_range_bands(std::move(matches), found.boxes(), truth.boxes(), edges, options)) {
       scores.ranges.push_back({band_name(band), std::move(band.classes)});
     }
   }
-  io::Output output;
-  write_scores(scores, arguments.report.format, output);
-  output.commit();
-  if (!arguments.report.plot.empty()) io::write_file(arguments.report.plot, plot_scores(scores));
+  Result result = result_of(std::move(scores));
+  result.notes = convention_notes(preds, target);
+  return result;
+}
+
+void run(const Arguments& arguments) {
+  Report report(arguments.report, Unit::percent, {arguments.truth, arguments.read.calibration});
+  const Thresholds thresholds = parse_thresholds(arguments);
+  const std::vector<double> edges = parse_edges(arguments.ranges);
+  Dataset dataset = read_dataset(arguments.truth, arguments.report.results, arguments.read);
+  if (!edges.empty() && seem_map_coordinates(dataset.truth.boxes(), edges.back())) {
+    throw Error(arguments.truth +
+                ": most boxes lie hundreds of metres from the origin, as on a map, but --ranges "
+                "needs them in the sensor's frame");
+  }
+  const ClassThresholds chosen = choose_classes(dataset, thresholds, arguments.classes);
+  for (BoxSet& found : dataset.predictions) {
+    for (std::int64_t row = 0; row < found.size(); ++row) {
+      if (found.scores[row] < arguments.min_score) found.ignored[row] = 1;
+    }
+    report.add(score(dataset, found, arguments, chosen, edges, report.errors()));
+  }
+  report.finish();
 }
 
 }  // namespace
@@ -217,10 +251,17 @@ void add_eval_boxes(Command& eval) {
       "  yawbox eval boxes truth.csv kept.csv -t 0.5,Car=0.7 --ranges 30,50 --errors errors.csv");
   Arguments& arguments = command.on_run(run);
   command.text("TRUTH", "", arguments.truth, boxes_help).required();
-  command.text("PREDICTIONS", "", arguments.predictions, "The same, with scores").required();
+  command
+      .texts("PREDICTIONS", "", arguments.report.results,
+             "The same, with scores; several are compared")
+      .required();
   command.list("-t,--threshold", "[CLASS=]T", arguments.thresholds,
-               "The IoU that a hit must exceed, as in 0.5,Car=0.7. Default: 0.5");
-  add_measure_option(command, arguments.measure);
+               "The IoU that a hit must exceed, as in 0.5,Car=0.7, or its distance in metres. "
+               "Default: 0.5, or 2");
+  command.choice<std::optional<Measure>>(
+      "--mode", arguments.measure,
+      {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}, {"distance", std::nullopt}},
+      "Compare footprints, solids, or centres in x and y. Default: 3d");
   command.list("--classes", "A,B", arguments.classes, "Score only these. Default: all");
   command.list("--ranges", "R1,R2", arguments.ranges,
                "Also score bands that meet at these distances from the origin");
@@ -229,9 +270,7 @@ void add_eval_boxes(Command& eval) {
       "--interpolation", arguments.interpolation,
       {{"all", Interpolation::all}, {"r40", Interpolation::r40}, {"r11", Interpolation::r11}},
       "The whole curve, or KITTI's samples of it. Default: all");
-  command.text("--errors", "FILE", arguments.errors,
-               "List misses and false alarms as a box table, worst frame first");
-  add_report_options(command, arguments.report);
+  add_report_options(command, arguments.report, "the mean AP");
   add_read_options(command, arguments.read, Reads::boxes);
 }
 

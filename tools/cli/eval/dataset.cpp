@@ -117,7 +117,7 @@ void note_unshared_frames(const Dataset& dataset) {
          io::quote(names[first - has_box.begin()]) + "; " + consequence);
   };
   note_absent_from(dataset.truth, "predictions there are false alarms");
-  note_absent_from(dataset.predictions, "the truth there is missed");
+  for (const BoxSet& set : dataset.predictions) note_absent_from(set, "the truth there is missed");
 }
 
 }  // namespace
@@ -135,21 +135,26 @@ std::int32_t Dataset::class_id(const std::string& option, const std::string& nam
                    known + (names.size() > most_shown ? ", ..." : ""));
 }
 
-Dataset read_dataset(const std::string& truth_path, const std::string& predictions_path,
+Dataset read_dataset(const std::string& truth_path, const std::vector<std::string>& predictions,
                      const io::ReadOptions& options) {
-  std::vector<io::BoxFile> files = read_box_files({truth_path, predictions_path}, options);
-  Source truth{truth_path, std::move(files[0])};
-  Source predictions{predictions_path, std::move(files[1])};
-  io::check_scorable(truth.file, predictions.file, options);
-  require_column_in_both("label", truth, predictions);
-  require_column_in_both("frame", truth, predictions);
-  require_scores(truth, predictions);
+  std::vector<std::string> paths = predictions;
+  paths.insert(paths.begin(), truth_path);
   Dataset dataset;
-  for (const Source* source : {&truth, &predictions}) {
-    if (source->file.table.size() > 0) dataset.uncalibrated = source->file.uncalibrated;
+  std::vector<Source> sources;
+  for (io::BoxFile& file : read_box_files(paths, options)) {
+    if (file.table.size() > 0) dataset.uncalibrated = file.uncalibrated;
+    Source& own = sources.emplace_back(Source{paths[sources.size()], std::move(file)});
+    if (sources.size() == 1) continue;
+    const Source& truth = sources.front();
+    io::check_scorable(truth.file, own.file, options);
+    require_column_in_both("label", truth, own);
+    require_column_in_both("frame", truth, own);
+    require_scores(truth, own);
   }
-  dataset.truth = take_boxes(std::move(truth), dataset);
-  dataset.predictions = take_boxes(std::move(predictions), dataset);
+  dataset.truth = take_boxes(std::move(sources.front()), dataset);
+  for (std::size_t k = 1; k < sources.size(); ++k) {
+    dataset.predictions.push_back(take_boxes(std::move(sources[k]), dataset));
+  }
   note_unshared_frames(dataset);
   return dataset;
 }

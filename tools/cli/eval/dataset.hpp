@@ -24,7 +24,7 @@ struct BoxSet {
 /// The inputs of `eval boxes`.
 struct Dataset {
   BoxSet truth;
-  BoxSet predictions;
+  std::vector<BoxSet> predictions;
   /// Without a label column there is one class, "all".
   io::Categories classes = io::Categories::for_labels();
   /// Without a frame column there is one frame, "0".
@@ -36,8 +36,8 @@ struct Dataset {
   std::int32_t class_id(const std::string& option, const std::string& name) const;
 };
 
-/// Reads both files, and tells the user of frames that only one of them has.
-Dataset read_dataset(const std::string& truth, const std::string& predictions,
+/// Tells the user of frames that only some of the files have.
+Dataset read_dataset(const std::string& truth, const std::vector<std::string>& predictions,
                      const io::ReadOptions& options);
 
 }  // namespace yawbox::tools

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "cli/drawing/precision_plot.hpp"
 #include "cli/drawing/svg.hpp"
-#include "yawbox/io/table.hpp"
+#include "cli/eval/sheet.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
@@ -33,30 +34,77 @@ std::optional<double> share(std::int64_t part, std::int64_t whole) {
   return static_cast<double>(part) / static_cast<double>(whole);
 }
 
-TextRows score_rows(const Scores& scores, Format format) {
-  const auto percent = [format](std::optional<double> value) -> std::string {
-    if (format == Format::csv) return value ? io::Digits(100 * *value).string() : "";
-    return value ? fixed(100 * *value, 2) : "-";
-  };
-  TextRows rows = {{"class", "range", "threshold", "ap", "precision", "recall", "truths", "hits",
-                    "misses", "false_alarms"}};
+std::optional<double> percent(std::optional<double> value) {
+  if (!value) return std::nullopt;
+  return 100 * *value;
+}
+
+std::optional<double> ap_of(const ClassEvaluation& own) {
+  if (own.gt_count == 0) return std::nullopt;
+  return percent(own.average_precision);
+}
+
+constexpr std::pair<const char*, double HitErrors::*> error_columns[] = {
+    {"position_error", &HitErrors::position},
+    {"size_error", &HitErrors::size},
+    {"heading_error", &HitErrors::heading}};
+
+std::optional<double> error_of(const ClassEvaluation& own, double HitErrors::*error) {
+  if (!own.errors) return std::nullopt;
+  return *own.errors.*error;
+}
+
+Sheet sheet_of(const Scores& scores) {
+  const int decimals = decimals_of(Unit::percent);
+  constexpr int error_decimals = 3;  // millimetres
+  Sheet sheet{{"class", "range", "threshold", "ap", "precision", "recall", "truths", "hits",
+               "misses", "false_alarms"},
+              2};
+  for (const auto& [name, error] : error_columns) sheet.columns.emplace_back(name);
   for (const std::size_t slot : display_order(scores)) {
     for (const RangeScores& range : scores.ranges) {
       const ClassEvaluation& own = range.classes[slot];
       const std::int64_t hits = own.hits();
-      rows.push_back(
-          {scores.class_names[own.label], range.name, io::Digits(own.iou_threshold).string(),
-           percent(own.gt_count > 0 ? std::optional(own.average_precision) : std::nullopt),
-           percent(share(hits, hits + own.false_alarms)), percent(share(hits, own.gt_count)),
-           std::to_string(own.gt_count), std::to_string(hits), std::to_string(own.gt_count - hits),
-           std::to_string(own.false_alarms)});
+      sheet.rows.push_back({scores.class_names[own.label],
+                            range.name,
+                            exact(scores.thresholds.at(own.label)),
+                            {ap_of(own), decimals},
+                            {percent(share(hits, hits + own.false_alarms)), decimals},
+                            {percent(share(hits, own.gt_count)), decimals},
+                            own.gt_count,
+                            hits,
+                            own.gt_count - hits,
+                            own.false_alarms});
+      for (const auto& [name, error] : error_columns)
+        sheet.rows.back().emplace_back(error_of(own, error), error_decimals);
     }
   }
   for (const RangeScores& range : scores.ranges) {
-    rows.push_back({"mean", range.name, "", percent(mean_average_precision(range.classes))});
-    rows.back().resize(rows.front().size());
+    sheet.rows.push_back(
+        {"mean", range.name, {}, {percent(mean_average_precision(range.classes)), decimals}});
   }
-  return rows;
+  return sheet;
+}
+
+/// Named as "Car", "Car/30-50m" or "Car/size_error".
+std::vector<Figure> figures_of(const Scores& scores) {
+  std::vector<Figure> figures;
+  const std::vector<std::size_t> order = display_order(scores);
+  for (const RangeScores& range : scores.ranges) {
+    const std::string band = &range == &scores.ranges.front() ? "" : '/' + range.name;
+    figures.push_back({"mean" + band, percent(mean_average_precision(range.classes))});
+    for (const std::size_t slot : order) {
+      const ClassEvaluation& own = range.classes[slot];
+      figures.push_back({scores.class_names[own.label] + band, ap_of(own)});
+    }
+  }
+  for (const std::size_t slot : order) {
+    const ClassEvaluation& own = scores.ranges.front().classes[slot];
+    for (const auto& [name, error] : error_columns) {
+      figures.push_back({scores.class_names[own.label] + '/' + name, error_of(own, error), true});
+    }
+  }
+  return figures;
 }
 
 /// The steps whose area is the AP, without those too small to see.
@@ -74,15 +122,19 @@ PlotCurve curve_of(const std::string& name, const ClassEvaluation& own) {
   return {name, 100 * own.average_precision, points};
 }
 
+std::string curve_name(const Scores& scores, const ClassEvaluation& own) {
+  constexpr std::size_t longest_name = 20;  // leaves room for the threshold in the legend
+  return Svg::shorten(scores.class_names[own.label], longest_name) + " at " +
+         io::Digits(scores.thresholds.at(own.label)).string();
+}
+
 /// With bands, a panel for each class; without, as few panels as keep the colours apart.
 std::vector<PlotPanel> panels_of(const Scores& scores) {
-  constexpr std::size_t longest_name = 20;  // leaves room for the threshold in the legend
   std::vector<PlotPanel> panels;
   for (const std::size_t slot : display_order(scores)) {
     const ClassEvaluation& whole = scores.ranges.front().classes[slot];
     if (whole.gt_count == 0) continue;
-    const std::string name = Svg::shorten(scores.class_names[whole.label], longest_name) + " at " +
-                             io::Digits(whole.iou_threshold).string();
+    const std::string name = curve_name(scores, whole);
     if (scores.ranges.size() == 1) {
       if (panels.empty() || panels.back().curves.size() == curve_colour_count)
         panels.emplace_back();
@@ -107,32 +159,28 @@ std::string band_name(const RangeBand& band) {
   return std::isinf(band.to) ? from + "m+" : from + '-' + io::Digits(band.to).string() + 'm';
 }
 
-void write_scores(const Scores& scores, Format format, io::Output& output) {
-  const TextRows rows = score_rows(scores, format);
-  if (format == Format::table) {
-    output.write("AP, precision and recall in percent: " + scores.method + "\n\n");
-    output.write(align_columns(rows, 2));
-    return;
+Result result_of(Scores scores) {
+  Result result;
+  result.title = "AP in percent: " + scores.method;
+  result.figures = figures_of(scores);
+  for (const std::size_t slot : display_order(scores)) {
+    const ClassEvaluation& own = scores.ranges.front().classes[slot];
+    if (own.gt_count > 0) result.main_curves.push_back(curve_of(curve_name(scores, own), own));
   }
-  io::CsvWriter csv(output);
-  for (const auto& row : rows) {
-    for (const std::string& field : row) csv.text(field);
-    csv.end_row();
-  }
-}
-
-std::string plot_scores(const Scores& scores) {
-  constexpr std::size_t columns = 4;        // as many as fit a screen
-  constexpr std::size_t most_panels = 100;  // nobody reads more, and viewers slow down
-  std::vector<PlotPanel> panels = panels_of(scores);
-  if (panels.size() > most_panels) {
-    note("the plot shows only the first " + std::to_string(most_panels) + " of " +
-         std::to_string(panels.size()) + " panels; choose classes with --classes");
-    panels.resize(most_panels);
-  }
-  std::vector<std::vector<PlotPanel>> rows((panels.size() + columns - 1) / columns);
-  for (std::size_t k = 0; k < panels.size(); ++k) rows[k / columns].push_back(std::move(panels[k]));
-  return draw_precision_plot("AP in percent: " + scores.method, rows);
+  const auto kept = std::make_shared<const Scores>(std::move(scores));
+  result.write = [kept](Format format, io::Output& output) {
+    if (format == Format::csv) return sheet_of(*kept).write_csv(output);
+    output.write("AP, precision and recall in percent: " + kept->method + "\n\n");
+    sheet_of(*kept).write_table(output);
+  };
+  result.write_json = [kept](JsonWriter& json) {
+    json.object([&] {
+      json.key("method").text(kept->method);
+      sheet_of(*kept).write_json(json.key("scores"));
+    });
+  };
+  result.plot = [kept] { return in_rows(panels_of(*kept)); };
+  return result;
 }
 
 }  // namespace yawbox::tools

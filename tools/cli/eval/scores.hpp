@@ -7,7 +7,6 @@
 
 #include "cli/eval/report.hpp"
 #include "yawbox/average_precision.hpp"
-#include "yawbox/io/file.hpp"
 
 namespace yawbox::tools {
 
@@ -22,6 +21,8 @@ struct Scores {
   /// How they were measured, as "3D, 12 frames".
   std::string method;
   std::vector<std::string> class_names;  ///< by label
+  /// By label: an IoU, or a distance.
+  ClassThresholds thresholds;
   /// All distances first.
   std::vector<RangeScores> ranges;
 };
@@ -29,7 +30,6 @@ struct Scores {
 /// As "30-50m" or "50m+".
 std::string band_name(const RangeBand& band);
 
-void write_scores(const Scores& scores, Format format, io::Output& output);
-std::string plot_scores(const Scores& scores);
+Result result_of(Scores scores);
 
 }  // namespace yawbox::tools
