@@ -1,67 +1,17 @@
 // Whole runs of the program, from start to exit, with their files in the page cache.
 
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
-#include <filesystem>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "benchmark_files.hpp"
 #include "harness.hpp"
+#include "processes.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::bench {
 namespace {
-
-namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
-
-/// Runs a command with its stdout sent to `output`. Returns its peak memory in bytes.
-std::int64_t run(Words words, const std::string& output = "/dev/null") {
-  std::vector<char*> arguments;
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, 0666);
-  pid_t child = 0;
-  const int error =
-      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  int status = 0;
-  rusage usage{};
-  if (error != 0 || wait4(child, &status, 0, &usage) != child || status != 0) {
-    throw std::runtime_error(words.front() + " failed");
-  }
-  return usage.ru_maxrss * 1024;
-}
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path_(fs::temp_directory_path() / "yawbox-bench-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr) throw std::runtime_error("cannot create " + path_);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code error;
-    fs::remove_all(path_, error);
-  }
-
-  std::string operator/(const std::string& name) const { return path_ + '/' + name; }
-
- private:
-  std::string path_;
-};
 
 void real_kitti(const TemporaryFolder& folder) {
   const std::string work = "`eval kitti`, 1885 real frames, all metrics";
@@ -118,10 +68,10 @@ Words write_drive(const TemporaryFolder& folder, int frames) {
           "--format",     "csv"};
 }
 
-/// The AP in the last row of a CSV report.
-double mean_ap(const std::string& path) {
+/// The number that follows `label` in a file.
+double number_after(const std::string& label, const std::string& path) {
   const std::string text = io::read_file(path);
-  return std::stod(text.substr(text.find("mean,all,,") + 10));
+  return std::stod(text.substr(text.find(label) + label.size()));
 }
 
 void long_drive(const TemporaryFolder& folder) {
@@ -130,14 +80,73 @@ void long_drive(const TemporaryFolder& folder) {
   const Words tenth = write_drive(folder, 10'000);
   std::int64_t peak = 0;
   compare(
-      work, [&] { peak = run(whole, folder / "whole.csv"); },
+      work, [&] { peak = run(whole, folder / "whole.csv").peak_bytes; },
       {"ours on a tenth", [&] { run(tenth, folder / "tenth.csv"); }}, within(13));
   // Both are drawn from one distribution.
-  require_agreement(std::abs(mean_ap(folder / "whole.csv") - mean_ap(folder / "tenth.csv")) < 1,
-                    work);
-  const double gigabytes = static_cast<double>(peak) / 1e9;
-  std::printf("| the same, peak memory | %.2f GB | | | | 2 GB, %s |\n", gigabytes,
-              gigabytes < 2 ? "met" : "MISSED");
+  const auto mean_ap = [&](const char* file) { return number_after("mean,all,,", folder / file); };
+  require_agreement(std::abs(mean_ap("whole.csv") - mean_ap("tenth.csv")) < 1, work);
+  report_memory(peak, 2);
+}
+
+/// The best of three runs of each, in turns: these are too long for more. Command k writes to
+/// `output` with k appended.
+std::vector<Cost> measure(const std::vector<Words>& commands, const std::string& output) {
+  std::vector<Cost> costs(commands.size(), {HUGE_VAL, 0});
+  for (int round = 0; round < 3; ++round) {
+    for (std::size_t k = 0; k < commands.size(); ++k) {
+      const Cost cost = run(commands[k], output + std::to_string(k));
+      if (cost.seconds < costs[k].seconds) costs[k] = cost;
+    }
+  }
+  return costs;
+}
+
+void nuscenes() {
+  const TemporaryFolder folder;
+  const auto write = [&](int samples) -> Words {
+    const std::string root = folder / std::to_string(samples);
+    write_nuscenes_files(root, samples);
+    return {YAWBOX_PROGRAM, "eval", "nuscenes", root + "/v1.0-trainval", root + "/results.json"};
+  };
+  const std::vector<Cost> costs = measure({write(6019), write(600)}, folder / "out");
+  const std::string work = "`eval nuscenes`, 6,019 samples x 500 predictions, with the tables";
+  report(work, costs[0].seconds, "ours on 600 samples", costs[1].seconds, within(12));
+  report_memory(costs[0].peak_bytes, 3);
+  // Both are drawn from one distribution.
+  require_agreement(
+      std::abs(number_after("NDS", folder / "out0") - number_after("NDS", folder / "out1")) < 0.02,
+      work);
+}
+
+void waymo() {
+  const TemporaryFolder folder;
+  const auto write = [&](int frames, int predictions, bool with_tables) -> Words {
+    const std::string name = folder / (std::to_string(frames) + 'x' + std::to_string(predictions));
+    write_waymo_files(name, frames, predictions, with_tables);
+    return {YAWBOX_PROGRAM, "eval", "waymo", name + "-truth.bin", name + "-predictions.bin"};
+  };
+  const Words whole = write(40'000, 100, true);
+  Words let = whole;
+  let.emplace_back("--mode=let");
+  const Words boxes = {YAWBOX_PROGRAM,
+                       "eval",
+                       "boxes",
+                       folder / "40000x100-truth.csv",
+                       folder / "40000x100-predictions.csv",
+                       "-t0.5,VEHICLE=0.7"};
+  const std::vector<Cost> costs = measure(
+      {whole, boxes, write(40'000, 500, false), write(4'000, 100, false), let}, folder / "out");
+  const std::string work = "`eval waymo`, 40,000 frames x 100 predictions";
+  report(work, costs[0].seconds, "`eval boxes` on them as tables", costs[1].seconds, within(2));
+  report_memory(costs[0].peak_bytes, 1.5);
+  report(work, costs[0].seconds, "ours on a tenth", costs[3].seconds, within(12));
+  report("the same with 500 predictions a frame", costs[2].seconds, "100", costs[0].seconds,
+         within(6));
+  report("the same with 100, `--mode let`", costs[4].seconds, "`3d`", costs[0].seconds, {});
+  const auto mean_ap = [&](const char* file) {
+    return number_after("mean        all", folder / file);
+  };
+  require_agreement(std::abs(mean_ap("out0") - mean_ap("out3")) < 0.02, work);
 }
 
 }  // namespace
@@ -146,6 +155,8 @@ void evaluation() {
   const TemporaryFolder folder;
   real_kitti(folder);
   long_drive(folder);
+  nuscenes();
+  waymo();
 }
 
 }  // namespace yawbox::bench

@@ -31,6 +31,19 @@ foreach module : ['core', 'imgproc', 'dnn']
   opencv_modules += cpp.find_library('opencv_' + module, dirs: opencv.get_variable('libdir'))
 endforeach
 
+benchmark_files = static_library(
+  'benchmark_files',
+  files('nuscenes_files.cpp', 'waymo_files.cpp'),
+  dependencies: [yawbox_io_dep, workloads_dep],
+)
+
+executable(
+  'yawbox-nuscenes-files',
+  'nuscenes_files_main.cpp',
+  link_with: benchmark_files,
+  dependencies: [yawbox_io_dep, workloads_dep],
+)
+
 executable(
   'yawbox-bench',
   files(
@@ -43,11 +56,12 @@ executable(
     'opencv.cpp',
     'overlap.cpp',
     'points.cpp',
+    'processes.cpp',
     'scans.cpp',
     'scenes.cpp',
     'tracking.cpp',
   ),
-  link_with: [harness, textbook],
+  link_with: [harness, textbook, benchmark_files],
   # Some of the benchmarks start the program.
   cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
   dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
