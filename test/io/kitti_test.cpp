@@ -108,8 +108,9 @@ TEST_CASE("labels are written as they were read, or not at all") {
 TEST_CASE("calib-forms, calib-keys") {
   const std::vector<std::string> forms = {
       rect + lidar + rect,
-      "R0_rect: 1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1\nTr_velo_to_cam_0: 0 -1 0 0 0 0 -1 0 1 0 0 0 0 0 0 "
-      "1",
+      std::string("R0_rect: 1 0 0 0 0 1 0 0 0 0 1 0 0 0 0 1\nTr_velo_to_cam_0: 0 -1 0 0 0 0 -1 0 1 "
+                  "0 0 0 0 0 0 "
+                  "1"),
       "R_rect 1 0 0 0 1 0 0 0 1\r\nTr_velo_cam 0 -1 0 0 0 0 -1 0 1 0 0 0\r\n\r\n",
       "calib_time: 09-Jan-2012\nTr_imu_to_velo: 1 0 0 5 0 1 0 5 0 0 1 5\n" + lidar + rect,
       camera + "r0_rect :1 0 0 0 1 0 0 0 1\n" + lidar};
