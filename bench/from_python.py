@@ -5,6 +5,7 @@ same sources, whose library is timed in this process, on the same arrays.
 """
 
 import ctypes
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -22,7 +23,8 @@ import yawbox
 Array = npt.NDArray[Any]
 Run = Callable[[], object]
 
-ROUNDS = 40
+ROUNDS = 24
+INPUTS = 8  # taken in turn, so that the processor cannot learn the branches of one
 # Short, so that some rounds pass undisturbed on a busy machine.
 SECONDS_PER_ROUND = 1e-3
 
@@ -47,7 +49,8 @@ def street(count: int) -> Array:
 
 def footprints(boxes: Array) -> Array:
     """As powerboxes takes them: in double, with degrees."""
-    return np.column_stack([boxes[:, [0, 1, 3, 4]], np.degrees(boxes[:, 6].astype(np.float64))])
+    wide = boxes.astype(np.float64)
+    return np.ascontiguousarray(np.column_stack([wide[:, [0, 1, 3, 4]], np.degrees(wide[:, 6])]))
 
 
 def load_warm_calls(build: Path) -> ctypes.CDLL:
@@ -63,6 +66,11 @@ def load_warm_calls(build: Path) -> ctypes.CDLL:
 def c_call(function: Callable[..., object], *arguments: object) -> Run:
     pointers = [x.ctypes.data_as(ctypes.c_void_p) if hasattr(x, "ctypes") else x for x in arguments]
     return partial(function, *pointers)
+
+
+def in_turn(runs: list[Run]) -> Run:
+    cycle = itertools.cycle(runs)
+    return lambda: next(cycle)()
 
 
 def least_seconds(*runs: Run) -> list[float]:
@@ -111,21 +119,24 @@ def time_overlap(warm: ctypes.CDLL) -> None:
     compare(f"{work}, float64", ours, "powerboxes", peer, 1 / 20)
 
 
-def time_nms(warm: ctypes.CDLL) -> None:
-    boxes, scores = street(4096), rng.random(4096, np.float32)
-    keep = np.empty(len(boxes), np.int32)
-    for threshold in (0.01, 0.7):
-        work = f"rotated NMS, street(4096) at {threshold}"
-        ours = partial(yawbox.nms3d, boxes, scores, threshold, rotated=True)
-        native = c_call(warm.nms, boxes, len(boxes), scores, ctypes.c_float(threshold), keep)
-        compare(work, ours, "C++", native, 1.15)
-        kept = ours()
-        require_agreement(np.array_equal(kept, keep[: len(kept)]), work)
-
+def time_nms(warm: ctypes.CDLL, threshold: float) -> None:
+    work, keep = f"rotated NMS, street(4096) at {threshold}", np.empty(4096, np.int32)
+    ours: list[Run] = []
+    native: list[Run] = []
+    peer: list[Run] = []
+    for _ in range(INPUTS):
+        boxes, scores = street(4096), rng.random(4096, np.float32)
+        ours.append(partial(yawbox.nms3d, boxes, scores, threshold, rotated=True))
+        native.append(c_call(warm.nms, boxes, len(boxes), scores, ctypes.c_float(threshold), keep))
         arguments = footprints(boxes), scores.astype(np.float64), threshold, 0.0
-        peer = partial(powerboxes.rtree_rotated_nms, *arguments)
-        require_agreement(len(np.setxor1d(peer(), kept)) <= len(kept) / 20, work)
-        compare(work, ours, "powerboxes", peer, 1 / 30)
+        peer.append(partial(powerboxes.rtree_rotated_nms, *arguments))
+
+        kept = np.asarray(ours[-1]())
+        native[-1]()
+        require_agreement(np.array_equal(kept, keep[: len(kept)]), work)
+        require_agreement(len(np.setxor1d(np.asarray(peer[-1]()), kept)) <= len(kept) / 20, work)
+    compare(work, in_turn(ours), "C++", in_turn(native), 1.15)
+    compare(work, in_turn(ours), "powerboxes", in_turn(peer), 1 / 30)
 
 
 def time_points(warm: ctypes.CDLL) -> None:
@@ -141,7 +152,8 @@ def report(build: Path) -> None:
     warm = load_warm_calls(build)
     print("| from Python | yawbox | peer | its time | ratio | target |\n|---|---|---|---|---|---|")
     time_overlap(warm)
-    time_nms(warm)
+    time_nms(warm, 0.01)
+    time_nms(warm, 0.7)
     time_points(warm)
 
 

@@ -8,6 +8,7 @@
 #include "yawbox/eigen/points.hpp"
 #include "yawbox/eigen/pose.hpp"
 #include "yawbox/scene_pairs.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::python {
 
@@ -18,6 +19,8 @@ constexpr const char* pairs_doc =
     "For each pair, its row of the first set, its row of the second, and its measure.";
 YAWBOX_COLUMNS(BoxPair<float>, "BoxPairs", pairs_doc, a, b, value);
 YAWBOX_COLUMNS(BoxPair<double>, "BoxPairs", pairs_doc, a, b, value);
+YAWBOX_COLUMNS(PointInBox, "PointsInBoxes",
+               "For each pair, the row of a point and of a box that holds it.", point, box);
 
 namespace {
 
@@ -70,8 +73,8 @@ void bind_overlap() {
       "(M, 8, 3) and (N, 8, 3).",
       [](const Matrices<T>& a, const Matrices<T>& b, Workspace& workspace) {
         auto [volume, iou] = box3d_overlap(a.view(), b.view(), workspace);
-        return std::pair(shaped(std::move(volume), a.lead + b.lead),
-                         shaped(std::move(iou), a.lead + b.lead));
+        return std::tuple(shaped(std::move(volume), a.lead + b.lead),
+                          shaped(std::move(iou), a.lead + b.lead));
       });
   def("nms3d(boxes, scores, iou_threshold, **options)",
       "Greedy non-maximum suppression. Returns the kept rows, by scene and then best first.\n\n"
@@ -92,6 +95,13 @@ void bind_points() {
       [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
         return shaped(points_in_boxes(points.view(), boxes.view(), workspace),
                       points.lead + boxes.lead);
+      });
+  def("sparse_points_in_boxes(pos, boxes)",
+      "The entries that `points_in_boxes` would set, by point and then by box.",
+      [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
+        std::vector<PointInBox> pairs;
+        sparse_points_in_boxes(points, boxes, pairs, workspace);
+        return pairs;
       });
   def("count_points_in_boxes(pos, boxes, **options)",
       "The number of points in each box. With scene ids, a box holds only its own scene's.",

@@ -34,8 +34,8 @@ void bind_angles() {
       "Each angle's bin, of which bin k is centred on k x 2 pi / N, and its residual from there.",
       [](const Numbers<T>& angles, std::int32_t bins, Workspace& workspace) {
         auto [classes, residuals] = angle_to_class(angles.view(), bins, workspace);
-        return std::pair(shaped(std::move(classes), angles.lead),
-                         shaped(std::move(residuals), angles.lead));
+        return std::tuple(shaped(std::move(classes), angles.lead),
+                          shaped(std::move(residuals), angles.lead));
       });
   def("class_to_angle(heading_class, heading_residual, num_heading_bins)",
       "Undoes `angle_to_class`, without wrapping. One bin stands for no headings, and gives 0.",

@@ -2,6 +2,7 @@
 
 #include "evaluation.hpp"
 
+#include "files.hpp"
 #include "yawbox/average_precision.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 #include "yawbox/io/match_file.hpp"
@@ -63,7 +64,7 @@ YAWBOX_RECORD(KittiClassReport, "`labels` counts those of easy, moderate and har
               detections, scores, all_labels);
 YAWBOX_RECORD(KittiReport, "The scores of each class, and notes on what was left out.", frames,
               classes, notes);
-YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress);
+YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, on_frame);
 YAWBOX_NATIVE(KittiEvaluator, true, "The KITTI benchmark on frames in memory, one at a time.");
 
 namespace {
@@ -134,6 +135,11 @@ void bind_kitti() {
       [](const Path& labels, const Path& results, const io::KittiFolderOptions& options) {
         return io::evaluate_kitti(labels, results, options);
       });
+  def("kitti_means(classes)", "The mean of each score over those classes that have labels.",
+      kitti_means);
+  def("kitti_mistakes(labels, detections, metric, difficulty)",
+      "One frame's misses and false alarms, at a position in `kitti_difficulties`.",
+      kitti_mistakes);
   def("KittiEvaluator.__init__(self)", "", [] { return KittiEvaluator(); });
   def("KittiEvaluator.add_frame(self, labels, detections)", "The order of objects decides ties.",
       [](KittiEvaluator& self, const std::vector<KittiObject>& labels,
@@ -152,6 +158,7 @@ void bind_evaluation() {
   def("closeness(distance)",
       "The threshold that stands for a distance in metres, for records made with `max_distance`.",
       closeness);
+  def("distance_of(closeness)", "Undoes `closeness`.", distance_of);
   bind_kitti();
 }
 

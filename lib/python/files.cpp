@@ -1,5 +1,7 @@
 // Reading and writing tables, scans, KITTI's files and object databases.
 
+#include "files.hpp"
+
 #include "evaluation.hpp"
 #include "scenes.hpp"
 #include "yawbox/io/io.hpp"
@@ -52,25 +54,33 @@ struct ConvertVector<io::TextColumn> {
   }
 };
 
+YAWBOX_RECORD(io::FolderPart, "One file of a folder, and its rows in the table.", frame, path,
+              first_row, end_row);
+
 struct BoxTable {
   std::vector<Box<double>> boxes;
   std::optional<std::vector<double>> scores;
   std::vector<io::TextColumn> columns;
   bool uncalibrated = false;
+  std::string path;
+  std::vector<io::FolderPart> parts;
 };
-YAWBOX_OPTIONS(BoxTable,
-               "Boxes with what a file says about them. `columns` has 'label', 'frame' and all "
-               "others as text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
-               "and which do not line up with a scan.",
-               boxes, scores, columns, uncalibrated);
+YAWBOX_OPTIONS(
+    BoxTable,
+    "Boxes with what a file says about them. `columns` has 'label', 'frame' and all "
+    "others as text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
+    "and which do not line up with a scan. `parts` lists a folder's files, with or without boxes.",
+    boxes, scores, columns, uncalibrated, path, parts);
 
 struct PointTable {
   Array<double> points;
   std::vector<io::TextColumn> columns;
+  std::map<std::string, std::vector<double>> channels;
   std::array<double, 3> sensor;
 };
-YAWBOX_RECORD(PointTable, "Points, a file's other columns as text, and the sensor's position.",
-              points, columns, sensor);
+YAWBOX_RECORD(PointTable,
+              "Points, a file's other columns as text or as numbers, and the sensor's position.",
+              points, columns, channels, sensor);
 
 struct PcdCloud {
   std::map<std::string, Array<double>> fields;
@@ -80,6 +90,15 @@ struct PcdCloud {
 };
 YAWBOX_RECORD(PcdCloud, "Each field of a PCD file as numbers, and (x, y, z, qw, qx, qy, qz).",
               fields, width, height, viewpoint);
+
+/// It keeps its arguments, to be pickled.
+struct DataSet {
+  std::tuple<Path, Path, io::ReadOptions> arguments;
+  io::DataSet set;
+};
+YAWBOX_NATIVE(DataSet, false,
+              "A folder of labelled scans, as a sequence of scenes: in KITTI's layout, in that of "
+              "OpenPCDet's and mmdetection3d's own data sets, or in an annotation tool's.");
 
 YAWBOX_NATIVE(io::Categories, true,
               "Gives texts the ids 0, 1, 2, ... in order of first appearance. Use one object for "
@@ -101,10 +120,16 @@ void write_whole(const Path& path, const Write& write) {
   output.commit();
 }
 
-BoxTable from_library(io::BoxTable table, bool uncalibrated) {
+BoxTable from_library(io::BoxFile file) {
+  io::BoxTable& table = file.table;
   std::vector<Box<double>> boxes(table.size());
   for (std::int64_t row = 0; row < table.size(); ++row) boxes[row] = box_at(table.boxes(), row);
-  return {std::move(boxes), std::move(table.scores), std::move(table.columns), uncalibrated};
+  return {std::move(boxes),
+          std::move(table.scores),
+          std::move(table.columns),
+          file.uncalibrated,
+          file.path,
+          file.parts};
 }
 
 io::BoxTable to_library(BoxTable table) {
@@ -115,6 +140,10 @@ io::BoxTable to_library(BoxTable table) {
   result.scores = std::move(table.scores);
   result.columns = std::move(table.columns);
   return result;
+}
+
+io::BoxFile file_of(const BoxTable& table) {
+  return {to_library(table), table.uncalibrated, {}, table.path};
 }
 
 PcdCloud from_library(const io::PcdCloud& cloud) {
@@ -133,11 +162,19 @@ PcdCloud from_library(const io::PcdCloud& cloud) {
 }
 
 void bind_tables() {
-  def("read_boxes(path, calibration='', progress=None)",
-      "Reads a file or a folder of boxes in any format that the command takes, as float64.",
-      [](const Path& path, const Path& calibration, const ProgressCallback& progress) {
-        io::BoxFile file = io::read_boxes(path, calibration, progress);
-        return from_library(std::move(file.table), file.uncalibrated);
+  def("read_boxes(path, *, progress=None, **options)",
+      "Reads a file or a folder of boxes in any format that the command takes, as float64.\n\n"
+      "`columns` maps our names to the file's, as in {'label': 'category'}. `calibration` is a "
+      "file or a folder, for KITTI labels. `all_frames` accepts a column that may tell frames "
+      "apart.",
+      [](const Path& path, const ProgressCallback& progress, const io::ReadOptions& options) {
+        return from_library(io::read_boxes(path, options, progress));
+      });
+  def("check_scorable(truth, predictions, **options)",
+      "Raises ValueError if two tables that were read with these options seem to differ in their "
+      "axes, frames or classes.",
+      [](const BoxTable& truth, const BoxTable& predictions, const io::ReadOptions& options) {
+        io::check_scorable(file_of(truth), file_of(predictions), options);
       });
   def("write_box_table(table, path)", "Writes CSV. The file is either whole or as it was.",
       [](BoxTable table, const Path& path) {
@@ -153,20 +190,24 @@ void bind_tables() {
 }
 
 void bind_points() {
-  def("read_points(path, scan_width=None)",
+  def("read_points(path, **options)",
       "Reads the positions of a point file in any format that the command takes, as float64.",
-      [](const Path& path, std::optional<int> scan_width) {
-        io::PointTable table = io::read_points(path, scan_width);
+      [](const Path& path, const io::ReadOptions& options) {
+        io::PointTable table = io::read_points(path, options);
         const Shape shape{table.size(), 3};
-        return PointTable{shaped(std::move(table.values), shape), std::move(table.columns),
-                          table.sensor};
+        PointTable result{
+            shaped(std::move(table.values), shape), std::move(table.columns), {}, table.sensor};
+        for (io::Channel& channel : table.channels)
+          result.channels[channel.name] = std::move(channel.values);
+        return result;
       });
   def("read_pcd(path)", "Reads every field of a PCD file.",
       [](const Path& path) { return from_library(io::read_pcd(path)); });
   def("read_scan(path, width=None)",
-      "Reads a .bin file as (N, width) float32. The width is by default 4, or 5 for .pcd.bin.",
+      "Reads a .bin, .npy, PCD or PLY file as rows of float32. A .bin file's width is by default "
+      "4, or 5 for .pcd.bin.",
       [](const Path& path, std::optional<int> width) {
-        io::Scan scan = io::read_scan(path, width.value_or(io::usual_scan_width(path)));
+        io::Scan scan = io::read_scan(path, width);
         const Shape shape{scan.size(), scan.width};
         return shaped(std::move(scan.values), shape);
       });
@@ -180,6 +221,26 @@ void bind_points() {
       [](const ObjectDatabase& objects, const Path& path) { io::write_objects(objects, path); });
 }
 
+void bind_data_set() {
+  def("DataSet.__init__(self, folder, split='', read=None)",
+      "Reads the labels of the frames that the file `split` lists, or of all.",
+      [](const Path& folder, const Path& split, const std::optional<io::ReadOptions>& read) {
+        const io::ReadOptions options = read.value_or(io::ReadOptions{});
+        return DataSet{{folder, split, options}, io::DataSet(folder, split, options)};
+      });
+  def("DataSet._arguments(self)", "", [](const DataSet& self) { return self.arguments; });
+  def("DataSet.__len__(self)", "", [](const DataSet& self) { return self.set.frames().size(); });
+  def("DataSet.__getitem__(self, index)", "Reads one frame's scan.",
+      [](const DataSet& self, std::int64_t index) {
+        const auto count = static_cast<std::int64_t>(self.set.frames().size());
+        if (index < -count || index >= count)
+          throw nb::index_error("the data set has no such frame");
+        return self.set.scene(index < 0 ? index + count : index);
+      });
+  def("property DataSet.frames(self)", "The label file of each frame.",
+      [](const DataSet& self) { return self.set.frames(); });
+}
+
 void bind_kitti() {
   using Calibration = io::KittiCalibration;
   def("read_kitti_labels(path)", "Every line in order, DontCare included.",
@@ -188,19 +249,22 @@ void bind_kitti() {
       [](const std::vector<KittiObject>& objects, const Path& path) {
         write_whole(path, [&](io::Output& output) { io::write_kitti_labels(objects, output); });
       });
-  def("read_kitti_frame(folder, frame, scan_width=4)",
+  def("read_kitti_frame(folder, frame, scan_width=None)",
       "Reads a frame, such as '000008', of a folder that holds velodyne/, calib/ and label_2/.",
-      [](const Path& folder, const std::string& frame, int scan_width) {
+      [](const Path& folder, const std::string& frame, std::optional<int> scan_width) {
         return io::read_kitti_frame(folder, frame, scan_width);
       });
   def("write_kitti_frame(kitti, folder, frame)", "Writes the frame's three files.",
       [](const io::KittiFrame& kitti, const Path& folder, const std::string& frame) {
         io::write_kitti_frame(kitti, folder, frame);
       });
-  def("list_kitti_files(folder)", "The files named by a frame number, in its order.",
+  def("list_kitti_files(folder)", "The label files, by rising number and then by name.",
       [](const Path& folder) { return io::list_kitti_files(folder); });
-  def("read_kitti_split(path)", "Reads a list of frame numbers, such as ImageSets/val.txt.",
-      [](const Path& path) { return io::read_kitti_split(path); });
+  def("read_kitti_split(path, encoding='')",
+      "Reads a list of frame numbers, such as ImageSets/val.txt.",
+      [](const Path& path, const std::string& encoding) {
+        return io::read_kitti_split(path, encoding);
+      });
 
   def("read_kitti_calibration(path)", "Reads a calibration file.",
       [](const Path& path) { return io::read_kitti_calibration(path); });
@@ -235,6 +299,7 @@ void bind_kitti() {
 void bind_files() {
   bind_tables();
   bind_points();
+  bind_data_set();
   bind_kitti();
 }
 

@@ -3,18 +3,23 @@ assert(get_option('default_library') == 'static', 'the Python module needs -Ddef
 python_headers = python.dependency(required: false, include_type: 'system')
 assert(python_headers.found(), 'Python\'s headers are missing. On Debian or Ubuntu: apt install python3-dev')
 
-find_nanobind = run_command(python, '-c', 'import nanobind; print(nanobind.__path__[0])', check: false)
-assert(find_nanobind.returncode() == 0, 'nanobind is missing: pip install nanobind')
-nanobind_folder = find_nanobind.stdout().strip()
-nanobind_flags = [
+find_headers = run_command(
+  python,
+  '-c', 'import nanobind, numpy; print(nanobind.__path__[0], numpy.get_include(), sep="\\n")',
+  check: false,
+)
+assert(find_headers.returncode() == 0, 'nanobind or NumPy is missing: pip install nanobind numpy')
+nanobind_folder = find_headers.stdout().split('\n')[0]
+module_flags = [
   '-isystem' + nanobind_folder / 'include',
   '-isystem' + nanobind_folder / 'ext/robin_map/include',
+  '-isystem' + find_headers.stdout().split('\n')[1],
   '-fno-strict-aliasing',
 ]
 nanobind = static_library(
   'nanobind',
   nanobind_folder / 'src/nb_combined.cpp',
-  cpp_args: [nanobind_flags, '-DNDEBUG', '-w'],
+  cpp_args: [module_flags, '-DNDEBUG', '-w'],
   dependencies: python_headers,
   gnu_symbol_visibility: 'hidden',
   override_options: ['optimization=1'],
@@ -38,7 +43,7 @@ core_module = python.extension_module(
     'objects.cpp',
     'scenes.cpp',
   ),
-  cpp_args: [nanobind_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
+  cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
   link_args: '-Wl,--exclude-libs=ALL',
   link_with: nanobind,
   dependencies: [yawbox_io_dep, python_headers],

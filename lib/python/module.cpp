@@ -31,6 +31,7 @@ void bind_workspace() {
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature
   using namespace yawbox::python;
+  import_numpy();
   bind_workspace();
   bind_boxes();
   bind_detection();

@@ -1,9 +1,11 @@
 // From points to objects: scans, fits and what a cluster shows.
 
-#include "binding/def.hpp"
+#include "objects.hpp"
+
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/lidar.hpp"
 #include "yawbox/eigen/observation.hpp"
+#include "yawbox/eigen/scan.hpp"
 
 namespace yawbox::python {
 
@@ -12,13 +14,7 @@ YAWBOX_OPTIONS(FitOptions, "How a box is fitted: see `fit_box`.", method, headin
 YAWBOX_DERIVED_FIELDS(BatchFitOptions, "BatchFitOptions", Kind::options, "", method, heading,
                       headings, window, step, refine, min_distance, face_tolerance);
 YAWBOX_RECORD(Plane, "a x + b y + c z + d = 0, in any scale and sign.", a, b, c, d);
-YAWBOX_OPTIONS(Faces, "A box's front is at +dx/2 in its own frame, and its left at +dy/2.", front,
-               rear, left, right);
 YAWBOX_OPTIONS(ObserveOptions, "", sensor, ground, face_tolerance);
-YAWBOX_BOTH(YAWBOX_RECORD, Observation,
-            "What a cluster shows of its object. `body` is the box without a vehicle's "
-            "mirrors. `top` and `clearance` are heights above the ground, or NaN without one.",
-            box, body, sensor, points, range, visibility, seen, top, clearance);
 YAWBOX_OPTIONS(SizePrior, "The usual size of a kind of object, in metres: by default a car's.",
                length, width, height, tolerance);
 YAWBOX_OPTIONS(CompletionOptions, "", sensor, prior, heading, ground);
@@ -26,8 +22,48 @@ YAWBOX_BOTH(YAWBOX_RECORD, Completion, "A box before and after, and where each s
             measured, completed, length, width, height, fits_prior);
 YAWBOX_OPTIONS(Lidar, "", position, beams, lowest_elevation, highest_elevation, azimuth_step,
                max_range, range_noise, ground_z, seed);
+YAWBOX_OPTIONS(ScanOptions, "", sensor, max_range, robot, ground_tolerance, reach, min_points);
+YAWBOX_DERIVED_FIELDS(ClusterOptions, "ClusterOptions", Kind::options, "", is_ground, sensor,
+                      max_range, robot, ground_tolerance, reach, min_points);
+YAWBOX_BOTH(YAWBOX_RECORD, Ground, "Each point's flag, and its height above the local ground.",
+            is_ground, heights);
+
+template <class T>
+struct DetectedObjects {
+  std::vector<Box<T>> boxes;
+  std::vector<Observation<T>> objects;
+  Indices point_ids;
+};
+YAWBOX_BOTH(YAWBOX_RECORD, DetectedObjects,
+            "Each cluster's box and its observation, and each point's cluster: -1 for the ground, "
+            "and -2 for a stray point.",
+            boxes, objects, point_ids);
 
 namespace {
+
+template <class T>
+void bind_scans() {
+  def("detect_objects(points, **options)",
+      "From a raw scan to obstacles: finds the ground, clusters the rest, and fits a box to each "
+      "cluster.\n\n"
+      "Lengths are in metres. `robot` is the box of the robot's own body, and `reach` the gap that "
+      "a cluster bridges near the sensor.",
+      [](const Rows<T>& points, const ScanOptions& options, Workspace& workspace) {
+        auto [objects, point_ids] = detect_objects(points.view(), options, workspace);
+        std::vector<Box<T>> boxes;
+        for (const Observation<T>& object : objects) boxes.push_back(object.box);
+        return DetectedObjects<T>{std::move(boxes), std::move(objects), std::move(point_ids)};
+      });
+  def("find_ground(points, **options)", "The first step of `detect_objects`.",
+      [](const Rows<T>& points, const ScanOptions& options, Workspace& workspace) {
+        return find_ground(points.view(), options, workspace);
+      });
+  def("cluster_points(points, **options)",
+      "The second step of `detect_objects`: each point's id, as `fit_boxes` takes them.",
+      [](const Rows<T>& points, const ClusterOptions& options, Workspace& workspace) {
+        return cluster_points(points.view(), options, workspace);
+      });
+}
 
 template <class T>
 void bind_fits() {
@@ -79,13 +115,15 @@ void bind_fits() {
       [](const Rows<T>& boxes, const Lidar& lidar) {
         LidarScan<T> scan = scan_boxes(boxes.view(), lidar);
         const Shape shape{scan.points().rows(), 3};
-        return std::pair(shaped(std::move(scan.values), shape), std::move(scan.ids));
+        return std::tuple(shaped(std::move(scan.values), shape), std::move(scan.ids));
       });
 }
 
 }  // namespace
 
 void bind_objects() {
+  bind_scans<float>();
+  bind_scans<double>();
   bind_fits<float>();
   bind_fits<double>();
   def("Plane.level(z)", "The level plane at that height.", Plane::level);

@@ -207,7 +207,7 @@ void bind_database() {
         return ObjectDatabase(std::move(contents), std::move(ends));
       });
   def("ObjectDatabase._arguments(self)", "",
-      [](const ObjectDatabase& self) { return std::pair(self.contents(), self.ends()); });
+      [](const ObjectDatabase& self) { return std::tuple(self.contents(), self.ends()); });
   def("ObjectDatabase.__len__(self)", "", [](const ObjectDatabase& self) { return self.size(); });
   def("property ObjectDatabase.contents(self)", "A copy of all objects' rows.",
       [](const ObjectDatabase& self) { return self.contents(); });
@@ -229,7 +229,7 @@ void bind_database() {
         const std::shared_ptr<const ObjectDatabase> lent(std::shared_ptr<void>(), &objects);
         PasteBoxes paste(lent, targets, {count_existing, seed});
         scene = paste(std::move(scene), workspace);
-        return std::pair(std::move(scene), paste.pasted());
+        return std::tuple(std::move(scene), paste.pasted());
       });
 }
 

@@ -6,6 +6,7 @@ import gc
 import inspect
 import pickle
 import re
+import subprocess
 import sys
 import threading
 import tracemalloc
@@ -208,6 +209,18 @@ def test_a_call_releases_the_gil(cars):
         sys.setswitchinterval(interval)
         stop.set()
         thread.join()
+
+
+def test_the_interpreter_exits_while_a_daemon_thread_calls():
+    program = """if True:
+        import threading, time, numpy, yawbox
+        boxes = numpy.ones((200, 7))
+        def work():
+            while True:
+                yawbox.boxes_iou3d(boxes, boxes)
+        threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.1)"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize("workspace", [None, yawbox.Workspace()], ids=["own", "shared"])

@@ -46,6 +46,9 @@ def test_verdicts_and_bands_add_up(log):
     hits = len(evaluation.classes[0].precision)
     assert 0 < hits < 120
     assert (evaluation.verdicts == "hit").sum() == evaluation.found.sum() == hits
+    assert yawbox.list_mistakes(record, evaluation).is_miss.sum() == 120 - hits
+    errors = yawbox.measure_hits(record, log["boxes"], log["truth"], evaluation).classes[0].errors
+    assert 0 < errors.position < 0.8
     bands = yawbox.evaluate_range_bands(record, log["boxes"], log["truth"], [30], iou_threshold=0.7)
     assert [(band.near, band.far) for band in bands] == [(0, 30), (30, np.inf)]
     assert sum(len(band.classes[0].precision) for band in bands) == hits
@@ -84,7 +87,15 @@ def test_kitti_from_folders_and_in_memory(tmp_path):
         evaluator.add_frame([car], found)
         yawbox.write_kitti_labels([car], tmp_path / f"labels/{frame:06}.txt")
         yawbox.write_kitti_labels(found, tmp_path / f"results/{frame:06}.txt")
-    report = yawbox.evaluate_kitti(tmp_path / "labels", tmp_path / "results")
+    misses = []
+    report = yawbox.evaluate_kitti(
+        tmp_path / "labels",
+        tmp_path / "results",
+        on_frame=lambda _, *objects: misses.extend(
+            yawbox.kitti_mistakes(*objects, "bev", 1).is_miss
+        ),
+    )
+    assert misses == [True] * 30
     assert report.classes == evaluator.report().classes
     solids = next(score for score in report.classes[0].scores if score.metric == "box3d")
     assert solids.curves[yawbox.kitti_difficulties.index("moderate")].r40 == pytest.approx(50)

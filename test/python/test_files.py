@@ -1,6 +1,7 @@
 """Readers and writers, the installed command, and the manual's examples."""
 
 import os
+import pickle
 import re
 import shutil
 import subprocess
@@ -24,8 +25,15 @@ def test_a_box_table_survives_a_file(cars, tmp_path):
     assert labels.names == columns["label"][:2]
 
 
+def test_options_say_what_a_file_cannot(tmp_path):
+    (tmp_path / "a.csv").write_text("x,y,z,dx,dy,dz,yaw,what\n0,0,0,4,2,1,90,Bär\n", "latin-1")
+    options = {"columns": {"label": "what"}, "angles": "degrees", "encoding": "latin1"}
+    table = yawbox.read_boxes(tmp_path / "a.csv", **options)
+    assert (table.boxes[0, 6], table.columns["label"][0]) == (pytest.approx(np.pi / 2), "Bär")
+
+
 def test_points_survive_a_file(rng, root, tmp_path):
-    points = rng.random((9, 5), np.float32)
+    points = rng.uniform([-50, -50, -2, 0, 0], [50, 50, 1, 255, 31], (9, 5)).astype(np.float32)
     yawbox.write_scan(points, tmp_path / "a.pcd.bin")
     assert np.array_equal(yawbox.read_scan(tmp_path / "a.pcd.bin"), points)
     assert np.array_equal(yawbox.read_points(tmp_path / "a.pcd.bin").points, points[:, :3])
@@ -48,6 +56,12 @@ def test_a_kitti_frame_survives_its_files(tmp_path):
     assert yawbox.projected_ignore_mask(boxes, camera, (375, 1242)).tolist() == [False, True]
     flags = yawbox.RelabelBoxes.kitti_moderate()(frame.scene).box_columns["ignore_mask"]
     assert flags.tolist() == [False, True]
+    data_set = pickle.loads(pickle.dumps(yawbox.DataSet(tmp_path)))
+    assert list(data_set) == [data_set[-1]] == [frame.scene]
+    table = yawbox.read_boxes(tmp_path / "label_2", calibration=tmp_path / "calib")
+    assert np.allclose(table.boxes, frame.scene.boxes) and table.parts[0].frame == "000008"
+    with pytest.raises(ValueError, match="calib"):
+        yawbox.check_scorable(table, yawbox.read_boxes(tmp_path / "label_2"))
 
 
 @pytest.mark.parametrize(

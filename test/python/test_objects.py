@@ -17,6 +17,25 @@ def test_pairs_are_the_entries_of_the_matrix(cars):
     assert np.array_equal(within.b, pairs.b[pairs.a % 2 == 0])
 
 
+def test_sparse_points_are_the_entries_of_the_mask(cars):
+    points, boxes = cars(99)[:, :3], cars(9)
+    pairs = yawbox.sparse_points_in_boxes(points, boxes)
+    mask = yawbox.points_in_boxes(points, boxes)
+    assert mask.any() and np.array_equal([pairs.point, pairs.box], np.nonzero(mask))
+
+
+def test_a_car_is_found_in_a_raw_scan():
+    points, ids = yawbox.scan_boxes(np.float32([CAR]), ground_z=-1.75, max_range=30)
+    found = yawbox.detect_objects(points)
+    assert yawbox.boxes_iou_bev(found.boxes, CAR) == pytest.approx([1], abs=0.1)
+    assert np.array_equal(found.objects[0].box, found.boxes[0])
+    assert np.mean(found.point_ids == ids) > 0.99
+    ground = yawbox.find_ground(points)
+    clusters = yawbox.cluster_points(points, is_ground=ground.is_ground)
+    assert np.array_equal(clusters, found.point_ids)
+    assert yawbox.detect_objects(points, max_range=5).boxes.shape == (0, 7)
+
+
 def test_distances_and_margins():
     boxes = [[0, 0, 0, 4, 2, 1, 0], [9, 0, 0, 4, 2, 1, 0]]
     assert yawbox.distances_to_point(boxes, (3, 0)).tolist() == [1, 4]
@@ -41,7 +60,11 @@ def test_a_scanned_car_is_fitted_observed_and_completed(dtype):
     assert seen.is_overhang(2) and not seen.is_overhang(3)
 
     whole = yawbox.complete_box(box, prior={"length": 5})
-    assert (whole.completed[3], whole.length, whole.width) == (5, "prior", "measured")
+    assert (whole.completed[3], whole.length, whole.width) == (
+        pytest.approx(5, 1e-5),
+        "prior",
+        "measured",
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])

@@ -1,6 +1,7 @@
 #include "binding/arrays.hpp"
 
-#include <nanobind/ndarray.h>
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
 
 #include <functional>
 #include <numeric>
@@ -9,41 +10,60 @@
 namespace yawbox::python {
 namespace {
 
-/// The buffer of a plain NumPy array, which is the only kind to take the short way.
-const Py_buffer* plain_buffer(nb::handle value, Call& call) {
-  static const nb::handle ndarray = nb::object(support("np").attr("ndarray")).release();
-  return value.type().is(ndarray) ? &call.buffer_of(value) : nullptr;
+/// A NumPy array that the call keeps alive.
+struct Held {
+  explicit Held(nb::handle array, Call& call)
+      : Held(reinterpret_cast<PyArrayObject*>(array.ptr())) {
+    call.keep(array);
+  }
+
+  const char* data;
+  int axes;
+  const npy_intp* shape;
+  const npy_intp* strides;
+  std::int64_t item_size;
+
+ private:
+  explicit Held(PyArrayObject* array)
+      : data(PyArray_BYTES(array)),
+        axes(PyArray_NDIM(array)),
+        shape(PyArray_DIMS(array)),
+        strides(PyArray_STRIDES(array)),
+        item_size(PyArray_ITEMSIZE(array)) {}
+};
+
+/// Whether it is a plain NumPy array of that type, which needs no conversion.
+bool holds(nb::handle value, char letter) {
+  if (!PyArray_CheckExact(value.ptr())) return false;
+  auto* array = reinterpret_cast<PyArrayObject*>(value.ptr());
+  return PyArray_DESCR(array)->type == letter && PyArray_ISNOTSWAPPED(array);
 }
 
-bool holds(const Py_buffer* buffer, char letter) {
-  return buffer != nullptr && buffer->format[0] == letter && buffer->format[1] == '\0';
-}
-
-[[noreturn]] void refuse_shape(const Py_buffer& buffer, const char* expected) {
+[[noreturn]] void refuse_shape(const Held& array, const char* expected) {
   std::string actual;
-  for (int axis = 0; axis < buffer.ndim; ++axis) {
-    actual += (axis == 0 ? "" : ", ") + std::to_string(buffer.shape[axis]);
+  for (int axis = 0; axis < array.axes; ++axis) {
+    actual += (axis == 0 ? "" : ", ") + std::to_string(array.shape[axis]);
   }
   throw Error(std::string("must have the shape ") + expected + ", but has (" + actual +
-              (buffer.ndim == 1 ? ",)" : ")"));
+              (array.axes == 1 ? ",)" : ")"));
 }
 
 /// The number of axes at the end that belong to one item.
-int item_axes(const Py_buffer& buffer, Axes axes) {
-  const int count = buffer.ndim;
-  if (axes == Axes::numbers || (count == 1 && buffer.shape[0] == 0)) return 0;
+int item_axes(const Held& array, Axes axes) {
+  const int count = array.axes;
+  if (axes == Axes::numbers || (count == 1 && array.shape[0] == 0)) return 0;
   if (axes == Axes::table) {
-    if (count > 2) refuse_shape(buffer, "(N,) or (N, C)");
+    if (count > 2) refuse_shape(array, "(N,) or (N, C)");
     return count == 2 ? 1 : 0;
   }
   if (axes == Axes::matrices) {
-    if (count < 2) refuse_shape(buffer, "(..., R, C)");
+    if (count < 2) refuse_shape(array, "(..., R, C)");
     return 2;
   }
   // A long list is more likely many items, flattened, than one.
-  if (count == 0 || (count == 1 && buffer.shape[0] > max_plain_columns) ||
+  if (count == 0 || (count == 1 && array.shape[0] > max_plain_columns) ||
       (count > 2 && axes == Axes::rows)) {
-    refuse_shape(buffer, axes == Axes::rows ? "(N, C), or (C,) for one item" : "(..., C)");
+    refuse_shape(array, axes == Axes::rows ? "(N, C), or (C,) for one item" : "(..., C)");
   }
   return 1;
 }
@@ -52,66 +72,56 @@ std::int64_t size_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies<>());
 }
 
-nb::dlpack::dtype dtype_of(char letter) {
-  switch (letter) {
-    case 'f':
-      return nb::dtype<float>();
-    case 'd':
-      return nb::dtype<double>();
-    case 'i':
-      return nb::dtype<std::int32_t>();
-    case 'l':
-      return nb::dtype<std::int64_t>();
-    case 'B':
-      return nb::dtype<std::uint8_t>();
-    default:
-      return nb::dtype<bool>();
-  }
-}
-
 }  // namespace
+
+void import_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+}
 
 View<const char> read_array(nb::handle value, char letter, Axes axes, Shape& lead, Call& call) {
   const bool may_widen = letter == 'f' && call.has_double();
-  const Py_buffer* buffer = plain_buffer(value, call);
-  if (may_widen && (call.needs_double || holds(buffer, 'd'))) {
+  nb::object typed = nb::borrow(value);
+  if (may_widen && (call.needs_double || holds(value, 'd'))) {
+    typed = nb::none();
+  } else if (!holds(value, letter)) {
+    typed = support("as_typed")(value, nb::str(&letter, 1), may_widen);
+  }
+  if (typed.is_none()) {
     call.needs_double = true;
     return {};
   }
-  if (!holds(buffer, letter)) {
-    const nb::object array = support("as_typed")(value, nb::str(&letter, 1), may_widen);
-    if (array.is_none()) {
-      call.needs_double = true;
-      return {};
-    }
-    buffer = &call.buffer_of(array);
-  }
 
-  const int lead_axes = buffer->ndim - item_axes(*buffer, axes);
-  lead.assign(buffer->shape, buffer->shape + lead_axes);
-  if (lead_axes > 1 || buffer->ndim - lead_axes > 1) {
-    const std::int64_t cols = size_of({buffer->shape + lead_axes, buffer->shape + buffer->ndim});
-    buffer = &call.buffer_of(nb::handle(buffer->obj).attr("reshape")(size_of(lead), cols));
-    return {buffer->buf, buffer->shape[0], cols, buffer->strides[0], buffer->strides[1]};
+  const Held array(typed, call);
+  const int lead_axes = array.axes - item_axes(array, axes);
+  lead.assign(array.shape, array.shape + lead_axes);
+  if (lead_axes > 1 || array.axes - lead_axes > 1) {
+    const std::int64_t cols = size_of({array.shape + lead_axes, array.shape + array.axes});
+    const Held table(typed.attr("reshape")(size_of(lead), cols), call);
+    return {table.data, table.shape[0], cols, table.strides[0], table.strides[1]};
   }
-  const bool has_rows = lead_axes == 1, has_cols = buffer->ndim > lead_axes;
-  const std::int64_t cols = has_cols ? buffer->shape[lead_axes] : 1;
-  const std::int64_t col_stride = has_cols ? buffer->strides[lead_axes] : buffer->itemsize;
-  return {buffer->buf, has_rows ? buffer->shape[0] : 1, cols,
-          has_rows ? buffer->strides[0] : cols * col_stride, col_stride};
+  const bool has_rows = lead_axes == 1, has_cols = array.axes > lead_axes;
+  const std::int64_t cols = has_cols ? array.shape[lead_axes] : 1;
+  const std::int64_t col_stride = has_cols ? array.strides[lead_axes] : array.item_size;
+  return {array.data, has_rows ? array.shape[0] : 1, cols,
+          has_rows ? array.strides[0] : cols * col_stride, col_stride};
 }
 
 nb::object plain_array(const Memory& memory, char letter) {
+  // Without an address, as for an empty vector, NumPy finds memory of its own.
+  nb::object array = checked(PyArray_NewFromDescr(
+      &PyArray_Type, PyArray_DescrFromType(letter), static_cast<int>(memory.shape.size()),
+      memory.shape.data(), nullptr, const_cast<void*>(memory.data),
+      memory.data == nullptr ? 0 : NPY_ARRAY_CARRAY, nullptr));
+  if (memory.shape.empty()) return array[nb::tuple()];
+  if (memory.data == nullptr) return array;
+
   using Owner = std::shared_ptr<const void>;
-  const nb::capsule owner(new Owner(memory.owner),
-                          [](void* held) noexcept { delete static_cast<Owner*>(held); });
-  static std::max_align_t nothing;  // NumPy wants an address even for an empty array
-  void* data = memory.data != nullptr ? const_cast<void*>(memory.data) : &nothing;
-  const std::vector<std::size_t> shape(memory.shape.begin(), memory.shape.end());
-  nb::object array =
-      nb::ndarray<nb::numpy>(data, shape.size(), shape.data(), owner, nullptr, dtype_of(letter))
-          .cast(nb::rv_policy::reference);
-  if (shape.empty()) return array[nb::tuple()];
+  nb::capsule owner(new Owner(memory.owner),
+                    [](void* held) noexcept { delete static_cast<Owner*>(held); });
+  if (PyArray_SetBaseObject(reinterpret_cast<PyArrayObject*>(array.ptr()), owner.release().ptr()) <
+      0) {
+    throw nb::python_error();
+  }
   return array;
 }
 

@@ -16,6 +16,9 @@
 
 namespace yawbox::python {
 
+/// Call once, before anything else here.
+void import_numpy();
+
 using Shape = std::vector<std::int64_t>;
 
 inline Shape operator+(Shape first, const Shape& second) {

@@ -1,6 +1,7 @@
 #include "binding/call.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 
 #include "binding/convert.hpp"
@@ -18,9 +19,6 @@ struct Definition {
 
 std::vector<Definition> definitions;
 nb::handle support_module;
-
-/// A call takes it away, so that one made from a progress callback gets another.
-thread_local std::unique_ptr<Workspace> idle_workspace;
 
 [[noreturn]] void raise(nb::handle error) {
   PyErr_SetObject(error.type().ptr(), error.ptr());
@@ -69,20 +67,6 @@ nb::tuple describe() {
 
 nb::object support(const char* name) { return support_module.attr(name); }
 
-Call::~Call() {
-  for (Py_buffer& buffer : buffers_) PyBuffer_Release(&buffer);
-  if (workspace_) idle_workspace = std::move(workspace_);
-}
-
-const Py_buffer& Call::buffer_of(nb::handle array) {
-  Py_buffer& buffer = buffers_.emplace_front();
-  if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_RECORDS_RO) != 0) {
-    buffers_.pop_front();
-    throw nb::python_error();
-  }
-  return buffer;
-}
-
 void Call::use(Guard& guard) {
   if (guard.user == std::this_thread::get_id()) {
     throw Error("is in use by the call whose callback this is");
@@ -90,13 +74,8 @@ void Call::use(Guard& guard) {
   guards_.push_back(&guard);
 }
 
-Workspace& Call::workspace() {
-  workspace_ = idle_workspace ? std::move(idle_workspace) : std::make_unique<Workspace>();
-  return *workspace_;
-}
-
 // No deadlock: `self` always comes before the workspace, and nothing else has a guard.
-Call::Running::Running(const Call& call) : call_(call) {
+Call::Running::Running(const Call& call) : thread_(PyEval_SaveThread()), call_(call) {
   for (Guard* guard : call_.guards_) {
     guard->mutex.lock();
     guard->user = std::this_thread::get_id();
@@ -107,6 +86,12 @@ Call::Running::~Running() {
   for (Guard* guard : call_.guards_) {
     guard->user = std::thread::id();
     guard->mutex.unlock();
+  }
+  try {
+    PyEval_RestoreThread(thread_);
+  } catch (...) {
+    // Python ends a daemon thread at exit by unwinding it, which would abort the process here.
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 

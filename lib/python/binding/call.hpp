@@ -3,9 +3,8 @@
 #include <nanobind/nanobind.h>
 
 #include <atomic>
-#include <forward_list>
-#include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -31,15 +30,13 @@ class Call {
   explicit Call(bool has_double) : has_double_(has_double) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
-  ~Call();
 
-  /// The memory of an array, which can be neither freed nor resized until the call ends.
-  const Py_buffer& buffer_of(nb::handle array);
+  /// Until the call ends.
   void keep(nb::handle object) { kept_.push_back(nb::borrow(object)); }
   /// `Running` will lock it.
   void use(Guard& guard);
-  /// The thread's own, which stays warm from call to call.
-  Workspace& workspace();
+  /// For a call that brings none.
+  Workspace& workspace() { return *workspace_.emplace(); }
 
   /// Whether the function has a double form to go on to, and whether an argument has asked for it.
   bool has_double() const { return has_double_; }
@@ -56,16 +53,15 @@ class Call {
     ~Running();
 
    private:
-    nb::gil_scoped_release release_;
+    PyThreadState* thread_;
     const Call& call_;
   };
 
  private:
   bool has_double_;
-  std::forward_list<Py_buffer> buffers_;
   std::vector<nb::object> kept_;
   std::vector<Guard*> guards_;
-  std::unique_ptr<Workspace> workspace_;
+  std::optional<OptionalWorkspace> workspace_;
 };
 
 /// One precision of a function, without its C++ types.

@@ -82,6 +82,7 @@ inline constexpr std::size_t field_count = std::tuple_size_v<Tied<T>>;
 
 template <class T>
 struct Convert<T, std::enable_if_t<Fields<T>::info.kind != Kind::columns>> {
+  static bool recognises(nb::handle value) { return nb::hasattr(value, "keys"); }
   static T from(nb::handle value, Call& call) {
     Fields<T> record{};
     const nb::object values = values_of(Fields<T>::info, value, field_count<T>);
@@ -158,7 +159,7 @@ struct Convert<T, std::enable_if_t<Native<T>::name != nullptr>> : ConvertNative<
 
 YAWBOX_NATIVE(Workspace, true,
               "Scratch memory, a SIMD tier and a thread count. It serves one call at a time.\n\n"
-              "Without one, each Python thread uses its own, with one thread and the best tier.");
+              "Without one, a call uses one thread and the best tier.");
 
 template <>
 struct Convert<Workspace> : ConvertNative<Workspace> {

@@ -6,8 +6,10 @@
 //     static nb::object to(T value);
 //     static std::string annotation(Flow flow);
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <map>
 #include <optional>
@@ -21,7 +23,6 @@
 
 #include "binding/call.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/progress.hpp"
 
 namespace yawbox::python {
 
@@ -100,8 +101,9 @@ inline std::string bytes_of(const nb::object& bytes) {
 template <>
 struct Convert<std::string> {
   static std::string from(nb::handle value, Call&) {
-    if (!PyUnicode_Check(value.ptr())) support("refuse")(value, "a str");
-    return bytes_of(checked(PyUnicode_AsEncodedString(value.ptr(), "utf-8", "surrogateescape")));
+    const nb::object text =
+        PyUnicode_Check(value.ptr()) ? nb::borrow(value) : support("as_text")(value);
+    return bytes_of(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
   }
   static nb::object to(std::string_view text) {
     const auto size = static_cast<Py_ssize_t>(text.size());
@@ -115,6 +117,9 @@ struct Path : std::string {};
 template <>
 struct Convert<Path> {
   static Path from(nb::handle value, Call&) { return {bytes_of(support("as_path")(value))}; }
+  static nb::object to(const Path& path) {
+    return checked(PyUnicode_DecodeFSDefault(path.c_str()));
+  }
   static std::string annotation(Flow) { return "str | os.PathLike[str]"; }
 };
 
@@ -124,6 +129,9 @@ std::vector<std::string> enumerator_names(std::initializer_list<std::string_view
 /// An enumeration is a string: the name of its value, as the compiler spells it.
 template <class E>
 struct Convert<E, std::enable_if_t<std::is_enum_v<E>>> {
+  static bool recognises(nb::handle value) {
+    return std::count(names().begin(), names().end(), nb::str(value).c_str()) > 0;
+  }
   static E from(nb::handle value, Call& call) {
     const std::string name = Convert<std::string>::from(value, call);
     for (std::size_t index = 0; index < names().size(); ++index) {
@@ -171,6 +179,10 @@ struct Convert<std::optional<T>> {
 
 template <class T>
 struct ConvertList {
+  static bool recognises(nb::handle value) {
+    return (PyList_Check(value.ptr()) || PyTuple_Check(value.ptr())) && nb::len(value) > 0 &&
+           Convert<T>::recognises(nb::object(value[0]));
+  }
   static std::vector<T> from(nb::handle value, Call& call) {
     std::vector<T> items;
     const nb::object list = support("as_list")(value);
@@ -197,6 +209,7 @@ struct Convert<std::vector<T>> : ConvertVector<T> {};
 
 template <class Key, class T>
 struct Convert<std::map<Key, T>> {
+  static bool recognises(nb::handle value) { return nb::hasattr(value, "keys"); }
   static std::map<Key, T> from(nb::handle value, Call& call) {
     std::map<Key, T> map;
     for (const auto [key, item] : nb::borrow<nb::dict>(support("as_dict")(value))) {
@@ -216,16 +229,14 @@ struct Convert<std::map<Key, T>> {
   }
 };
 
-/// As an argument, its last alternative is a mapping.
+/// As an argument it has two alternatives, and the second `recognises` its own values.
 template <class... Ts>
 struct Convert<std::variant<Ts...>> {
   static std::variant<Ts...> from(nb::handle value, Call& call) {
-    using Both = std::variant<Ts...>;
-    static_assert(sizeof...(Ts) == 2);
-    if (nb::hasattr(value, "keys")) {
-      return Convert<std::variant_alternative_t<1, Both>>::from(value, call);
-    }
-    return Convert<std::variant_alternative_t<0, Both>>::from(value, call);
+    using First = Convert<std::variant_alternative_t<0, std::variant<Ts...>>>;
+    using Second = Convert<std::variant_alternative_t<1, std::variant<Ts...>>>;
+    if (Second::recognises(value)) return Second::from(value, call);
+    return First::from(value, call);
   }
   static nb::object to(std::variant<Ts...> value) {
     return std::visit([](auto& held) { return to_python(std::move(held)); }, value);
@@ -235,29 +246,34 @@ struct Convert<std::variant<Ts...>> {
   }
 };
 
-template <class A, class B>
-struct Convert<std::pair<A, B>> {
-  static nb::object to(std::pair<A, B> pair) {
-    return nb::make_tuple(to_python(std::move(pair.first)), to_python(std::move(pair.second)));
+template <class... Ts>
+struct Convert<std::tuple<Ts...>> {
+  static nb::object to(std::tuple<Ts...> values) {
+    return std::apply([](Ts&... each) { return nb::make_tuple(to_python(std::move(each))...); },
+                      values);
   }
   static std::string annotation(Flow flow) {
-    return "tuple[" + Convert<A>::annotation(flow) + ", " + Convert<B>::annotation(flow) + "]";
+    return "tuple[" + ((", " + Convert<Ts>::annotation(flow)) + ...).substr(2) + "]";
   }
 };
 
-template <>
-struct Convert<ProgressCallback> {
-  static ProgressCallback from(nb::handle value, Call& call) {
+/// A callback, which the library calls on the caller's thread.
+template <class... Ts>
+struct Convert<std::function<void(Ts...)>> {
+  static std::function<void(Ts...)> from(nb::handle value, Call& call) {
     if (value.is_none()) return {};
     if (PyCallable_Check(value.ptr()) == 0) support("refuse")(value, "a function");
     call.keep(value);
-    return [value](std::int64_t done, std::int64_t total) {
+    return [value](Ts... arguments) {
       const nb::gil_scoped_acquire gil;
-      value(done, total);
+      value(to_python(arguments)...);
     };
   }
-  static nb::object to(const ProgressCallback&) { return nb::none(); }
-  static std::string annotation(Flow) { return "Callable[[int, int], object] | None"; }
+  static nb::object to(const std::function<void(Ts...)>&) { return nb::none(); }
+  static std::string annotation(Flow) {
+    const std::string takes = ((", " + Convert<std::decay_t<Ts>>::annotation(Flow::out)) + ...);
+    return "Callable[[" + takes.substr(2) + "], object] | None";
+  }
 };
 
 template <>

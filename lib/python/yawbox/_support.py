@@ -38,9 +38,13 @@ class Record:
         """The names of the fields."""
         return field_names(type(self))
 
+    def items(self) -> list[tuple[str, Any]]:
+        """Each field's name and value."""
+        return [(name, self[name]) for name in self.keys()]
+
     def _assign(self, other: "Record") -> None:
-        for name in self.keys():
-            setattr(self, name, other[name])
+        for name, value in other.items():
+            setattr(self, name, value)
 
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401
         if name not in self.keys():
@@ -135,6 +139,13 @@ def as_path(value: str) -> bytes:
     return path
 
 
+def as_text(value: object) -> str:
+    """An option that names a file is a plain string in C++."""
+    if not isinstance(value, os.PathLike):
+        refuse(value, "a str")
+    return os.fsdecode(as_path(os.fspath(value)))
+
+
 def as_list(value: object) -> list[object]:
     """One record or mapping stands for a list of one."""
     if isinstance(value, Record | Mapping):
@@ -151,6 +162,10 @@ def is_of_anchors(heads: list[Any]) -> bool:
 
 def as_texts(value: object) -> list[str]:
     return [str(item) for item in as_list(value)]
+
+
+def as_lists(value: object) -> dict[object, object]:
+    return {key: [x] if isinstance(x, str) else x for key, x in as_dict(value).items()}
 
 
 def as_dict(value: object) -> dict[object, object]:
