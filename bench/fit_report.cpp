@@ -1,5 +1,5 @@
-// Usage: yawbox-fit-report [PLOT.svg [SEED]]. Prints the errors of the fits and of BoxFilter on
-// simulated cars, and plots those of the fits against range and yaw.
+// Usage: yawbox-fit-report [PLOT.svg [SEED]]. Prints the errors of the fits on simulated cars, and
+// plots them against range and yaw.
 
 #include <algorithm>
 #include <cstdio>
@@ -48,26 +48,6 @@ void report_headings(const char* title, const Lidar& lidar, std::uint64_t seed) 
     std::printf("| `%s` |", methods[k].name);
     for (const double share : {0.5, 0.9, 0.99, 1.0})
       std::printf(" %.2f |", quantile(errors[k], share));
-    std::printf("\n");
-  }
-}
-
-void report_drive_bys(std::uint64_t seed) {
-  using test::DriveByErrors;
-  std::printf(
-      "\n| worst of 100 drives | yaw step | yaw error | centre step | centre step of the fits | "
-      "speed error |\n|---|---|---|---|---|---|\n");
-  for (const test::Manoeuvre manoeuvre : test::all_manoeuvres) {
-    std::vector<DriveByErrors> drives(100);
-    for (DriveByErrors& drive : drives) drive = test::drive_by(manoeuvre, seed++);
-    std::printf("| %s |", test::name_of(manoeuvre));
-    for (const auto figure :
-         {&DriveByErrors::yaw_step, &DriveByErrors::yaw, &DriveByErrors::centre_step,
-          &DriveByErrors::raw_centre_step, &DriveByErrors::speed}) {
-      double worst = 0;
-      for (const DriveByErrors& drive : drives) worst = std::max(worst, drive.*figure);
-      std::printf(" %.2f |", worst);
-    }
     std::printf("\n");
   }
 }
@@ -140,7 +120,6 @@ int main(int argc, char** argv) try {
   const std::uint64_t seed = argc > 2 ? std::stoull(argv[2]) : 1;
   bench::report_headings("64 beams", {}, seed);
   bench::report_headings("16 beams", test::sparse_lidar(), seed);
-  bench::report_drive_bys(seed);
   if (argc > 1) io::write_file(argv[1], bench::plot_errors(seed));
   return 0;
 } catch (const std::exception& error) {

@@ -1,19 +1,24 @@
-"""Times torch-pointcloud on the workloads of yawbox-bench, on one thread.
+"""Times torch-pointcloud and Patchwork++ on the workloads of yawbox-bench, on one thread.
 
 Usage: peers.py YAWBOX_BENCH, with the packages of peers-requirements.txt installed.
 
 It runs the given program for yawbox's own times, so that both come from one run. The inputs are
-drawn from the same distributions as that program's, but are not the same draws.
+drawn from the same distributions as that program's, but are not the same draws. Patchwork++
+gets the same real scan, from YAWBOX_DATA.
 """
 
 import math
+import os
 import re
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+import numpy as np
+import pypatchworkpp
 import torch
 from torch import Tensor
 from torch_pointcloud.ops import anchors, box3d
@@ -89,8 +94,8 @@ def median_seconds(run: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
-def own_seconds(program: str) -> dict[str, float]:
-    command = [program, "overlap", "nms", "points", "detectors"]
+def own_seconds(program: str, *groups: str) -> dict[str, float]:
+    command = [program, *groups]
     table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     seconds = {}
     for line in table.splitlines():
@@ -100,17 +105,35 @@ def own_seconds(program: str) -> dict[str, float]:
     return seconds
 
 
+def beside_patchwork(program: str) -> None:
+    """Patchwork++ only finds the ground, so it does less than either of our rows."""
+    if "YAWBOX_DATA" not in os.environ:
+        print("\nPatchwork++ is skipped: set YAWBOX_DATA")
+        return
+    path = Path(os.environ["YAWBOX_DATA"], "kitti/frames/velodyne/000001.bin")
+    # Column by column, as Eigen takes it, so that no copy counts against the peer.
+    points = np.asfortranarray(np.fromfile(path, "<f4").reshape(-1, 4))
+    peer = pypatchworkpp.patchworkpp(pypatchworkpp.Parameters())
+    theirs = median_seconds(lambda: peer.estimateGround(points))
+    ours = own_seconds(program, "scans")
+    print("\n| work | yawbox | Patchwork++, ground alone | ratio | target |\n|---|---|---|---|---|")
+    for name, target in (("ground and clusters, KITTI scan", 6), ("detect_objects, KITTI scan", 3)):
+        times = f"{ours[name] * 1e3:.3g} ms | {theirs * 1e3:.3g} ms"
+        print(f"| {name} | {times} | {theirs / ours[name]:.1f}x faster | {target}x |")
+
+
 def main() -> None:
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     torch.set_num_threads(1)
     torch.manual_seed(1)
-    ours = own_seconds(sys.argv[1])
+    ours = own_seconds(sys.argv[1], "overlap", "nms", "points", "detectors")
     print("| work | yawbox | torch-pointcloud | ratio |\n|---|---|---|---|")
     for name, run in workloads().items():
         theirs = median_seconds(run)
         times = f"{ours[name] * 1e3:.3g} ms | {theirs * 1e3:.0f} ms"
         print(f"| {name} | {times} | {theirs / ours[name]:.0f}x faster |", flush=True)
+    beside_patchwork(sys.argv[1])
 
 
 if __name__ == "__main__":

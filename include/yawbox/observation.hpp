@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "yawbox/box.hpp"
 #include "yawbox/view.hpp"
@@ -68,6 +70,9 @@ struct Observation {
   /// The highest and the lowest point's distances above the ground; NaN without a plane.
   T top;
   T clearance;
+  /// How far the object could go on, across the line of sight, behind the nearer objects of its
+  /// batch. It is 0 for one that is observed alone.
+  T hidden_width = 0;
 };
 
 /// Describes a cluster and the box that was fitted to it. An invalid box is `unknown`.
@@ -88,9 +93,11 @@ YAWBOX_API void observe_boxes(View<const double> points, View<const std::int32_t
 struct SizePrior {
   double length = 4.5;
   double width = 1.8;
-  double height = 0;  ///< 0 assumes nothing
+  /// With 0 no box grows upwards, and the object may be 1.6 times as tall as wide, or 2.2 m.
+  double height = 0;
   /// A measured side fits the prior unless it is longer by more than this share.
   double tolerance = 0.25;
+  std::string name{};
 };
 
 struct CompletionOptions {
@@ -102,11 +109,20 @@ struct CompletionOptions {
   std::optional<double> heading;
   /// If given, the box reaches down to it under its centre.
   std::optional<Plane> ground;
+  /// In place of `prior`: the first that the object can be a view of is taken. One that it shows
+  /// enough of comes before any that it could be only if it is partly hidden.
+  std::vector<SizePrior> priors{};
 };
 
 enum class Source { measured, prior };
 
 YAWBOX_API const char* source_name(Source source);
+
+/// Why a box is no view of a prior.
+enum class Mismatch { none, invalid, too_large, too_tall, too_low, too_small };
+
+/// The name as it is spelt above.
+YAWBOX_API const char* mismatch_name(Mismatch mismatch);
 
 template <class T>
 struct Completion {
@@ -115,8 +131,12 @@ struct Completion {
   Box<T> completed;
   /// `prior` for a side that grew, be it only down to the ground.
   Source length, width, height;
-  /// False if the measured box is too large to be this kind of object, or is invalid.
+  /// If not, the box stays as measured.
   bool fits_prior;
+  /// Which of `priors` was taken: 0 for `prior`, and -1 if none fits.
+  int prior = -1;
+  /// If none fits, what is wrong for the first.
+  Mismatch mismatch = Mismatch::none;
 };
 
 /// Grows the box to the prior's size, away from the sensor: a face turned to the sensor stays where
@@ -124,6 +144,13 @@ struct Completion {
 YAWBOX_API Completion<float> complete_box(const Box<float>& measured,
                                           const CompletionOptions& options = {});
 YAWBOX_API Completion<double> complete_box(const Box<double>& measured,
+                                           const CompletionOptions& options = {});
+
+/// The same for an observation's `box`, with its `sensor` and its `hidden_width`. Unless the
+/// options have a ground, the observation's `clearance` gives it.
+YAWBOX_API Completion<float> complete_box(const Observation<float>& seen,
+                                          const CompletionOptions& options = {});
+YAWBOX_API Completion<double> complete_box(const Observation<double>& seen,
                                            const CompletionOptions& options = {});
 
 }  // namespace yawbox

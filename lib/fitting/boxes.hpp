@@ -13,6 +13,8 @@
 namespace yawbox::fitting {
 
 inline constexpr double quarter_turn = pi / 2;
+/// In metres. Nothing shorter has mirrors.
+inline constexpr double shortest_flank = 2;
 
 template <class T>
 inline constexpr Box<T> invalid_box{NAN, NAN, NAN, NAN, NAN, NAN, NAN};

@@ -1,3 +1,4 @@
+#include "fitting/defaults.hpp"
 #include "fitting/headings.hpp"
 
 namespace yawbox {
@@ -178,6 +179,15 @@ void fit_all(View<const T> points, View<const std::int32_t> cluster_ids,
 }
 
 }  // namespace
+
+template <class T>
+Box<T> default_fit(const Cluster<T>& cluster) {
+  return fit(cluster, {}, NAN).value_or(invalid_box<T>);
+}
+
+template Box<float> default_fit(const Cluster<float>&);
+template Box<double> default_fit(const Cluster<double>&);
+
 }  // namespace fitting
 
 std::optional<Box<float>> fit_box(View<const float> points, const FitOptions& options,

@@ -3,6 +3,7 @@ library_sources += files(
   'clusters.cpp',
   'completion.cpp',
   'fit.cpp',
+  'hiding.cpp',
   'hull.cpp',
   'l_shape.cpp',
   'min_area.cpp',

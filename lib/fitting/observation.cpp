@@ -1,10 +1,11 @@
 #include "yawbox/observation.hpp"
 
 #include <algorithm>
-#include <functional>
 
 #include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
+#include "fitting/defaults.hpp"
+#include "fitting/hiding.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -31,7 +32,7 @@ struct FacePoints {
 
   /// Enough points, over enough of the side, in a thin enough band.
   bool is_flat(double side_length, double tolerance) const {
-    if (count < 3 || inner.length() < std::max(side_length / 2 - tolerance, tolerance))
+    if (count < 3 || places.length() < std::max(side_length / 2 - tolerance, tolerance))
       return false;
     const double mean = depth / count;
     const double thickness = max_roughness * all.length();
@@ -40,40 +41,64 @@ struct FacePoints {
 
   Interval all;
   // These leave out the ends, whose points may be another face's.
-  Interval inner;
+  Interval places;
   double count = 0;
   double depth = 0;
   double depth_squared = 0;
 };
 
+/// Moves each end of `bounds` inwards, by bisection, until `outliers` of the values lie beyond it.
+template <class T>
+Interval trimmed(const T* values, int64_t count, Interval bounds, int64_t outliers) {
+  constexpr int bisections = 11;  // to 2 mm of a car's length
+  double step = bounds.length();
+  for (int round = 0; outliers > 0 && round < bisections; ++round) {
+    step /= 2;
+    const auto low = static_cast<T>(bounds.low + step);
+    const auto high = static_cast<T>(bounds.high - step);
+    std::int32_t below = 0;
+    std::int32_t above = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      below += values[i] < low ? 1 : 0;
+      above += values[i] > high ? 1 : 0;
+    }
+    bounds.low += below <= outliers ? step : 0;
+    bounds.high -= above <= outliers ? step : 0;
+  }
+  return bounds;
+}
+
 /// A cluster in its box's frame. It takes over the cluster's local coordinates and its x.
 template <class T>
 class Outline {
  public:
-  Outline(const Cluster<T>& cluster, const Frame& frame)
+  Outline(const Cluster<T>& cluster, const Box<T>& box)
       : coordinates_{cluster.local_x, cluster.local_y}, spare_(cluster.x), count_(cluster.count) {
+    const Vector2<T> centre{box.x, box.y};
+    const geometry::Rotation<T> rotation = geometry::sincos(box.yaw);
     for (int64_t i = 0; i < count_; ++i) {
-      const Vector2<double> local = frame.to_local({cluster.x[i], cluster.y[i]});
-      for (const int axis : {0, 1})
-        coordinates_[axis][i] = static_cast<T>(geometry::clamp(along(axis, local), -1e30, 1e30));
+      // Not `unrotate`, whose fused operations are calls outside the kernels.
+      const Vector2<T> offset = Vector2<T>{cluster.x[i], cluster.y[i]} - centre;
+      cluster.local_x[i] = offset.x * rotation.cos + offset.y * rotation.sin;
+      cluster.local_y[i] = offset.y * rotation.cos - offset.x * rotation.sin;
     }
-    for (const int axis : {0, 1}) {
-      std::copy_n(coordinates_[axis], count_, spare_);
-      limits[axis] = trimmed_spare(count_, outliers_among(count_));
-    }
+    const geometry::Bounds<T> all = cluster.kernels->turned_bounds(cluster, centre, rotation);
+    limits[0] = trimmed(cluster.local_x, count_, {all.min_x, all.max_x}, outliers_among(count_));
+    limits[1] = trimmed(cluster.local_y, count_, {all.min_y, all.max_y}, outliers_among(count_));
   }
 
   FacePoints points_near(int axis, double limit, double tolerance) const {
-    const Interval& ends = limits[1 - axis];
+    const Interval inner{limits[1 - axis].low + tolerance, limits[1 - axis].high - tolerance};
     FacePoints face;
     int64_t size = 0;
     for (int64_t i = 0; i < count_; ++i) {
       const double depth = coordinates_[axis][i] - limit;
-      if (std::abs(depth) > tolerance) continue;
       const double place = coordinates_[1 - axis][i];
+      if (std::abs(depth) > tolerance) continue;
+      face.all.add(place);
       spare_[size++] = coordinates_[1 - axis][i];
-      if (place < ends.low + tolerance || place > ends.high - tolerance) continue;
-      face.inner.add(place);
+      if (place < inner.low || place > inner.high) continue;
+      face.places.add(place);
       face.count += 1;
       face.depth += depth;
       face.depth_squared += depth * depth;
@@ -82,7 +107,7 @@ class Outline {
     constexpr int64_t points_per_stray = 400;
     constexpr int64_t least_points = 50;
     const int64_t strays = (count_ + points_per_stray - least_points) / points_per_stray;
-    face.all = trimmed_spare(size, std::min(strays, size / 4));
+    face.all = trimmed(spare_, size, face.all, std::min(strays, size / 4));
     return face;
   }
 
@@ -105,14 +130,6 @@ class Outline {
   Interval limits[2];
 
  private:
-  Interval trimmed_spare(int64_t size, int64_t outliers) const {
-    const auto ranked = [&](const auto& precedes) {
-      std::nth_element(spare_, spare_ + outliers, spare_ + size, precedes);
-      return spare_[outliers];
-    };
-    return {ranked(std::less<>()), ranked(std::greater<>())};
-  }
-
   T* coordinates_[2];
   T* spare_;
   int64_t count_;
@@ -120,11 +137,9 @@ class Outline {
 
 template <class T>
 void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>& result) {
-  constexpr double shortest_flank = 2;  // metres; nothing shorter has mirrors
   const Box<T>& box = result.box;
-  const Frame frame(box);
-  const Outline<T> outline(cluster, frame);
-  const Vector2<double> sensor = frame.to_local(result.sensor);
+  const Outline<T> outline(cluster, box);
+  const Vector2<double> sensor = Frame(box).to_local(result.sensor);
   const double tolerance = std::min<double>(face_tolerance, std::max(box.dx, box.dy) / 10);
 
   bool* const seen[2][2] = {{&result.seen.rear, &result.seen.front},
@@ -211,9 +226,29 @@ void observe_all(View<const T> points, View<const std::int32_t> cluster_ids, Vie
     out.set(id, observe(own, cluster, box_at(boxes, id), options));
   };
   for_each_cluster<T>(check, points, cluster_ids, boxes.rows(), workspace, body);
+  measure_hiding(out);
 }
 
 }  // namespace
+
+template <class T>
+void fit_and_observe(const Arguments& check, View<const T> points,
+                     View<const std::int32_t> cluster_ids, Vector2<double> sensor,
+                     View<Observation<T>> out, Workspace& workspace) {
+  ObserveOptions options;
+  options.sensor = sensor;
+  const auto body = [&](int64_t id, View<const T> own, const Cluster<T>& cluster) {
+    out.set(id, observe(own, cluster, default_fit(cluster), options));
+  };
+  for_each_cluster<T>(check, points, cluster_ids, out.rows(), workspace, body);
+  measure_hiding(out);
+}
+
+template void fit_and_observe(const Arguments&, View<const float>, View<const std::int32_t>,
+                              Vector2<double>, View<Observation<float>>, Workspace&);
+template void fit_and_observe(const Arguments&, View<const double>, View<const std::int32_t>,
+                              Vector2<double>, View<Observation<double>>, Workspace&);
+
 }  // namespace fitting
 
 const char* visibility_name(Visibility visibility) {

@@ -28,8 +28,8 @@ class Sets {
     std::iota(parents_, parents_ + count, 0);
   }
 
-  /// Quick, and true of most that share a set.
-  bool are_siblings(int32_t a, int32_t b) const { return parents_[a] == parents_[b]; }
+  /// Members with the same parent share a set, and most that share a set have the same.
+  const int32_t* parents() const { return parents_; }
 
   int32_t find(int32_t member) {
     while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
@@ -89,7 +89,7 @@ class Piece {
 
   bool is_person() const {
     constexpr float shortest_person = 1.1F;
-    constexpr int fewest_stacks = 8;  // more than one firing leaves on a flank that it grazes
+    constexpr int fewest_stacks = 4;  // more than one firing leaves on a flank that it grazes
     return stacks_ >= fewest_stacks && span_.top - span_.bottom >= shortest_person &&
            length() < widest_person;
   }
@@ -102,9 +102,8 @@ class Piece {
 };
 
 void join_touching(const Stacks& stacks, Sets& sets) {
-  stacks.for_each_pair(touching, [&](int32_t a, int32_t b) {
-    if (!sets.are_siblings(a, b)) sets.join(sets.find(a), sets.find(b));
-  });
+  stacks.for_each_pair(touching, sets.parents(),
+                       [&](int32_t a, int32_t b) { sets.join(sets.find(a), sets.find(b)); });
 }
 
 void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
@@ -119,8 +118,7 @@ void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
       pieces[piece_of[i]].add(own);
     }
   }
-  stacks.for_each_pair(within_reach, [&](int32_t a, int32_t b) {
-    if (sets.are_siblings(a, b)) return;
+  stacks.for_each_pair(within_reach, sets.parents(), [&](int32_t a, int32_t b) {
     a = sets.find(a);
     b = sets.find(b);
     if (a == b || pieces[a].stands_apart_from(pieces[b])) return;
@@ -167,32 +165,23 @@ void number_sets(const Stacks& stacks, const int32_t* set_of, Numbering& numberi
 
 }  // namespace
 
-int32_t link_clusters(const PlacedPoints& points, float column_size, int64_t min_points,
+int32_t link_clusters(uint32_t* voxels, int32_t count, float column_size, int64_t min_points,
                       int32_t* ids, Workspace& workspace) {
   Scratch scratch(workspace);
-  auto* rows = scratch.take<int32_t>(points.count);
-  auto* places = scratch.take<uint32_t>(points.count);
-  int32_t count = 0;
-  for (int32_t row = 0; row < points.count; ++row) {
-    if (ids[row] != 0) continue;
-    rows[count] = row;
-    places[count++] = points.voxels[row];
-  }
-
-  const Stacks stacks(places, count, column_size, scratch);
+  const Stacks stacks(voxels, count, column_size, scratch);
   Sets sets(stacks.size(), scratch);
   join_touching(stacks, sets);
   bridge_gaps(stacks, sets, workspace);
   Numbering numbering{min_points, scratch.take<int32_t>(stacks.size())};
   number_sets(stacks, sets.flattened(), numbering, workspace);
 
-  for (int32_t i = 0; i < count; ++i) ids[rows[i]] = numbering.ids[places[i]];
+  for (int32_t i = 0; i < count; ++i) ids[i] = numbering.ids[voxels[i]];
   return numbering.clusters;
 }
 
 int64_t linking_bytes(int64_t points) {
   const int64_t list = room_for<int32_t>(points);
-  return Stacks::scratch_bytes(points) + 3 * list +
+  return Stacks::scratch_bytes(points) + list +
          std::max(room_for<Piece>(points), 2 * list + room_for<Stack>(points));
 }
 

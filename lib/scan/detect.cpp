@@ -5,10 +5,9 @@
 #include <string>
 
 #include "fitting/boxes.hpp"
-#include "fitting/clusters.hpp"
+#include "fitting/defaults.hpp"
 #include "scan/stacks.hpp"
 #include "scan/steps.hpp"
-#include "yawbox/fitting.hpp"
 #include "yawbox/scan.hpp"
 
 namespace yawbox {
@@ -119,42 +118,44 @@ const float* heights_of(const PlacedPoints& placed, Scratch& scratch) {
 
 /// Writes the ids, and returns the number of clusters. `is_ground` takes a row.
 template <class IsGround>
-int32_t cluster(const PlacedPoints& placed, const IsGround& is_ground, const ScanOptions& options,
+int32_t cluster(const PlacedPoints placed, const IsGround& is_ground, const ScanOptions& options,
                 View<int32_t> point_ids, Workspace& workspace) {
   Scratch scratch(workspace);
-  const int64_t rows = placed.count;
-  auto* ids = scratch.take<int32_t>(rows);
-  for (int64_t row = 0; row < rows; ++row) {
-    const int32_t id = placed.cells[row] == PolarGrid::nowhere ? stray_id : 0;
-    ids[row] = is_ground(row) ? ground_id : id;
+  auto* rows = scratch.take<int32_t>(placed.count);
+  auto* voxels = scratch.take<std::uint32_t>(placed.count);
+  int32_t count = 0;
+  for (int32_t row = 0; row < placed.count; ++row) {
+    if (is_ground(row)) {
+      point_ids.set(row, ground_id);
+    } else if (placed.cells[row] == PolarGrid::nowhere) {
+      point_ids.set(row, stray_id);
+    } else {
+      rows[count] = row;
+      voxels[count++] = placed.voxels[row];
+    }
   }
-  const int32_t count =
-      link_clusters(placed, column_size(options), options.min_points, ids, workspace);
-  for (int64_t row = 0; row < rows; ++row) point_ids.set(row, ids[row]);
-  return count;
-}
-
-template <class T>
-void describe(View<const T> points, View<const int32_t> ids, const Vector3<double>& sensor,
-              std::vector<Observation<T>>& objects, Workspace& workspace) {
-  Scratch scratch(workspace);
-  const auto count = static_cast<int64_t>(objects.size());
-  const View<T> boxes(scratch.take<T>(7 * count), count, 7);
-  ObserveOptions options;
-  options.sensor = {sensor.x, sensor.y};
-  fit_boxes(points, ids, {}, boxes, workspace);
-  observe_boxes(points, ids, boxes, options, objects, workspace);
+  auto* ids = scratch.take<int32_t>(count);
+  const int32_t clusters =
+      link_clusters(voxels, count, column_size(options), options.min_points, ids, workspace);
+  for (int32_t i = 0; i < count; ++i) point_ids.set(rows[i], ids[i]);
+  return clusters;
 }
 
 /// `top` and `clearance` start as NaN, and stay so if the scan shows no ground.
 template <class T>
 void add_heights(const float* heights, View<const int32_t> ids,
                  std::vector<Observation<T>>& objects) {
-  for (int64_t row = 0; row < ids.rows(); ++row) {
-    if (ids(row) < 0) continue;
-    Observation<T>& object = objects[ids(row)];
-    if (!(heights[row] <= object.top)) object.top = heights[row];
-    if (!(heights[row] >= object.clearance)) object.clearance = heights[row];
+  for (int64_t row = 0; row < ids.rows();) {
+    const int32_t id = ids(row);
+    float low = heights[row];
+    float high = low;
+    while (++row < ids.rows() && ids(row) == id) {
+      low = std::min(low, heights[row]);
+      high = std::max(high, heights[row]);
+    }
+    if (id < 0) continue;
+    objects[id].top = std::max<T>(high, objects[id].top);
+    objects[id].clearance = std::min<T>(low, objects[id].clearance);
   }
 }
 
@@ -171,7 +172,8 @@ void detect(View<const T> points, const ScanOptions& options, std::vector<Observ
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
   objects.resize(cluster(placed, is_ground, options, ids, workspace));
-  describe(points, ids, options.sensor, objects, workspace);
+  fitting::fit_and_observe<T>(check, points, ids, {options.sensor.x, options.sensor.y}, objects,
+                              workspace);
   add_heights(heights, ids, objects);
 }
 
@@ -209,10 +211,9 @@ int64_t scan_bytes(const Limits& limits, int threads) {
   if (limits.points == 0) return 0;
   const int64_t each = room_for<float>(limits.points + list_padding);
   const int64_t held = 6 * each;  // the placed points and their heights
-  return held +
-         std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
-                   each + linking_bytes(limits.points),
-                   room_for<double>(7 * limits.boxes) + fitting::cluster_bytes(limits, threads)});
+  return held + std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
+                          3 * each + linking_bytes(limits.points),
+                          fitting::cluster_bytes(limits, threads)});
 }
 
 }  // namespace scan

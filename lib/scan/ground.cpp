@@ -29,18 +29,23 @@ constexpr float max_step = 0.2F;
 /// How far the lowest points of even ground differ, in metres, by noise and by grass.
 constexpr float unevenness = 0.1F;
 
-void find_lowest(const PlacedPoints& points, const float* z, float* lowest) {
-  std::fill_n(lowest, grid_size, none);
-  const auto add = [=, cell_of = points.cells](int64_t i) {
-    lowest[cell_of[i]] = std::min(lowest[cell_of[i]], z[i]);
-  };
-  // Neighbouring rows share a cell and would wait for each other, so several parts advance at once.
+/// Calls `visit(cell, value)` for each point. Neighbouring rows share a cell and would wait for
+/// each other's writes, so several parts of the scan advance at once.
+template <class Visit>
+void for_each_point(const PlacedPoints points, const float* values, const Visit& visit) {
   constexpr int parts = 8;
   const int64_t part = points.count / parts;
   for (int64_t i = 0; i < part; ++i) {
-    for (int k = 0; k < parts; ++k) add(k * part + i);
+    for (int k = 0; k < parts; ++k) visit(points.cells[k * part + i], values[k * part + i]);
   }
-  for (int64_t i = parts * part; i < points.count; ++i) add(i);
+  for (int64_t i = parts * part; i < points.count; ++i) visit(points.cells[i], values[i]);
+}
+
+void find_lowest(const PlacedPoints& points, const float* heights, float* lowest) {
+  std::fill_n(lowest, grid_size, none);
+  for_each_point(points, heights, [=](std::uint32_t cell, float height) {
+    lowest[cell] = std::min(lowest[cell], height);
+  });
 }
 
 /// Calls `relax(to, from, distance)` between neighbouring cells, in sweeps that carry a value from
@@ -77,11 +82,10 @@ class Terrain {
     constexpr float headroom = 1;  // what is higher over a cell's lowest point may hang above it
     find_lowest(points, heights, lowest_);
     std::fill_n(is_rough_, grid_size, false);
-    for (int64_t i = 0; i < points.count; ++i) {
-      const float rise = heights[i] - lowest_[points.cells[i]];
-      if (std::abs(rise - (headroom + max_step) / 2) < (headroom - max_step) / 2)
-        is_rough_[points.cells[i]] = true;
-    }
+    for_each_point(points, heights, [this](std::uint32_t cell, float height) {
+      const float rise = height - lowest_[cell];
+      is_rough_[cell] |= std::abs(rise - (headroom + max_step) / 2) < (headroom - max_step) / 2;
+    });
   }
 
   static int64_t scratch_bytes() {

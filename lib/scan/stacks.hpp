@@ -3,6 +3,7 @@
 // Clustering works on stacks of voxels, in the grid's order. So it depends on neither the order of
 // the points nor how many share a voxel.
 
+#include <algorithm>
 #include <cstdint>
 
 #include "core/scratch.hpp"
@@ -55,9 +56,11 @@ class Stacks {
   const Stack* data() const { return stacks_; }
   Span span(std::int32_t stack) const { return spans_[stack]; }
 
-  /// Calls `visit(a, b)` for each pair of neighbours that are within reach in height.
+  /// Calls `visit(a, b)` for each pair of neighbours that are within reach in height, unless their
+  /// `labels`, which it may change, are equal.
   template <class Visit>
-  void for_each_pair(const Neighbourhood& neighbours, const Visit& visit) const {
+  void for_each_pair(const Neighbourhood& neighbours, const std::int32_t* labels,
+                     const Visit& visit) const {
     for (std::int32_t a = 0; a < size_; ++a) {
       std::uint64_t reached = layers_[a];
       for (int k = 0; k < layers_in_reach; ++k) reached |= reached << 1 | reached >> 1;
@@ -70,7 +73,9 @@ class Stacks {
         const std::int32_t column = start + bit % 8 * side + bit / 8;
         std::int32_t b = first_[column];
         do {
-          if ((layers_[b] & reached) != 0) visit(a, b);
+          // One branch that is rarely taken is far quicker than two that are hard to foresee.
+          if (std::min<std::uint64_t>(layers_[b] & reached, labels[a] ^ labels[b]) != 0)
+            visit(a, b);
         } while (columns_[++b] == column);
       }
     }

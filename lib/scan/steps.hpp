@@ -15,10 +15,10 @@ using kernels::PlacedPoints;
 void measure_heights(const PlacedPoints& points, float* heights, Workspace& workspace);
 std::int64_t ground_bytes();
 
-/// Clusters the points whose id is 0, and gives each its cluster's number or `stray_id`. Returns
-/// the number of clusters.
-std::int32_t link_clusters(const PlacedPoints& points, float column_size, std::int64_t min_points,
-                           std::int32_t* ids, Workspace& workspace);
+/// Takes the voxels of `count` points, and overwrites them. Gives each point its cluster's number
+/// or `stray_id`, and returns the number of clusters.
+std::int32_t link_clusters(std::uint32_t* voxels, std::int32_t count, float column_size,
+                           std::int64_t min_points, std::int32_t* ids, Workspace& workspace);
 std::int64_t linking_bytes(std::int64_t points);
 
 /// The most scratch that any call on a scan takes.

@@ -59,6 +59,17 @@ TEST_CASE_METHOD(Clouds, "fit completes from a prior, and keeps what it measured
   CHECK(std::abs(run(face + " --heading 1.5").column("x").at(0) - 10.9) < 1e-5);
 }
 
+TEST_CASE_METHOD(Terminal, "fit chooses among named priors, or leaves a box as measured") {
+  write("three.csv",
+        "x,y,z,id\n10,-0.9,0,a\n10,0.9,1.4,a\n0,8,0,b\n0.6,8,1.7,b\n-9,0,0,c\n-9,0.05,4,c\n");
+  const Outcome outcome =
+      run("yawbox fit --prior car=4.5,1.8,1.5 --prior 'person=0.8, 0.7' three.csv --cluster id");
+  CHECK(outcome.column("fits_prior") == Numbers{1, 1, 0});
+  CHECK(outcome.column("dx").at(2) < 0.06);
+  for (const char* ending : {",car,none\n", ",person,none\n", ",,too_tall\n"})
+    CHECK(contains(outcome.out, ending));
+}
+
 TEST_CASE_METHOD(Terminal, "fit reads a PCD in map coordinates, seen from its viewpoint") {
   write("map.pcd",
         "FIELDS x y z\nSIZE 8 8 8\nTYPE F F F\nVIEWPOINT 500000 4100000 2 1 0 0 0\nPOINTS 2\n"
@@ -82,6 +93,7 @@ TEST_CASE_METHOD(Clouds, "fit refuses what it cannot do") {
       {"--heading 1", "--heading needs"},
       {"--heading 1 --window 10", "radians"},
       {"--prior 1.8,4.5", "the length first"},
+      {"--prior car", "2 or 3 numbers"},
       {"--sensor 1", "2 or 3 numbers"}};
   for (const auto& [options, message] : cases) {
     const Outcome outcome = run("yawbox fit points.csv " + options);

@@ -23,27 +23,32 @@ struct BoundingBox3D {
 }  // namespace
 
 int main() {
-  // The two near faces of a 4 x 2 m car centred on (12, 4), as cluster 0.
-  pcl::PointCloud<pcl::PointXYZI> car;
+  // A road, and the two near faces of a 4 x 2 m car centred on (12, 4).
+  pcl::PointCloud<pcl::PointXYZI> scan;
+  for (float x = 3; x < 20; x += 0.25F) {
+    for (float y = -8; y < 8; y += 0.25F) scan.push_back({x, y, -1.5F, 0});
+  }
   for (int i = 0; i <= 40; ++i) {
     const float share = static_cast<float>(i) / 40;
-    car.push_back({10 + 4 * share, 3, share, 0});
-    car.push_back({10, 3 + 2 * share, share, 0});
+    for (float z = -1; z <= 0; z += 0.125F) {
+      scan.push_back({10 + 4 * share, 3, z, 0});
+      scan.push_back({10, 3 + 2 * share, z, 0});
+    }
   }
-  const yawbox::View<const float> points = yawbox::adapters::points_of(car);
+  const yawbox::View<const float> points = yawbox::adapters::points_of(scan);
 
   using Field = sensor_msgs::PointField;
   sensor_msgs::PointCloud2 cloud;
   sensor_msgs::PointCloud2Modifier layout(cloud);
-  layout.setPointCloud2Fields(4, "cluster", 1, Field::UINT16, "x", 1, Field::FLOAT32, "y", 1,
+  layout.setPointCloud2Fields(4, "ring", 1, Field::UINT16, "x", 1, Field::FLOAT32, "y", 1,
                               Field::FLOAT32, "z", 1, Field::FLOAT32);
-  layout.resize(car.size());
+  layout.resize(scan.size());
   const yawbox::View<float> xyz(cloud.data.data() + 2, points.rows(), 3, cloud.point_step, 4);
   for (int i = 0; i < points.size(); ++i) xyz.set(i / 3, i % 3, points(i / 3, i % 3));
 
-  ClusterBoxer<BoundingBox3D> node;
+  ObstacleFinder<BoundingBox3D> node;
   const std::vector<BoundingBox3D>& boxes = node.on_cloud(cloud);
-  const double expected[] = {12, 4, 0.5, 4, 2, 1, 0};
+  const double expected[] = {12, 4, -0.5, 4, 2, 1, 0};
   if (boxes.size() != 1) return 1;
   const yawbox::Box<double> box = yawbox::adapters::from_bounding_box3d(boxes[0]).box;
   for (int col = 0; col < 7; ++col) {

@@ -242,6 +242,52 @@ TEST_CASE("Completion grows a box away from the sensor") {
   CHECK_FALSE(complete_box(Solid{NAN, 0, 0, 1, 1, 1, 0}).fits_prior);
 }
 
+TEST_CASE("What cannot be a view of the prior stays as measured, and says why") {
+  CompletionOptions options;
+  options.ground = Plane::level(0);
+  const std::pair<Solid, Mismatch> cases[] = {
+      {{10, 0, 1, 0.05, 0.05, 2, 0}, Mismatch::too_small},    // a pole
+      {{10, 0, 0.9, 0.6, 0.4, 1.7, 1}, Mismatch::too_small},  // a pedestrian
+      {{7, 0, 1.5, 1.7, 0.2, 0, 1}, Mismatch::too_small},     // a line across a roof
+      {{10, 0, 2.5, 2, 1, 5, 1}, Mismatch::too_tall},         // a tree
+      {{10, 0, 3.5, 2, 1, 1, 1}, Mismatch::too_tall},         // a branch
+      {{10, 0, 0.25, 3, 0.2, 0.1, 1}, Mismatch::too_low},     // a kerb
+      {{10, 0, 1, 20, 0.2, 2, 1}, Mismatch::too_large},       // a wall
+      {{80, 0, 0.7, 0.9, 0.1, 0, pi / 2}, Mismatch::none}};   // one beam on a distant car
+  for (const auto& [box, mismatch] : cases) {
+    const Completion<double> result = complete_box(box, options);
+    CHECK(mismatch_name(result.mismatch) == std::string(mismatch_name(mismatch)));
+    CHECK(result.fits_prior == (mismatch == Mismatch::none));
+    CHECK((result.completed == box) == !result.fits_prior);
+  }
+}
+
+TEST_CASE("Of several priors the first that fits is taken, and what hides an object counts") {
+  // A car's rear, of which the wall before it leaves 0.8 m; a person in the open; and a bus.
+  const Table<double> boxes{{22, 0.1, -1, 4, 1.8, 1.5, 0},
+                            {10, -1.9, -0.75, 0.2, 4, 2, 0},
+                            {0, 12, -0.9, 0.8, 0.4, 1.7, 0},
+                            {-20, 0, -0.25, 12, 2.5, 3, 1}};
+  const LidarScan<double> scan = scan_boxes(boxes);
+  Workspace workspace;
+  Table<double> fits(4, 7);
+  std::vector<Observation<double>> seen(4);
+  fit_boxes(scan.points(), scan.ids, {}, fits, workspace);
+  observe_boxes(scan.points(), scan.ids, fits, {}, seen, workspace);
+  CHECK(seen[0].hidden_width > 4);
+  CHECK(seen[2].hidden_width == 0);
+  CHECK(complete_box(seen[0]).fits_prior);
+  CHECK(complete_box(seen[0].box).mismatch == Mismatch::too_small);
+  CHECK(complete_box(seen[2]).mismatch == Mismatch::too_small);
+
+  CompletionOptions options;
+  options.priors = {{4.5, 1.8, 1.5}, {0.8, 0.7, 1.75}, {12, 2.5, 3}};
+  CHECK(complete_box(seen[2], options).prior == 1);
+  CHECK(complete_box(seen[3], options).prior == 2);
+  options.priors.pop_back();
+  CHECK(complete_box(seen[3], options).prior == -1);
+}
+
 TEST_CASE("The measured sides, and then a hint, choose the length") {
   const Solid face{10, 0, 0, 2, 0, 1, -pi / 2};
   CompletionOptions options;

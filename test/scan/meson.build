@@ -1,1 +1,1 @@
-topic_tests += files()
+topic_tests += files('scan_test.cpp')

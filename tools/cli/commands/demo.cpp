@@ -2,6 +2,7 @@
 #include <chrono>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,11 +12,11 @@
 #include "cli/drawing/birds_eye.hpp"
 #include "cli/input/append_box.hpp"
 #include "cli/input/inputs.hpp"
-#include "yawbox/fitting.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
+#include "yawbox/scan.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -32,11 +33,10 @@ struct Arguments {
   std::int64_t seed = 1;
 };
 
-/// Row by row, the same objects.
 struct Fits {
-  io::BoxTable truth;
-  io::BoxTable measured;
-  io::BoxTable completed;
+  std::vector<std::int32_t> point_ids;
+  io::BoxTable measured;   ///< each cluster
+  io::BoxTable completed;  ///< those that are of a usual size
 };
 
 /// Runs the steps on one workspace, and keeps a line of summary for each.
@@ -44,33 +44,32 @@ class Pipeline {
  public:
   explicit Pipeline(const Street& street) : street_(street) {}
 
-  Fits fit() {
-    const std::int64_t count = street_.truth.size();
-    std::vector<float> values(7 * count);
-    const View<float> boxes(values.data(), count, 7);
-    std::vector<Observation<float>> seen(count);
-    time("fit", [&] {
-      fit_boxes(street_.scan.points(), street_.clusters, {}, boxes, workspace_);
-      observe_boxes(street_.scan.points(), street_.clusters, boxes, {}, seen, workspace_);
-    });
-
+  Fits detect() {
+    ScanOptions options;
+    options.min_points = min_points;
+    std::vector<Observation<float>> objects;
     Fits fits;
-    std::vector<std::int32_t> rows;
-    int corners = 0;
-    for (std::int32_t row = 0; row < count; ++row) {
-      if (seen[row].points < min_points) continue;
-      CompletionOptions options;
-      options.prior = prior_of((*street_.truth.labels())[row]);
-      options.ground = Plane::level(Street::ground_z);
-      rows.push_back(row);
-      append_box(fits.measured, seen[row].box);
-      append_box(fits.completed, complete_box(seen[row].box, options).completed);
-      corners += seen[row].visibility == Visibility::l_shape ? 1 : 0;
+    fits.point_ids.resize(street_.scan.size());
+    time("detect", [&] {
+      detect_objects(street_.scan.points(), options, objects, fits.point_ids, workspace_);
+    });
+    summary_ += to_string(std::count(fits.point_ids.begin(), fits.point_ids.end(), ground_id)) +
+                " points are ground; " + to_string(objects.size()) + " clusters\n";
+
+    CompletionOptions completion;
+    completion.priors = usual_sizes();
+    std::vector<Completion<float>> results(objects.size());
+    time("complete", [&] {
+      for (std::size_t k = 0; k < objects.size(); ++k)
+        results[k] = complete_box(objects[k], completion);
+    });
+    for (const Completion<float>& result : results) {
+      append_box(fits.measured, result.measured);
+      if (result.fits_prior) append_box(fits.completed, result.completed);
     }
-    fits.truth = io::select_rows(street_.truth, rows);
-    summary_ += to_string(rows.size()) + " clusters, " + to_string(corners) +
-                " with two faces; mean IoU " + mean_iou(fits.measured, fits.truth) +
-                " as measured, " + mean_iou(fits.completed, fits.truth) + " completed\n";
+    summary_ += to_string(fits.completed.size()) + " have a usual size; mean IoU " +
+                mean_iou(fits.measured) + " as measured, " + mean_iou(fits.completed) +
+                " completed\n";
     return fits;
   }
 
@@ -127,12 +126,15 @@ class Pipeline {
  private:
   static constexpr int repeats = 10;  // the best of these has warm caches
 
-  std::string mean_iou(const io::BoxTable& a, const io::BoxTable& b) {
-    std::vector<double> ious(a.size());
-    boxes_iou3d_aligned(a.boxes(), b.boxes(), ious, workspace_);
+  /// Of each true object with its best box, among the objects that have one.
+  std::string mean_iou(const io::BoxTable& boxes) {
+    std::vector<BoxPair<double>> pairs;
+    sparse_pairs(street_.truth.boxes(), boxes.boxes(), Measure::iou3d, 0, pairs, workspace_);
+    std::map<std::int32_t, double> best;
+    for (const BoxPair<double>& pair : pairs) best[pair.a] = std::max(best[pair.a], pair.value);
     double sum = 0;
-    for (const double iou : ious) sum += iou;
-    return fixed(sum / std::max(1.0, static_cast<double>(a.size())), 2);
+    for (const auto& [object, iou] : best) sum += iou;
+    return fixed(sum / std::max(1.0, static_cast<double>(best.size())), 2);
   }
 
   /// Starts the step's line with its name and time.
@@ -158,8 +160,7 @@ class Pipeline {
 std::string draw_street(const Street& street, const Fits& fits) {
   const io::PointTable points = io::positions_of(street.scan);
   BirdsEye picture;
-  picture.title =
-      "A simulated street: boxes fitted to a LiDAR scan, and completed from usual sizes";
+  picture.title = "A simulated street: boxes found in a LiDAR scan, and completed from usual sizes";
   picture.points = points.points();
   picture.window = Window{-31, -16.5, 31, 16.5};
   picture.layers = {{"completed", fits.completed, BoxLayer::Style::solid, false, false},
@@ -168,18 +169,19 @@ std::string draw_street(const Street& street, const Fits& fits) {
   return draw(picture);
 }
 
-void write_clusters(const Street& street, io::Output& output) {
+void write_clusters(const Street& street, const Fits& fits, io::Output& output) {
   io::CsvWriter csv(output);
   csv.text("x").text("y").text("z").text("cluster").end_row();
   const View<const float> points = street.scan.points();
   for (std::int64_t row = 0; row < points.rows(); ++row) {
-    if (street.clusters[row] < 0) continue;
+    if (fits.point_ids[row] < 0) continue;
     for (const int axis : {0, 1, 2}) csv.number(points(row, axis));
-    csv.integer(street.clusters[row]).end_row();
+    csv.integer(fits.point_ids[row]).end_row();
   }
 }
 
-void save_street(const Street& street, const std::string& folder, io::OutputFiles& files) {
+void save_street(const Street& street, const Fits& fits, const std::string& folder,
+                 io::OutputFiles& files) {
   std::error_code error;
   // These are names that a user's own data may have.
   for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
@@ -188,7 +190,7 @@ void save_street(const Street& street, const std::string& folder, io::OutputFile
     }
   }
   io::write_scan(street.scan.points(), files.add(folder + "/scan.bin"));
-  write_clusters(street, files.add(folder + "/clusters.csv"));
+  write_clusters(street, fits, files.add(folder + "/clusters.csv"));
   io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
   io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
   files.close();
@@ -198,7 +200,7 @@ void run(const Arguments& arguments) {
   check_svg_path(arguments.output);
   const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
   Pipeline pipeline(street);
-  const Fits fits = pipeline.fit();
+  const Fits fits = pipeline.detect();
   const io::BoxTable kept = pipeline.suppress();
   pipeline.score(kept);
   pipeline.count_points(kept);
@@ -207,7 +209,7 @@ void run(const Arguments& arguments) {
                        to_string(street.scan.size()) + " LiDAR points.\n\n" + pipeline.summary();
   io::OutputFiles files;
   if (!arguments.folder.empty()) {
-    save_street(street, arguments.folder, files);
+    save_street(street, fits, arguments.folder, files);
     report +=
         "Wrote scan.bin, clusters.csv, truth.csv and proposals.csv in " + arguments.folder + ".\n";
   }
@@ -222,7 +224,8 @@ void run(const Arguments& arguments) {
 void add_demo(Command& program) {
   Command command = program.add_command(
       "demo", "Run a simulated street from end to end",
-      "Scans a street with a simulated LiDAR, fits and completes a box for each object, and draws\n"
+      "Scans a street with a simulated LiDAR, finds and completes a box for each object, and "
+      "draws\n"
       "them. It also suppresses a detector's noisy proposals and scores the rest. It needs no "
       "files.\n"
       "\n"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -27,7 +28,7 @@ struct Arguments {
   double heading = NAN;
   double window = NAN;
   std::vector<double> sensor;
-  std::vector<double> prior;
+  std::vector<std::string> priors;
   double ground = NAN;
   SceneOptions scene;
   ComputeOptions compute;
@@ -43,6 +44,25 @@ void require(bool holds, const char* message) {
   if (!holds) throw UsageError(message);
 }
 
+/// "[NAME=]L,W[,H]". Without a name it goes by its number.
+SizePrior parse_prior(const std::string& text, std::size_t number) {
+  const std::size_t sign = text.rfind('=');
+  std::istringstream items(sign == std::string::npos ? text : text.substr(sign + 1));
+  std::vector<double> sides;
+  for (std::string item; std::getline(items >> std::ws, item, ',');)
+    sides.push_back(io::parse_number(item.erase(item.find_last_not_of(' ') + 1)).value_or(NAN));
+  require((sides.size() == 2 || sides.size() == 3) &&
+              std::all_of(sides.begin(), sides.end(), [](double x) { return std::isfinite(x); }),
+          "--prior takes 2 or 3 numbers, which may have a name, as in car=4.5,1.8,1.5");
+  require(std::all_of(sides.begin(), sides.end(),
+                      [](double x) { return x >= least_side && x <= most_side; }),
+          "the sides of --prior must be from 1e-9 to 1e9 metres");
+  require(sides[0] >= sides[1], "--prior gives the length first, then the width");
+  SizePrior prior{sides[0], sides[1], sides.size() > 2 ? sides[2] : 0};
+  prior.name = sign == std::string::npos ? std::to_string(number) : text.substr(0, sign);
+  return prior;
+}
+
 void check_usage(const Arguments& arguments) {
   const bool has_boxes = !arguments.inside.empty();
   require(arguments.column.empty() || !has_boxes, "--cluster and --inside exclude each other");
@@ -51,7 +71,7 @@ void check_usage(const Arguments& arguments) {
   require(arguments.skip_bottom >= 0, "--skip-bottom must be at least 0");
   require(!arguments.is_steered() || given(arguments.heading) || has_boxes,
           "--method heading and --window need --heading or --inside");
-  require(!given(arguments.heading) || arguments.is_steered() || !arguments.prior.empty(),
+  require(!given(arguments.heading) || arguments.is_steered() || !arguments.priors.empty(),
           "--heading needs --method heading, --window or --prior");
   if (given(arguments.window)) {
     require(arguments.window >= 0 && arguments.window <= pi / 2,
@@ -59,11 +79,7 @@ void check_usage(const Arguments& arguments) {
     require(arguments.method <= FitMethod::area,
             "--window needs l-shape, closeness, variance or area");
   }
-  const std::vector<double>& prior = arguments.prior;
-  require(std::all_of(prior.begin(), prior.end(),
-                      [](double x) { return x >= least_side && x <= most_side; }),
-          "the sides of --prior must be from 1e-9 to 1e9 metres");
-  require(prior.empty() || prior[0] >= prior[1], "--prior gives the length first, then the width");
+  for (const std::string& prior : arguments.priors) parse_prior(prior, 0);
 }
 
 /// One box's results, with all numbers as they are printed.
@@ -103,7 +119,7 @@ void describe(const Observation<T>& seen, bool has_ground,
   }
   if (!completion) return row.box(seen.box);
 
-  const Completion<T> result = complete_box(seen.box, *completion);
+  const Completion<T> result = complete_box(seen, *completion);
   row.box(result.completed);
   row.text("length_source", source_name(result.length));
   row.text("width_source", source_name(result.width));
@@ -112,6 +128,8 @@ void describe(const Observation<T>& seen, bool has_ground,
   int col = 0;
   for (const std::string name : {"x", "y", "z", "dx", "dy", "dz", "yaw"})
     row.number("measured_" + name, row_of(seen.box)(0, col++));
+  row.text("prior", result.fits_prior ? completion->priors[result.prior].name : "");
+  row.text("mismatch", mismatch_name(result.mismatch));
 }
 
 template <class T>
@@ -137,10 +155,13 @@ std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& 
 
 std::optional<CompletionOptions> completion_of(const Arguments& arguments,
                                                const ObserveOptions& observing) {
-  const std::vector<double>& sides = arguments.prior;
-  if (sides.empty()) return std::nullopt;
-  const SizePrior prior{sides[0], sides[1], sides.size() > 2 ? sides[2] : 0};
-  return CompletionOptions{observing.sensor, prior, given(arguments.heading), observing.ground};
+  if (arguments.priors.empty()) return std::nullopt;
+  CompletionOptions options;
+  options.heading = given(arguments.heading);
+  options.ground = observing.ground;
+  for (const std::string& prior : arguments.priors)
+    options.priors.push_back(parse_prior(prior, options.priors.size() + 1));
+  return options;
 }
 
 template <class T>
@@ -151,7 +172,7 @@ io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
   const auto is_far = [](const Observation<T>& seen) { return seen.range > beyond_any_lidar; };
   if (arguments.sensor.empty() && std::any_of(observations.begin(), observations.end(), is_far)) {
     const std::string far = "a cluster is over 1 km from the sensor, as in a map's frame; ";
-    if (!arguments.prior.empty())
+    if (!arguments.priors.empty())
       throw UsageError(far + "--prior grows boxes away from the sensor, so give --sensor");
     note(far + "give --sensor for its range and visibility");
   }
@@ -263,8 +284,8 @@ void add_fit(Command& program) {
                  "For --method heading, --window and --prior");
   command.number("--window", "ANGLE", arguments.window, "Keep a side within this of the heading");
   command.numbers("--sensor", "X,Y[,Z]", arguments.sensor, "Default: a PCD's VIEWPOINT, else 0,0");
-  command.numbers("--prior", "L,W[,H]", arguments.prior,
-                  "Grow each box to this size, away from the sensor");
+  command.texts("--prior", "[NAME=]L,W[,H]", arguments.priors,
+                "Grow each box to this size; of several, the first that it can be");
   command.number("--ground", "Z", arguments.ground,
                  "Report heights above it; --prior grows boxes down to it");
   add_scene_options(command, arguments.scene);

@@ -94,12 +94,10 @@ void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street)
   constexpr double room = 0.12;
   std::vector<float> values(7 * solids.size());
   const View<float> surfaces(values.data(), static_cast<std::int64_t>(solids.size()), 7);
-  std::vector<std::int32_t> objects;
-  for (std::int64_t row = 0, count = 0; row < surfaces.rows(); ++row) {
+  for (std::int64_t row = 0; row < surfaces.rows(); ++row) {
     const Solid& s = solids[row];
     set_box(surfaces, row,
             box_cast<float, double>({s.x, s.y, s.z, s.dx - room, s.dy - room, s.dz - room, s.yaw}));
-    objects.push_back(s.label == nullptr ? -1 : static_cast<std::int32_t>(count++));
   }
 
   Lidar lidar;
@@ -116,7 +114,6 @@ void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street)
     const std::int32_t hit = scan.ids[i];
     for (const int axis : {0, 1, 2}) street.scan.values.push_back(scan.points()(i, axis));
     street.scan.values.push_back(hit < 0 ? road_intensity : solid_intensity);
-    street.clusters.push_back(hit < 0 ? -1 : objects[hit]);
     if (hit >= 0) ++solids[hit].returns;
   }
 }
@@ -148,11 +145,13 @@ void propose(const Solid& object, int count, double top_score, Random& random,
 
 }  // namespace
 
-SizePrior prior_of(std::string_view label) {
-  for (const Kind& kind : {van, cyclist, pedestrian}) {
-    if (label == kind.label) return {kind.length, kind.width, kind.height};
+std::vector<SizePrior> usual_sizes() {
+  std::vector<SizePrior> priors;
+  for (const Kind& kind : {pedestrian, car, van, cyclist}) {
+    priors.push_back({kind.length, kind.width, kind.height});
+    priors.back().name = kind.label;
   }
-  return {car.length, car.width, car.height};
+  return priors;
 }
 
 Street simulate_street(std::uint32_t seed) {

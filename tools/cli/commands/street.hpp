@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "yawbox/io/box_table.hpp"
@@ -14,15 +13,14 @@ namespace yawbox::tools {
 struct Street {
   static constexpr double ground_z = -1.8;
 
-  io::BoxTable truth;                  ///< with labels
-  io::Scan scan;                       ///< four floats a point, as KITTI's
-  std::vector<std::int32_t> clusters;  ///< each point's row of `truth`, or -1
-  io::BoxTable proposals;              ///< what a detector gives before NMS, with labels and scores
+  io::BoxTable truth;      ///< with labels
+  io::Scan scan;           ///< four floats a point, as KITTI's
+  io::BoxTable proposals;  ///< what a detector gives before NMS, with labels and scores
 };
 
 Street simulate_street(std::uint32_t seed);
 
-/// The usual size of the street's objects of that label.
-SizePrior prior_of(std::string_view label);
+/// The usual sizes of the street's objects, in the order in which to try them.
+std::vector<SizePrior> usual_sizes();
 
 }  // namespace yawbox::tools
