@@ -18,7 +18,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pypatchworkpp
+import pypatchworkpp  # type: ignore[import-not-found, import-untyped, unused-ignore]
 import torch
 from torch import Tensor
 from torch_pointcloud.ops import anchors, box3d

@@ -67,7 +67,12 @@ class Piece {
       high_[k] = std::max(high_[k], other.high_[k]);
     }
     span_ = {std::min(span_.bottom, other.span_.bottom), std::max(span_.top, other.span_.top)};
-    stacks_ += other.stacks_;
+    stacks_ = std::max(stacks_, other.stacks_);
+  }
+  void add_touching(const Piece& other) {
+    const int32_t stacks = stacks_ + other.stacks_;
+    add(other);
+    stacks_ = stacks;
   }
 
   /// Whether this and `other` are two objects, and not one with a gap in its returns.
@@ -89,7 +94,7 @@ class Piece {
 
   bool is_person() const {
     constexpr float shortest_person = 1.1F;
-    constexpr int fewest_stacks = 4;  // more than one firing leaves on a flank that it grazes
+    constexpr int fewest_stacks = 6;  // more than one firing leaves on a flank that it grazes
     return stacks_ >= fewest_stacks && span_.top - span_.bottom >= shortest_person &&
            length() < widest_person;
   }
@@ -98,7 +103,7 @@ class Piece {
   float low_[directions];
   float high_[directions];
   Span span_;
-  int32_t stacks_ = 1;
+  int32_t stacks_ = 1;  // the most that touch each other
 };
 
 void join_touching(const Stacks& stacks, Sets& sets) {
@@ -115,7 +120,7 @@ void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
     if (piece_of[i] == i) {
       pieces[i] = own;
     } else {
-      pieces[piece_of[i]].add(own);
+      pieces[piece_of[i]].add_touching(own);
     }
   }
   stacks.for_each_pair(within_reach, sets.parents(), [&](int32_t a, int32_t b) {

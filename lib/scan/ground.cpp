@@ -70,11 +70,25 @@ void sweep(const Relax& relax) {
   for (int ring = rings - 1; ring > 0; --ring) between_rings(ring - 1, ring);
 }
 
+/// How many of a cell and its neighbours pass the test. Cells are about half as wide as they are
+/// long.
+template <class Test>
+int count_around(int cell, const Test& test) {
+  const int middle = cell / sectors;
+  int count = 0;
+  for (int ring = std::max(middle - 1, 0); ring <= std::min(middle + 1, rings - 1); ++ring) {
+    for (int step = -2; step <= 2; ++step)
+      count += test(ring * sectors + (cell + sectors + step) % sectors) ? 1 : 0;
+  }
+  return count;
+}
+
 /// The cells of a scan, with heights above its near plane.
 class Terrain {
  public:
   Terrain(const PlacedPoints& points, const float* heights, Scratch& scratch)
       : lowest_(scratch.take<float>(grid_size)),
+        own_(scratch.take<float>(grid_size)),
         ceiling_(scratch.take<float>(grid_size)),
         ground_(scratch.take<float>(grid_size)),
         spare_(scratch.take<float>(grid_size)),
@@ -89,7 +103,7 @@ class Terrain {
   }
 
   static int64_t scratch_bytes() {
-    return 4 * room_for<float>(grid_size) + room_for<bool>(grid_size);
+    return 5 * room_for<float>(grid_size) + room_for<bool>(grid_size);
   }
 
   /// A wet road or a car's flank mirrors things to below the ground. The ray to such a point would
@@ -125,14 +139,10 @@ class Terrain {
     std::copy_n(lowest_, cells, spare_);
     for (int cell = 0; cell < cells; ++cell) {
       if (spare_[cell] >= -max_step) continue;
-      const int ring = cell / sectors;
-      int alike = 0;
-      // Cells are about half as wide as they are long.
-      for (int r = std::max(ring - 1, 0); r <= std::min(ring + 1, rings - 1); ++r) {
-        for (int s = cell + sectors - 2; s <= cell + sectors + 2; ++s)
-          alike += std::abs(spare_[r * sectors + s % sectors] - spare_[cell]) < unevenness ? 1 : 0;
-      }
-      if (alike < fewest_alike) lowest_[cell] = none;
+      const auto is_alike = [&](int other) {
+        return std::abs(spare_[other] - spare_[cell]) < unevenness;
+      };
+      if (count_around(cell, is_alike) < fewest_alike) lowest_[cell] = none;
     }
   }
 
@@ -140,14 +150,9 @@ class Terrain {
   void limit_slope() {
     std::copy_n(lowest_, cells, ceiling_);
     cover_blind_spot();
-    // Flat cells on the near plane are ground, however far the land falls away beside them.
-    float* const floor = spare_;
-    std::fill_n(floor, cells, -none);
-    for (int cell = 0; cell < near_rings * sectors; ++cell) {
-      const bool is_on_plane = !is_rough_[cell] & (std::abs(lowest_[cell]) <= plane_band);
-      floor[cell] = is_on_plane ? lowest_[cell] : -none;
-    }
-    sweep([floor, ceiling = ceiling_](int to, int from, float distance) {
+    // The ground that the sensor stands on stays ground, however far the land falls away beside it.
+    trace_own_ground();
+    sweep([floor = own_, ceiling = ceiling_](int to, int from, float distance) {
       ceiling[to] =
           std::max(floor[to], std::min(ceiling[to], ceiling[from] + max_slope * distance));
     });
@@ -157,11 +162,8 @@ class Terrain {
   /// a near one that does, and rather a low one, which loses no obstacle.
   const float* ground() {
     float* const cost = spare_;
-    for (int cell = 0; cell < cells; ++cell) {
-      const bool shows_ground =
-          !is_rough_[cell] & (lowest_[cell] <= ceiling_[cell] + unevenness / 2);
-      cost[cell] = ground_[cell] = shows_ground ? lowest_[cell] : none;
-    }
+    for (int cell = 0; cell < cells; ++cell)
+      cost[cell] = ground_[cell] = shows_ground(cell) ? lowest_[cell] : none;
     // A cell that shows the ground keeps it, as only those have a cost that is their height.
     sweep([cost, ground = ground_](int to, int from, float distance) {
       const float offer = cost[from] + max_slope * distance;
@@ -177,6 +179,32 @@ class Terrain {
   }
 
  private:
+  bool shows_ground(int cell) const {
+    if (own_[cell] > -none) return true;
+    if (lowest_[cell] == none || is_rough_[cell] || lowest_[cell] > ceiling_[cell] + unevenness / 2)
+      return false;
+    // One beam across a car is flat too, but beside it, where more beams hit, the car is rough.
+    const int first = cell - cell % sectors;
+    return !is_rough_[first + (cell + 1) % sectors] &&
+           !is_rough_[first + (cell + sectors - 1) % sectors];
+  }
+
+  /// Keeps the heights of the flat cells that lie on the near plane, or go on evenly from those.
+  void trace_own_ground() {
+    float last[sectors] = {};
+    for (int ring = 0; ring < rings; ++ring) {
+      const float band = ring < near_rings ? plane_band : -1;
+      for (int sector = 0; sector < sectors; ++sector) {
+        const int cell = ring * sectors + sector;
+        const float height = is_rough_[cell] ? none : lowest_[cell];
+        const bool is_own =
+            std::abs(height) <= band || std::abs(height - last[sector]) <= unevenness;
+        own_[cell] = is_own ? height : -none;
+        last[sector] = is_own ? height : last[sector];
+      }
+    }
+  }
+
   /// No ray reaches the ground close to the sensor, so the side of a car there could pass for it.
   /// That ground is about as high as what most directions meet first.
   void cover_blind_spot() {
@@ -201,6 +229,7 @@ class Terrain {
   }
 
   float* lowest_;
+  float* own_;
   float* ceiling_;
   float* ground_;
   float* spare_;

@@ -112,7 +112,11 @@ TEST_CASE_METHOD(Terminal, "the demo's fits are those of the command, and hold t
       run("yawbox fit clusters.csv --cluster cluster --min-points 10 | tee fits.csv")
           .column("points");
   CHECK(contains(demo.out, ' ' + std::to_string(points.size()) + " clusters"));
-  CHECK(run("yawbox count clusters.csv fits.csv").column("points") == points);
+  CHECK(run("yawbox detect scan.bin --min-points 10").column("points").size() == points.size());
+  // A box may also hold a piece of roof that is a cluster of its own.
+  const Numbers inside = run("yawbox count clusters.csv fits.csv").column("points");
+  CHECK(std::equal(inside.begin(), inside.end(), points.begin(), points.end(),
+                   [](double held, double own) { return held >= own; }));
   CHECK(run("yawbox view scan.bin fits.csv -o fits.svg").status == 0);
   for (const std::string layer : {">truth (", ">measured (", ">completed ("})
     CHECK(contains(read("yawbox-demo.svg"), layer));

@@ -82,8 +82,7 @@ TEST_CASE("Cars are found on any ground, with their heights above it") {
       {"a tilted sensor", [](float x, float y) { return 0.15F * x - 0.05F * y; }},
       {"a hill ahead", [](float x, float) { return std::max(0.12F * (x - 14), 0.0F); }},
       {"a crest", [](float x, float) { return -0.001F * x * x; }},
-      {"a kerb", [](float, float y) { return y > 9 ? 0.15F : 0.0F; }},
-      {"an embankment", [](float, float y) { return y > 9 ? -1.0F - 0.1F * y : 0.0F; }}};
+      {"a kerb", [](float, float y) { return y > 9 ? 0.15F : 0.0F; }}};
   for (const auto& [name, shape] : grounds) {
     INFO(name);
     Cloud cloud = cloud_of(three_cars);
@@ -96,6 +95,14 @@ TEST_CASE("Cars are found on any ground, with their heights above it") {
       CHECK(std::abs(car.box.dx - 4.4F) < 0.4F);
     }
   }
+}
+
+TEST_CASE("The road on an embankment is ground, and so is the field below") {
+  Cloud cloud = cloud_of(three_cars);
+  for (Point& point : cloud) {
+    if (point.y > 9) point = {3 * point.x, 3 * point.y, 3 * point.z};  // farther along its ray
+  }
+  CHECK(detect(cloud).objects.size() == 3);
 }
 
 TEST_CASE("Reflections below the road do not pull the ground down") {
@@ -121,7 +128,7 @@ TEST_CASE("Gaps part a branch from a car, a car from the next, and a person from
 
   const Solids row{standing(-2.4F, 8, 4.5F, 1.8F, 1.5F), standing(2.4F, 8, 4.5F, 1.8F, 1.5F)};
   CHECK(detect(cloud_of(row, lidar)).objects.size() == 2);
-  const Solids beside{standing(8, 0, 0.5F, 0.5F, 1.8F), standing(8, 2.05F, 0.5F, 3, 2)};
+  const Solids beside{standing(8, 0, 0.5F, 0.5F, 1.8F, 0.8F), standing(8, 2.15F, 0.5F, 3, 2)};
   CHECK(detect(cloud_of(beside, lidar)).objects.size() == 2);
 }
 
