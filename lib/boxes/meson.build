@@ -1,6 +1,7 @@
 library_sources += files(
   'corners.cpp',
   'distance.cpp',
+  'matching.cpp',
   'nms.cpp',
   'one_pair.cpp',
   'overlap.cpp',

@@ -52,7 +52,7 @@ void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
 std::int64_t detail::overlap_bytes(const Limits& limits, int /*threads*/) {
   const kernels::ScratchNeeds& needs = kernels::scratch_needs();
   return std::max({needs.measure_matrix(limits.boxes), needs.sparse_pairs(limits.boxes),
-                   needs.overlap_prisms(limits.boxes)});
+                   needs.overlap_prisms(limits.boxes), matching_bytes(limits.boxes)});
 }
 
 void boxes_iou_bev(View<const float> a, View<const float> b, View<float> out,

@@ -9,6 +9,8 @@
 namespace yawbox::detail {
 
 std::int64_t overlap_bytes(const Limits& limits, int threads);
+/// A part of `overlap_bytes`.
+std::int64_t matching_bytes(std::int64_t boxes);
 std::int64_t nms_bytes(const Limits& limits, int threads);
 std::int64_t points_bytes(const Limits& limits, int threads);
 
