@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 
 #include "yawbox/box.hpp"
 #include "yawbox/observation.hpp"
+#include "yawbox/pose.hpp"
 
 namespace yawbox {
 
@@ -19,49 +21,72 @@ YAWBOX_API Box<float> align_heading(const Box<float>& box, double reference,
 YAWBOX_API Box<double> align_heading(const Box<double>& box, double reference,
                                      Turns turns = Turns::half);
 
-/// Metres, seconds and radians. The defaults suit road vehicles.
+/// Metres, seconds and radians. The defaults suit cars, cyclists and people.
 struct BoxFilterOptions {
-  /// Above this speed the direction of motion tells the front.
-  double min_speed = 1.5;
-  /// Until then a longer side than this is taken for the length, and a shorter one may be the
-  /// width.
+  /// Slower motion does not tell the front.
+  double min_speed = 1;
+  /// For fits: a longer side than this is the length, and a shorter one may be the width.
   double max_width = 2.6;
-  /// The most that the centre of `Track::box` moves in one update because its size has changed.
+  /// For fits: the most that the centre of `Track::box` moves in one update because its size has
+  /// changed or, at rest, because of a correction.
   double max_shift = 0.15;
 
-  /// Standard deviations: of a fitted face's position, and of the object's accelerations.
+  /// Standard deviations: of a fitted face or the centre of a detected box 1 m long, and of the
+  /// object's mean accelerations over a tenth of a second.
   double position_noise = 0.08;
-  double acceleration = 4;
+  double acceleration = 3;
   double yaw_acceleration = 2.5;
 };
 
+/// A symmetric 2 x 2 matrix.
+struct Covariance2 {
+  double xx, xy, yy;
+};
+
 struct Track {
-  /// All of the object that has been seen so far, less what later frames have disproved. Its yaw is
-  /// in [-pi, pi).
+  /// The estimate. From fits, it is all of the object that has been seen so far, less what later
+  /// frames have disproved. Its yaw is in [-pi, pi).
   Box<double> extent;
-  /// The steady box: `extent`, but that its faces glide to a new size.
+  /// The steady box: `extent`, but that after fits its faces glide to a new size.
   Box<double> box;
   Vector2<double> velocity;
   double yaw_rate;
-  /// Whether motion has told the front from the back. Until then the yaw may point backwards.
+  /// Whether the object has clearly moved the way that it points. Until then a track of fits may
+  /// point backwards, and one of detections points as most of them do.
   bool knows_front;
+  /// The velocity along z.
+  double climb_rate;
+  /// Of the position in x and y, in square metres. It leaves out what fits have not yet shown.
+  Covariance2 position_covariance;
 };
 
-/// Follows one object through fits in a fixed frame. It allocates nothing.
+/// The same track in another frame. Its velocity is turned, but is still that over the ground.
+YAWBOX_API Track transform_track(const Track& track, const Pose& pose);
+
+/// Follows one object in a fixed frame, through a detector's boxes or through fits. It allocates
+/// nothing, and may be copied. One frame that is far off in size, place or heading is passed over.
 ///
-/// After five updates the heading turns over only if the object is then seen to move another way.
-/// One frame that is far off in size, place or heading is passed over.
+/// `time` must rise from update to update. An invalid box, as of a hidden object, only moves the
+/// track on; there is none until a valid one has come. A track that overflows is dropped.
 class YAWBOX_API BoxFilter {
  public:
   explicit BoxFilter(const BoxFilterOptions& options = {});
 
-  /// `time` must rise from call to call. An invalid box, as of a hidden object, only moves the
-  /// track on; there is none until a valid one has come. A track that overflows is dropped.
+  /// Takes a fit: the object is at least this large, and ends at the faces that were seen.
   const std::optional<Track>& update(double time, const Observation<float>& observation);
   const std::optional<Track>& update(double time, const Observation<double>& observation);
-  /// For a fit without its points. Each face turned to the sensor then counts as seen, so that
-  /// stray points and occlusion disturb it more.
-  const std::optional<Track>& update(double time, const Box<double>& box, Vector2<double> sensor);
+
+  /// Takes a detector's box: an estimate of the whole object, with a front. The faces that are
+  /// turned to `sensor` count as better placed than the others.
+  const std::optional<Track>& update(double time, const Box<double>& box,
+                                     std::optional<Vector2<double>> sensor = std::nullopt);
+  const std::optional<Track>& update(double time, const Box<double>& box, Vector2<double> sensor) {
+    return update(time, box, std::optional(sensor));
+  }
+  template <class T>
+  const std::optional<Track>& update(double time, const Box<T>& box) {
+    return update(time, box_cast<double>(box));
+  }
   template <class T>
   const std::optional<Track>& update(double time, const Box<T>& box, Vector2<double> sensor) {
     return update(time, box_cast<double>(box), sensor);
@@ -69,61 +94,19 @@ class YAWBOX_API BoxFilter {
 
   const std::optional<Track>& track() const { return track_; }
 
+  /// The track as it is expected at `time`, which must not be before the last update.
+  std::optional<Track> predict(double time) const;
+
  private:
-  /// The uncertainty of a value and its rate of change, as a Kalman filter keeps it.
-  struct Covariance {
-    void predict(double elapsed, double acceleration);
-    bool admits(double innovation, double noise) const;
-    /// Returns the gains for the value and the rate.
-    Vector2<double> correct(double noise);
+  template <class Measurement>
+  const std::optional<Track>& take(double time, const Measurement& measurement);
 
-    double value, mixed, rate;
-  };
-
-  /// The greatest size that two of three fits in a row have reached. It is given up, as that of a
-  /// merged cluster must be, once far more fits have fallen short of it than reached it.
-  struct Side {
-    /// Returns the size.
-    double update(double measured, bool should_show_whole, double tolerance);
-
-    double recent[2];  ///< the two fits before the present one
-    double size = 0;
-    /// The fits that have reached the size since it was about `supported_size`.
-    double support = 0, supported_size = 0;
-    /// The fits that have fallen short since the last of those, and the greatest of them.
-    double doubts = 0, rival = 0;
-  };
-
-  /// What is known along the length or the width.
-  struct Axis {
-    Covariance covariance;
-    /// How far the steady box's low and high face are inside those of the extent; negative if
-    /// outside.
-    double lag[2];
-  };
-  struct Fit;
-
-  const std::optional<Track>& take(double time, const Box<double>& box, const Faces& seen,
-                                   Vector2<double> sensor);
-  Fit fit_of(const Box<double>& box, const Faces& seen, Vector2<double> sensor) const;
-  void start(const Fit& fit);
-  void predict(double elapsed);
-  void correct(const Fit& fit);
-  void follow_axis(int axis, const Fit& fit);
-  void orient(Vector2<double> sensor);
-  void turn(int quarters);
-  void publish(const Box<double>& last, double elapsed);
+  static constexpr std::size_t state_bytes = 768;
 
   BoxFilterOptions options_;
-  std::optional<Track> track_;
   std::optional<double> time_;
-  Axis axes_[2] = {};
-  Covariance yaw_covariance_{};
-  Side sides_[3] = {};
-  int updates_ = 0;                      ///< stops counting once the track has settled
-  std::optional<double> rejected_turn_;  ///< of the last fit, if that was passed over
-  int moving_quarters_ = 0;  ///< from the heading to the motion, in the last `moving_updates_`
-  int moving_updates_ = 0;
+  std::optional<Track> track_;
+  alignas(double) std::byte state_[state_bytes]{};  ///< holds a filter while there is a track
 };
 
 }  // namespace yawbox

@@ -1,1 +1,9 @@
-library_sources += files('box_filter.cpp', 'estimates.cpp')
+library_sources += files(
+  'box_filter.cpp',
+  'detections.cpp',
+  'filter.cpp',
+  'fits.cpp',
+  'motion.cpp',
+  'reliability.cpp',
+  'tracker.cpp',
+)

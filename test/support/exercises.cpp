@@ -11,10 +11,12 @@
 #include "yawbox/corners.hpp"
 #include "yawbox/distance.hpp"
 #include "yawbox/lidar.hpp"
+#include "yawbox/matching.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
 #include "yawbox/projection.hpp"
+#include "yawbox/tracker.hpp"
 #include "yawbox/transforms.hpp"
 
 namespace yawbox::test {
@@ -316,12 +318,53 @@ void filter(Trial& t) {
     seen.box = seen.body = box_at(fits.view(), t.seed % 2 == 0 ? row : row / 7 * 3 + 1);
     seen.sensor = sensor;
     seen.seen = {false, true, true, false};
-    follower.update(time += row == 9 ? t.option(0.1) : 0.1, seen);
+    time += row == 9 ? t.option(0.1) : 0.1;
+    if (t.seed % 3 == 0) {
+      follower.update(time, seen.box, sensor);
+    } else {
+      follower.update(time, seen);
+    }
   }
   for (int frame = 0; frame < 30; ++frame) follower.update(time += 0.1, car, {0, 0});
   const Box<double>& last = follower.track().value().box;
   record(t, last);
   t.keep(geometry::is_valid(last));
+}
+
+template <class T>
+void matching(Trial& t) {
+  const Ids labels = groups_of(rows);
+  MatchBoxesOptions options{t.option(t.seed % 2 == 0 ? Measure::giou3d : Measure::iou_bev),
+                            t.option(t.seed % 2 == 0 ? -0.5 : 0.1),
+                            t.option(t.seed % 3 == 0 ? MatchMethod::greedy : MatchMethod::optimal),
+                            labels, labels};
+  if (t.seed % 5 == 0)
+    options = {CentreDistance::xyz, t.option(3.0), options.method, labels, labels};
+  Ids partners(rows);
+  match_boxes(boxes_of<T>(t, 0, rows), boxes_of<T>(t, 1, rows), options, partners, t.workspace);
+  for (int64_t row = 0; row < rows; ++row) {
+    if (Trial::is_spared(row)) t.keep(partners[row]);
+  }
+}
+
+/// Each group has a label of its own, and nothing is hidden, so the spared tracks stay as they are.
+template <class T>
+void tracker(Trial& t) {
+  TrackerOptions options{t.option<int64_t>(200), t.option(3.0), t.option(0.35),
+                         t.option(0.0),          t.option(1.0), {}};
+  options.filter.position_noise = t.option(0.08);
+  Tracker follower(options);
+  const Ids labels = groups_of(rows);
+  TrackerFrame<T> frame{t.option(0.0), Pose::level(t.option(1.0), 0, 0, t.option(1.0)), {}, labels};
+  for (int step = 0; step < 4; ++step, frame.time += t.option(0.1)) {
+    const Table<T> boxes = boxes_of<T>(t, 0, rows);
+    std::vector<Observation<T>> seen(rows);
+    for (int64_t row = 0; row < rows; ++row) seen[row].body = box_at(boxes.view(), row);
+    const auto& tracks =
+        t.seed % 2 == 0 ? follower.update(boxes, frame) : follower.update(seen, frame);
+    for (const TrackedObject& object : tracks)
+      record(t, object.box, Trial::is_spared(object.label));
+  }
 }
 
 template <class T>
@@ -411,6 +454,8 @@ void add_exercises(const std::string& type, std::vector<Exercise>& all) {
                          {type + " observation", observation<T>},
                          {type + " single_boxes", single_boxes<T>},
                          {type + " filter", filter<T>},
+                         {type + " matching", matching<T>},
+                         {type + " tracker", tracker<T>},
                          {type + " ray_caster", ray_caster<T>},
                          {type + " evaluation", evaluation<T>}});
 }

@@ -11,9 +11,26 @@ using Solid = Box<double>;
 
 constexpr Solid parked{20, 5, 0, 4.5, 1.8, 1.5, 0};
 
+/// A fit of which every face that is turned to the sensor was seen.
+Observation<double> fitted(const Solid& box, Vector2<double> sensor = {0, 0}) {
+  const Vector2<double> sight =
+      geometry::unrotate(sensor - Vector2<double>{box.x, box.y}, geometry::sincos(box.yaw));
+  Observation<double> seen{};
+  seen.box = seen.body = box;
+  seen.sensor = sensor;
+  seen.seen = {sight.x > box.dx / 2, -sight.x > box.dx / 2, sight.y > box.dy / 2,
+               -sight.y > box.dy / 2};
+  return seen;
+}
+
 /// Feeds a filter at 10 frames a second, from a sensor at the origin.
 struct Follower {
+  /// As a fit.
   Track see(const Solid& box, int frames = 1) {
+    for (int i = 0; i < frames; ++i) filter.update(0.1 * frame++, fitted(box));
+    return filter.track().value();
+  }
+  Track detect(const Solid& box, int frames = 1) {
     for (int i = 0; i < frames; ++i) filter.update(0.1 * frame++, box, {0, 0});
     return filter.track().value();
   }
@@ -21,6 +38,11 @@ struct Follower {
   BoxFilter filter;
   int frame = 0;
 };
+
+Solid with(Solid box, double Solid::*member, double value) {
+  box.*member = value;
+  return box;
+}
 
 double angle_between(double a, double b) { return std::abs(std::remainder(a - b, 2 * pi)); }
 
@@ -45,14 +67,20 @@ TEST_CASE("align_heading describes the same solid, nearest to the reference") {
 }
 
 TEST_CASE("On a drive past, the box neither flips nor jumps, and faces its way") {
+  // The manual's figures, by manoeuvre: the yaw's step and error, the centre's step and the speed.
+  constexpr double claims[][4] = {{0.4, 0.8, 0.2, 0.8},  {2.3, 6.3, 0.2, 0.8},
+                                  {0.5, 0.7, 0.24, 0.2}, {0.5, 0.4, 0.12, 0.2},
+                                  {6.9, 4.8, 0.23, 0.2}, {0.5, 0.5, 0.18, 0.2}};
   for (const Manoeuvre manoeuvre : all_manoeuvres) {
+    const auto [yaw_step, yaw, centre_step, speed] = claims[static_cast<int>(manoeuvre)];
     for (int seed = 1; seed <= 3; ++seed) {
       const DriveByErrors worst = drive_by(manoeuvre, seed);
       CAPTURE(name_of(manoeuvre), seed);
-      CHECK(worst.yaw_step < 10);
-      CHECK(worst.yaw < 10);
-      CHECK(worst.centre_step < 0.2);
-      CHECK(worst.raw_centre_step > 0.2);
+      CHECK(worst.yaw_step < yaw_step);
+      CHECK(worst.yaw < yaw);
+      CHECK(worst.centre_step < centre_step);
+      CHECK(worst.speed < speed);
+      CHECK(worst.raw_centre_step > centre_step);
     }
   }
 }
@@ -147,16 +175,174 @@ TEST_CASE("A hidden car is carried on, in map coordinates and without allocating
   BoxFilter filter;
   const Vector2<double> sensor{5e5, 4e6};
   CHECK_FALSE(filter.update(1.7e9 - 1, {NAN, 0, 0, 0, 0, 0, 0}, sensor));
-  CHECK(allocations_in([&] {
-          for (int i = 0; i < 15; ++i) {
-            const double time = 0.1 * i + 0.03 * (i % 2);
-            const double y = i < 10 ? sensor.y + 30 - 10 * time : NAN;
-            filter.update(1.7e9 + time, {sensor.x + 8, y, 0, 4.5, 1.8, 1.5, pi / 2}, sensor);
-          }
-        }) == 0);
+  CHECK(
+      allocations_in([&] {
+        for (int i = 0; i < 15; ++i) {
+          const double time = 0.1 * i + 0.03 * (i % 2);
+          const double y = i < 10 ? sensor.y + 30 - 10 * time : NAN;
+          filter.update(1.7e9 + time, fitted({sensor.x + 8, y, 0, 4.5, 1.8, 1.5, pi / 2}, sensor));
+        }
+      }) == 0);
   const Track track = filter.track().value();
   CHECK(std::abs(track.box.y - (sensor.y + 16)) < 0.01);
   CHECK((std::abs(track.velocity.y + 10) < 0.01 && angle_between(track.box.yaw, -pi / 2) < 1e-6));
+}
+
+TEST_CASE("A parked car that first shows one end turns lengthwise once its side shows") {
+  Follower follower;
+  // 2 m of its side pass for its rear.
+  CHECK(angle_between(follower.see({0, 20, 0, 2, 0.3, 1.5, 0}, 20).box.yaw, pi / 2) < 1e-9);
+  const Track track = follower.see({1.25, 20.75, 0, 4.5, 1.8, 1.5, 0}, 30);
+  CHECK((std::abs(std::sin(track.box.yaw)) < 1e-9 && track.box.dx == 4.5 && !track.knows_front));
+}
+
+TEST_CASE("A detector's cyclists and people keep their headings") {
+  const Solid cyclist{20, 0, 0, 1.8, 0.6, 1.7, pi / 2};
+  CHECK(difference(Follower().detect(cyclist, 100).box, cyclist) < 1e-9);
+
+  Follower follower;
+  Solid person{20, -7, 0, 0.9, 0.6, 1.7, pi / 2};
+  for (int i = 0; i < 100; ++i) {
+    person.y += 0.14;
+    // Every tenth box is turned sideways.
+    const Track track = follower.detect(with(person, &Solid::yaw, i % 10 == 9 ? 0 : pi / 2));
+    CHECK(angle_between(track.box.yaw, pi / 2) < 1e-9);
+  }
+  const Track track = follower.filter.track().value();
+  CHECK((difference(track.box, person) < 1e-6 && track.knows_front));
+  CHECK(std::abs(track.velocity.y - 1.4) < 1e-6);
+}
+
+TEST_CASE("A detector's boxes vote on the front") {
+  const Solid flipped = with(parked, &Solid::yaw, pi);
+  Follower follower;
+  follower.detect(flipped);
+  CHECK(angle_between(follower.detect(parked, 2).box.yaw, 0) < 1e-9);
+  follower.detect(parked, 97);
+  CHECK(angle_between(follower.detect(flipped, 5).box.yaw, 0) < 1e-9);
+  CHECK(angle_between(follower.detect(flipped, 10).box.yaw, pi) < 1e-9);
+}
+
+TEST_CASE("Motion settles the front where the detector cannot, but a car may reverse") {
+  Follower undecided;
+  Follower reversing;
+  for (int i = 0; i < 50; ++i) {
+    const Solid car = with(parked, &Solid::x, 20 - 0.3 * i);
+    const Track track = undecided.detect(with(car, &Solid::yaw, i % 2 * pi));
+    if (i >= 15) CHECK((angle_between(track.box.yaw, pi) < 1e-9 && track.knows_front));
+    CHECK(angle_between(reversing.detect(car).box.yaw, 0) < 1e-9);
+  }
+}
+
+TEST_CASE("A box that jumps or settles tells no front") {
+  const auto take = GENERATE(&Follower::see, &Follower::detect);
+  using Way = std::vector<Vector2<double>>;
+  const Way settling{{0.76, 0}, {0.63, 0}, {0.48, 0}, {0.18, 0}, {0.11, 0}, {-0.07, 0}};
+  for (Way way : {Way{{0.25, 0}}, Way{{0, 0.25}}, Way{{2, 0}}, settling}) {
+    way.resize(100);
+    Follower follower;
+    for (const auto [x, y] : way) {
+      const Track track = (follower.*take)({20 + x, 5 + y, 0, 4.5, 1.8, 1.5, 0}, 1);
+      CHECK((angle_between(track.box.yaw, 0) < 1e-9 && !track.knows_front));
+    }
+    CHECK(difference(follower.filter.track()->box, parked) < 1e-6);
+  }
+}
+
+TEST_CASE("A detector's sizes are averaged") {
+  Follower follower;
+  follower.detect(parked, 3);
+  CHECK(std::abs(follower.detect(with(parked, &Solid::dx, 4.8), 2).box.dx - 4.62) < 1e-9);
+  CHECK(std::abs(follower.detect(parked, 95).box.dx - 4.5) < 0.001);
+}
+
+TEST_CASE("One wild detection changes nothing, but a lasting change is followed") {
+  for (const Solid& bad : {with(parked, &Solid::dz, 4), with(parked, &Solid::yaw, 1),
+                           with(parked, &Solid::y, 9), with(parked, &Solid::z, 3)}) {
+    Follower follower;
+    follower.detect(parked, 10);
+    CHECK(difference(follower.detect(bad).box, parked) < 1e-9);
+    CHECK(difference(follower.detect(parked, 2).box, parked) < 1e-9);
+    const Track track = follower.detect(bad, 12);
+    CHECK(difference(track.box, bad) < 1e-6);
+    CHECK(std::hypot(track.velocity.x, track.velocity.y) < 1e-6);
+  }
+}
+
+TEST_CASE("A hidden car keeps climbing") {
+  const auto take = GENERATE(&Follower::see, &Follower::detect);
+  Follower follower;
+  for (int i = 0; i < 30; ++i) (follower.*take)({10.0 + i, 3, 0.1 * i, 4, 1.7, 1.5, 0}, 1);
+  const Track track = (follower.*take)({NAN, 0, 0, 0, 0, 0, 0}, 5);
+  CHECK(std::abs(track.box.z - 3.4) < 0.02);
+  CHECK(std::abs(track.climb_rate - 1) < 0.02);
+}
+
+TEST_CASE("Detections and fits may take turns") {
+  Follower follower;
+  for (int i = 0; i < 30; ++i) {
+    const double x = 20.0 + i;
+    const Track track = i % 2 == 0 ? follower.detect(with(parked, &Solid::x, x))
+                                   : follower.see({x - 2, 5, 0, 1.8, 0.5, 1.5, -pi / 2});
+    if (i < 5) continue;
+    CHECK(difference(track.box, with(parked, &Solid::x, x)) < 0.01);
+    CHECK(std::abs(track.velocity.x - 10) < 0.05);
+  }
+}
+
+TEST_CASE("predict gives what a missed frame would, and changes nothing") {
+  Follower follower;
+  CHECK_FALSE(follower.filter.predict(0));
+  for (int i = 0; i < 20; ++i) follower.detect(with(parked, &Solid::x, 20.0 + i));
+  const Track now = follower.filter.track().value();
+  CHECK(follower.filter.predict(0.1 * 19)->box == now.box);
+  const Track later = follower.filter.predict(2.9).value();
+  CHECK(std::abs(later.box.x - 49) < 0.01);
+  CHECK(later.position_covariance.xx > 10 * now.position_covariance.xx);
+
+  Follower copy = follower;
+  const Track missed = copy.detect({NAN, 0, 0, 0, 0, 0, 0}, 10);
+  CHECK(difference(missed.box, later.box) < 1e-9);
+  CHECK(std::abs(missed.position_covariance.xx - later.position_covariance.xx) < 1e-9);
+  CHECK(std::abs(follower.detect(with(parked, &Solid::x, 40)).box.x - 40) < 0.001);
+  CHECK_THAT(error_of([&] { follower.filter.predict(1); }), has_text("must be at least 0"));
+}
+
+TEST_CASE("The covariance covers the error of the position") {
+  Random random(1);
+  const Solid car{20, 5, 0, 4, 1, 1.5, 0.6};
+  const geometry::Rotation<double> heading = geometry::sincos(car.yaw);
+  constexpr int trials = 400;
+  double squared_sigmas = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    // The defaults' noise, and their acceleration.
+    BoxFilter filter;
+    Vector2<double> place{0, 0};
+    Vector2<double> velocity{1, 1};
+    for (int frame = 0; frame < 10; ++frame) {
+      const Vector2<double> before = velocity;
+      velocity = velocity + Vector2<double>{random.normal(0.3), random.normal(0.3)};
+      place = place + Vector2<double>{(before.x + velocity.x) / 20, (before.y + velocity.y) / 20};
+      const auto [x, y] =
+          place + geometry::rotate({random.normal(0.16), random.normal(0.08)}, heading);
+      filter.update(0.1 * frame, with(with(car, &Solid::x, x), &Solid::y, y));
+    }
+    const Track track = filter.track().value();
+    const auto [xx, xy, yy] = track.position_covariance;
+    const auto [x, y] = Vector2<double>{track.box.x, track.box.y} - place;
+    squared_sigmas += (yy * x * x - 2 * xy * x * y + xx * y * y) / (xx * yy - xy * xy);
+  }
+  CHECK(std::abs(squared_sigmas / trials - 2) < 0.3);
+}
+
+TEST_CASE("transform_track turns the velocity and the covariance") {
+  const Track track{parked, parked, {3, 1}, 0.5, true, 0.25, {4, 0.5, 1}};
+  const Track moved = transform_track(track, Pose::level(1, 0, 2, pi / 2));
+  CHECK(difference(moved.box, Solid{-4, 20, 2, 4.5, 1.8, 1.5, pi / 2}) < 1e-12);
+  CHECK((moved.extent == moved.box && moved.yaw_rate == 0.5 && moved.climb_rate == 0.25));
+  CHECK(std::hypot(moved.velocity.x + 1, moved.velocity.y - 3) < 1e-12);
+  const auto [xx, xy, yy] = moved.position_covariance;
+  CHECK(std::hypot(xx - 1, xy + 0.5, yy - 4) < 1e-12);
 }
 
 TEST_CASE("BoxFilter starts afresh once its state has overflowed") {
