@@ -1,0 +1,166 @@
+#include <algorithm>
+#include <cmath>
+
+#include "cli/terminal.hpp"
+#include "support/catch.hpp"
+
+namespace yawbox::test {
+namespace {
+
+using Numbers = std::vector<double>;
+
+constexpr int frames = 12;
+constexpr const char* matrix_names = "r00,r01,r02,tx,r10,r11,r12,ty,r20,r21,r22,tz";
+
+/// A line for each frame, with its number in place of each @.
+std::string lines(const std::string& pattern, int step = 1) {
+  std::string text;
+  for (int k = 0; k < frames; ++k) {
+    const int frame = step > 0 ? k : frames - 1 - k;
+    for (const char c : pattern) text += c == '@' ? std::to_string(frame) : std::string(1, c);
+    text += '\n';
+  }
+  return text;
+}
+
+/// The sensor drives a metre a frame along its x, and a car keeps pace with it.
+struct Drive : Terminal {
+  Drive() {
+    write("boxes.csv",
+          "frame,label,x,y,z,dx,dy,dz,yaw,score\n" + lines("@,Car,20,3,0,4,2,1.5,0,0.4"));
+    write("poses.txt", lines("0 -1 0 7 1 0 0 @ 0 0 1 0"));
+  }
+  double last(const std::string& command, const char* column) const {
+    const Outcome outcome = run(command);
+    INFO(outcome.err);
+    REQUIRE(outcome.status == 0);
+    return outcome.column(column).back();
+  }
+};
+
+}  // namespace
+
+TEST_CASE("track prints each frame's tracks in its own coordinates") {
+  const Drive drive;
+  const Outcome outcome = drive.run("yawbox track boxes.csv --poses poses.txt");
+  const std::vector<std::string> rows = split(outcome.out, '\n');
+  CHECK(rows.at(0) == "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score,age,index");
+  CHECK(rows.at(1) == "0,Car,0,20,3,0,4,2,1.5,0,0,0,0.5,0,0");
+  CHECK(outcome.column("track") == Numbers(frames, 0));
+  CHECK(std::abs(outcome.column("x").back() - 20) < 0.01);
+  CHECK(std::abs(outcome.column("vx").back() - 10) < 0.01);
+  CHECK(outcome.column("vy").back() == 0);
+
+  CHECK(drive.last("yawbox track boxes.csv", "vx") == 0);
+  CHECK(std::abs(drive.last("yawbox track boxes.csv --poses poses.txt --rate 5", "vx") - 5) < 0.01);
+  CHECK(drive.run("head -1 boxes.csv | yawbox track -").out == rows[0] + '\n');
+}
+
+TEST_CASE("track reads poses in each of their forms") {
+  const Drive drive;
+  const std::string expected = drive.run("yawbox track boxes.csv --poses poses.txt").out;
+  for (const std::string& poses :
+       {"# odometry\n" + lines("0, -1, 0, 7, 1, 0, 0, @, 0, 0, 1, 0\r\n"),
+        lines("0;-1,0;0;7;1;0;0;@;0;0;1;0;"), lines("0\t-1 0 7  1 0 0 @e0 0 0 1 0 0 0 0 1"),
+        std::string("frame,") + matrix_names + '\n' + lines("000@,0,-1,0,7,1,0,0,@,0,0,1,0", -1),
+        std::string("# frame,") + matrix_names + '\n' + lines("@,0,-1,0,7,1,0,0,@,0,0,1,0")}) {
+    drive.write("other", poses);
+    CHECK(drive.run("yawbox track boxes.csv --poses other").out == expected);
+  }
+}
+
+TEST_CASE("track takes times from the poses or the boxes, and frames in any order") {
+  const Drive drive;
+  drive.write("timed.csv", std::string("frame,time,") + matrix_names + '\n' +
+                               lines("f@,@,1,0,0,@,0,1,0,0,0,0,1,0"));
+  drive.write("named.csv", "frame,x,y,z,dx,dy,dz,yaw\n" + lines("f@,20,3,0,4,2,1.5,0", -1));
+  CHECK(std::abs(drive.last("yawbox track named.csv --poses timed.csv", "vx") - 1) < 0.01);
+  drive.write("own.csv", "frame,time,x,y,z,dx,dy,dz,yaw\n" + lines("@00,@,@,3,0,4,2,1.5,0", -1));
+  CHECK(std::abs(drive.last("yawbox track own.csv", "vx") - 1) < 0.01);
+  CHECK(drive.last("yawbox track own.csv", "index") == 0);
+  CHECK(drive.last("yawbox track own.csv --rate 200", "age") == 5.5);
+}
+
+TEST_CASE("track converts a camera's poses, and refuses them without a calibration") {
+  const Drive drive;
+  drive.write("camera.txt", lines("1 0 0 0 0 1 0 0 0 0 1 @"));
+  drive.check_fails("yawbox track boxes.csv --poses camera.txt", 1, "drive along z");
+  const std::string axes = "0 -1 0 0 0 0 -1 -0.08 1 0 0 -0.27\n";
+  drive.write("odometry.txt", "P0: 1 0 0 0 0 1 0 0 0 0 1 0\nTr: " + axes);
+  drive.write("object.txt", "R0_rect: 1 0 0 0 1 0 0 0 1\nTr_velo_to_cam: " + axes);
+  const std::string expected = drive.run("yawbox track boxes.csv --poses poses.txt").out;
+  for (const char* options : {"camera.txt --calib odometry.txt", "camera.txt --calib object.txt",
+                              "poses.txt --calib object.txt"}) {
+    CHECK(drive.run(std::string("yawbox track boxes.csv --poses ") + options).out == expected);
+  }
+}
+
+TEST_CASE("track names what is wrong with poses and times") {
+  const Drive drive;
+  const std::string still = "1 0 0 0 0 1 0 0 0 0 1 0\n";
+  const std::string header = std::string("frame,time,") + matrix_names + '\n';
+  const std::pair<std::string, const char*> cases[] = {
+      {"", "bad: has no poses"},
+      {still, "bad: has no pose for frame \"1\""},
+      {still + "1 2 3 0 0 0 1\n", "bad: line 2: has 7 numbers"},
+      {"1 0 0 nan 0 1 0 0 0 0 1 0\n", "bad: line 1: field 4"},
+      {"1 0 0 0 1 0 0 0 1 5 6 7\n", "must be a rotation"},
+      {lines("0 -1 0 0 0 0 -1 0 1 0 0 @"), "tips z over"},
+      {header + lines("0,@,1,0,0,0,0,1,0,0,0,0,1,0"), "line 3: frame \"0\" has a pose already"},
+      {header + lines("@,-@,1,0,0,0,0,1,0,0,0,0,1,0"), "time must rise"},
+      {header + lines("@,@00000,1,0,0,0,0,1,0,0,0,0,1,0"), "times are in seconds"},
+      {matrix_names, "needs a frame column"}};
+  for (const auto& [poses, message] : cases) {
+    drive.write("bad", poses);
+    drive.check_fails("yawbox track boxes.csv --poses bad", 1, message);
+  }
+  drive.check_fails("cut -d, -f2- boxes.csv | yawbox track -", 1, "has no frame column");
+  drive.write("seconds.csv", "frame,x,y,z,dx,dy,dz,yaw\n" + lines("0.@,0,0,0,1,1,1,0"));
+  drive.check_fails("yawbox track seconds.csv", 1, "give --rate 1");
+  drive.write("two.csv", "frame,sequence,x,y,z,dx,dy,dz,yaw\n" + lines("@,@,0,0,0,1,1,1,0"));
+  drive.check_fails("yawbox track two.csv", 1, "one drive at a time");
+  drive.check_fails("yawbox track boxes.csv --rate 0", 2, "--rate must be above 0");
+}
+
+TEST_CASE("track keeps the size of a cluster that later shows less") {
+  const Drive drive;
+  drive.write("clusters.csv", "frame,x,y,z,dx,dy,dz,yaw,visibility,seen\n" +
+                                  lines("@,20,3,0,4,2,1.5,0,l_shape,rear+right") +
+                                  "12,18.25,3,0,2,0.5,1.5,1.5708,single_face,left\n");
+  CHECK(drive.last("yawbox track clusters.csv", "track") == 0);
+  CHECK(std::abs(drive.last("yawbox track clusters.csv", "x") - 20) < 0.001);
+  CHECK(drive.last("yawbox track clusters.csv", "dx") == 4);
+  drive.check_fails("sed s/left/port/ clusters.csv | yawbox track -", 1,
+                    "line 14: seen is \"port\"");
+}
+
+TEST_CASE("view draws a track as a trail that ends in its last box") {
+  const Drive drive;
+  drive.write("scan.csv", "x,y,z\n0,0,0\n");
+  drive.write("tracks.csv",
+              "frame,label,track,x,y,z,dx,dy,dz,yaw\n" + lines("@,Car,<7>,@,3,0,4,2,1,0", -1));
+  const std::string all = drive.run("yawbox view scan.csv tracks.csv --all-frames -o -").out;
+  const std::string trail = split(all.substr(all.find("class=\"trails\"")), '\n').at(1);
+  CHECK(split(trail, ',').size() == frames + 1);
+  CHECK((contains(all, "Car (1)") && contains(all, "Car #&lt;7&gt;")));
+  CHECK_FALSE(contains(drive.run("yawbox view scan.csv tracks.csv --frame 3 -o -").out, "trails"));
+}
+
+TEST_CASE("view colours points by their ids") {
+  const Terminal terminal;
+  terminal.write("scan.csv", "x,y,z\n0,0,0\n1,0,0\n2,0,0\n3,0,0\n4,0,0\n");
+  const std::string view = "yawbox view scan.csv --point-ids ids.csv -o -";
+  terminal.write("ids.csv", "cluster\r\n0\r\n1\r\n-1\r\n-2\r\n1\r\n");
+  const std::string picture = terminal.run(view).out;
+  CHECK((contains(picture, "in clusters (3)") && contains(picture, "ground (1)")));
+  // A path of dots for each of the four colours.
+  const std::vector<std::string> rows = split(picture, '\n');
+  CHECK(std::count_if(rows.begin(), rows.end(),
+                      [](const std::string& row) { return contains(row, "h0\""); }) == 4);
+  terminal.write("ids.csv", "cluster\n0\n");
+  terminal.check_fails(view, 1, "has 1 ids, but the scan has 5 points");
+  terminal.write("ids.csv", "cluster\n0\n-3\n");
+  terminal.check_fails(view, 1, "line 3: \"-3\" is no cluster");
+}
+
+}  // namespace yawbox::test

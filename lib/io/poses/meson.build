@@ -1,1 +1,1 @@
-io_sources += files()
+io_sources += files('pose_table.cpp', 'timeline.cpp')

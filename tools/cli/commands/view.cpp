@@ -1,4 +1,6 @@
+#include <charconv>
 #include <optional>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +17,7 @@ struct Arguments {
   std::string scan;
   std::vector<std::string> boxes;
   std::string output;
+  std::string point_ids;
   std::vector<double> window;
   SceneOptions scene;
 };
@@ -45,9 +48,30 @@ std::optional<Window> window_of(const std::vector<double>& corners) {
   throw UsageError("--window needs X0 < X1 and Y0 < Y1");
 }
 
+/// The file that `detect` writes: a header, and then an id for each point.
+std::vector<std::int32_t> read_point_ids(const std::string& path, std::int64_t points) {
+  std::istringstream text(io::read_file(path));
+  std::string word;
+  if (!(text >> word) || word != "cluster") {
+    throw Error(path + ": must start with the header \"cluster\", as detect writes it");
+  }
+  std::vector<std::int32_t> ids;
+  while (text >> word) {
+    const char* const end = word.data() + word.size();
+    const auto [stop, error] = std::from_chars(word.data(), end, ids.emplace_back());
+    if (error == std::errc() && stop == end && ids.back() >= -2) continue;
+    throw Error(path + ": line " + std::to_string(ids.size() + 1) + ": " + io::quote(word) +
+                " is no cluster from 0, nor -1 for the ground or -2 for neither");
+  }
+  if (static_cast<std::int64_t>(ids.size()) == points) return ids;
+  throw Error(path + ": has " + std::to_string(ids.size()) + " ids, but the scan has " +
+              std::to_string(points) + " points");
+}
+
 void run(const Arguments& arguments) {
   check_svg_path(arguments.output);
   protect_input(arguments.scan, arguments.output);
+  protect_input(arguments.point_ids, arguments.output);
   protect_input(arguments.scene.calibration, arguments.output);
   for (const std::string& path : arguments.boxes) protect_input(path, arguments.output);
 
@@ -57,6 +81,8 @@ void run(const Arguments& arguments) {
   if (!arguments.scene.frame.empty()) picture.title += ", frame " + arguments.scene.frame;
   auto [scan, tables] = read_scene(arguments.scan, arguments.boxes, arguments.scene);
   picture.points = scan.points();
+  if (!arguments.point_ids.empty())
+    picture.point_ids = read_point_ids(arguments.point_ids, scan.size());
   for (std::size_t k = 0; k < tables.size(); ++k) {
     const std::string name = layer_name(arguments.boxes[k], arguments.boxes);
     io::BoxTable& table = tables[k];
@@ -66,7 +92,7 @@ void run(const Arguments& arguments) {
       picture.layers.push_back({name, std::move(table)});
     }
   }
-  io::write_file(arguments.output, draw(picture));
+  io::write_file(arguments.output, draw(std::move(picture)));
 }
 
 }  // namespace
@@ -75,7 +101,8 @@ void add_view(Command& program) {
   Command command = program.add_command(
       "view", "Draw a scan and its boxes from above",
       "Points are coloured by height. The boxes of one file are coloured by label, and those of\n"
-      "several by file. A chevron points along each box's heading.\n"
+      "several by file. A chevron points along each box's heading. With --all-frames, boxes\n"
+      "that have a track column are drawn as trails, each ending in its last box.\n"
       "\n"
       "Example:\n"
       "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");
@@ -86,6 +113,8 @@ void add_view(Command& program) {
       .required();
   command.numbers("--window", "X0,Y0,X1,Y1", arguments.window,
                   "The part to draw. Default: all boxes and nearly all points");
+  command.text("--point-ids", "FILE", arguments.point_ids,
+               "Colour the points by the clusters and the ground that detect found");
   add_scene_options(command, arguments.scene);
 }
 

@@ -6,6 +6,7 @@
 
 #include "cli/drawing/point_layer.hpp"
 #include "cli/drawing/svg.hpp"
+#include "cli/drawing/trails.hpp"
 #include "yawbox/error.hpp"
 
 namespace yawbox::tools {
@@ -13,6 +14,8 @@ namespace {
 
 /// More would make a picture that is slow to open, and too crowded to read.
 constexpr std::int64_t max_boxes = 20'000;
+/// So many bends of a trail take as much room in the file as a box.
+constexpr std::int64_t bends_per_box = 10;
 
 // The layout, in pixels.
 constexpr double map_max_width = 1200;
@@ -152,12 +155,7 @@ class Legend {
   }
 
   void add_points(std::int64_t total, const DrawnPoints& drawn) {
-    for (int k = 0; k < 4; ++k) {
-      svg_.element("circle", {{"cx", next_.x + 3 + 6.5 * k},
-                              {"cy", next_.y + 5 + 4 * (k % 2)},
-                              {"r", 1.5},
-                              {"fill", height_colours[2 * k + 1]}});
-    }
+    add_dots([](int k) { return height_colours[2 * k + 1]; });
     add_entry("points", total, drawn.count);
     if (!(drawn.high > drawn.low)) return;
 
@@ -173,6 +171,18 @@ class Legend {
     next_.y += 2 * legend_row;
   }
 
+  void add_point_ids(const std::vector<std::int32_t>& ids) {
+    const auto add = [&](const char* name, std::int32_t first_id) {
+      add_dots([&](int k) { return id_colours[id_shade(first_id < 0 ? first_id : k)]; });
+      const auto count = std::count_if(
+          ids.begin(), ids.end(), [&](std::int32_t id) { return std::min(id, 0) == first_id; });
+      add_entry(name, count, count);
+    };
+    add("in clusters", 0);
+    add("ground", -1);
+    add("other points", -2);
+  }
+
   void add_scale(double pixels, const std::string& label) {
     const Pixel start{next_.x, next_.y + 12};
     svg_.element("path", {{"d", 'M' + Svg::points({start}) + "v6h" + fixed(pixels, 2) + "v-6"},
@@ -184,6 +194,16 @@ class Legend {
   }
 
  private:
+  template <class ColourOf>
+  void add_dots(const ColourOf& colour_of) {
+    for (int k = 0; k < 4; ++k) {
+      svg_.element("circle", {{"cx", next_.x + 3 + 6.5 * k},
+                              {"cy", next_.y + 5 + 4 * (k % 2)},
+                              {"r", 1.5},
+                              {"fill", colour_of(k)}});
+    }
+  }
+
   void add_entry(const std::string& name, std::int64_t total, std::int64_t drawn) {
     const double x = next_.x + 36;
     svg_.element("text", {{"x", x}, {"y", next_.y + 11}, {"fill", bright_text}},
@@ -205,8 +225,11 @@ std::string_view colour_of(std::size_t layer) {
 
 }  // namespace
 
-std::string draw(const BirdsEye& scene) {
+std::string draw(BirdsEye scene) {
   MapFrame map = frame_window(scene.window ? *scene.window : fit_window(scene));
+  std::vector<std::vector<Trail>> trails;
+  trails.reserve(scene.layers.size());
+  for (BoxLayer& layer : scene.layers) trails.push_back(take_trails(layer));
   const Ticks ticks(map);
   map.corner.x = left_margin(map, ticks);
   const Pixel legend_corner{map.corner.x + map.width() + 20, top_margin};
@@ -226,11 +249,12 @@ std::string draw(const BirdsEye& scene) {
   svg.rect(map.corner, map.width(), map.height(), "none");
   svg.close();
   svg.open("g", {{"clip-path", "url(#map)"}});
-  const DrawnPoints points = draw_points(svg, map, scene.points);
+  const DrawnPoints points = draw_points(svg, map, scene.points, scene.point_ids);
   BoxPainter painter(svg, map);
   std::vector<std::int64_t> drawn;
   for (std::size_t k = 0; k < scene.layers.size(); ++k) {
     const auto share = max_boxes / static_cast<std::int64_t>(scene.layers.size());
+    draw_trails(svg, map, trails[k], colour_of(k), bends_per_box * share);
     drawn.push_back(painter.draw(scene.layers[k], colour_of(k), share));
   }
   painter.draw_captions();
@@ -239,7 +263,11 @@ std::string draw(const BirdsEye& scene) {
   Legend legend(svg, legend_corner);
   for (std::size_t k = 0; k < drawn.size(); ++k)
     legend.add_layer(scene.layers[k], colour_of(k), drawn[k]);
-  legend.add_points(scene.points.rows(), points);
+  if (scene.point_ids.empty()) {
+    legend.add_points(scene.points.rows(), points);
+  } else {
+    legend.add_point_ids(scene.point_ids);
+  }
   legend.add_scale(ticks.step() * map.pixels_per_metre, ticks.label(ticks.step()) + " m");
   return svg.finish();
 }

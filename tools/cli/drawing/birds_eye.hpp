@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,9 @@ namespace yawbox::tools {
 struct BirdsEye {
   std::string title;
   View<const double> points;
+  /// If given, colours the points: a cluster from 0, -1 for the ground, or -2 for neither.
+  std::vector<std::int32_t> point_ids;
+  /// Tracks over several frames are drawn as trails, each with its last box.
   std::vector<BoxLayer> layers;
   /// By default all boxes, and the points but for the farthest few.
   std::optional<Window> window;
@@ -21,6 +25,6 @@ struct BirdsEye {
 
 /// The picture as SVG, with axes, a scale and a legend. Its size is bounded whatever the input:
 /// what lies outside the window or past the limit on boxes is counted in the legend.
-std::string draw(const BirdsEye& scene);
+std::string draw(BirdsEye scene);
 
 }  // namespace yawbox::tools

@@ -48,10 +48,17 @@ std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
           between(outline[1], outline[2], 0.3)};
 }
 
-std::string caption_of(const io::BoxTable& table, std::int64_t row) {
+std::string caption_of(const BoxLayer& layer, std::int64_t row) {
+  const io::BoxTable& table = layer.table;
   std::string caption =
       table.labels() != nullptr ? Svg::shorten((*table.labels())[row], longest_label) : "";
-  if (table.scores) caption += (caption.empty() ? "" : " ") + fixed((*table.scores)[row], 2);
+  const char* const gap = caption.empty() ? "" : " ";
+  if (layer.has_track_captions) {
+    const std::string_view track = (*io::find_column(table.columns, "track"))[row];
+    if (!track.empty()) caption += gap + ('#' + Svg::shorten(track, longest_label));
+  } else if (table.scores) {
+    caption += gap + fixed((*table.scores)[row], 2);
+  }
   return caption;
 }
 
@@ -121,7 +128,7 @@ std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, st
       svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
     const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);
     const Pixel bottom_right = map_.pixel(bounds.max_x, bounds.min_y);
-    captions_.push_back({layer.has_captions ? caption_of(layer.table, row) : "",
+    captions_.push_back({layer.has_captions ? caption_of(layer, row) : "",
                          colour,
                          {top_left.x, top_left.y, bottom_right.x, bottom_right.y}});
   }

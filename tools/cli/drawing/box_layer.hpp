@@ -25,7 +25,8 @@ struct BoxLayer {
   io::BoxTable table;
   Style style = Style::solid;
   bool has_captions = true;
-  bool has_headings = true;  ///< a fit does not know front from back
+  bool has_headings = true;         ///< a fit does not know front from back
+  bool has_track_captions = false;  ///< with the `track` in place of the score
 };
 
 /// A layer for each label. If there are none or too many to tell apart, one layer called `name`.

@@ -4,4 +4,5 @@ program_sources += files(
   'point_layer.cpp',
   'precision_plot.cpp',
   'svg.cpp',
+  'trails.cpp',
 )

@@ -50,7 +50,8 @@ struct Raster {
   std::int64_t dots = 0;
 };
 
-Raster rasterise(const MapFrame& map, View<const double> points, double cell, DrawnPoints& drawn) {
+Raster rasterise(const MapFrame& map, View<const double> points, View<const std::int32_t> ids,
+                 double cell, DrawnPoints& drawn) {
   Raster raster(cell, map.width(), map.height());
   constexpr double shades = height_colours.size();
   drawn.count = 0;
@@ -59,7 +60,9 @@ Raster rasterise(const MapFrame& map, View<const double> points, double cell, Dr
     const double y = points(row, 1);
     if (!is_finite(points, row) || !map.window.holds(x, y)) continue;
     const double level = (points(row, 2) - drawn.low) / (drawn.high - drawn.low) * shades;
-    const double colour = std::isnan(level) ? shades / 2 : std::clamp(level, 0.0, shades - 1);
+    const double height = std::isnan(level) ? shades / 2 : std::clamp(level, 0.0, shades - 1);
+    const std::size_t colour =
+        ids.rows() > 0 ? id_shade(ids(row)) : static_cast<std::size_t>(height);
     raster.mark((x - map.window.min_x) * map.pixels_per_metre,
                 (map.window.max_y - y) * map.pixels_per_metre,
                 static_cast<std::uint8_t>(colour + 1));
@@ -69,12 +72,12 @@ Raster rasterise(const MapFrame& map, View<const double> points, double cell, Dr
 }
 
 /// Each dot is a round-capped stroke of no length, reached by a short relative move.
-void draw_shade(Svg& svg, const Raster& raster, std::size_t colour) {
+void draw_shade(Svg& svg, const Raster& raster, std::size_t colour, std::string_view stroke) {
   std::string path;
   std::int64_t last_x = 0;
   std::int64_t last_y = 0;
   const auto finish_path = [&] {
-    if (!path.empty()) svg.element("path", {{"stroke", height_colours[colour]}, {"d", path}});
+    if (!path.empty()) svg.element("path", {{"stroke", stroke}, {"d", path}});
     path.clear();
     last_x = last_y = 0;
   };
@@ -109,11 +112,12 @@ std::pair<double, double> bulk_range(View<const double> points, int axis, double
   return {ranked(left_out), ranked(last - left_out)};
 }
 
-DrawnPoints draw_points(Svg& svg, const MapFrame& map, View<const double> points) {
+DrawnPoints draw_points(Svg& svg, const MapFrame& map, View<const double> points,
+                        View<const std::int32_t> ids) {
   DrawnPoints drawn;
   std::tie(drawn.low, drawn.high) = bulk_range(points, 2, height_tail);
-  Raster raster = rasterise(map, points, finest_cell, drawn);
-  while (raster.dots > max_dots) raster = rasterise(map, points, raster.cell * 2, drawn);
+  Raster raster = rasterise(map, points, ids, finest_cell, drawn);
+  while (raster.dots > max_dots) raster = rasterise(map, points, ids, raster.cell * 2, drawn);
 
   const double dot_pixels =
       std::max(drawn.count < sparse_below ? sparse_dot_pixels : dense_dot_pixels,
@@ -124,8 +128,13 @@ DrawnPoints draw_points(Svg& svg, const MapFrame& map, View<const double> points
                   "translate(" + Svg::points({origin}) + ") scale(" + fixed(raster.cell, 1) + ')'},
                  {"stroke-width", dot_pixels / raster.cell},
                  {"stroke-linecap", "round"}});
-  for (std::size_t colour = 0; colour < height_colours.size(); ++colour) {
-    draw_shade(svg, raster, colour);
+  const auto draw_shades = [&](const auto& colours) {
+    for (std::size_t k = 0; k < colours.size(); ++k) draw_shade(svg, raster, k, colours[k]);
+  };
+  if (ids.rows() > 0) {
+    draw_shades(id_colours);
+  } else {
+    draw_shades(height_colours);
   }
   svg.close();
   return drawn;
