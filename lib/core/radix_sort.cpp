@@ -31,6 +31,27 @@ void insertion_sort(Keyed<Key>* items, std::int64_t count) {
   }
 }
 
+/// Up to here, counting the lesser keys of each in SIMD is quicker than four histograms.
+constexpr std::int32_t few_narrow_items = 160;
+
+/// With no branch on the keys.
+void sort_by_counting(Keyed<std::uint32_t>* items, std::int32_t count) {
+  constexpr std::int32_t block = 16;  // whole vectors, so that no loop has a remainder
+  Keyed<std::uint32_t> unsorted[few_narrow_items];
+  std::copy_n(items, count, unsorted);
+  std::int32_t keys[few_narrow_items] = {};
+  std::int32_t lesser[few_narrow_items] = {};
+  for (int i = 0; i < count; ++i) keys[i] = static_cast<std::int32_t>(items[i].key ^ 0x80000000U);
+  for (int first = 0; first < count; first += block) {
+    for (int other = 0; other < count; ++other) {
+      for (int i = first; i < first + block; ++i) lesser[i] += keys[other] < keys[i] ? 1 : 0;
+    }
+  }
+  // Equal keys have the same count, and take the next free places in turn.
+  std::int32_t taken[few_narrow_items] = {};
+  for (int i = 0; i < count; ++i) items[lesser[i] + taken[lesser[i]]++] = unsorted[i];
+}
+
 template <int digit_bits, class Key>
 void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
   constexpr int passes = digits_in<Key>(digit_bits);
@@ -64,6 +85,11 @@ void sort_by_digits(Keyed<Key>* items, std::int64_t count, Scratch& scratch) {
 
 template <class Key>
 void radix_sort(Keyed<Key>* items, std::int64_t count, Workspace& workspace) {
+  if constexpr (sizeof(Key) == 4) {
+    constexpr std::int64_t handful = 8;  // too few to repay clearing the counts
+    if (count > handful && count <= few_narrow_items)
+      return sort_by_counting(items, static_cast<std::int32_t>(count));
+  }
   if (count <= few_items) return insertion_sort(items, count);
   Scratch scratch(workspace);
   if (count < wide_radix) return sort_by_digits<narrow_digit_bits>(items, count, scratch);

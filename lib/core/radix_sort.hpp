@@ -28,8 +28,10 @@ YAWBOX_INLINE std::uint32_t ascending_key(std::int32_t id) {
 
 /// Keys that sort the highest score first. The two zeros are equal; NaN has no place.
 template <class T>
-YAWBOX_INLINE auto descending_key(T score) {
-  using Key = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+using ScoreKey = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+template <class T>
+YAWBOX_INLINE ScoreKey<T> descending_key(T score) {
+  using Key = ScoreKey<T>;
   constexpr Key magnitude = ~Key{0} >> 1;
   const T unsigned_zero = score + T{0};
   Key bits;

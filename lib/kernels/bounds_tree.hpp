@@ -93,7 +93,7 @@ class BoundsTree {
     levels_[0][position / block_size].min_x[position % block_size] = not_a_number;
   }
   YAWBOX_INLINE bool is_removed(uint32_t position) const {
-    return __builtin_isnan(bounds_at(position).min_x);
+    return __builtin_isnan(levels_[0][position / block_size].min_x[position % block_size]);
   }
 
   /// About how many solids a search for this one would find, from a few blocks of them.
@@ -108,19 +108,17 @@ class BoundsTree {
     return met * most(size_, block_size) / (samples * block_size);
   }
 
-  /// Finds the solids that may overlap each of `solids[i]`, for i from `begin` to `end`. A whole
-  /// pack must lie behind each of those. `sink` may remove solids.
-  void search(const Solid<Real>* solids, int64_t begin, int64_t end, NearSink sink) const {
+  /// Finds the solids that may overlap each of `solids[i]`, for i from `begin` to `end`. `sink` may
+  /// remove solids.
+  YAWBOX_OUT_OF_LINE void search(const Solid<Real>* solids, int64_t begin, int64_t end,
+                                 NearSink sink) const {
     Queries queries;
     const BoundsBlock* const top = levels_[top_];
     const int64_t top_blocks = top_blocks_;
     const int64_t step = NearPairs::capacity / top_blocks;
     for (queries.first = begin; queries.first < end; queries.first += step) {
       const int64_t count = least(step, end - queries.first);
-      for (int64_t i = 0; i < count; i += width) {
-        const Solid<Real>* first = solids + queries.first + i;
-        queries.set(i, load_solids([=](int k) { return first + k; }));
-      }
+      queries.set(solids + queries.first, count);
       Hit hits[NearPairs::capacity];
       Hit* last = hits;
       for (int32_t i = 0; i < count; ++i) {
@@ -143,12 +141,23 @@ class BoundsTree {
 
   /// The extents of the queries from `first` on.
   struct Queries {
-    YAWBOX_INLINE void set(int64_t i, const Solid<Lanes>& solids) {
-      const Bounds<Lanes> b = culling_bounds(solids);
-      store_quads([&](int k) { return bounds + i + k; }, {b.min_x, b.min_y, b.max_x, b.max_y});
-      const Heights<Lanes> heights = culling_heights(solids);
-      store(bottoms + i, heights.bottom);
-      store(tops + i, heights.top);
+    YAWBOX_INLINE void set(const Solid<Real>* solids, int64_t count) {
+      const auto set_heights = [this](int64_t i, const auto& heights) YAWBOX_INLINED {
+        store(bottoms + i, heights.bottom);
+        store(tops + i, heights.top);
+      };
+      int64_t i = 0;
+      for (; i + width <= count; i += width) {
+        const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
+        const Bounds<Lanes> b = culling_bounds(pack);
+        store_quads([&](int k) { return bounds + i + k; }, {b.min_x, b.min_y, b.max_x, b.max_y});
+        set_heights(i, culling_heights(pack));
+      }
+      // One by one, as NMS in a crowd asks about a single box and waits for the answer.
+      for (; i < count; ++i) {
+        bounds[i] = culling_bounds(solids[i]);
+        set_heights(i, culling_heights(solids[i]));
+      }
     }
 
     int64_t first;

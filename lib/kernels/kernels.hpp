@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "core/callback.hpp"
+#include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "jobs/overlap.hpp"
@@ -30,7 +31,8 @@ using PairSink = detail::Callback<const BoxPair<T>*, std::int64_t>;
 template <class T>
 struct NmsGroup {
   const geometry::Solid<T>* solids;
-  const std::int32_t* order;  ///< indices into `solids`, best first
+  const detail::ScoreKey<T>* keys;  ///< one for each solid
+  const std::int32_t* rows;         ///< indices into both; of equal keys, the earlier here wins
   std::int64_t count;
   NmsMode mode;
   T threshold;
@@ -110,8 +112,8 @@ struct Kernels {
   void (*overlap_prisms)(const jobs::PrismOverlap<T>&, Workspace&);
 
   const geometry::Solid<T>* (*solids_for_nms)(In boxes, NmsMode, T threshold, detail::Scratch&);
-  /// Writes the kept boxes' places in `order`, rising, and returns their number.
-  std::int64_t (*suppress)(const NmsGroup<T>&, std::int32_t* kept_ranks, Workspace&);
+  /// Writes the kept boxes' places in `rows`, best first, and returns their number.
+  std::int64_t (*suppress)(const NmsGroup<T>&, std::int32_t* kept_places, Workspace&);
 
   void (*find_points)(const PointQuery<T>&, Workspace&);
 

@@ -30,16 +30,17 @@ YAWBOX_OUT_OF_LINE void measure_packs(Measure measure, SolidPacks a, SolidPacks 
     for (int64_t i = 0; i < packs; ++i) write(i, measure_pair(measure, a[i], b[i]));
     return;
   }
-  // The two hottest go in two steps, each short enough for the processor to overlap its rounds.
+  // The two hottest go in three steps, each short enough for the processor to overlap its rounds.
   for (int64_t first = 0; first < packs; first += batch_packs) {
     const int64_t end = least(first + batch_packs, packs);
     OverlapPose<Lanes> poses[batch_packs];
     for (int64_t i = first; i < end; ++i)
       poses[i - first] = overlap_pose(relative_pose(a[i], b[i]));
-    for (int64_t i = first; i < end; ++i) {
-      const Lanes common = common_area(a[i], b[i], poses[i - first]);
-      write(i, iou(sizes_of(a[i], b[i], common, measure == Measure::iou3d)));
-    }
+    Lanes areas[batch_packs];
+    for (int64_t i = first; i < end; ++i)
+      areas[i - first] = common_area(a[i], b[i], poses[i - first]);
+    for (int64_t i = first; i < end; ++i)
+      write(i, iou(sizes_of(a[i], b[i], areas[i - first], measure == Measure::iou3d)));
   }
 }
 

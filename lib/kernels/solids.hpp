@@ -36,12 +36,11 @@ YAWBOX_INLINE void store_solids(Solid<Real>* solids, const Solid<Lanes>& s) {
   store_quads([=](int k) { return &solids[k].hy; }, {s.hy, s.hz, s.rotation.cos, s.rotation.sin});
 }
 
-/// `convert` of every box, in scratch with a whole pack behind each.
+/// `convert` of every box, in scratch that is padded to a whole pack.
 template <class Convert>
 YAWBOX_INLINE Solid<Real>* prepare_solids(View<const Real> boxes, Scratch& scratch,
                                           const Convert& convert) {
-  auto* solids = scratch.take<Solid<Real>>(boxes.rows() + width);
-  for (int k = 0; k < width; ++k) solids[boxes.rows() + k] = {};
+  auto* solids = scratch.take<Solid<Real>>(groups(boxes.rows(), width) * width);
   for (int64_t row = 0; row < boxes.rows(); row += width) {
     store_solids(solids + row, convert(load_boxes(boxes, row)));
   }

@@ -203,7 +203,9 @@ TEMPLATE_TEST_CASE("NMS equals the plain greedy loop", "", float, double) {
   using T = TestType;
   Random random(1);
   for (int trial = 0; trial < 120; ++trial) {
-    const int count = trial < 40 ? trial : trial % 40 == 0 ? 2500 : random.below(500);
+    const int count = trial < 40        ? trial
+                      : trial % 40 == 0 ? 2500
+                                        : random.below(trial % 3 == 0 ? 1200 : 500);
     const Table<T> boxes(trial % 5 == 0   ? street(count, trial)
                          : trial % 5 == 1 ? crowd(count, trial)
                                           : unruly_boxes(count, trial));
