@@ -1,0 +1,78 @@
+#pragma once
+
+// Finds races whether or not they change a result. Each piece of memory remembers who used it last,
+// and an access races with an earlier one that no launch or barrier has put before it.
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "kernel.hpp"
+
+namespace yawbox::ptx {
+
+enum class Access { read, write, atomic };
+
+/// Who made an access, and when.
+struct Stamp {
+  static constexpr std::uint8_t several = 0xff;
+
+  std::uint32_t time = 0;
+  std::uint8_t warp = 0;
+  std::uint8_t lane = 0;
+};
+
+/// What CUDA promises about order. Time moves on with each launch, block and barrier.
+class Order {
+ public:
+  void start_launch() { launch_ = ++now_; }
+  void start_block() { block_ = barrier_ = ++now_; }
+  void pass_barrier() { barrier_ = ++now_; }
+  void pass_warp_barrier(int warp) { warp_barriers_[warp] = ++now_; }
+
+  Stamp stamp(int warp, std::uint8_t lane) const {
+    return {now_, static_cast<std::uint8_t>(warp), lane};
+  }
+  bool is_of_this_block(Stamp stamp) const { return stamp.time >= block_; }
+
+  bool is_before(Stamp earlier, Stamp later) const {
+    if (!is_of_this_block(earlier)) return earlier.time < launch_;
+    if (earlier.time < barrier_) return true;
+    if (earlier.warp != later.warp) return false;
+    return earlier.time < warp_barriers_[later.warp] ||
+           (earlier.lane == later.lane && later.lane != Stamp::several);
+  }
+
+ private:
+  std::uint32_t now_ = 0;
+  std::uint32_t launch_ = 0;
+  std::uint32_t block_ = 0;
+  std::uint32_t barrier_ = 0;
+  std::array<std::uint32_t, 32> warp_barriers_{};
+};
+
+/// The accesses to one allocation or shared variable.
+class History {
+ public:
+  History(std::size_t bytes, bool is_shared)
+      : pages_((bytes + page_size - 1) / page_size), is_shared_(is_shared) {}
+
+  /// Notes an aligned access. Throws on a race, and on a read of shared memory that is unset.
+  void note(std::size_t offset, std::size_t bytes, Access access, Stamp stamp, const Order& order);
+
+ private:
+  struct Cell {
+    Stamp read, write, atomic;
+  };
+  /// A page gets cells when it is first used, and finer ones when a narrower access needs them.
+  struct Page {
+    std::vector<Cell> cells;
+    int cell_shift = 4;  ///< the widest access has 16 bytes
+  };
+  static constexpr std::size_t page_size = 1024;
+
+  std::vector<Page> pages_;
+  bool is_shared_;
+};
+
+}  // namespace yawbox::ptx
