@@ -245,7 +245,7 @@ void anchor_head(const Device& gpu) {
                                      head, {logits.view(), residuals.view(), directions.view()},
                                      {boxes, scores, labels, sources}, count, gpu.workspace);
                                }),
-              80e-6);
+              50e-6);
   std::vector<std::int32_t> found = sources.download();
   found.resize(count.download()[0]);
   require_agreement(

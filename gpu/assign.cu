@@ -1,3 +1,4 @@
+#include "block.cuh"
 #include "device.cuh"
 #include "jobs/anchors.hpp"
 #include "layouts.hpp"
@@ -14,7 +15,7 @@ using Solid = geometry::Solid<float>;
 /// An IoU above 0 and an index, packed so that the greatest word has the greatest IoU and then the
 /// lowest index.
 __device__ Word pack(float iou, int64_t index) {
-  return Word{geometry::bit_cast<std::uint32_t>(iou)} << 32 | ~static_cast<std::uint32_t>(index);
+  return joined(geometry::bit_cast<std::uint32_t>(iou), ~static_cast<std::uint32_t>(index));
 }
 __device__ float iou_of(Word packed) {
   return geometry::bit_cast<float>(static_cast<std::uint32_t>(packed >> 32));
@@ -100,35 +101,30 @@ __device__ void force_one_per_box(const Job& job, const AssignScratch& s, int64_
     return false;
   };
   __shared__ Word strongest;
+  const int thread = thread_index();
   while (true) {
-    each_thread([&](int thread) {
-      if (thread == 0) strongest = 0;
-    });
-    each_thread([&](int thread) {
-      for (int64_t box = thread; box < boxes; box += force_threads) {
-        if (job.scene_of(box) == scene && s.claims[box] != 0)
-          atomicMax(&strongest, pack(iou_of(s.claims[box]), box));
-      }
-    });
+    if (thread == 0) strongest = 0;
+    __syncthreads();
+    for (int64_t box = thread; box < boxes; box += force_threads) {
+      if (job.scene_of(box) == scene && s.claims[box] != 0)
+        atomicMax(&strongest, pack(iou_of(s.claims[box]), box));
+    }
+    __syncthreads();
     if (strongest == 0) return;
     const int32_t box = index_of(strongest);
     const int32_t wanted = index_of(s.claims[box]);
-    const bool is_gone =
-        any_thread([&](int thread) { return is_granted(wanted, thread, force_threads); });
-    each_thread([&](int thread) {
-      if (thread != 0) return;
-      s.claims[box] = 0;
-      if (is_gone) return;
+    const bool is_gone = __syncthreads_or(is_granted(wanted, thread, force_threads)) != 0;
+    if (thread == 0) s.claims[box] = 0;
+    if (thread == 0 && !is_gone) {
       s.granted[box] = wanted;
       job.write_positive(scene * job.anchors.rows() + wanted, wanted, box);
-    });
+    }
     if (!is_gone) continue;
-    each_thread([&](int thread) {
-      for (int64_t index = thread; index < job.anchors.rows(); index += force_threads) {
-        const float iou = Anchor(job, index).iou(s, box);
-        if (iou > 0 && !is_granted(index, 0, 1)) atomicMax(s.claims + box, pack(iou, index));
-      }
-    });
+    __syncthreads();
+    for (int64_t index = thread; index < job.anchors.rows(); index += force_threads) {
+      const float iou = Anchor(job, index).iou(s, box);
+      if (iou > 0 && !is_granted(index, 0, 1)) atomicMax(s.claims + box, pack(iou, index));
+    }
   }
 }
 
@@ -153,7 +149,7 @@ void assign_anchor_targets(DeviceView<const float> anchors, DeviceView<const flo
   for_each_index(job.scene_count * anchors.rows(), stream,
                  [=] __device__(int64_t row) { match(job, scratch, row); });
   if (job.force_match != ForceMatch::one_per_box) return;
-  for_each_block<force_threads>(job.scene_count, stream, [=] __device__(int64_t scene) {
+  for_each_block<force_threads>(job.scene_count, stream, [=] __device__(int scene) {
     force_one_per_box(job, scratch, scene);
   });
 }

@@ -3,6 +3,7 @@
 // How each family of kernels divides the caller's scratch. The size query and the calls use the
 // same constructors, so they cannot disagree.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -63,45 +64,79 @@ Layout lay_out(const char* function, const Workspace& workspace, Sizes... sizes)
   return Layout(arena, sizes...);
 }
 
+/// The parts of `size` that it takes to hold `count` items.
+constexpr int64_t parts_of(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+YAWBOX_INLINE Word joined(std::uint32_t high, std::uint32_t low) { return Word{high} << 32 | low; }
+
 /// Sorts by `order`, then by `index`. No two are equal.
-struct SortKey {
+struct alignas(16) SortKey {
   Word order;
   int32_t index;
 };
 
 struct SortScratch {
+  SortScratch(SortKey* first, SortKey* second) : keys(first), spare(second) {}
   SortScratch(Arena& arena, int64_t count)
       : keys(arena.take<SortKey>(count)), spare(arena.take<SortKey>(count)) {}
   SortKey* keys;
   SortKey* spare;
 };
 
-/// A box at its place in the order of visit. One that takes no part has an invalid solid.
-struct Ranked {
+/// A box at its place in the order of visit.
+struct alignas(16) Ranked {
   geometry::Solid<float> solid;
+  float threshold;
   int32_t label, scene, row;
+  geometry::Bounds<float> bounds{};
 };
 
-/// A word has a bit for each box of a tile.
-inline constexpr int tile_size = 64;
-/// NMS settles this many boxes at a time: a word has a bit for each of their tiles.
-inline constexpr int chunk_size = tile_size * 64;
+/// NMS settles this many boxes at a time. The first chunk is small, because all its pairs that are
+/// near get measured, while its kept boxes strike most of the later ones beforehand.
+inline constexpr int first_chunk_size = 4096;
+inline constexpr int chunk_size = 16384;
+
+/// A block compares boxes with a panel of this many others.
+inline constexpr int panel_size = 256;
+inline constexpr int panel_words = panel_size / 32;
+struct alignas(16) PanelBits {
+  std::uint32_t words[panel_words];
+};
+
+YAWBOX_INLINE unsigned triangle(unsigned rows) { return rows * (rows + 1) / 2; }
+
+/// Two boxes of a chunk.
+struct alignas(4) RivalPair {
+  std::uint16_t better, own;
+};
+
+/// With more pairs or rounds than these, a sweep through the chunk is the quicker way.
+inline constexpr int max_listed_pairs = 32768;
+inline constexpr int max_rounds = 32;
 
 struct SuppressScratch {
   SuppressScratch(Arena& arena, int64_t count)
       : ranked(arena.take<Ranked>(count)),
-        struck(arena.take<std::uint8_t>(count)),
-        rival_tiles(arena.take<Word>(count)),
-        rivals(arena.take<Word>(int64_t{chunk_size} * 64)),
+        struck(arena.take<int32_t>(count)),
+        best_rival(arena.take<int32_t>(count)),
+        rivals(arena.take<PanelBits>(int64_t{triangle(panels_for(count))} * panel_size)),
+        pairs(arena.take<RivalPair>(max_listed_pairs)),
+        pair_count(arena.take<int32_t>(1)),
         kept(arena.take<int32_t>(count)),
         kept_count(arena.take<int32_t>(1)) {}
 
+  /// In the largest chunk.
+  static unsigned panels_for(int64_t count) {
+    const int64_t later = std::min<int64_t>(count - first_chunk_size, chunk_size);
+    return parts_of(std::max(std::min<int64_t>(count, first_chunk_size), later), panel_size);
+  }
+
   Ranked* ranked;
-  std::uint8_t* struck;  ///< by a kept box of an earlier chunk
-  /// A box's rivals are the better boxes of its chunk that would suppress it if they were kept.
-  /// `rivals[tile x chunk_size + box]` has their bits, and is set only where `rival_tiles` says so.
-  Word* rival_tiles;
-  Word* rivals;
+  int32_t* struck;  ///< not 0 if it takes no part, or a kept box of an earlier chunk suppresses it
+  int32_t* best_rival;
+  PanelBits* rivals;
+  RivalPair* pairs;
+  int32_t* pair_count;
   int32_t* kept;  ///< ranks, rising
   int32_t* kept_count;
 };
@@ -112,8 +147,8 @@ struct NmsScratch {
   SuppressScratch suppress;
 };
 
-/// A head passes its predictions through this many sorted lists at most.
-inline constexpr int max_head_lists = 6;
+/// A head passes its predictions through this many lists at most.
+inline constexpr int max_head_lists = 7;
 
 struct HeadScratch {
   HeadScratch(Arena& arena, int64_t keys, int64_t nms_max)

@@ -4,9 +4,9 @@ gpu_kernel_sources = files(
   'nms.cu',
   'overlap.cu',
   'points.cu',
+  'rivals.cu',
   'rowwise.cu',
-  'sort.cu',
-  'suppress.cu',
+  'shortlist.cu',
 )
 gpu_host_sources = files('layouts.cpp', 'runtime.cpp')
 gpu_headers = [public_headers, include_directories('.'), private_headers]
@@ -61,10 +61,12 @@ endforeach
 assert(nvcc_flags.length() > 0, 'nvcc knows none of gpu_architectures')
 
 # --fmad=false keeps the CPU's bits. Diagnostic 177 is for the tiers' helpers that no kernel calls.
+# The PTX is left uncompressed for the tests to read.
 nvcc_flags += [
   '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest),
   nvcc_language,
   '-O3',
+  '-Xfatbin=-compress=false',
   '--diag-suppress=177',
   '-DYAWBOX_SCALAR',
   '-Xcompiler=-fPIC,-fvisibility=hidden',
@@ -74,22 +76,34 @@ nvcc_flags += [
   '-I' + meson.project_source_root() / 'test',
 ]
 if get_option('werror')
-  nvcc_flags += '--Werror=all-warnings'
+  nvcc_flags += ['--Werror=all-warnings', '-Xptxas=--warn-on-spills']
 endif
 
 # Meson's own CUDA support would not rebuild a kernel when a header changes. A source can be given
 # more flags through `extra_args`.
+nvcc_files = ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@']
 nvcc_objects = generator(
   nvcc,
-  arguments: nvcc_flags + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  arguments: nvcc_flags + ['@EXTRA_ARGS@'] + nvcc_files,
   output: '@BASENAME@.cu.o',
   depfile: '@BASENAME@.cu.d',
 )
 equal_bits = ['--fmad=false', '-Xcompiler=-ffp-contract=off']
 
+# The tests link these same objects to an interpreter of their PTX.
+gpu_kernels = []
+foreach source : gpu_kernel_sources
+  gpu_kernels += custom_target(
+    input: source,
+    output: '@BASENAME@.cu.o',
+    depfile: '@BASENAME@.cu.d',
+    command: [nvcc, nvcc_flags, equal_bits, nvcc_files],
+  )
+endforeach
+
 yawbox_cuda_lib = library(
   'yawbox-cuda',
-  nvcc_objects.process(gpu_kernel_sources, extra_args: equal_bits),
+  gpu_kernels,
   gpu_host_sources,
   include_directories: gpu_headers,
   link_whole: checks_lib,

@@ -1,4 +1,3 @@
-#include "bit_set.cuh"
 #include "core/radix_sort.hpp"
 #include "device.cuh"
 #include "jobs/nms.hpp"
@@ -12,68 +11,58 @@ namespace {
 
 using Job = jobs::Nms<float>;
 
-/// Sorts after every real key: only a NaN score could give such low bits.
-constexpr Word no_part = ~Word{0};
+/// Sorts after every score: only NaN could give these bits.
+constexpr std::uint32_t no_part = ~0U;
 
+__device__ bool takes_part(const Job& job, int32_t row) {
+  return job.scores(row) >= -geometry::infinity &&
+         geometry::is_valid(geometry::box_at(job.boxes, row));
+}
+
+/// Those that take no part come last, and count as the last scene.
 __device__ SortKey key_of(const Job& job, int32_t row) {
-  const float score = job.scores(row);
-  if (!(score >= -geometry::infinity) || !geometry::is_valid(geometry::box_at(job.boxes, row)))
-    return {no_part, row};
-  return {Word{detail::ascending_key(jobs::id_at(job.scenes, row))} << 32 |
-              detail::descending_key(score),
-          row};
+  const bool is_in = takes_part(job, row);
+  const std::uint32_t score = is_in ? detail::descending_key(job.scores(row)) : no_part;
+  if (job.scenes.rows() == 0) return {joined(score, row), row};
+  return {joined(detail::ascending_key(is_in ? job.scenes(row) : INT32_MAX), score), row};
 }
 
-/// The rank of the first box in the scene of the one at `rank`.
-__device__ int64_t scene_start(const SortKey* keys, int64_t rank) {
-  int64_t begin = 0;
-  for (int64_t end = keys[0].order >> 32 == keys[rank].order >> 32 ? 0 : rank; begin < end;) {
-    const int64_t middle = begin + (end - begin) / 2;
-    if (keys[middle].order >> 32 < keys[rank].order >> 32) {
-      begin = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  return begin;
-}
-
-__device__ Ranked ranked_at(const Job& job, const SortKey* keys, int64_t rank) {
-  const SortKey key = keys[rank];
-  Ranked box{geometry::solid_for(job.mode, geometry::box_at(job.boxes, key.index), job.threshold),
-             jobs::id_at(job.labels, key.index), jobs::id_at(job.scenes, key.index), key.index};
-  box.solid.x = geometry::nan_unless(
-      key.order != no_part && rank - scene_start(keys, rank) < job.pre_max_keep, box.solid.x);
+__device__ Ranked ranked_at(const Job& job, int32_t row) {
+  const bool is_in = takes_part(job, row);
+  Ranked box{geometry::solid_for(job.mode, geometry::box_at(job.boxes, row), job.threshold),
+             job.threshold, jobs::id_at(job.labels, row),
+             is_in ? jobs::id_at(job.scenes, row) : INT32_MAX, row};
+  box.solid.x = geometry::nan_unless(is_in, box.solid.x);
   return box;
 }
 
-/// One block writes the result, so it is as large as a block can be.
-constexpr int output_threads = 1024;
+/// A list runs scene by scene, so an item is past the cap if the one that far back shares its
+/// scene.
+template <class SceneAt>
+__device__ bool is_past_cap(int64_t i, int64_t cap, const SceneAt& scene_at) {
+  return i >= cap && scene_at(i - cap) == scene_at(i);
+}
 
 /// Writes the rows of each scene's first `max_keep` kept boxes, and their number.
 __device__ void write_kept(const Job& job, const SuppressScratch& s, View<int32_t> kept_count) {
-  const auto kept = [&](int64_t k) -> const Ranked& { return s.ranked[s.kept[k]]; };
-  const int64_t count = *s.kept_count;
-  __shared__ BitSet<output_threads> chosen;
+  const auto scene_at = [&](int64_t k) { return s.ranked[s.kept[k]].scene; };
+  const int32_t count = *s.kept_count;
+  const bool has_gaps = job.scenes.rows() > 0 && job.max_keep < count;
   int32_t written = 0;
-  for (int64_t first = 0; first < count; first += output_threads) {
-    each_thread([&](int thread) { chosen.clear(thread); });
-    each_thread([&](int thread) {
-      // The list runs scene by scene, so a box is past the cap if the one that far back shares its
-      // scene.
-      const int64_t k = first + thread;
-      if (k < count && (k < job.max_keep || kept(k - job.max_keep).scene != kept(k).scene))
-        chosen.set(thread);
-    });
-    each_thread([&](int thread) {
-      if (chosen.has(thread))
-        job.keep.set(written + chosen.count_before(thread), kept(first + thread).row);
-    });
-    written += chosen.count_before(output_threads);
+  if (has_gaps) {
+    for (int64_t first = 0; first < count; first += largest_block) {
+      const int64_t k = first + thread_index();
+      const bool is_chosen = k < count && !is_past_cap(k, job.max_keep, scene_at);
+      const Sums sums = block_sums(is_chosen ? 1 : 0);
+      if (is_chosen) job.keep.set(written + sums.before, s.ranked[s.kept[k]].row);
+      written += sums.total;
+    }
+  } else {
+    written = min(count, static_cast<int32_t>(job.max_keep));
+    for (int64_t k = thread_index(); k < written; k += largest_block)
+      job.keep.set(k, s.ranked[s.kept[k]].row);
   }
-  each_thread([&](int thread) {
-    if (thread == 0) kept_count.set(0, written);
-  });
+  if (thread_index() == 0) kept_count.set(0, written);
 }
 
 }  // namespace
@@ -90,24 +79,29 @@ void nms3d(DeviceView<const float> boxes, DeviceView<const float> scores, float 
   const View<const int32_t> given_count = check.list_or_empty("count", on_device(options.count), 1);
   const auto scratch = lay_out<NmsScratch>("nms3d", workspace, boxes.rows());
   const Count count{reinterpret_cast<const int32_t*>(given_count.address(0)), boxes.rows()};
-
-  for_each_index(count.limit, workspace.stream, [=] __device__(int64_t row) {
-    if (row < count.get()) scratch.sort.keys[row] = key_of(job, static_cast<int32_t>(row));
-  });
-  const SortKey* sorted = sort_keys(scratch.sort, count, workspace.stream);
+  Stream stream = workspace.stream;
 
   // Within one scene, the caps also end the work early.
-  const bool is_one_scene = job.scenes.rows() == 0;
+  const bool has_scenes = job.scenes.rows() > 0;
   const Suppression suppression{scratch.suppress,
-                                {count.on_device, is_one_scene ? job.pre_max_keep : count.limit},
+                                {count.on_device, has_scenes ? count.limit : job.pre_max_keep},
                                 job.mode,
-                                job.threshold,
-                                is_one_scene ? job.max_keep : count.limit};
-  suppress(suppression, workspace.stream,
-           [=] __device__(int64_t rank) { return ranked_at(job, sorted, rank); });
-  for_each_block<output_threads>(1, workspace.stream, [=] __device__(int64_t /*block*/) {
-    write_kept(job, scratch.suppress, result);
+                                static_cast<int32_t>(has_scenes ? count.limit : job.max_keep)};
+
+  for_each_index(count.limit, stream, [=] __device__(int64_t row) {
+    if (row < count.get()) scratch.sort.keys[row] = key_of(job, static_cast<int32_t>(row));
   });
+  sort_keys({scratch.sort, count, has_scenes}, stream, [=] __device__(int32_t rank, SortKey key) {
+    if (rank < suppression.count.limit) enter(suppression, rank, ranked_at(job, key.index));
+  });
+  if (has_scenes && job.pre_max_keep < count.limit) {
+    for_each_index(count.limit, stream, [=] __device__(int64_t rank) {
+      const auto scene_at = [&](int64_t i) { return scratch.suppress.ranked[i].scene; };
+      if (rank < count.get() && is_past_cap(rank, job.pre_max_keep, scene_at))
+        scratch.suppress.struck[rank] = 1;
+    });
+  }
+  suppress(suppression, stream, [=] __device__() { write_kept(job, scratch.suppress, result); });
 }
 
 }  // namespace yawbox::cuda

@@ -10,65 +10,66 @@ using Measures = jobs::Measures<float>;
 using Solid = geometry::Solid<float>;
 using Prism = geometry::Prism<float>;
 
-/// The tiles of a matrix are numbered row by row.
-template <class Job>
-int64_t matrix_tiles(const Job& job) {
-  return tile_count(job.a.rows()) * tile_count(job.b.rows());
-}
-template <class Job>
-__device__ Span rows_of(const Job& job, int64_t tile) {
-  return tile_of(tile / tile_count(job.b.rows()), job.a.rows());
-}
-template <class Job>
-__device__ Span columns_of(const Job& job, int64_t tile) {
-  return tile_of(tile % tile_count(job.b.rows()), job.b.rows());
+__device__ Solid solid_at(Measure measure, const View<const float>& boxes, int64_t row) {
+  return geometry::solid_for(measure, geometry::box_at(boxes, row));
 }
 
-__device__ Solid solid_at(const Measures& job, const View<const float>& boxes, int64_t row) {
-  return geometry::solid_for(job.measure, geometry::box_at(boxes, row));
-}
+/// With `fixed`, the kernel holds the code of that measure alone.
+template <Measure... fixed>
+struct BoxPairs {
+  using Shape = Solid;
 
-__device__ void measure_tile(const Measures& job, int64_t tile) {
-  compare_tile(
-      rows_of(job, tile), columns_of(job, tile), [&](int64_t i) { return solid_at(job, job.a, i); },
-      [&](int64_t j) { return solid_at(job, job.b, j); },
-      [&](int64_t i, int64_t j, bool meet) {
-        if (meet || geometry::is_giou(job.measure)) return true;  // GIoU is not 0 for boxes apart
-        job.out.set(i, j, 0);
-        return false;
-      },
-      [&](int64_t i, int64_t j, const Solid& a, const Solid& b) {
-        job.out.set(i, j, geometry::measure_pair(job.measure, a, b));
-      });
-}
+  __device__ Measure kind() const {
+    const Measure kinds[] = {fixed..., job.measure};
+    return kinds[0];
+  }
+  __device__ bool culls() const { return !geometry::is_giou(kind()); }  // GIoU is not 0 when apart
+  __device__ Solid row_shape(int64_t i) const { return solid_at(kind(), job.a, i); }
+  __device__ Solid column_shape(int64_t j) const { return solid_at(kind(), job.b, j); }
+  __device__ void clear(const Patch& strip) const { cuda::clear(job.out, strip); }
+  __device__ void measure(int64_t i, int64_t j, const Solid& a, const Solid& b) const {
+    job.out.set(i, j, geometry::measure_pair(kind(), a, b));
+  }
 
-__device__ void overlap_tile(const jobs::PrismOverlap<float>& job, int64_t tile) {
-  const auto prism_at = [](const View<const float>& corners, int64_t row) {
+  Measures job;
+};
+
+struct PrismPairs {
+  using Shape = Prism;
+
+  __device__ static Prism prism_at(const View<const float>& corners, int64_t row) {
     return geometry::prism_of<float>([&](int col) { return corners(row, col); });
-  };
-  const auto write = [&](int64_t i, int64_t j, float volume, float iou) {
-    job.volume.set(i, j, volume);
-    job.iou.set(i, j, iou);
-  };
-  compare_tile(
-      rows_of(job, tile), columns_of(job, tile), [&](int64_t i) { return prism_at(job.a, i); },
-      [&](int64_t j) { return prism_at(job.b, j); },
-      [&](int64_t i, int64_t j, bool meet) {
-        if (!meet) write(i, j, 0, 0);
-        return meet;
-      },
-      [&](int64_t i, int64_t j, const Prism& a, const Prism& b) {
-        const geometry::Sizes<float> sizes = geometry::volumes_of(a, b);
-        write(i, j, sizes.common, geometry::iou(sizes));
-      });
-}
+  }
+  __device__ bool culls() const { return true; }
+  __device__ Prism row_shape(int64_t i) const { return prism_at(job.a, i); }
+  __device__ Prism column_shape(int64_t j) const { return prism_at(job.b, j); }
+  __device__ void clear(const Patch& strip) const {
+    cuda::clear(job.volume, strip);
+    cuda::clear(job.iou, strip);
+  }
+  __device__ void measure(int64_t i, int64_t j, const Prism& a, const Prism& b) const {
+    const geometry::Sizes<float> sizes = geometry::volumes_of(a, b);
+    job.volume.set(i, j, sizes.common);
+    job.iou.set(i, j, geometry::iou(sizes));
+  }
+
+  jobs::PrismOverlap<float> job;
+};
 
 void all_pairs(const char* function, DeviceView<const float> a, DeviceView<const float> b,
                Measure measure, DeviceView<float> out, const Workspace& workspace) {
   const Measures job =
       jobs::all_pairs(function, a.on_device(), b.on_device(), measure, out.on_device());
-  for_each_block<tile_threads>(matrix_tiles(job), workspace.stream,
-                               [=] __device__(int64_t tile) { measure_tile(job, tile); });
+  const auto fill = [&](const auto& pairs) {
+    fill_matrix(pairs, a.rows(), b.rows(), workspace.stream);
+  };
+  if (measure == Measure::iou_bev) {
+    fill(BoxPairs<Measure::iou_bev>{job});
+  } else if (measure == Measure::iou3d) {
+    fill(BoxPairs<Measure::iou3d>{job});
+  } else {
+    fill(BoxPairs<>{job});
+  }
 }
 
 void row_by_row(const char* function, DeviceView<const float> a, DeviceView<const float> b,
@@ -76,8 +77,8 @@ void row_by_row(const char* function, DeviceView<const float> a, DeviceView<cons
   const Measures job =
       jobs::row_by_row(function, a.on_device(), b.on_device(), measure, out.on_device());
   for_each_index(a.rows(), workspace.stream, [=] __device__(int64_t row) {
-    job.out.set(row, geometry::measure_pair(job.measure, solid_at(job, job.a, row),
-                                            solid_at(job, job.b, row)));
+    job.out.set(row, geometry::measure_pair(job.measure, solid_at(job.measure, job.a, row),
+                                            solid_at(job.measure, job.b, row)));
   });
 }
 
@@ -122,8 +123,7 @@ void box3d_overlap(DeviceView<const float> corners_a, DeviceView<const float> co
                    DeviceView<float> volume, DeviceView<float> iou, const Workspace& workspace) {
   const auto job = jobs::box3d_overlap(corners_a.on_device(), corners_b.on_device(),
                                        volume.on_device(), iou.on_device());
-  for_each_block<tile_threads>(matrix_tiles(job), workspace.stream,
-                               [=] __device__(int64_t tile) { overlap_tile(job, tile); });
+  fill_matrix(PrismPairs{job}, corners_a.rows(), corners_b.rows(), workspace.stream);
 }
 
 }  // namespace yawbox::cuda

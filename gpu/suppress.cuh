@@ -1,41 +1,40 @@
 #pragma once
 
+#include <algorithm>
+
+#include "chunk.cuh"
+#include "decide.cuh"
 #include "device.cuh"
-#include "layouts.hpp"
-#include "sort.cuh"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry.hpp"
 
 namespace yawbox::cuda {
 
-/// Greedy suppression of boxes that are already in their order of visit.
-struct Suppression {
-  SuppressScratch scratch;
-  Count count;
-  NmsMode mode;
-  float threshold;
-  int64_t enough;                           ///< once this many are kept, the rest may go unvisited
-  const float* label_thresholds = nullptr;  ///< on the device; if given, in place of `threshold`
+/// Each rank below `job.count` must be entered before `suppress`. A box that takes no part has an
+/// invalid solid.
+__device__ inline void enter(const Suppression& job, int32_t rank, Ranked box) {
+  box.bounds = geometry::culling_bounds(box.solid);
+  job.scratch.ranked[rank] = box;
+  job.scratch.struck[rank] = geometry::is_valid(box.solid) ? 0 : 1;
+  job.scratch.best_rival[rank] = no_rival;
+}
 
-  __device__ float threshold_for(const Ranked& box) const {
-    return label_thresholds == nullptr ? threshold : label_thresholds[box.label];
-  }
-};
-
-/// The part of `suppress` that follows the entry of the boxes.
-void settle(const Suppression& job, Stream stream);
-
-/// Queues the work that fills `scratch.kept` and `scratch.kept_count`. `ranked_at(rank)` runs on
-/// the device, and gives the `Ranked` box for each rank below `job.count`.
-template <class RankedAt>
-void suppress(const Suppression& job, Stream stream, const RankedAt& ranked_at) {
-  for_each_index(job.count.limit + 1, stream, [=] __device__(int64_t rank) {
-    if (rank == 0) *job.scratch.kept_count = 0;
-    if (rank >= job.count.get()) return;
-    job.scratch.ranked[rank] = ranked_at(rank);
-    job.scratch.struck[rank] = 0;
-    job.scratch.rival_tiles[rank] = 0;
-  });
-  settle(job, stream);
+/// Queues the work that fills `scratch.kept` and `scratch.kept_count`. The last launch ends with
+/// `finish()` on all threads of the `largest_block`, which saves a launch.
+template <class Finish>
+void suppress(const Suppression& job, Stream stream, const Finish& finish) {
+  int64_t first = 0;
+  do {
+    const int64_t room =
+        std::min<int64_t>(job.count.limit - first, first == 0 ? first_chunk_size : chunk_size);
+    const Chunk chunk{job, static_cast<int32_t>(first), static_cast<int32_t>(room)};
+    find_rivals(chunk, stream);
+    for_each_block<largest_block>(1, stream, [=] __device__(int /*block*/) {
+      __shared__ Verdicts verdicts;
+      verdicts.decide(chunk);
+      if (chunk.first + chunk.room == chunk.job.count.limit) finish();
+    });
+    first += room;
+  } while (first < job.count.limit);
 }
 
 }  // namespace yawbox::cuda

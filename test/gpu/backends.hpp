@@ -10,8 +10,8 @@ namespace yawbox::test {
 
 /// Returns false, and marks the test as skipped, if there is no GPU.
 bool has_gpu();
-/// The largest cases take too long in emulation and under compute-sanitizer, which therefore set
-/// `YAWBOX_SMALL_CASES`.
+/// The largest cases take too long on the interpreter and under compute-sanitizer, which therefore
+/// set `YAWBOX_SMALL_CASES`.
 bool wants_small_cases();
 void require_ok(cudaError_t status);
 

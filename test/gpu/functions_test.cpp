@@ -195,6 +195,16 @@ TEST_CASE("GPU IoU fills a matrix of any shape") {
     boxes_iou_bev(on.input(many), on.input(few), on.floats(many.rows, few.rows), on.workspace);
     boxes_iou_bev(on.input(crowd(0, 1)), on.input(few), on.floats(0, few.rows), on.workspace);
   });
+  // Full tiles, whose rows are aligned for wide stores, or just not.
+  const Table<float> cars = street(520, 1);
+  check_both({}, [&](auto& on) {
+    for (const int margin : {0, 1, 4}) {
+      boxes_iou3d(on.input(cars).middle_rows(0, 38), on.input(cars),
+                  on.floats(38, 524).middle_cols(margin, 520), on.workspace);
+    }
+    boxes_iou3d(on.input(cars).middle_rows(0, 38), on.input(cars),
+                on.floats(38, 521).middle_cols(0, 520), on.workspace);
+  });
 }
 
 TEST_CASE("GPU point queries have the CPU's answers") {
@@ -323,6 +333,22 @@ TEST_CASE("The thresholds of classes hold across the chunks of the GPU's NMS") {
   head.selection.class_nms_thresholds = {0, 0.1F, 0.3F};
   head.selection.class_post_max = {no_cap, 300, no_cap};
   check_head(head, copies_of(random_outputs(head, 0, 1)), false);
+}
+
+TEST_CASE("A GPU head takes the best of more predictions than one sort holds, ties included") {
+  if (!has_gpu()) return;
+  AnchorHead head = presets::openpcdet_pointpillars_kitti()[0];
+  head.grid.feature_map_size = {40, 40};
+  AnchorOutputs outputs = random_outputs(head, 3, 1);
+  for (const int pre_max : {0, 1, 4096, 5000}) {
+    head.selection.pre_max = head.selection.post_max = pre_max;
+    check_head(head, copies_of(outputs), false);
+  }
+  // Only the units tell these apart, down to their last digit.
+  std::fill(outputs.class_logits.values.begin(), outputs.class_logits.values.end(), 1.0F);
+  head.selection.pre_max = head.selection.post_max = 4096;
+  head.selection.nms_threshold = 1;
+  check_head(head, copies_of(outputs), false);
 }
 
 TEST_CASE("A model queues nothing if a later head is wrong") {

@@ -1,66 +1,63 @@
-# The same tests run on a GPU, where they are skipped without one, and on an emulation of it.
-
-gpu_tests = files('backends.cpp', 'functions_test.cpp', 'nms_test.cpp')
-
-emulated_kernels = []
-foreach source : gpu_kernel_sources
-  emulated_kernels += configure_file(
-    input: 'emulator/kernels.cpp.in',
-    output: 'emulated_@0@.cpp'.format(fs.stem(source)),
-    configuration: {'KERNEL_SOURCE': fs.name(source)},
-  )
-endforeach
-emulator_headers = include_directories('emulator')
-emulated_cuda = shared_library(
-  'emulated-cuda',
-  [emulated_kernels, gpu_host_sources, 'emulator/runtime.cpp'],
-  # Shared memory starts as rubbish, and GCC cannot see that some thread always sets it.
-  cpp_args: [
-    '-DYAWBOX_SCALAR',
-    cpp.get_supported_arguments('-ftrivial-auto-var-init=pattern', '-Wno-maybe-uninitialized'),
-  ],
-  include_directories: [emulator_headers, gpu_headers],
-  link_whole: checks_lib,
-  gnu_symbol_visibility: 'inlineshidden',
-  override_options: ['optimization=1'],
-)
-emulated_dep = declare_dependency(link_with: emulated_cuda, include_directories: emulator_headers)
-
-emulated_test = executable(
-  'emulated_gpu_test',
-  gpu_tests,
-  dependencies: [test_support, emulated_dep],
-  override_options: ['optimization=0'],
-)
-test('emulated_gpu', emulated_test, env: ['YAWBOX_SMALL_CASES=1'], suite: 'emulated', timeout: 600)
-
-graph_example = files('../../docs/examples/cuda_graph.cpp', '../../docs/examples/cuda_graph.txt')
-emulated_graph = executable('emulated_cuda_graph', graph_example[0], dependencies: [yawbox_dep, emulated_dep])
-test('emulated_cuda_graph', check_example, args: [emulated_graph, graph_example[1]], suite: 'emulated')
+# The same tests run on a GPU, where they are skipped without one, and on an interpreter of the
+# kernels' PTX, which needs only nvcc.
 
 if not has_cuda
+  test('interpreted_gpu', find_program('sh'), args: ['-c', 'echo "skipped: no nvcc"; exit 77'], suite: 'interpreted')
   subdir_done()
 endif
 
-with_cuda = [yawbox_cuda_dep, cuda_runtime]
-gpu_test = executable('gpu_test', gpu_tests, dependencies: [test_support, with_cuda], override_options: ['optimization=0'])
+subdir('ptx')
+interpreted_cuda = shared_library(
+  'interpreted-cuda',
+  [gpu_kernels, gpu_host_sources],
+  include_directories: gpu_headers,
+  link_whole: checks_lib,
+  link_with: yawbox_lib,
+  dependencies: ptx_runtime_dep,
+  gnu_symbol_visibility: 'inlineshidden',
+)
+on_interpreter = declare_dependency(link_with: interpreted_cuda, dependencies: [yawbox_dep, ptx_runtime_dep])
+on_gpu = declare_dependency(dependencies: [yawbox_cuda_dep, cuda_runtime])
+cuda_headers = cuda_runtime.partial_dependency(compile_args: true)
+
+gpu_tests = static_library(
+  'gpu_tests',
+  files('backends.cpp', 'functions_test.cpp', 'nms_test.cpp'),
+  dependencies: [test_support, cuda_headers],
+  override_options: ['optimization=0'],
+)
+gpu_test = executable('gpu_test', link_whole: gpu_tests, dependencies: [test_support, on_gpu])
 test('gpu', gpu_test, suite: 'gpu', timeout: 600)
 
-cuda_graph = executable('cuda_graph', graph_example[0], dependencies: with_cuda)
-test('cuda_graph', check_example, args: [cuda_graph, graph_example[1]], suite: 'gpu')
-
-own_kernel = executable(
-  'own_kernel',
-  nvcc_objects.process('../../docs/examples/own_kernel.cu', extra_args: equal_bits),
-  dependencies: with_cuda,
-  link_language: 'cpp',
+interpreted_test = executable(
+  'interpreted_gpu_test',
+  files('interpreter_test.cpp', 'work_test.cpp'),
+  nvcc_objects.process('planted.cu'),
+  include_directories: gpu_headers,
+  link_whole: gpu_tests,
+  dependencies: [test_support, on_interpreter],
+  override_options: ['optimization=0'],
 )
-test('own_kernel', check_example, args: [own_kernel, files('../../docs/examples/own_kernel.txt')], suite: 'gpu')
+foreach name, cases : {'interpreted_gpu': '~[large]', 'interpreted_gpu_large': '[large]'}
+  test(name, interpreted_test, args: cases, env: ['YAWBOX_SMALL_CASES=1'], suite: 'interpreted', timeout: 600)
+endforeach
+
+examples = {
+  'cuda_graph': files('../../docs/examples/cuda_graph.cpp'),
+  'own_kernel': nvcc_objects.process('../../docs/examples/own_kernel.cu', extra_args: equal_bits),
+}
+foreach name, source : examples
+  output = files('../../docs/examples' / name + '.txt')
+  example = executable(name, source, dependencies: on_gpu, link_language: 'cpp')
+  test(name, check_example, args: [example, output], suite: 'gpu')
+  example = executable('interpreted_' + name, source, dependencies: on_interpreter, link_language: 'cpp')
+  test('interpreted_' + name, check_example, args: [example, output], suite: 'interpreted', timeout: 120)
+endforeach
 
 if is_variable('yawbox_program')
   compare_devices = find_program('program.sh')
   test('gpu_program', compare_devices, args: yawbox_program, suite: 'gpu')
   if get_option('default_library') == 'shared' and get_option('b_sanitize') == 'none'
-    test('emulated_program', compare_devices, args: [yawbox_program, emulated_cuda], suite: 'emulated')
+    test('interpreted_program', compare_devices, args: [yawbox_program, interpreted_cuda], suite: 'interpreted', timeout: 120)
   endif
 endif

@@ -1,6 +1,6 @@
 // NMS on the GPU, and how calls use streams, graphs and scratch.
 
-#include "backends.hpp"
+#include "nms_case.hpp"
 #include "support/golden.hpp"
 #include "support/networks.hpp"
 #include "support/workloads.hpp"
@@ -9,39 +9,6 @@ namespace yawbox::test {
 namespace {
 
 using Ids = std::vector<std::int32_t>;
-
-struct NmsCase {
-  Table<float> boxes;
-  std::vector<float> scores;
-  float threshold = 0.5;
-  NmsMode mode = NmsMode::bev;
-  Ids labels{};  ///< left out where empty
-  Ids scenes{};
-  std::optional<std::int64_t> pre_max_keep{};
-  std::optional<std::int64_t> max_keep{};
-
-  template <class On>
-  void operator()(On& on) const {
-    typename On::NmsOptions options;
-    options.mode = mode;
-    if (!labels.empty()) options.labels = on.input(labels);
-    if (!scenes.empty()) options.batch = on.input(scenes);
-    options.pre_max_keep = pre_max_keep;
-    options.max_keep = max_keep;
-    const auto keep = on.integers(boxes.rows);
-    on.counted([&](auto&&... rest) {
-      return nms3d(on.input(boxes), on.input(scores), threshold, options, keep, rest...);
-    });
-  }
-
-  void check() const { check_both({boxes.rows}, *this, boxes.rows % 2 == 1); }
-};
-
-Table<float> row_of_boxes(int count, double spacing, double length) {
-  Table<float> boxes(0, 7);
-  for (int i = 0; i < count; ++i) add_box(boxes, spacing * i, 0, 0, length, 1, 1, 0);
-  return boxes;
-}
 
 /// Captures what `queue` puts on the stream. That fails if it allocates or waits.
 class Graph {
@@ -96,8 +63,7 @@ TEST_CASE("GPU NMS keeps the CPU's boxes") {
   Random random(1);
   for (int trial = 0; trial < (wants_small_cases() ? 64 : 100); ++trial) {
     INFO("trial " << trial);
-    const int count =
-        trial < 60 ? random.below(600) : 9000 - 1000 * (trial % 6);  // up to three chunks
+    const int count = trial < 60 ? random.below(600) : 9000 - 1000 * (trial % 6);  // two chunks
     NmsCase test{trial % 2 == 0 ? street(count, trial) : unruly_boxes(count, trial),
                  uniform_scores(count, ~trial)};
     spoil(test.scores, 0.1, trial + 1);
@@ -122,6 +88,28 @@ TEST_CASE("GPU NMS is exact on its worst cases") {
   const int crowded = wants_small_cases() ? 700 : many;
   NmsCase{crowd(crowded, 1), uniform_scores(crowded, 2), 0.8F}.check();
   NmsCase{row_of_boxes(40, 0, 4), std::vector<float>(40, 0.5)}.check();
+}
+
+TEST_CASE("GPU NMS is exact across merges and chunks", "[large]") {
+  if (!has_gpu()) return;
+  // Two passes of merging. Equal scores leave the order to the rows.
+  NmsCase sorted{street(140000, 1), uniform_scores(140000, 2), 0.3F};
+  for (float& score : sorted.scores) score = std::round(score * 1000);
+  sorted.pre_max_keep = 3000;
+  sorted.check();
+
+  // Three chunks. The last meets more kept boxes than the blocks take in one turn.
+  constexpr int count = 22000;
+  NmsCase spread{parked_cars(count, 1500, 1), uniform_scores(count, 2), 0.01F};
+  spread.check();
+  spread.max_keep = 5000;
+  spread.check();
+
+  NmsCase batch{street(count, 3),        uniform_scores(count, 4), 0.5F, NmsMode::bev,
+                random_ids(count, 2, 5), random_ids(count, 5, 6),  4000, 900};
+  for (std::int32_t& scene : batch.scenes) scene = scene == 0 ? INT32_MAX : -scene;
+  spoil(batch.scores, 0.05, 7);
+  batch.check();
 }
 
 TEST_CASE("GPU NMS on no boxes shows nothing of the call before") {
@@ -230,6 +218,16 @@ TEST_CASE("Too little scratch, misaligned memory and CUDA's errors are reported"
         "CUDA failed while allocating memory: out of memory");
   NmsCase{row_of_boxes(3, 2, 1), {1, 2, 3}}(gpu);  // the error does not linger
   CHECK(gpu.results().back() == std::vector<double>{3});
+}
+
+TEST_CASE("A call neither reports nor clears an earlier error of the application", "[errors]") {
+  if (!has_gpu()) return;
+  Gpu gpu({3});
+  void* memory = nullptr;
+  REQUIRE(cudaMalloc(&memory, std::size_t{1} << 50) == cudaErrorMemoryAllocation);
+  NmsCase{row_of_boxes(3, 2, 1), {1, 2, 3}}(gpu);
+  CHECK(gpu.results().back() == std::vector<double>{3});
+  CHECK(cudaGetLastError() == cudaErrorMemoryAllocation);
 }
 
 }  // namespace yawbox::test

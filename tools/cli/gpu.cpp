@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "yawbox/cuda/cuda.hpp"
+#include "yawbox/geometry/box.hpp"
 
 namespace yawbox::tools::gpu {
 namespace {
@@ -20,6 +21,10 @@ class Scratch {
   cuda::DeviceArray<char> memory_;
 };
 
+View<const float> rows_of(const std::vector<geometry::Box<float>>& boxes) {
+  return {&boxes[0].x, static_cast<std::int64_t>(boxes.size()), 7};
+}
+
 }  // namespace
 
 std::optional<std::string> name() { return cuda::device_name(); }
@@ -27,25 +32,24 @@ const char* const why_absent = "CUDA found none";
 
 std::vector<BoxPair<float>> sparse_pairs(View<const float> a, View<const float> b,
                                          Measure measure) {
+  // A whole matrix would take N x M. So the host's tree lists the pairs that touch, which are all
+  // that have an IoU, and the GPU measures those.
   std::vector<BoxPair<float>> pairs;
-  if (a.rows() == 0 || b.rows() == 0) return pairs;
-  const Floats first(a);
-  const Floats second(b);
-  // A strip of the matrix at a time, which bounds the memory.
-  constexpr std::int64_t strip_values = 1 << 24;  // 64 MB, which any GPU can spare
-  const std::int64_t strip = std::clamp<std::int64_t>(strip_values / b.rows(), 1, a.rows());
-  const Floats matrix(strip, b.rows());
-  for (std::int64_t begin = 0; begin < a.rows(); begin += strip) {
-    const std::int64_t rows = std::min(strip, a.rows() - begin);
-    cuda::measure_boxes(first.view().middle_rows(begin, rows), second, measure,
-                        matrix.view().middle_rows(0, rows), {});
-    const std::vector<float> values = matrix.download();
-    for (std::int64_t i = 0; i < rows * b.rows(); ++i) {
-      if (values[i] > 0)
-        pairs.push_back({static_cast<std::int32_t>(begin + i / b.rows()),
-                         static_cast<std::int32_t>(i % b.rows()), values[i]});
+  Workspace workspace;
+  yawbox::sparse_pairs(a, b, Measure::overlaps_bev, 0, pairs, workspace);
+  constexpr std::size_t batch = 1 << 20;  // 60 MB, which any GPU can spare
+  for (std::size_t begin = 0; begin < pairs.size(); begin += batch) {
+    std::vector<geometry::Box<float>> first(std::min(batch, pairs.size() - begin));
+    std::vector<geometry::Box<float>> second(first.size());
+    for (std::size_t i = 0; i < first.size(); ++i) {
+      first[i] = geometry::box_at(a, pairs[begin + i].a);
+      second[i] = geometry::box_at(b, pairs[begin + i].b);
     }
+    const std::vector<float> values = measure_aligned(rows_of(first), rows_of(second), measure);
+    for (std::size_t i = 0; i < values.size(); ++i) pairs[begin + i].value = values[i];
   }
+  const auto is_zero = [](const BoxPair<float>& pair) { return pair.value == 0; };
+  pairs.erase(std::remove_if(pairs.begin(), pairs.end(), is_zero), pairs.end());
   return pairs;
 }
 

@@ -17,7 +17,7 @@ namespace yawbox::tools::gpu {
 std::optional<std::string> name();
 extern const char* const why_absent;
 
-/// Those above 0, in row order.
+/// The pairs whose `iou_bev` or `iou3d` is above 0, in row order.
 std::vector<BoxPair<float>> sparse_pairs(View<const float> a, View<const float> b, Measure measure);
 std::vector<float> measure_aligned(View<const float> a, View<const float> b, Measure measure);
 std::vector<std::int32_t> nms(View<const float> boxes, View<const float> scores, float threshold,
