@@ -162,8 +162,11 @@ class Terrain {
   /// a near one that does, and rather a low one, which loses no obstacle.
   const float* ground() {
     float* const cost = spare_;
-    for (int cell = 0; cell < cells; ++cell)
-      cost[cell] = ground_[cell] = shows_ground(cell) ? lowest_[cell] : none;
+    std::fill_n(ground_, cells, none);
+    for (int cell = 0; cell < cells; ++cell) {
+      if (shows_ground(cell)) ground_[cell] = lowest_[cell];
+    }
+    std::copy_n(ground_, cells, cost);
     // A cell that shows the ground keeps it, as only those have a cost that is their height.
     sweep([cost, ground = ground_](int to, int from, float distance) {
       const float offer = cost[from] + max_slope * distance;
@@ -191,16 +194,16 @@ class Terrain {
 
   /// Keeps the heights of the flat cells that lie on the near plane, or go on evenly from those.
   void trace_own_ground() {
+    std::fill_n(own_, cells, -none);
     float last[sectors] = {};
     for (int ring = 0; ring < rings; ++ring) {
       const float band = ring < near_rings ? plane_band : -1;
       for (int sector = 0; sector < sectors; ++sector) {
         const int cell = ring * sectors + sector;
-        const float height = is_rough_[cell] ? none : lowest_[cell];
-        const bool is_own =
+        const float height = lowest_[cell];
+        const bool is_even =
             std::abs(height) <= band || std::abs(height - last[sector]) <= unevenness;
-        own_[cell] = is_own ? height : -none;
-        last[sector] = is_own ? height : last[sector];
+        if (is_even && !is_rough_[cell]) own_[cell] = last[sector] = height;
       }
     }
   }
