@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -50,6 +53,19 @@ class Pipe {
   static std::string path_of(int descriptor) { return "/dev/fd/" + std::to_string(descriptor); }
 
   int ends_[2] = {};
+};
+
+/// For a reader that takes a folder.
+struct ScratchFolder {
+  ScratchFolder() { require(::mkdtemp(path.data()) != nullptr, "a folder can be made"); }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code error;
+    std::filesystem::remove_all(path, error);
+  }
+
+  std::string path = std::filesystem::temp_directory_path() / "yawbox-fuzz-XXXXXX";
 };
 
 template <class Value, class Write>
@@ -242,6 +258,82 @@ bool objects(string_view bytes) {
   return true;
 }
 
+bool poses(string_view text) {
+  std::optional<io::KittiCalibration> calibration;
+  if (text.size() % 2 == 0) calibration = io::KittiCalibration::axes_only();
+  const auto table = attempt("poses", [&] { return io::parse_poses(text, "poses", calibration); });
+  if (!table) return false;
+  const std::size_t count = table->poses.size();
+  require(!table->times || table->times->size() == count, "each pose has a time");
+  require(!table->frames || static_cast<std::size_t>(table->frames->size()) == count,
+          "each pose has a frame");
+  for (const Pose& pose : table->poses) require(pose.rotate({0, 0, 1}).z > 0, "z points up");
+
+  static const io::BoxTable two_frames =
+      io::parse_box_table("frame,x,y,z,dx,dy,dz,yaw\n1,0,0,0,1,1,1,0\n0,0,0,0,1,1,1,0\n", "poses");
+  const auto frames =
+      attempt("poses", [&] { return io::frames_in_time(two_frames, "poses", &*table); });
+  require(!frames || frames->at(0).time < frames->at(1).time, "time rises");
+  return true;
+}
+
+bool nuscenes_results(string_view bytes) {
+  const auto table = parsed(bytes, io::parse_nuscenes_boxes);
+  if (table) check_columns(table->columns, table->size());
+  static const io::NuScenesSplit split{"own", false, {{{"a"}, {"b"}}, {{{1, 2, 0, 4, 2, 2, 0}}}}};
+  const auto results = read_as_file(
+      bytes, [](const std::string& path) { return io::read_nuscenes_results(path, split); });
+  if (!results) return false;
+  const double ap = evaluate_nuscenes(split.truth, results->boxes, {2.0}).mean_ap;
+  require(ap >= 0 && ap <= 1, "mAP is from 0 to 1");
+  return true;
+}
+
+/// The bytes are all tables, with a line of "#" after each.
+bool nuscenes_tables(string_view bytes) {
+  static const ScratchFolder folder;
+  for (const char* table :
+       {"splits", "scene", "sample", "category", "attribute", "instance", "sensor",
+        "calibrated_sensor", "sample_data", "ego_pose", "sample_annotation"}) {
+    const string_view text = bytes.substr(0, bytes.find('#'));
+    std::ofstream(folder.path + '/' + table + ".json") << text;
+    bytes.remove_prefix(std::min(text.size() + 1, bytes.size()));
+  }
+  io::NuScenesSplit split;
+  try {
+    split = io::read_nuscenes_split(folder.path, "own");
+  } catch (const Error& error) {
+    require(string_view(error.what()).rfind(folder.path, 0) == 0, "a message names its file");
+    return false;
+  }
+  const double ap = evaluate_nuscenes(split.truth, split.truth.boxes).mean_ap;
+  require(ap >= 0 && ap <= 1, "mAP is from 0 to 1");
+  return true;
+}
+
+bool waymo(string_view bytes) {
+  const auto table = parsed(bytes, io::parse_waymo_boxes);
+  if (table) check_columns(table->columns, table->size());
+  const auto read = [&](io::WaymoFields fields) {
+    return read_as_file(
+        bytes, [&](const std::string& path) { return io::read_waymo_objects(path, fields); });
+  };
+  const auto found = read(io::WaymoFields::lidar);
+  const auto mode = static_cast<WaymoMode>(bytes.size() % 3);
+  const auto truth = mode == WaymoMode::let ? read(io::WaymoFields::camera) : found;
+  if (!found || !truth) return false;
+  try {
+    for (const WaymoGroup& group : evaluate_waymo(*truth, *found, {mode, 0.5}).groups) {
+      require(group.scores.aph >= 0 && group.scores.ap < 1.001F, "AP is from 0 to 1");
+      for (const WaymoCounts& at : group.counts) {
+        require(at.hits >= 0 && at.misses >= 0 && at.false_alarms >= 0, "no count is negative");
+      }
+    }
+  } catch (const Error&) {  // The objects may make no truth.
+  }
+  return true;
+}
+
 }  // namespace
 
 const std::vector<FuzzTarget>& fuzz_targets() {
@@ -256,7 +348,11 @@ const std::vector<FuzzTarget>& fuzz_targets() {
                                                   {"npy", npy},
                                                   {"ply", ply},
                                                   {"scan", scan},
-                                                  {"box_file", box_file}};
+                                                  {"box_file", box_file},
+                                                  {"poses", poses},
+                                                  {"nuscenes_results", nuscenes_results},
+                                                  {"nuscenes_tables", nuscenes_tables},
+                                                  {"waymo", waymo}};
   return targets;
 }
 
