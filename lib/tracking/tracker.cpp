@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <new>
+#include <numeric>
 
 #include "core/assignment.hpp"
 #include "tracking/association.hpp"
@@ -92,7 +93,7 @@ class Tracker::State {
         std::max(room_for<Sighting<Detection>>(count), room_for<Sighting<Fit>>(count));
     Scratch(workspace_)
         .take<std::byte>(sightings + BoundsIndex::scratch_bytes(count) +
-                         Assignment::held_bytes(count, count) + 2 * room_for<Object*>(count) +
+                         Assignment::held_bytes(count, count) + 2 * room_for<int32_t>(count) +
                          Reliability::scratch_bytes());
   }
 
@@ -224,43 +225,45 @@ class Tracker::State {
   /// there are enough unseen ones.
   void make_room(int64_t excess, Scratch& scratch) {
     if (excess <= 0) return;
-    auto** const order = scratch.take<Object*>(static_cast<int64_t>(objects_.size()));
-    Object** end = order;
-    for (Object& object : objects_) *end++ = &object;
-    std::nth_element(order, order + excess - 1, end, [](const Object* a, const Object* b) {
-      return a->misses > b->misses || (a->misses == b->misses && a > b);
+    const auto count = static_cast<int64_t>(objects_.size());
+    auto* const order = scratch.take<int32_t>(count);
+    std::iota(order, order + count, 0);
+    std::nth_element(order, order + excess - 1, order + count, [&](int32_t a, int32_t b) {
+      return std::pair(objects_[a].misses, a) > std::pair(objects_[b].misses, b);
     });
-    for (int64_t i = 0; i < excess; ++i) order[i]->sightings = 0;
+    for (int64_t i = 0; i < excess; ++i) objects_[order[i]].sightings = 0;
     erase_where(objects_, [](const Object& object) { return object.sightings == 0; });
   }
 
   void report(bool has_scores) {
     Scratch scratch(workspace_);
-    auto** const believed = scratch.take<Object*>(static_cast<int64_t>(objects_.size()));
+    const auto known = static_cast<int32_t>(objects_.size());
+    auto* const believed = scratch.take<int32_t>(known);
     int32_t count = 0;
     bool has_several_labels = false;
-    for (Object& object : objects_) {
+    for (int32_t i = 0; i < known; ++i) {
+      const Object& object = objects_[i];
       const bool is_recent = object.misses == 0 || *time_ - object.time <= options_.coast;
       if (is_recent && object.confidence >= options_.min_confidence &&
           !object.filter.has_overflowed()) {
-        believed[count++] = &object;
-        has_several_labels = has_several_labels || object.label != believed[0]->label;
+        believed[count++] = i;
+        has_several_labels = has_several_labels || object.label != objects_[believed[0]].label;
       }
     }
     const auto footprint = [&](int32_t i) {
-      const Box<double> box = believed[i]->filter.motion().box();
+      const Box<double> box = objects_[believed[i]].filter.motion().box();
       return Place{box.x, box.y, (box.dx + box.dy) / 2};
     };
     const BoundsIndex index(count, footprint, scratch);
 
     tracks_.clear();
     for (int32_t i = 0; i < count; ++i) {
-      Object& object = *believed[i];
+      Object& object = objects_[believed[i]];
       const bool is_seen = object.misses == 0;
       bool is_duplicate = false;
       if (!is_seen || (has_scores && has_several_labels)) {
         index.search(footprint(i), [&](int32_t other) {
-          is_duplicate = is_duplicate || duplicates(object, *believed[other]);
+          is_duplicate = is_duplicate || duplicates(object, objects_[believed[other]]);
         });
       }
       if (is_duplicate) continue;
