@@ -9,6 +9,7 @@ import itertools
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from collections.abc import Callable
 from functools import partial
@@ -25,7 +26,6 @@ Run = Callable[[], object]
 
 ROUNDS = 24
 INPUTS = 8  # taken in turn, so that the processor cannot learn the branches of one
-# Short, so that some rounds pass undisturbed on a busy machine.
 SECONDS_PER_ROUND = 1e-3
 
 rng = np.random.default_rng(1)
@@ -74,10 +74,10 @@ def in_turn(runs: list[Run]) -> Run:
 
 
 def least_seconds(*runs: Run) -> list[float]:
-    """Of alternating rounds."""
+    """Of alternating rounds, in processor time, so that a busy machine favours no short call."""
     counts = [max(1, int(SECONDS_PER_ROUND / min(timeit.repeat(run, number=1)))) for run in runs]
     rounds = [
-        [timeit.timeit(run, number=count) / count for run, count in zip(runs, counts, strict=True)]
+        [timeit.timeit(run, timer=time.thread_time, number=count) / count for run, count in zip(runs, counts, strict=True)]
         for _ in range(ROUNDS)
     ]
     return [min(times) for times in zip(*rounds, strict=True)]
