@@ -77,7 +77,10 @@ def least_seconds(*runs: Run) -> list[float]:
     """Of alternating rounds, in processor time, so that a busy machine favours no short call."""
     counts = [max(1, int(SECONDS_PER_ROUND / min(timeit.repeat(run, number=1)))) for run in runs]
     rounds = [
-        [timeit.timeit(run, timer=time.thread_time, number=count) / count for run, count in zip(runs, counts, strict=True)]
+        [
+            timeit.timeit(run, timer=time.thread_time, number=count) / count
+            for run, count in zip(runs, counts, strict=True)
+        ]
         for _ in range(ROUNDS)
     ]
     return [min(times) for times in zip(*rounds, strict=True)]

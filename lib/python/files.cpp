@@ -5,6 +5,7 @@
 #include "evaluation.hpp"
 #include "scenes.hpp"
 #include "yawbox/io/io.hpp"
+#include "yawbox/io/pose_table.hpp"
 
 namespace yawbox::python {
 
@@ -90,6 +91,13 @@ struct PcdCloud {
 };
 YAWBOX_RECORD(PcdCloud, "Each field of a PCD file as numbers, and (x, y, z, qw, qx, qy, qz).",
               fields, width, height, viewpoint);
+
+template <>
+struct Convert<io::TextColumn> : Convert<Texts> {};
+YAWBOX_OPTIONS(io::PoseTable, "A file's 4 x 4 poses, and their frames and times if it has them.",
+               name, poses, frames, times);
+YAWBOX_RECORD(io::TimedFrame, "A frame's rows of a table, its time in seconds, and its pose.", rows,
+              time, pose);
 
 /// It keeps its arguments, to be pickled.
 struct DataSet {
@@ -180,6 +188,17 @@ void bind_tables() {
       [](BoxTable table, const Path& path) {
         const io::BoxTable rows = to_library(std::move(table));
         write_whole(path, [&](io::Output& output) { io::write_box_table(rows, output); });
+      });
+  def("read_poses(path, **options)",
+      "Reads 12 numbers a line, or a table. KITTI's odometry files need `calibration`.",
+      [](const Path& path, const io::ReadOptions& options) {
+        return io::read_poses(path, options);
+      });
+  def("frames_in_time(table, poses=None, rate=None)",
+      "A table's frames in order of time, as a `Tracker` takes them. `rate` is in hertz.",
+      [](const BoxTable& table, const std::optional<io::PoseTable>& poses,
+         std::optional<double> rate) {
+        return io::frames_in_time(to_library(table), table.path, poses ? &*poses : nullptr, rate);
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);
   def("Categories.for_frames()", "Letter case matters, as in tokens.", io::Categories::for_frames);

@@ -42,6 +42,7 @@ core_module = python.extension_module(
     'module.cpp',
     'objects.cpp',
     'scenes.cpp',
+    'tracking.cpp',
   ),
   cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
   link_args: '-Wl,--exclude-libs=ALL',

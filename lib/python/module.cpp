@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_detection();
   bind_heads();
   bind_objects();
+  bind_tracking();
   bind_scenes();
   bind_evaluation();
   bind_benchmarks();

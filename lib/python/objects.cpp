@@ -16,10 +16,10 @@ YAWBOX_DERIVED_FIELDS(BatchFitOptions, "BatchFitOptions", Kind::options, "", met
 YAWBOX_RECORD(Plane, "a x + b y + c z + d = 0, in any scale and sign.", a, b, c, d);
 YAWBOX_OPTIONS(ObserveOptions, "", sensor, ground, face_tolerance);
 YAWBOX_OPTIONS(SizePrior, "The usual size of a kind of object, in metres: by default a car's.",
-               length, width, height, tolerance);
-YAWBOX_OPTIONS(CompletionOptions, "", sensor, prior, heading, ground);
+               length, width, height, tolerance, name);
+YAWBOX_OPTIONS(CompletionOptions, "", sensor, prior, heading, ground, priors);
 YAWBOX_BOTH(YAWBOX_RECORD, Completion, "A box before and after, and where each side comes from.",
-            measured, completed, length, width, height, fits_prior);
+            measured, completed, length, width, height, fits_prior, prior, mismatch);
 YAWBOX_OPTIONS(Lidar, "", position, beams, lowest_elevation, highest_elevation, azimuth_step,
                max_range, range_noise, ground_z, seed);
 YAWBOX_OPTIONS(ScanOptions, "", sensor, max_range, robot, ground_tolerance, reach, min_points);
@@ -104,9 +104,10 @@ void bind_fits() {
       "Whether a robot of that height passes under the object. Never without a ground.",
       [](const Observation<T>& self, double height) { return self.is_overhang(height); });
   def("complete_box(measured, **options)",
-      "Grows a box to the prior's size, away from the sensor. No side shrinks.",
-      [](const Box<T>& box, const CompletionOptions& options) {
-        return complete_box(box, options);
+      "Grows a box, or that of an `Observation`, to the size of `prior`, or of the first of "
+      "`priors` that fits. It grows away from the sensor, and no side shrinks.",
+      [](const std::variant<Box<T>, Observation<T>>& measured, const CompletionOptions& options) {
+        return std::visit([&](const auto& held) { return complete_box(held, options); }, measured);
       });
 
   def("scan_boxes(boxes, **lidar)",

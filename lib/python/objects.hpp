@@ -12,6 +12,6 @@ YAWBOX_OPTIONS(Faces, "A box's front is at +dx/2 in its own frame, and its left 
 YAWBOX_BOTH(YAWBOX_RECORD, Observation,
             "What a cluster shows of its object. `body` is the box without a vehicle's "
             "mirrors. `top` and `clearance` are heights above the ground, or NaN without one.",
-            box, body, sensor, points, range, visibility, seen, top, clearance);
+            box, body, sensor, points, range, visibility, seen, top, clearance, hidden_width);
 
 }  // namespace yawbox::python

@@ -127,6 +127,7 @@ void bind_boxes();
 void bind_detection();
 void bind_heads();
 void bind_objects();
+void bind_tracking();
 void bind_scenes();
 void bind_evaluation();
 void bind_benchmarks();
