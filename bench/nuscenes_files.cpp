@@ -292,7 +292,8 @@ void write_nuscenes_files(const string& root, int samples) {
   Writer writer(root, folder);
   const std::vector<string> val = nuscenes_split("val");
   const std::vector<string> train = nuscenes_split("train");
-  const int scenes = std::clamp<int>(std::lround(samples / samples_per_scene), 1, val.size());
+  const int scenes = std::clamp(static_cast<int>(std::lround(samples / samples_per_scene)), 1,
+                                static_cast<int>(val.size()));
   for (int k = 0; k < scenes; ++k) writer.add_scene(val[k], (samples + k) / scenes, true);
   for (int k = 0; k < std::lround(scenes * (scenes_per_val_scene - 1)); ++k) {
     writer.add_scene(train[k], (samples + k % scenes) / scenes, false);

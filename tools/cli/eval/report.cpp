@@ -136,9 +136,10 @@ std::string Report::failed_gates() const {
       const Figure* const figure = find_figure(results_[set], name);
       const bool has_value = figure != nullptr && figure->value;
       if (has_value && *figure->value >= gate.least) continue;
-      failures += (failures.empty() ? "" : "; ") + options_.results[set] + ": " + name +
-                  (has_value ? " is " + io::Digits(*figure->value).string() : " has no value") +
-                  ", but must be at least " + io::Digits(gate.least).string();
+      if (!failures.empty()) failures += "; ";
+      failures.append(options_.results[set]).append(": ").append(name);
+      failures += has_value ? " is " + io::Digits(*figure->value).string() : " has no value";
+      failures.append(", but must be at least ").append(io::Digits(gate.least).view());
     }
   }
   return failures;
