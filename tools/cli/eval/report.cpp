@@ -119,9 +119,10 @@ ErrorList* Report::errors() {
 }
 
 void Report::add(Result result) {
-  const std::string& name = options_.results[results_.size()];
+  const std::string prefix =
+      options_.results.size() > 1 ? options_.results[results_.size()] + ": " : "";
   for (const std::string& text : result.notes) {
-    note(options_.results.size() > 1 && text.find(name) != 0 ? name + ": " + text : text);
+    note(prefix + text);
   }
   results_.push_back(std::move(result));
 }
