@@ -20,6 +20,7 @@ void tracking();
 void scenes();
 void files();
 void evaluation();
+void shapes();
 
 namespace {
 
@@ -32,7 +33,7 @@ constexpr Group groups[] = {
     {"overlap", overlap},       {"nms", nms},         {"points", points},
     {"detectors", detectors},   {"fitting", fitting}, {"scans", scans},
     {"tracking", tracking},     {"scenes", scenes},   {"files", files},
-    {"evaluation", evaluation},
+    {"evaluation", evaluation}, {"shapes", shapes},
 };
 
 int run_group(std::string_view name) {

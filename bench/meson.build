@@ -59,6 +59,7 @@ executable(
     'processes.cpp',
     'scans.cpp',
     'scenes.cpp',
+    'shapes.cpp',
     'tracking.cpp',
   ),
   link_with: [harness, textbook, benchmark_files],

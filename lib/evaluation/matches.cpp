@@ -53,17 +53,24 @@ class Matcher {
 
     const View<const T> own = evaluation::gather<T>(preds_.boxes, preds, pred_boxes_);
     const View<const T> others = evaluation::gather<T>(target_.boxes, targets, target_boxes_);
-    const auto add_pair = [&](int32_t a, int32_t b, T iou) {
-      consider(first + a, targets.rows[b], iou);
-    };
-    if (options_.max_distance) {
-      near_pairs_.for_each(own, others, *options_.max_distance,
-                           [&](int32_t a, int32_t b, double distance) {
-                             add_pair(a, b, static_cast<T>(closeness(distance)));
-                           });
-    } else {
-      pairs_.for_each(own, others, options_.measure, workspace, add_pair);
+    if (candidates_.size() == 1 || own.rows() * others.rows() <= most_mixed_pairs) {
+      return find_pairs(own, others, workspace, [&](int32_t a, int32_t b, T iou) {
+        consider(first + a, targets.rows[b], iou);
+      });
     }
+    labels_.clear();
+    for (const int32_t row : targets) labels_.push_back(id_at(target_.labels, row));
+    const auto add_class = [&](const Group& a_rows, const Group& b_rows) {
+      if (a_rows.size == 0 || b_rows.size == 0) return;
+      find_pairs(evaluation::gather<T>(own, a_rows, class_preds_),
+                 evaluation::gather<T>(others, b_rows, class_targets_), workspace,
+                 [&](int32_t a, int32_t b, T iou) {
+                   consider(first + a_rows.rows[a], targets.rows[b_rows.rows[b]], iou);
+                 });
+    };
+    evaluation::for_each_scene(preds.size,
+                               View<const int32_t>(record_.pred_labels.data() + first, preds.size),
+                               targets.size, View<const int32_t>(labels_), workspace, add_class);
   }
 
   /// The predictions so far.
@@ -71,6 +78,17 @@ class Matcher {
   BoxMatches<T> take_record() { return std::move(record_); }
 
  private:
+  /// A larger scene is taken a class at a time, since boxes of many classes may share a spot.
+  static constexpr int64_t most_mixed_pairs = 4096;
+
+  template <class Visit>
+  void find_pairs(View<const T> a, View<const T> b, Workspace& workspace, const Visit& visit) {
+    if (!options_.max_distance) return pairs_.for_each(a, b, options_.measure, workspace, visit);
+    near_pairs_.for_each(a, b, *options_.max_distance, [&](int32_t i, int32_t j, double distance) {
+      visit(i, j, static_cast<T>(closeness(distance)));
+    });
+  }
+
   /// A label of the scene. A prediction that overlaps nothing ties at 0 with all of its boxes.
   struct Candidates {
     int32_t label;
@@ -135,6 +153,8 @@ class Matcher {
   std::vector<Candidates> candidates_;
   std::vector<T> pred_boxes_;
   std::vector<T> target_boxes_;
+  std::vector<T> class_preds_;
+  std::vector<T> class_targets_;
   evaluation::OverlappingPairs<T> pairs_;
   evaluation::NearPairs near_pairs_;
 };
@@ -192,14 +212,31 @@ BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions&
   return matcher.take_record();
 }
 
+/// The first `limit` rows of a scene that have a length or a width, as padding has not.
+template <class T>
+Group sized_rows(View<const T> boxes, const Group& scene, std::size_t limit,
+                 std::vector<int32_t>& rows) {
+  rows.clear();
+  for (const int32_t row : scene) {
+    if (rows.size() < limit && (boxes(row, 3) > 0 || boxes(row, 4) > 0)) rows.push_back(row);
+  }
+  return {scene.id, static_cast<int32_t>(rows.size()), rows.data()};
+}
+
 template <class T>
 std::vector<std::string> check_conventions(Predictions<T> preds, Targets<T> target) {
   check_boxes(preds, target, detail::Arguments("convention_notes"));
   evaluation::ConventionCheck conventions;
   std::vector<T> pred_boxes;
   std::vector<T> target_boxes;
-  const auto add_scene = [&](const Group& own, const Group& others) {
+  std::vector<int32_t> pred_rows;
+  std::vector<int32_t> target_rows;
+  const auto add_scene = [&](const Group& all_preds, const Group& all_targets) {
     if (conventions.has_enough()) return;
+    // A sample of a huge scene tells as much, and boxes that share a spot cannot make it slow.
+    constexpr std::size_t most_targets = 500;
+    const Group own = sized_rows<T>(preds.boxes, all_preds, all_preds.size, pred_rows);
+    const Group others = sized_rows<T>(target.boxes, all_targets, most_targets, target_rows);
     conventions.add_scene(
         evaluation::gather<T>(preds.boxes, own, pred_boxes),
         evaluation::gather<T>(target.boxes, others, target_boxes), [&](int32_t a, int32_t b) {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "evaluation/conventions.hpp"
+#include "evaluation/kitti/candidates.hpp"
 #include "evaluation/kitti/matching.hpp"
 #include "evaluation/kitti/pairs.hpp"
 #include "evaluation/kitti/rules.hpp"
@@ -13,12 +14,36 @@ namespace {
 
 using Objects = std::vector<KittiObject>;
 
-/// A frame, with the shapes that all classes need.
+/// What all classes need of a frame.
+struct Shapes {
+  void set(const Objects& label_objects, const Objects& detection_objects) {
+    labels.clear();
+    dont_cares.clear();
+    detections.clear();
+    for (const KittiObject& label : label_objects) {
+      labels.emplace_back(label);
+      if (label.is_dont_care()) dont_cares.push_back(labels.back());
+    }
+    for (const KittiObject& detection : detection_objects) detections.emplace_back(detection);
+    double least_image_iou = 1;  // image boxes have no loose test
+    for (const ClassRule& rule : class_rules)
+      least_image_iou = std::min(least_image_iou, rule.official_overlap);
+    near_labels.find(labels, detections, least_image_iou, workspace);
+    regions_near_detections.find(detections, dont_cares, 0, workspace);
+  }
+
+  std::vector<Shape> labels;
+  std::vector<Shape> dont_cares;
+  std::vector<Shape> detections;
+  Candidates near_labels;
+  Candidates regions_near_detections;
+  Workspace workspace;
+};
+
 struct Frame {
   const Objects& labels;
   const Objects& detections;
-  const std::vector<Shape>& detection_shapes;
-  const std::vector<Shape>& dont_cares;
+  const Shapes& shapes;
 };
 
 KittiScore score_of(KittiMetric metric, double min_overlap, bool is_official,
@@ -38,14 +63,14 @@ class ClassEvaluator {
   explicit ClassEvaluator(const ClassRule& rule) : rule_(rule) {}
 
   void add(const Frame& frame) {
-    const std::size_t first = objects_.detections.size();
-    rows_.clear();
+    numbers_.assign(frame.detections.size(), -1);
     for (std::size_t row = 0; row < frame.detections.size(); ++row) add_detection(frame, row);
-    for (const KittiObject& label : frame.labels) {
+    for (std::size_t row = 0; row < frame.labels.size(); ++row) {
+      const KittiObject& label = frame.labels[row];
       const bool is_own = equal_ignoring_case(label.type, rule_.name);
       if (!is_own && !rule_.is_neighbour(label.type)) continue;
       own_labels_ += is_own;
-      link_label(frame, label, first);
+      link_label(frame, row);
       objects_.label_levels.push_back(is_own ? label_level(label) : never);
     }
   }
@@ -84,41 +109,40 @@ class ClassEvaluator {
       }
       ++own_detections_;
       tall_detections_ += detection.level < difficulties.size() ? 1 : 0;
-      detection.excused = excusing_tests(frame.detection_shapes[row], frame.dont_cares);
+      detection.excused = excusing_tests(frame.shapes, row);
     }
+    numbers_[row] = static_cast<std::int32_t>(objects_.detections.size());
     objects_.detections.push_back(detection);
-    rows_.push_back(row);
   }
 
-  std::uint8_t excusing_tests(const Shape& detection, const std::vector<Shape>& regions) const {
+  std::uint8_t excusing_tests(const Shapes& shapes, std::size_t row) const {
     std::uint8_t excused = 0;
-    for (const Shape& region : regions) {
-      const Intersection common(detection, region);
-      if (common.is_empty()) continue;
+    shapes.regions_near_detections.for_each(row, [&](std::size_t region) {
+      const Intersection common(shapes.detections[row], shapes.dont_cares[region]);
+      if (common.is_empty()) return;
       for (int t = 0; t < test_count; ++t) {
         if (common.coverage(tests[t].metric) > tests[t].min_overlap(rule_)) excused |= 1U << t;
       }
-    }
+    });
     return excused;
   }
 
-  /// `first` is the number of the frame's first detection.
-  void link_label(const Frame& frame, const KittiObject& label, std::size_t first) {
-    const Shape shape(label);
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      const Intersection common(frame.detection_shapes[rows_[i]], shape);
-      if (common.is_empty()) continue;
+  void link_label(const Frame& frame, std::size_t label_row) {
+    frame.shapes.near_labels.for_each(label_row, [&](std::size_t row) {
+      if (numbers_[row] < 0) return;
+      const Intersection common(frame.shapes.detections[row], frame.shapes.labels[label_row]);
+      if (common.is_empty()) return;
       for (int t = 0; t < test_count; ++t) {
         const double overlap = common.overlap(tests[t].metric);
         if (!(overlap > tests[t].min_overlap(rule_))) continue;
-        const double turn = label.alpha - frame.detections[rows_[i]].alpha;
+        const double turn = frame.labels[label_row].alpha - frame.detections[row].alpha;
         const double similarity = tests[t].metric == KittiMetric::bbox && std::isfinite(turn)
                                       ? (1 + std::cos(turn)) / 2
                                       : 0;
-        links_[t].push_back({static_cast<std::int32_t>(objects_.label_levels.size()),
-                             static_cast<std::int32_t>(first + i), overlap, similarity});
+        links_[t].push_back({static_cast<std::int32_t>(objects_.label_levels.size()), numbers_[row],
+                             overlap, similarity});
       }
-    }
+    });
   }
 
   ClassRule rule_;
@@ -129,8 +153,8 @@ class ClassEvaluator {
   std::int64_t own_detections_ = 0;
   /// Those whose image box is high enough for some difficulty.
   std::int64_t tall_detections_ = 0;
-  /// The current frame's detections that are among the objects.
-  std::vector<std::size_t> rows_;
+  /// Where each of the current frame's detections stands among the objects, or -1.
+  std::vector<std::int32_t> numbers_;
 };
 
 constexpr const char* without_camera = "; `yawbox eval boxes` scores boxes without a camera";
@@ -240,9 +264,7 @@ struct KittiEvaluator::State {
   std::int64_t without_angle = 0;
   kitti::OtherTypes other_types;
   evaluation::ConventionCheck conventions;
-  // Of the current frame.
-  std::vector<kitti::Shape> detection_shapes;
-  std::vector<kitti::Shape> dont_cares;
+  kitti::Shapes shapes;  ///< of the current frame
 };
 
 KittiEvaluator::KittiEvaluator() : state_(std::make_unique<State>()) {}
@@ -262,18 +284,11 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
   state.other_types.add(labels);
   state.other_types.add(detections);
   kitti::compare_conventions(labels, detections, state.conventions);
-  state.detection_shapes.clear();
-  for (const KittiObject& detection : detections) {
-    state.detection_shapes.emplace_back(detection);
+  for (const KittiObject& detection : detections)
     state.without_angle += detection.alpha == kitti::no_angle;
-  }
-  state.dont_cares.clear();
-  for (const KittiObject& label : labels) {
-    if (label.is_dont_care()) state.dont_cares.emplace_back(label);
-  }
-  for (kitti::ClassEvaluator& evaluator : state.classes) {
-    evaluator.add({labels, detections, state.detection_shapes, state.dont_cares});
-  }
+  state.shapes.set(labels, detections);
+  for (kitti::ClassEvaluator& evaluator : state.classes)
+    evaluator.add({labels, detections, state.shapes});
 }
 
 KittiReport KittiEvaluator::report() const {

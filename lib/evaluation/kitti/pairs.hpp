@@ -1,7 +1,7 @@
 #pragma once
 
 // How the KITTI benchmark compares a detection with a label. A pair can match in the image while
-// its solids lie far apart, so the search for overlapping solids cannot choose these pairs.
+// its solids lie far apart.
 
 #include <algorithm>
 
@@ -18,13 +18,19 @@ struct Shape {
     const auto [x, y, z] = object.location;
     const double sign = object.length < 0 && object.width < 0 ? -1 : 1;
     const double height = std::max(object.height, 0.0);
-    solid =
-        geometry::solid_of(geometry::Box<double>{x, z, height / 2 - y, sign * object.length,
-                                                 sign * object.width, height, -object.rotation_y});
+    box = {x,
+           z,
+           height / 2 - y,
+           sign * object.length,
+           sign * object.width,
+           height,
+           -object.rotation_y};
+    solid = geometry::solid_of(box);
     bounds = geometry::culling_bounds(solid);
   }
 
   ImageBox image;
+  geometry::Box<double> box{};
   geometry::Solid<double> solid{};
   geometry::Bounds<double> bounds{};
 };

@@ -6,7 +6,7 @@
 #include "cli/compute.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/points.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -82,28 +82,13 @@ Clusters clusters_inside(const io::PointTable& scan, const io::BoxTable& boxes,
   const Rounded<T> solids(View<const double>(raised.data(), boxes.size(), 7));
   const Rounded<T> points(scan.points());
   Workspace workspace;
-  std::vector<int32_t> owners(scan.size());
-  std::vector<int32_t> missing(boxes.size());
-  first_box_of_points(points.view(), solids.view(), {}, owners, workspace);
-  count_points_in_boxes(points.view(), solids.view(), {}, missing, workspace);
+  std::vector<PointInBox> pairs;
+  sparse_points_in_boxes(points.view(), solids.view(), pairs, workspace);
 
   Clusters clusters{{}, {}, boxes};
-  const auto add = [&](std::int64_t point, int32_t box) {
+  for (const auto [point, box] : pairs) {
     for (const int axis : {0, 1, 2}) clusters.table.values.push_back(scan.points()(point, axis));
     clusters.ids.push_back(box);
-    --missing[box];
-  };
-  for (std::int64_t point = 0; point < scan.size(); ++point) {
-    if (owners[point] >= 0) add(point, owners[point]);
-  }
-  // Only a box that overlaps an earlier one needs a pass of its own.
-  std::vector<std::uint8_t> mask(scan.size());
-  for (int32_t box = 0; box < boxes.size(); ++box) {
-    if (missing[box] == 0) continue;
-    points_in_boxes(points.view(), solids.view().middle_rows(box, 1), mask, workspace);
-    for (std::int64_t point = 0; point < scan.size(); ++point) {
-      if (mask[point] != 0 && owners[point] != box) add(point, box);
-    }
   }
   return clusters;
 }
