@@ -18,10 +18,76 @@ using std::int32_t;
 using std::int64_t;
 using std::uint8_t;
 
+/// Rows from `first` on.
+struct Rows {
+  int64_t first, count;
+
+  template <class T>
+  View<T> of(View<T> view) const {
+    return view.rows() == 0 ? view : view.middle_rows(first, count);
+  }
+};
+
+/// The part of a query for some points and boxes.
+template <class T>
+void search_part(const kernels::PointQuery<T>& query, Rows points, Rows boxes, bool with_scenes,
+                 Workspace& workspace) {
+  if (points.count == 0 || boxes.count == 0) return;
+  const auto renumber = [&](const PointInBox* pairs, int64_t count) {
+    constexpr int64_t room = 256;
+    PointInBox whole[room];
+    for (int64_t first = 0; first < count; first += room) {
+      const int64_t size = std::min(room, count - first);
+      std::transform(pairs + first, pairs + first + size, whole, [&](PointInBox pair) {
+        return PointInBox{static_cast<int32_t>(pair.point + points.first),
+                          static_cast<int32_t>(pair.box + boxes.first)};
+      });
+      query.sink(whole, size);
+    }
+  };
+  kernels::PointQuery<T> part = query;
+  part.points = points.of(query.points);
+  part.boxes = boxes.of(query.boxes);
+  part.point_scenes = with_scenes ? points.of(query.point_scenes) : View<const int32_t>();
+  part.box_scenes = with_scenes ? boxes.of(query.box_scenes) : View<const int32_t>();
+  if (points.first > 0 || boxes.first > 0) part.sink = renumber;
+  if (query.counts != nullptr) part.counts += boxes.first;
+  kernels::kernels_for<T>(workspace).find_points(part, workspace);
+}
+
+bool never_falls(View<const int32_t> ids) {
+  for (int64_t row = 1; row < ids.rows(); ++row) {
+    if (ids(row) < ids(row - 1)) return false;
+  }
+  return true;
+}
+
+/// The rows from `first` on that have this id.
+Rows run_of(View<const int32_t> ids, int64_t first, int32_t id) {
+  int64_t end = first;
+  while (end < ids.rows() && ids(end) == id) ++end;
+  return {first, end - first};
+}
+
+/// Scenes that lie packed in rising order go one at a time: each one's grid then stays in the
+/// cache, and no pair needs its ids compared. Whatever follows those shares one grid.
 template <class T>
 void search(const kernels::PointQuery<T>& query, Workspace& workspace) {
-  if (query.points.rows() == 0 || query.boxes.rows() == 0) return;
-  kernels::kernels_for<T>(workspace).find_points(query, workspace);
+  constexpr int64_t fewest_points = 256;  // to repay a grid of their own
+  const View<const int32_t> box_ids = query.box_scenes;
+  int64_t point = 0;
+  if (box_ids.rows() > 0 && workspace.threads() == 1 && never_falls(box_ids)) {
+    for (int64_t box = 0; point < query.points.rows();) {
+      const int32_t id = query.point_scenes(point);
+      const Rows points = run_of(query.point_scenes, point, id);
+      if (points.count < fewest_points || (point > 0 && id < query.point_scenes(point - 1))) break;
+      while (box < box_ids.rows() && box_ids(box) < id) ++box;
+      search_part(query, points, run_of(box_ids, box, id), false, workspace);
+      point += points.count;
+    }
+  }
+  search_part(query, {point, query.points.rows() - point}, {0, query.boxes.rows()}, true,
+              workspace);
 }
 
 /// Calls `visit(pair)` for every point in every box.

@@ -223,7 +223,7 @@ class BoundsTree {
     };
     add_level(0, size);
     BoundsBlock* const leaves = levels_[0];
-    for (std::uint64_t i = 0; i < static_cast<std::uint64_t>(size); i += width) {
+    for (int64_t i = 0; i < size; i += width) {
       const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
       leaves[i / block_size].set(i % block_size, culling_bounds(pack));
       if (with_height) heights_[0][i / block_size].set(i % block_size, culling_heights(pack));

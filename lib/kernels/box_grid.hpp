@@ -112,7 +112,7 @@ class BoxGrid {
                                            const char* next, int64_t stride) const {
     const std::uint8_t* occupied = occupied_;
     return list_where(count, list, [=](int64_t i) {
-      prefetch_lines(next + i * stride, width / 4);
+      prefetch_lines(next + i * stride, sizeof(Lanes) / 16);  // a pack of four columns
       uint32_t found = 0;
       for (int k = width - 1; k >= 0; --k) found = 2 * found + occupied[slots[i + k]];
       return found;

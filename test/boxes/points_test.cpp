@@ -175,7 +175,8 @@ TEMPLATE_TEST_CASE("The grid loses no point on an edge, however coarse the numbe
 TEMPLATE_TEST_CASE("Layers and crowds of boxes lose no point", "", float, double) {
   Table<float> tower;
   while (tower.rows < 60)
-    add_box(tower, 0, 0, 0.5 * tower.rows, 2, 1, tower.rows % 7 == 0 ? 0 : 0.5, 1);
+    add_box(tower, 0, 0, 0.5 * static_cast<double>(tower.rows), 2, 1, tower.rows % 7 == 0 ? 0 : 0.5,
+            1);
   Table<float> with_post = tower;
   add_box(with_post, 0, 0, 0, 2, 1, 1e30, 0);
   Table<float> with_stray = tower;
@@ -193,6 +194,21 @@ TEMPLATE_TEST_CASE("Layers and crowds of boxes lose no point", "", float, double
           trial % 3 == 2 ? PointsOptions{point_scenes, box_scenes} : PointsOptions{},
           all_layouts[trial % 5]);
       ++trial;
+    }
+  }
+}
+
+TEST_CASE("Packed scenes may be empty, short, or out of order") {
+  const Table<float> boxes = parked_cars(20, 12, 1);
+  const Table<float> points = uniform_points(1800, 12, 2);
+  Integers box_scenes;
+  for (const int id : {-65536, 0, 65536, 1 << 30}) box_scenes.insert(box_scenes.end(), 5, id);
+  for (const Integers& order :
+       {Integers{-65536, -1, 65536, 1 << 30, INT32_MAX}, {0, 65536, 0, 7, 1 << 30}}) {
+    for (const int length : {360, 420}) {
+      Integers point_scenes(points.rows);
+      for (int i = 0; i < points.rows; ++i) point_scenes[i] = order[i / length];
+      check_against_every_pair(points, boxes, {point_scenes, box_scenes}, Layout::padded);
     }
   }
 }
