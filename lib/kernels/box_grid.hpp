@@ -52,7 +52,8 @@ class BoxGrid {
   static constexpr Real max_size = 1e30F;
   static constexpr int64_t max_boxes = int64_t{1} << 24;
 
-  BoxGrid(const BoxSet& boxes, int64_t point_count, Scratch& scratch) {
+  BoxGrid(const BoxSet& boxes, int64_t point_count, Scratch& scratch)
+      : crowd_size_(least(most(boxes.count / 2, small_crowd), large_crowd)) {
     choose_cell(boxes, point_count);
     choose_layer(boxes);
     int64_t entry_count = count_entries(boxes);
@@ -122,7 +123,7 @@ class BoxGrid {
   /// Whether any slot, and whether this one, holds so many boxes that its points had better go
   /// against them together.
   YAWBOX_INLINE bool has_crowds() const { return has_crowds_; }
-  YAWBOX_INLINE bool is_crowded(uint32_t slot) const { return repeats_[slot] == crowd_size - 1; }
+  YAWBOX_INLINE bool is_crowded(uint32_t slot) const { return repeats_[slot] == crowd_size_ - 1; }
 
   /// An occupied slot is also the index of its list's first entry.
   YAWBOX_INLINE Entry entry(int64_t index) const { return entries_[index]; }
@@ -133,8 +134,10 @@ class BoxGrid {
   /// Finer cells than this hardly follow a box's outline any better.
   static constexpr int64_t max_cells_per_box = 16;
 
-  /// So many boxes in a slot repay grouping the points by slot.
-  static constexpr int crowd_size = 8;
+  /// So many boxes in a slot repay grouping its points, even if those are few. Fewer do if they are
+  /// half of all, since such slots are rare and their groups long.
+  static constexpr int64_t large_crowd = 16;
+  static constexpr int64_t small_crowd = 3;
   /// Boxes that span fewer layers than this hardly hide one another.
   static constexpr Real fewest_layers = 4;
 
@@ -292,6 +295,7 @@ class BoxGrid {
     entries_[slot] = {box, next};
   }
 
+  int64_t crowd_size_;
   Real cells_per_metre_ = 0;
   Real layers_per_metre_ = 0;  ///< 0 for one layer
   Heights<Real> heights_{infinity, -infinity};
