@@ -1,7 +1,6 @@
 """Times the NumPy module beside NumPy itself, the C++ library and powerboxes, on one thread.
 
-Usage: from_python.py BUILD, with yawbox and powerboxes installed. BUILD is a build directory of the
-same sources, whose library is timed in this process, on the same arrays.
+peers.py runs it. The library of the given build is timed in this process, on the same arrays.
 """
 
 import ctypes
@@ -158,9 +157,3 @@ def report(build: Path) -> None:
     time_nms(warm, 0.01)
     time_nms(warm, 0.7)
     time_points(warm)
-
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    report(Path(sys.argv[1]))
