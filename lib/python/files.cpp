@@ -140,7 +140,18 @@ BoxTable from_library(io::BoxFile file) {
           file.parts};
 }
 
+/// The library's readers make lists of one length, but Python can change each by itself.
+void require_rows(const std::string& name, std::size_t count, std::size_t rows) {
+  if (count == rows) return;
+  throw Error(name + " has " + std::to_string(count) + " entries for " + std::to_string(rows) +
+              " rows");
+}
+
 io::BoxTable to_library(BoxTable table) {
+  if (table.scores) require_rows("scores", table.scores->size(), table.boxes.size());
+  for (const io::TextColumn& column : table.columns) {
+    require_rows("the column " + column.name(), column.size(), table.boxes.size());
+  }
   io::BoxTable result;
   result.values.resize(7 * table.boxes.size());
   const View<double> rows(result.values.data(), result.size(), 7);
@@ -198,6 +209,10 @@ void bind_tables() {
       "A table's frames in order of time, as a `Tracker` takes them. `rate` is in hertz.",
       [](const BoxTable& table, const std::optional<io::PoseTable>& poses,
          std::optional<double> rate) {
+        if (poses && poses->frames)
+          require_rows("poses.frames", poses->frames->size(), poses->poses.size());
+        if (poses && poses->times)
+          require_rows("poses.times", poses->times->size(), poses->poses.size());
         return io::frames_in_time(to_library(table), table.path, poses ? &*poses : nullptr, rate);
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);

@@ -97,6 +97,11 @@ def test_a_pickled_paste_goes_on_where_it_was(paste):
     assert draws(paste.set_random_state(7)) == first != draws(paste.set_random_state(8))
 
 
+def test_a_bad_target_is_refused_at_once(paste):
+    with pytest.raises(ValueError, match="must be at least 0, but is -1"):
+        yawbox.PasteBoxes(paste.objects, {0: -1})
+
+
 def test_processes_draw_differently_without_a_seed(paste):
     paste.set_random_state(None)
     with multiprocessing.get_context("spawn").Pool(1) as pool:

@@ -51,7 +51,9 @@ class PasteBoxes:
         self.count_existing = count_existing
         self.pasted: Integers = np.empty(0, np.int64)  # the objects that the last call added
         self.set_random_state(seed)
-        _paste(Scene(), objects, [(label, 0) for label in num_samples], count_existing, 0)
+        # With nothing to draw, this only checks the arguments.
+        targets = [(label, min(count, 0)) for label, count in self.num_samples.items()]
+        _paste(Scene(), objects, targets, count_existing, 0)
 
     def set_random_state(self, seed: int | None = None) -> "PasteBoxes":
         """Starts the stream of that seed, or else an unpredictable one. Returns this object."""

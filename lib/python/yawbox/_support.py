@@ -273,7 +273,7 @@ def argument_error(text: str, index: int, path: str, cause: bytes) -> ValueError
     parameter = [*signature.parameters, "workspace"][index]
     if parameter.startswith("**") or (parameter == "self" and path):
         parameter, path = "", path[1:]
-    name = signature.owner if signature.name.startswith("_") else signature.name
+    name = signature.owner if signature.name.startswith("__") else signature.name.lstrip("_")
     return ValueError(f"{name}: {parameter}{path}: {cause.decode(errors='replace')}")
 
 
