@@ -51,6 +51,7 @@ void bind_scans() {
       [](const Rows<T>& points, const ScanOptions& options, Workspace& workspace) {
         auto [objects, point_ids] = detect_objects(points.view(), options, workspace);
         std::vector<Box<T>> boxes;
+        boxes.reserve(objects.size());
         for (const Observation<T>& object : objects) boxes.push_back(object.box);
         return DetectedObjects<T>{std::move(boxes), std::move(objects), std::move(point_ids)};
       });

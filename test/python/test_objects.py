@@ -62,7 +62,8 @@ def test_a_scanned_car_is_fitted_observed_and_completed(dtype):
     whole = yawbox.complete_box(box, prior={"length": 5})
     assert whole.completed[3] == pytest.approx(5, 1e-5)
     assert (whole.length, whole.width) == ("prior", "measured")
-    assert yawbox.complete_box(seen, priors=[{"length": 1, "width": 1}, {"length": 5}]).prior == 1
+    priors = [{"length": 1, "width": 1}, {"length": 5}]
+    assert yawbox.complete_box(yawbox.observe_box(points, box), priors=priors).prior == 1
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
