@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string>
 
 #include "yawbox/attributes.hpp"
 
@@ -12,5 +13,8 @@ class YAWBOX_API Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+/// For the headers, which must compile under `-fno-exceptions` too.
+[[noreturn]] YAWBOX_API void throw_error(const std::string& message);
 
 }  // namespace yawbox

@@ -1,4 +1,5 @@
 library_sources += files(
+  'error.cpp',
   'fill.cpp',
   'groups.cpp',
   'parallel.cpp',

@@ -20,7 +20,7 @@ View<const float> points_of(const Cloud& cloud) {
     return reinterpret_cast<const char*>(member) - reinterpret_cast<const char*>(x);
   };
   if (offset(z) != 2 * offset(y))
-    throw Error("points_of: x, y and z are not evenly spaced in the point type");
+    throw_error("points_of: x, y and z are not evenly spaced in the point type");
   return {x, static_cast<std::int64_t>(cloud.points.size()), 3, sizeof first, offset(y)};
 }
 

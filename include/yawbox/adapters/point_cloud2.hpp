@@ -51,7 +51,7 @@ bool with_type(int type, const Visit& visit) {
 }
 
 [[noreturn]] inline void fail(const std::string& problem) {
-  throw Error("PointCloud2: " + problem);
+  throw_error("PointCloud2: " + problem);
 }
 
 struct Field {

@@ -47,7 +47,7 @@ class DeviceView {
     const auto all =
         reinterpret_cast<std::uintptr_t>(view.address(0)) | view.row_stride() | view.col_stride();
     if (all % sizeof(T) != 0)
-      throw Error(
+      throw_error(
           "DeviceView: the address and both strides must be multiples of the element's size");
   }
 

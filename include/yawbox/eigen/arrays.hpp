@@ -114,7 +114,7 @@ class Input : public View<const T> {
     const auto result = static_cast<T>(value);
     if constexpr (std::is_integral_v<T>) {
       if (static_cast<double>(result) != static_cast<double>(value)) {
-        throw Error("the id " + std::to_string(value) + " does not fit 32 bits");
+        throw_error("the id " + std::to_string(value) + " does not fit 32 bits");
       }
     }
     return result;

@@ -20,7 +20,7 @@ auto as_array(View<T> view) {
   const bool fits = view.has_packed_rows() && view.row_stride() >= 0 &&
                     view.row_stride() % size == 0 &&
                     reinterpret_cast<std::uintptr_t>(first) % alignof(T) == 0;
-  if (!fits && view.size() > 0) throw Error("as_array: the view must have packed, aligned rows");
+  if (!fits && view.size() > 0) throw_error("as_array: the view must have packed, aligned rows");
   return Eigen::Map<Array, Eigen::Unaligned, Eigen::OuterStride<>>(
       first, view.rows(), view.cols(), Eigen::OuterStride<>(view.row_stride() / size));
 }
