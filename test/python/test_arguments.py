@@ -21,8 +21,13 @@ BOX = [0, 0, 0, 4, 2, 1, 0]
 
 class DLPackOnly:
     def __init__(self, values):
-        self.__dlpack__ = values.__dlpack__
-        self.__dlpack_device__ = values.__dlpack_device__
+        self.values = values
+
+    def __dlpack__(self, **options):
+        return self.values.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.values.__dlpack_device__()
 
 
 def read_only(values):
