@@ -88,8 +88,7 @@ YAWBOX_API BoxMatches<double> box_matches(const Predictions<double>& preds,
 template <class T>
 BoxMatches<T> box_matches(const Predictions<T>& preds, const Targets<T>& target,
                           const MatchOptions& options = {}) {
-  Workspace workspace;
-  return box_matches(preds, target, options, workspace);
+  return box_matches(preds, target, options, *OptionalWorkspace());
 }
 
 /// Sentences for the user, if most predictions differ from the nearest box of the truth in one

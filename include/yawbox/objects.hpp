@@ -63,8 +63,7 @@ YAWBOX_API ObjectDatabase cut_boxes(const Scene& scene, const CutOptions& option
                                     Workspace& workspace);
 
 inline ObjectDatabase cut_boxes(const Scene& scene, const CutOptions& options = {}) {
-  Workspace workspace;
-  return cut_boxes(scene, options, workspace);
+  return cut_boxes(scene, options, *OptionalWorkspace());
 }
 
 }  // namespace yawbox

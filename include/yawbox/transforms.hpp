@@ -106,10 +106,7 @@ class YAWBOX_API InstanceToBox {
   explicit InstanceToBox(InstanceOptions options = {});
 
   Scene operator()(Scene scene, Workspace& workspace) const;
-  Scene operator()(Scene scene) const {
-    Workspace workspace;
-    return (*this)(std::move(scene), workspace);
-  }
+  Scene operator()(Scene scene) const { return (*this)(std::move(scene), *OptionalWorkspace()); }
 
  private:
   InstanceOptions options_;
@@ -151,8 +148,7 @@ class YAWBOX_API PasteBoxes {
   Scene operator()(Scene&& scene, Workspace& workspace);
   template <class AnyScene>
   Scene operator()(AnyScene&& scene) {
-    Workspace workspace;
-    return (*this)(std::forward<AnyScene>(scene), workspace);
+    return (*this)(std::forward<AnyScene>(scene), *OptionalWorkspace());
   }
 
   const ObjectDatabase& objects() const { return *objects_; }
