@@ -28,6 +28,5 @@
 #include "yawbox/mistakes.hpp"
 #include "yawbox/nuscenes.hpp"
 #include "yawbox/scene_pairs.hpp"
-#include "yawbox/sparse_points.hpp"
 #include "yawbox/tracker.hpp"
 #include "yawbox/waymo.hpp"

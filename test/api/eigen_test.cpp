@@ -144,6 +144,7 @@ TEST_CASE("The library's own types, and vectors, go into the forms that return a
   CHECK(equal(nms3d(std::as_const(scene).boxes(), scores, 0.1F, {}, workspace), Indices{{1}}));
   CHECK(equal(count_points_in_boxes(points, cars), Indices{{1, 2}}));
   CHECK(equal(first_box_of_points(scene.positions(), cars, {}, workspace), Indices{{0, 1, -1}}));
+  CHECK(sparse_points_in_boxes(points, cars).size() == 3);
   CHECK(box_corners(cars)(1, 0) == 3);
   CHECK_FALSE(scan_boxes(three_cars().row(2) * 1).values.empty());
   CHECK(equal(distances_to_point(cars, std::array<float, 2>{0, 4}), Scores{{3, 3}}));

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <vector>
+
 #include "yawbox/eigen/arrays.hpp"
 #include "yawbox/points.hpp"
+#include "yawbox/sparse_points.hpp"
 
 namespace yawbox {
 
@@ -12,6 +15,14 @@ Array2<std::uint8_t> points_in_boxes(const P& points, const B& boxes,
   Array2<std::uint8_t> mask(point_rows.rows(), box_rows.rows());
   points_in_boxes(point_rows, box_rows, mask, *workspace);
   return mask;
+}
+
+template <class P, class B, class T = detail::ScalarOf<P, B>>
+std::vector<PointInBox> sparse_points_in_boxes(const P& points, const B& boxes,
+                                               OptionalWorkspace workspace = {}) {
+  std::vector<PointInBox> pairs;
+  sparse_points_in_boxes(detail::Input<T>(points), detail::Input<T>(boxes), pairs, *workspace);
+  return pairs;
 }
 
 template <class P, class B, class T = detail::ScalarOf<P, B>>

@@ -1,7 +1,15 @@
 // The JSON of the annotation tools SUSTechPOINTS, labelCloud and Supervisely.
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+#include <utility>
+
 #include "io/boxes/sources.hpp"
+#include "io/text/lines.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/text.hpp"
 
 #ifdef YAWBOX_HAS_JSON
 // A name of its own keeps this apart from an application's copy.
@@ -15,15 +23,6 @@
 #ifdef __clang__
 #pragma clang attribute pop
 #endif
-
-#include <algorithm>
-#include <array>
-#include <cmath>
-#include <unordered_map>
-#include <utility>
-
-#include "io/text/lines.hpp"
-#include "yawbox/io/text.hpp"
 
 namespace yawbox::io::detail {
 namespace {
