@@ -2,6 +2,9 @@ lzf = dependency('liblzf', required: get_option('lzf'), include_type: 'system')
 lzf_flags = lzf.found() ? ['-DYAWBOX_HAS_LZF'] : []
 json = dependency('RapidJSON', required: get_option('json'), include_type: 'system')
 json_flags = json.found() ? ['-DYAWBOX_HAS_JSON'] : []
+if cpp.get_id() == 'clang' and get_option('b_sanitize').contains('undefined')
+  json_flags += '-fsanitize-ignorelist=' + meson.current_source_dir() / 'rapidjson-ignorelist.txt'
+endif
 coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
 io_sources = []

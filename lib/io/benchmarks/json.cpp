@@ -14,17 +14,10 @@
 #ifdef __SSE2__
 #define RAPIDJSON_SSE2
 #endif
-// RapidJSON 1.1 adds to a null pointer to learn that its stack is empty.
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
-#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 #include <rapidjson/stringbuffer.h>
 #include <rapidjson/writer.h>
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
 #endif
 
 namespace yawbox::io::detail {

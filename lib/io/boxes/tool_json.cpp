@@ -14,15 +14,8 @@
 #ifdef YAWBOX_HAS_JSON
 // A name of its own keeps this apart from an application's copy.
 #define RAPIDJSON_NAMESPACE yawbox_json_document
-// RapidJSON 1.1 adds to a null pointer to see whether an empty stack has room.
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
-#endif
 #include <rapidjson/document.h>
 #include <rapidjson/error/en.h>
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
 
 namespace yawbox::io::detail {
 namespace {

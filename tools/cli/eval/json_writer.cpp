@@ -6,15 +6,8 @@
 #include "yawbox/io/text.hpp"
 
 #ifdef YAWBOX_HAS_JSON
-// RapidJSON 1.1 adds to a null pointer to learn that its stack is empty.
-#ifdef __clang__
-#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
-#endif
 #include <rapidjson/prettywriter.h>
 #include <rapidjson/stringbuffer.h>
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
 #endif
 
 namespace yawbox::tools {
