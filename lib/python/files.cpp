@@ -209,10 +209,6 @@ void bind_tables() {
       "A table's frames in order of time, as a `Tracker` takes them. `rate` is in hertz.",
       [](const BoxTable& table, const std::optional<io::PoseTable>& poses,
          std::optional<double> rate) {
-        if (poses && poses->frames)
-          require_rows("poses.frames", poses->frames->size(), poses->poses.size());
-        if (poses && poses->times)
-          require_rows("poses.times", poses->times->size(), poses->poses.size());
         return io::frames_in_time(to_library(table), table.path, poses ? &*poses : nullptr, rate);
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);

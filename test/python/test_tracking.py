@@ -59,7 +59,7 @@ def test_a_table_and_its_poses_give_frames_in_time(tmp_path):
     table = yawbox.BoxTable(two_cars(0), columns={"frame": [1, 0]})
     frames = yawbox.frames_in_time(table, yawbox.read_poses(tmp_path / "poses.txt"), rate=4)
     assert [(x.rows.item(), x.time, x.pose[0, 3]) for x in frames] == [(1, 0, 0), (0, 0.25, 2)]
-    with pytest.raises(ValueError, match="poses.times has 0 entries for 2 rows"):
+    with pytest.raises(ValueError, match="frames_in_time: poses.times"):
         yawbox.frames_in_time(table, {"poses": [np.eye(4)] * 2, "times": []})
     table.boxes = table.boxes[:1]
     with pytest.raises(ValueError, match="the column frame has 2 entries for 1 rows"):

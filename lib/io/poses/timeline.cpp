@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "io/text/lines.hpp"
+#include "io/text/rows.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/pose_table.hpp"
 #include "yawbox/io/text.hpp"
@@ -61,6 +62,12 @@ std::vector<TimedFrame> frames_in_time(const BoxTable& boxes, const std::string&
                                        const PoseTable* poses, std::optional<double> rate) {
   if (rate && !(*rate > 0 && std::isfinite(*rate)))
     throw Error("frames_in_time: rate must be above 0");
+  detail::Rows("frames_in_time", boxes.size()).check(boxes.columns);
+  if (poses != nullptr) {
+    const detail::Rows pose_count("frames_in_time", static_cast<std::int64_t>(poses->poses.size()));
+    if (poses->frames) pose_count.check({*poses->frames});
+    if (poses->times) pose_count.check("poses.times", *poses->times, 1);
+  }
   if (boxes.size() == 0) return {};
   if (boxes.frames() == nullptr) throw Error(name + ": has no frame column");
 
