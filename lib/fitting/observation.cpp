@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/interval.hpp"
 #include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
 #include "fitting/defaults.hpp"
@@ -13,17 +14,7 @@ namespace {
 
 using detail::Arguments;
 using std::int64_t;
-
-struct Interval {
-  void add(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  double length() const { return high - low; }
-
-  double low = HUGE_VAL;
-  double high = -HUGE_VAL;
-};
+using Interval = detail::Interval<double>;
 
 /// The points near one side of a cluster.
 struct FacePoints {

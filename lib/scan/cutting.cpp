@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/interval.hpp"
 #include "yawbox/geometry/box.hpp"
 
 namespace yawbox::scan {
@@ -10,22 +11,7 @@ namespace {
 
 using geometry::Vector2;
 using std::int64_t;
-
-struct Interval {
-  void add(float value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-  void add(const Interval& other) {
-    low = std::min(low, other.low);
-    high = std::max(high, other.high);
-  }
-  float length() const { return std::max(high - low, 0.0F); }
-  bool holds_zero() const { return low < 0 && high > 0; }
-
-  float low = HUGE_VALF;
-  float high = -HUGE_VALF;
-};
+using Interval = detail::Interval<float>;
 
 /// The unit vector along which the stacks spread most.
 Vector2<float> main_axis(const Stack* stacks, int64_t count) {

@@ -7,8 +7,6 @@
 #include "cli/command.hpp"
 #include "cli/input/inputs.hpp"
 #include "yawbox/io/io.hpp"
-#include "yawbox/io/pose_table.hpp"
-#include "yawbox/io/reader.hpp"
 #include "yawbox/tracker.hpp"
 
 namespace yawbox::tools {
