@@ -1,5 +1,5 @@
-// The rules of nuScenes and Waymo on boxes in memory. test/cli/benchmarks_test.cpp compares whole
-// sets with the official tools' output.
+// The rules of KITTI, nuScenes and Waymo on boxes in memory. test/cli/benchmarks_test.cpp compares
+// whole sets with the official tools' output.
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +9,7 @@
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/average_precision.hpp"
+#include "yawbox/kitti.hpp"
 #include "yawbox/nuscenes.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/pi.hpp"
@@ -251,6 +252,19 @@ TEST_CASE("mixed-up conventions are named, and a sound detector is left alone") 
   CHECK_THAT(notes([](auto& box, int) { box.yaw += pi; }), has_text("half a turn"));
   CHECK_THAT(notes([](auto& box, int) { box.yaw *= -1; }), has_text("should be -yaw"));
   CHECK_THAT(notes([](auto& box, int) { box.yaw = -box.yaw - pi / 2; }), has_text("-pi/2 - yaw"));
+}
+
+TEST_CASE("the KITTI benchmark needs only the core library") {
+  KittiObject car{"car", 0, 0, 0, {100, 100, 200, 160}, 1.5, 1.75, 4, {2, 1.5, 20}, 0, 0.9};
+  KittiEvaluator evaluator;
+  for (int frame = 0; frame < 21; ++frame) evaluator.add_frame({car}, {car});
+  car.occlusion = 3;
+  evaluator.add_frame({car}, {});
+  const KittiClassReport cars = evaluator.report().classes[0];
+  CHECK(cars.labels[2] == 21);
+  CHECK(cars.all_labels == 22);
+  REQUIRE(cars.scores.size() == 6);
+  for (const KittiScore& score : cars.scores) CHECK(score.curves[1].r40 == 50);
 }
 
 }  // namespace

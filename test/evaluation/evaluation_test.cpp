@@ -8,7 +8,6 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/average_precision.hpp"
-#include "yawbox/kitti.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/scene_pairs.hpp"
 
@@ -418,19 +417,6 @@ TEST_CASE("a hit goes into the range band of its box of the truth") {
   }
   record.pred_index.clear();
   CHECK_THAT(error_of([&] { bands_at({30}); }), has_text("pred_index must hold the rows"));
-}
-
-TEST_CASE("the KITTI benchmark needs only the core library") {
-  KittiObject car{"car", 0, 0, 0, {100, 100, 200, 160}, 1.5, 1.75, 4, {2, 1.5, 20}, 0, 0.9};
-  KittiEvaluator evaluator;
-  for (int frame = 0; frame < 21; ++frame) evaluator.add_frame({car}, {car});
-  car.occlusion = 3;
-  evaluator.add_frame({car}, {});
-  const KittiClassReport cars = evaluator.report().classes[0];
-  CHECK(cars.labels[2] == 21);
-  CHECK(cars.all_labels == 22);
-  REQUIRE(cars.scores.size() == 6);
-  for (const KittiScore& score : cars.scores) CHECK(score.curves[1].r40 == 50);
 }
 
 }  // namespace
