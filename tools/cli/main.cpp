@@ -1,9 +1,12 @@
+#include <algorithm>
 #include <csignal>
 #include <exception>
 #include <new>
 
 #include "cli/command.hpp"
 #include "cli/eval/report.hpp"
+#include "yawbox/detail/strings.hpp"
+#include "yawbox/error.hpp"
 
 namespace yawbox::tools {
 
@@ -45,7 +48,14 @@ constexpr int bad_input = 1;
 constexpr int bad_usage = 2;
 constexpr int score_too_low = 3;
 
-int report(const char* message, int status) {
+/// An option of the library as the program's flag.
+std::string as_flag(std::string_view option, std::string_view value) {
+  std::string flag(option == "calibration" ? "calib" : option);
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  return yawbox::detail::concat("--", flag, value.empty() ? "" : " ", value);
+}
+
+int report(const std::string& message, int status) {
   yawbox::tools::note(message);
   return status;
 }
@@ -63,6 +73,8 @@ int main(int argc, char** argv) {
     return report(error.what(), bad_usage);
   } catch (const yawbox::tools::ScoreTooLow& error) {
     return report(error.what(), score_too_low);
+  } catch (const yawbox::Error& error) {
+    return report(error.message(as_flag), bad_input);
   } catch (const std::bad_alloc&) {
     return report("out of memory", bad_input);
   } catch (const std::exception& error) {

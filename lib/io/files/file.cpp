@@ -17,7 +17,7 @@ namespace {
 
 [[noreturn]] void fail_system(const std::string& name, const char* action) {
   const int code = errno;
-  throw Error(name + ": cannot " + action + ": " + std::generic_category().message(code));
+  throw Error::system(name, std::string("cannot ") + action, code);
 }
 
 /// A descriptor of our own for a standard stream, so that it can be closed like any other.

@@ -79,7 +79,7 @@ Files frame_files(const std::string& folder, std::string_view extension) {
       files.push_back({std::string(frame), path});
     }
   }
-  if (error) throw Error(folder + ": cannot list: " + error.message());
+  if (error) throw Error::system(folder, "cannot list", error.value());
   return files;
 }
 

@@ -41,7 +41,7 @@ bool looks_like_formula(std::string_view text) {
 }
 
 void fail_at(const std::string& name, std::int64_t line, const std::string& problem) {
-  throw Error(name + ": line " + std::to_string(line) + ": " + problem);
+  throw Error::bad_file(name, "line " + std::to_string(line) + ": " + problem);
 }
 
 std::string number_problem(std::string_view what, std::string_view text) {
