@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::bench::textbook {
 

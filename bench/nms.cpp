@@ -1,5 +1,3 @@
-#include "yawbox/eigen/nms.hpp"
-
 #include <algorithm>
 #include <functional>
 #include <iterator>
@@ -8,6 +6,7 @@
 #include "opencv.hpp"
 #include "support/workloads.hpp"
 #include "textbook.hpp"
+#include "yawbox/eigen/boxes.hpp"
 
 namespace yawbox::bench {
 namespace {

@@ -10,10 +10,10 @@
 
 #include "benchmark_files.hpp"
 #include "support/workloads.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/text.hpp"
 #include "yawbox/nuscenes.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::bench {
 namespace {

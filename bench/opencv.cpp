@@ -3,7 +3,7 @@
 #include <opencv2/dnn.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::bench::opencv {
 namespace {

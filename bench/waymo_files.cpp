@@ -4,8 +4,8 @@
 #include "benchmark_files.hpp"
 #include "evaluation/waymo_bytes.hpp"
 #include "support/workloads.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/io/table.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::bench {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "layouts.hpp"
 #include "sort.cuh"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 
 namespace yawbox::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "yawbox/matches.hpp"
-#include "yawbox/mistakes.hpp"
 
 namespace yawbox {
 

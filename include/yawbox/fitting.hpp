@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "yawbox/box.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "yawbox/ascii.hpp"
-#include "yawbox/attributes.hpp"
-#include "yawbox/mistakes.hpp"
+#include "yawbox/detail/ascii.hpp"
+#include "yawbox/detail/attributes.hpp"
+#include "yawbox/matches.hpp"
 
 namespace yawbox {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox {

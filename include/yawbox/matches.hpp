@@ -7,8 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "yawbox/measure.hpp"
-#include "yawbox/progress.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 
@@ -98,5 +97,15 @@ YAWBOX_API std::vector<std::string> convention_notes(const Predictions<float>& p
                                                      const Targets<float>& target);
 YAWBOX_API std::vector<std::string> convention_notes(const Predictions<double>& preds,
                                                      const Targets<double>& target);
+
+/// A box that lowers a benchmark's score: a miss, or a false alarm.
+struct Mistake {
+  bool is_miss = false;
+  /// A row of the truth for a miss, and else of the predictions.
+  std::int32_t row = 0;
+  /// The best IoU with a box of the other side, or the least distance, which is infinite if none is
+  /// within reach. A value that would do for a hit marks a box that lost to another.
+  double closest = 0;
+};
 
 }  // namespace yawbox

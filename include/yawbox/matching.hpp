@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <variant>
 
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 

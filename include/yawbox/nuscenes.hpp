@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/mistakes.hpp"
+#include "yawbox/matches.hpp"
 
 namespace yawbox {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/view.hpp"
 #include "yawbox/workspace.hpp"
 

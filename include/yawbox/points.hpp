@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "yawbox/box.hpp"
 #include "yawbox/view.hpp"
@@ -25,6 +26,20 @@ YAWBOX_API void points_in_boxes(View<const float> points, View<const float> boxe
                                 View<std::uint8_t> mask, Workspace& workspace);
 YAWBOX_API void points_in_boxes(View<const double> points, View<const double> boxes,
                                 View<std::uint8_t> mask, Workspace& workspace);
+
+/// The rows of a point and of a box that holds it.
+struct PointInBox {
+  std::int32_t point;
+  std::int32_t box;
+};
+
+/// The entries that `points_in_boxes` would set, by point and then by box, in time and memory that
+/// follow the points, the boxes and those entries. It replaces the contents of `out`, and allocates
+/// only if that must grow.
+YAWBOX_API void sparse_points_in_boxes(View<const float> points, View<const float> boxes,
+                                       std::vector<PointInBox>& out, Workspace& workspace);
+YAWBOX_API void sparse_points_in_boxes(View<const double> points, View<const double> boxes,
+                                       std::vector<PointInBox>& out, Workspace& workspace);
 
 /// The number of points in each box. A point inside several boxes counts for each.
 YAWBOX_API void count_points_in_boxes(View<const float> points, View<const float> boxes,

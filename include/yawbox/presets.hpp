@@ -3,7 +3,7 @@
 // Published models, with the settings of their own configurations. Each is named for its library,
 // network and data set. The result is a plain value: change whatever your training changed.
 
-#include "yawbox/models.hpp"
+#include "yawbox/heads.hpp"
 
 namespace yawbox::presets {
 

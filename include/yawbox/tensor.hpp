@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox {

@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "yawbox/fitting.hpp"
-#include "yawbox/objects.hpp"
 #include "yawbox/pose.hpp"
 #include "yawbox/scene.hpp"
 #include "yawbox/workspace.hpp"

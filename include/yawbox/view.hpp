@@ -5,8 +5,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "yawbox/attributes.hpp"
-#include "yawbox/view_sources.hpp"
+#include "yawbox/detail/attributes.hpp"
+#include "yawbox/detail/view_sources.hpp"
 
 namespace yawbox {
 namespace detail {

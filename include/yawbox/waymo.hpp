@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/mistakes.hpp"
-#include "yawbox/progress.hpp"
+#include "yawbox/matches.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox {
 

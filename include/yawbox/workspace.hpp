@@ -2,11 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox {
 namespace detail {
@@ -99,5 +100,9 @@ class YAWBOX_API OptionalWorkspace {
   Workspace* given_ = nullptr;
   std::optional<Workspace> own_;
 };
+
+/// Hears now and then, on the caller's thread, how far a long call has got. It may be empty, and
+/// may throw to end the call.
+using ProgressCallback = std::function<void(std::int64_t done, std::int64_t total)>;
 
 }  // namespace yawbox

@@ -8,7 +8,6 @@
 #include "core/fill.hpp"
 #include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
-#include "yawbox/sparse_points.hpp"
 
 namespace yawbox {
 namespace {

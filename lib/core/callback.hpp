@@ -1,6 +1,6 @@
 #pragma once
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::detail {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::detail {

@@ -10,7 +10,6 @@
 #include "detection/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "kernels/dispatch.hpp"
-#include "yawbox/models.hpp"
 #include "yawbox/nms.hpp"
 
 namespace yawbox {

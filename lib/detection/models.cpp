@@ -1,4 +1,4 @@
-#include "yawbox/models.hpp"
+#include "yawbox/heads.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstddef>
 
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "yawbox/box.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::evaluation {
 

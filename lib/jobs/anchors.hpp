@@ -9,7 +9,7 @@
 #include "jobs/ids.hpp"
 #include "jobs/rowwise.hpp"
 #include "yawbox/anchors.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 
 namespace yawbox::jobs {
 

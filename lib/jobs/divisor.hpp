@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::jobs {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/arguments.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::jobs {

@@ -13,9 +13,9 @@
 #include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
 #include "yawbox/geometry/box.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/overlap.hpp"
-#include "yawbox/sparse_points.hpp"
+#include "yawbox/points.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::kernels {

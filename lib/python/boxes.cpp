@@ -1,14 +1,9 @@
 // Overlap, suppression, points in boxes, distances and poses.
 
+#include "yawbox/eigen/boxes.hpp"
 #include "binding/def.hpp"
-#include "yawbox/eigen/corners.hpp"
-#include "yawbox/eigen/distance.hpp"
-#include "yawbox/eigen/nms.hpp"
-#include "yawbox/eigen/overlap.hpp"
-#include "yawbox/eigen/points.hpp"
-#include "yawbox/eigen/pose.hpp"
+#include "yawbox/points.hpp"
 #include "yawbox/scene_pairs.hpp"
-#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::python {
 

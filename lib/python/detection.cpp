@@ -1,10 +1,7 @@
 // Angles, codecs, anchors and their targets.
 
+#include "yawbox/eigen/detection.hpp"
 #include "binding/def.hpp"
-#include "yawbox/eigen/anchors.hpp"
-#include "yawbox/eigen/angles.hpp"
-#include "yawbox/eigen/codecs.hpp"
-#include "yawbox/eigen/projection.hpp"
 
 namespace yawbox::python {
 

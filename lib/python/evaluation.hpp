@@ -5,7 +5,6 @@
 #include "binding/def.hpp"
 #include "yawbox/kitti.hpp"
 #include "yawbox/matches.hpp"
-#include "yawbox/mistakes.hpp"
 
 namespace yawbox::python {
 

@@ -1,6 +1,6 @@
 // From a detector's raw tensors to boxes.
 
-#include "yawbox/eigen/heads.hpp"
+#include "yawbox/eigen/detection.hpp"
 
 #include "binding/def.hpp"
 

@@ -3,8 +3,6 @@
 #include "objects.hpp"
 
 #include "yawbox/eigen/fitting.hpp"
-#include "yawbox/eigen/lidar.hpp"
-#include "yawbox/eigen/observation.hpp"
 #include "yawbox/eigen/scan.hpp"
 
 namespace yawbox::python {

@@ -3,7 +3,6 @@
 // The classes that both the scenes and their files use.
 
 #include "binding/def.hpp"
-#include "yawbox/objects.hpp"
 #include "yawbox/scene.hpp"
 
 namespace yawbox::python {

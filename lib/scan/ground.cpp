@@ -8,7 +8,7 @@
 #include "scan/near_plane.hpp"
 #include "scan/polar_grid.hpp"
 #include "scan/steps.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::scan {
 namespace {

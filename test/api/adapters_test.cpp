@@ -7,7 +7,7 @@
 #include "yawbox/adapters/boxes.hpp"
 #include "yawbox/adapters/pcl.hpp"
 #include "yawbox/adapters/point_cloud2.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::test {
 namespace {

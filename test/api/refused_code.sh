@@ -7,8 +7,7 @@ compiler=("$@")
 errors_of() {
   "${compiler[@]}" -std=c++17 -fsyntax-only -xc++ - 2>&1 <<END | grep 'error' || true
 #include <yawbox/eigen/fitting.hpp>
-#include <yawbox/eigen/nms.hpp>
-#include <yawbox/eigen/points.hpp>
+#include <yawbox/eigen/boxes.hpp>
 using namespace yawbox;
 void use(Eigen::Matrix3Xf columns, Eigen::Matrix4Xf homogeneous, Eigen::Matrix<float, 7, -1> boxes,
          Points points, Box<float> box, Scores scores, NmsOptions options, Workspace& workspace) {

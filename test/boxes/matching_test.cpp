@@ -7,7 +7,7 @@
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
-#include "yawbox/eigen/overlap.hpp"
+#include "yawbox/eigen/boxes.hpp"
 
 namespace yawbox::test {
 namespace {

@@ -6,7 +6,6 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
-#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::test {
 namespace {

@@ -2,11 +2,8 @@
 
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
-#include "yawbox/eigen/corners.hpp"
-#include "yawbox/eigen/overlap.hpp"
-#include "yawbox/eigen/points.hpp"
-#include "yawbox/eigen/pose.hpp"
-#include "yawbox/eigen/scene.hpp"
+#include "yawbox/eigen/boxes.hpp"
+#include "yawbox/transforms.hpp"
 
 namespace yawbox::test {
 namespace {

@@ -13,7 +13,6 @@
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
-#include "yawbox/sparse_points.hpp"
 
 namespace yawbox::test {
 namespace {

@@ -5,8 +5,8 @@
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/nms.hpp"
-#include "yawbox/pi.hpp"
 #include "yawbox/projection.hpp"
 
 namespace yawbox::test {

@@ -8,7 +8,7 @@
 #include "support/golden.hpp"
 #include "support/head_trials.hpp"
 #include "yawbox/angles.hpp"
-#include "yawbox/eigen/heads.hpp"
+#include "yawbox/eigen/detection.hpp"
 #include "yawbox/geometry/codecs.hpp"
 #include "yawbox/presets.hpp"
 

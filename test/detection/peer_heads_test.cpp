@@ -11,7 +11,7 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/golden.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/presets.hpp"
 
 namespace yawbox::test {

@@ -9,10 +9,10 @@
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/average_precision.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/kitti.hpp"
 #include "yawbox/nuscenes.hpp"
 #include "yawbox/overlap.hpp"
-#include "yawbox/pi.hpp"
 #include "yawbox/waymo.hpp"
 
 namespace yawbox::test {

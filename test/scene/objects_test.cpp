@@ -1,4 +1,4 @@
-#include "yawbox/objects.hpp"
+#include "yawbox/scene.hpp"
 
 #include <algorithm>
 #include <cmath>

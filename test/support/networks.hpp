@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "support/table.hpp"
-#include "yawbox/models.hpp"
+#include "yawbox/heads.hpp"
 
 namespace yawbox::test {
 

@@ -7,7 +7,7 @@
 #include <tuple>
 
 #include "support/workloads.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::test {
 namespace {

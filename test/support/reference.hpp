@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "support/table.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 
 namespace yawbox::test {
 

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "yawbox/objects.hpp"
+#include "yawbox/scene.hpp"
 
 namespace yawbox::test {
 

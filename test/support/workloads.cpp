@@ -6,7 +6,7 @@
 
 #include "core/split_mix.hpp"
 #include "yawbox/corners.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::test {
 namespace {

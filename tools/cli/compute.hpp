@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "yawbox/measure.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::tools {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "yawbox/progress.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::tools {
 

@@ -13,9 +13,8 @@
 #include "yawbox/cuda/device_array.hpp"
 #include "yawbox/cuda/device_view.hpp"
 #include "yawbox/cuda/workspace.hpp"
+#include "yawbox/geometry/pair.hpp"
 #include "yawbox/heads.hpp"
-#include "yawbox/measure.hpp"
-#include "yawbox/models.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/points.hpp"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 #include "yawbox/workspace.hpp"
 
 struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's own

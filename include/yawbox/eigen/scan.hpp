@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "yawbox/eigen/arrays.hpp"
+#include "yawbox/lidar.hpp"
 #include "yawbox/scan.hpp"
 
 namespace yawbox {
@@ -44,6 +45,11 @@ Indices cluster_points(const P& points, const ClusterOptions& options = {},
   Indices point_ids(point_rows.rows());
   cluster_points(point_rows.view(), options, point_ids, *workspace);
   return point_ids;
+}
+
+template <class B, class T = detail::ScalarOf<B>>
+LidarScan<T> scan_boxes(const B& boxes, const Lidar& lidar = {}) {
+  return scan_boxes(detail::Input<T>(boxes).view(), lidar);
 }
 
 }  // namespace yawbox

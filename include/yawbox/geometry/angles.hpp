@@ -1,7 +1,6 @@
 #pragma once
 
 #include "yawbox/geometry/number.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::geometry {
 

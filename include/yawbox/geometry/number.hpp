@@ -8,10 +8,16 @@
 #include <limits>
 #include <type_traits>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 /// Internal linkage, so that no two sets of compiler flags ever share a copy.
 #define YAWBOX_GEOMETRY static YAWBOX_INLINE
+
+namespace yawbox {
+
+inline constexpr double pi = 3.14159265358979323846;
+
+}  // namespace yawbox
 
 namespace yawbox::geometry {
 

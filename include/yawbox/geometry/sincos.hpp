@@ -3,7 +3,6 @@
 #include <cstdint>
 
 #include "yawbox/geometry/number.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::geometry {
 

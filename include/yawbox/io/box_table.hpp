@@ -9,8 +9,8 @@
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/read_options.hpp"
 #include "yawbox/io/table.hpp"
-#include "yawbox/progress.hpp"
 #include "yawbox/view.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 

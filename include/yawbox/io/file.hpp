@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::io {
 

@@ -11,7 +11,7 @@
 #include "yawbox/io/kitti_labels.hpp"
 #include "yawbox/io/read_options.hpp"
 #include "yawbox/kitti.hpp"
-#include "yawbox/progress.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::io {
 

@@ -9,7 +9,7 @@
 
 #include "yawbox/io/box_table.hpp"
 #include "yawbox/nuscenes.hpp"
-#include "yawbox/progress.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "yawbox/io/file.hpp"
-#include "yawbox/objects.hpp"
+#include "yawbox/scene.hpp"
 
 namespace yawbox::io {
 

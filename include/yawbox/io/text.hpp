@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "yawbox/ascii.hpp"
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/ascii.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::io {
 

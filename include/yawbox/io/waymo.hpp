@@ -8,8 +8,8 @@
 #include <string_view>
 
 #include "yawbox/io/box_table.hpp"
-#include "yawbox/progress.hpp"
 #include "yawbox/waymo.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 // The casts to float are where the official tools round.
 

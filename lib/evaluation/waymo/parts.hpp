@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "evaluation/waymo/matching.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/waymo.hpp"
 
 namespace yawbox::evaluation::waymo {

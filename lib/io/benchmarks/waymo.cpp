@@ -9,8 +9,8 @@
 #include "io/benchmarks/protobuf.hpp"
 #include "io/benchmarks/window.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::io {
 namespace {

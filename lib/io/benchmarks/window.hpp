@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "yawbox/progress.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io::detail {
 

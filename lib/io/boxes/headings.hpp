@@ -4,7 +4,7 @@
 #include <string>
 
 #include "io/files/reading.hpp"
-#include "yawbox/pi.hpp"
+#include "yawbox/geometry/number.hpp"
 
 namespace yawbox::io::detail {
 

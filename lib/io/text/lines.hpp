@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "yawbox/ascii.hpp"
+#include "yawbox/detail/ascii.hpp"
 
 namespace yawbox::io::detail {
 

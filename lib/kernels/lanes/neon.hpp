@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "kernels/lanes/real.hpp"
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::kernels {
 namespace {

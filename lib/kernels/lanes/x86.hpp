@@ -14,7 +14,7 @@
 #include <cstdint>
 
 #include "kernels/lanes/real.hpp"
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 // The intrinsic `name` for this tier's vectors, and whichever of two goes with its precision.
 #ifdef YAWBOX_DOUBLE

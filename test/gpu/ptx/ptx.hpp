@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "yawbox/attributes.hpp"
+#include "yawbox/detail/attributes.hpp"
 
 namespace yawbox::ptx {
 

@@ -6,7 +6,7 @@
 #include "cli/input/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/io/io.hpp"
-#include "yawbox/objects.hpp"
+#include "yawbox/scene.hpp"
 
 namespace yawbox::tools {
 namespace {

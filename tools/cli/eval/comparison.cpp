@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "yawbox/ascii.hpp"
+#include "yawbox/detail/ascii.hpp"
 
 namespace yawbox::tools {
 namespace {

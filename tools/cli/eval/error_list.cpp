@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "cli/progress.hpp"
+#include "yawbox/geometry/number.hpp"
 #include "yawbox/io/table.hpp"
-#include "yawbox/pi.hpp"
 
 namespace yawbox::tools {
 namespace {

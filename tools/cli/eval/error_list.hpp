@@ -9,7 +9,7 @@
 
 #include "yawbox/box.hpp"
 #include "yawbox/io/file.hpp"
-#include "yawbox/mistakes.hpp"
+#include "yawbox/matches.hpp"
 
 namespace yawbox::tools {
 

@@ -6,7 +6,7 @@
 #include "cli/compute.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/sparse_points.hpp"
+#include "yawbox/points.hpp"
 
 namespace yawbox::tools {
 namespace {
