@@ -338,17 +338,17 @@ TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on real data
         io::read_file(set + "_fpointnet_expected.csv"));
 
   const Outcome self = run("yawbox eval kitti label_2 label_2 --format csv");
-  for (const char* level : io::kitti_difficulties) CHECK(self.column(level) == Numbers(36, 100));
+  for (const char* level : kitti_difficulties) CHECK(self.column(level) == Numbers(36, 100));
   CHECK(run("yawbox eval boxes label_2 label_2 --format csv").column("ap") == Numbers(9, 100));
 
   const std::vector<std::string> lines = split(io::read_file(set + "_curves.csv"), '\n');
   std::size_t line = 1;
   for (const auto& own : io::evaluate_kitti(path("label_2"), path("results")).classes) {
-    for (const io::KittiScore& score : own.scores) {
+    for (const KittiScore& score : own.scores) {
       for (int level = 0; level < 3; ++level, ++line) {
-        const std::string start = own.name + ',' + io::metric_name(score.metric) + ',' +
+        const std::string start = own.name + ',' + metric_name(score.metric) + ',' +
                                   io::Digits(score.min_overlap).string() + ',' +
-                                  io::kitti_difficulties[level] + ',';
+                                  kitti_difficulties[level] + ',';
         const auto found = std::find_if(lines.begin(), lines.end(),
                                         [&](const auto& text) { return text.find(start) == 0; });
         CAPTURE(start);

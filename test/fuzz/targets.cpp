@@ -187,11 +187,11 @@ bool labels(string_view bytes) {
 
   std::vector<io::KittiObject> detections = *objects;
   for (io::KittiObject& detection : detections) detection.score = detection.score.value_or(1);
-  io::KittiEvaluator evaluator;
+  KittiEvaluator evaluator;
   evaluator.add_frame(*objects, detections);
-  for (const io::KittiClassReport& report : evaluator.report().classes) {
-    for (const io::KittiScore& score : report.scores) {
-      for (const io::KittiCurve& curve : score.curves) {
+  for (const KittiClassReport& report : evaluator.report().classes) {
+    for (const KittiScore& score : report.scores) {
+      for (const KittiCurve& curve : score.curves) {
         require(curve.r11 >= 0 && curve.r11 <= 100, "a KITTI score is from 0 to 100");
       }
     }

@@ -13,7 +13,6 @@
 namespace yawbox::test {
 namespace {
 
-using io::KittiMetric;
 using io::KittiObject;
 using Objects = std::vector<KittiObject>;
 using Samples = std::array<double, 41>;
@@ -23,8 +22,8 @@ struct Frame {
   Objects detections;
 };
 
-io::KittiReport report_of(const std::vector<Frame>& frames) {
-  io::KittiEvaluator evaluator;
+KittiReport report_of(const std::vector<Frame>& frames) {
+  KittiEvaluator evaluator;
   for (const Frame& frame : frames) evaluator.add_frame(frame.labels, frame.detections);
   return evaluator.report();
 }
@@ -32,7 +31,7 @@ io::KittiReport report_of(const std::vector<Frame>& frames) {
 /// The benchmark as its rules read, matching everything afresh at each threshold.
 class PlainKitti {
  public:
-  PlainKitti(const std::vector<Frame>& frames, std::string type, const io::KittiScore& score)
+  PlainKitti(const std::vector<Frame>& frames, std::string type, const KittiScore& score)
       : frames_(frames), type_(std::move(type)), metric_(score.metric), limit_(score.min_overlap) {
     for (const Frame& frame : frames) {
       auto& table = shares_.emplace_back(frame.labels.size(), frame.detections.size());
@@ -194,12 +193,12 @@ TEST_CASE("the KITTI evaluator equals a plain reading of the rules on crowded fr
       frame.detections.back().score = random.below(30) - 10;
     }
   }
-  for (const io::KittiClassReport& own : report_of(frames).classes) {
+  for (const KittiClassReport& own : report_of(frames).classes) {
     REQUIRE(own.scores.size() == 6);
-    for (const io::KittiScore& score : own.scores) {
+    for (const KittiScore& score : own.scores) {
       PlainKitti plain(frames, own.name, score);
       for (int level = 0; level < 3; ++level) {
-        CAPTURE(own.name, io::metric_name(score.metric), score.min_overlap, level);
+        CAPTURE(own.name, metric_name(score.metric), score.min_overlap, level);
         const Samples expected = plain.curve(level);
         const Samples& actual = score.curves[level].precision;
         CHECK(std::equal(actual.begin(), actual.end(), expected.begin(),
@@ -216,10 +215,10 @@ const std::string car = "Car 0 0 0 100 100 200 160 1.5 1.75 4 2 1.5 20 0";
 const std::string no_solid = " -1 -1 -1 -1000 -1000 -1000 -10";
 
 std::string metrics_of(const std::string& detections) {
-  const io::KittiReport report = report_of({{objects(car), objects(detections)}});
+  const KittiReport report = report_of({{objects(car), objects(detections)}});
   std::string names;
-  for (const io::KittiScore& score : report.classes[0].scores) {
-    if (score.is_official) names += io::metric_name(score.metric) + std::string(" ");
+  for (const KittiScore& score : report.classes[0].scores) {
+    if (score.is_official) names += metric_name(score.metric) + std::string(" ");
   }
   return names + "| " + report.notes.front();
 }
@@ -241,9 +240,9 @@ TEST_CASE("a KITTI metric that no detection supports is absent, with the reason"
 TEST_CASE("DontCare excuses a placeholder from above, but not as a solid") {
   const Frame frame{objects(car + "\nDontCare -1 -1 -10 0 0 9 9" + no_solid),
                     objects(car + " 1\nCar 0 0 0 500 100 600 160" + no_solid + " 2")};
-  const std::vector<io::KittiScore> scores = report_of({frame}).classes[0].scores;
+  const std::vector<KittiScore> scores = report_of({frame}).classes[0].scores;
   REQUIRE(scores.size() == 6);
-  for (const io::KittiScore& score : scores) {
+  for (const KittiScore& score : scores) {
     CHECK(score.curves[0].precision[0] == (score.metric == KittiMetric::bev ? 1 : 0.5));
   }
 }
@@ -252,7 +251,7 @@ TEST_CASE("a KITTI threshold at which nothing is judged gives 0, not NaN") {
   // By score the Van takes the small detection, but by overlap it takes the Car's.
   const Frame frame{objects("Van 0 0 0 100 100 200 141 1.5 1.75 4 2 1.5 20 0\n" + car),
                     objects(car + " 1\nCar 0 0 0 100 100 200 139 1.5 1.75 4 2 1.5 20 0 2")};
-  const io::KittiScore solid = report_of({frame}).classes[0].scores.back();
+  const KittiScore solid = report_of({frame}).classes[0].scores.back();
   CHECK(solid.curves[0].r11 == 0);
   CHECK(solid.curves[1].r11 > 0);
 }
@@ -261,13 +260,13 @@ TEST_CASE("viewing angles whose difference is not finite agree in nothing") {
   Frame frame{objects(car), objects(car + " 1")};
   frame.labels[0].alpha = 1.7e308;
   frame.detections[0].alpha = -1.7e308;
-  const io::KittiScore aos = report_of({frame}).classes[0].scores.at(1);
+  const KittiScore aos = report_of({frame}).classes[0].scores.at(1);
   REQUIRE(aos.metric == KittiMetric::aos);
   CHECK(aos.curves[0].r11 == 0);
 }
 
 TEST_CASE("a detection in memory needs a score") {
-  io::KittiEvaluator evaluator;
+  KittiEvaluator evaluator;
   CHECK(error_of([&] { evaluator.add_frame({}, objects(car)); }) ==
         "KittiEvaluator::add_frame: detection 0 has no score");
   CHECK(evaluator.report().frames == 0);

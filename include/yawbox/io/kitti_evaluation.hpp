@@ -15,15 +15,6 @@
 
 namespace yawbox::io {
 
-using yawbox::kitti_difficulties;
-using yawbox::KittiClassReport;
-using yawbox::KittiCurve;
-using yawbox::KittiEvaluator;
-using yawbox::KittiMetric;
-using yawbox::KittiReport;
-using yawbox::KittiScore;
-using yawbox::metric_name;
-
 struct KittiFolderOptions {
   /// The frames to score, such as "000008"; a repeated one counts once. The default is every
   /// label file.

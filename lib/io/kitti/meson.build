@@ -3,7 +3,6 @@ io_sources += files(
   'calibration.cpp',
   'conventions.cpp',
   'data_set.cpp',
-  'evaluation.cpp',
   'folder.cpp',
   'frame.cpp',
   'label_table.cpp',
