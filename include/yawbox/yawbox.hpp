@@ -13,6 +13,7 @@
 #include "yawbox/eigen/scan.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/kitti.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/nuscenes.hpp"
 #include "yawbox/scene_pairs.hpp"
 #include "yawbox/tracker.hpp"

@@ -3,6 +3,7 @@
 
 #include "fitting/boxes.hpp"
 #include "yawbox/box_filter.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -187,13 +188,9 @@ Completion<T> complete(const Observation<T>& seen, const CompletionOptions& opti
 }  // namespace
 }  // namespace fitting
 
-const char* source_name(Source source) { return source == Source::prior ? "prior" : "measured"; }
+const char* source_name(Source source) { return name_of(source); }
 
-const char* mismatch_name(Mismatch mismatch) {
-  constexpr const char* names[] = {"none",     "invalid", "too_large",
-                                   "too_tall", "too_low", "too_small"};
-  return names[std::clamp(static_cast<int>(mismatch), 0, static_cast<int>(Mismatch::too_small))];
-}
+const char* mismatch_name(Mismatch mismatch) { return name_of(mismatch); }
 
 Completion<float> complete_box(const Observation<float>& seen, const CompletionOptions& options) {
   return fitting::complete(seen, options);

@@ -7,6 +7,7 @@
 #include "fitting/clusters.hpp"
 #include "fitting/defaults.hpp"
 #include "fitting/hiding.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -242,10 +243,7 @@ template void fit_and_observe(const Arguments&, View<const double>, View<const s
 
 }  // namespace fitting
 
-const char* visibility_name(Visibility visibility) {
-  if (visibility == Visibility::l_shape) return "l_shape";
-  return visibility == Visibility::single_face ? "single_face" : "unknown";
-}
+const char* visibility_name(Visibility visibility) { return name_of(visibility); }
 
 const char* faces_name(Faces faces) {
   constexpr const char* names[4][4] = {

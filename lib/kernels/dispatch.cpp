@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "yawbox/error.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox {
 namespace {
@@ -38,19 +39,7 @@ bool is_available(Tier tier) {
 
 }  // namespace
 
-const char* tier_name(Tier tier) {
-  switch (tier) {
-    case Tier::scalar:
-      return "scalar";
-    case Tier::avx2:
-      return "avx2";
-    case Tier::avx512:
-      return "avx512";
-    case Tier::neon:
-      return "neon";
-  }
-  return "unknown";
-}
+const char* tier_name(Tier tier) { return name_of(tier); }
 
 std::vector<Tier> available_tiers() {
   std::vector<Tier> tiers;

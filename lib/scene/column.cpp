@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "scene/parts.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox {
 namespace {
@@ -22,10 +23,7 @@ int64_t checked_row_bytes(ValueType type, int64_t rows, int64_t width) {
 
 }  // namespace
 
-const char* type_name(ValueType type) {
-  constexpr const char* names[] = {"float32", "float64", "int32", "int64", "uint8"};
-  return names[static_cast<int>(type)];
-}
+const char* type_name(ValueType type) { return name_of(type); }
 
 Column::Column(ValueType type, int64_t rows, int64_t width)
     : type_(type),

@@ -1,4 +1,4 @@
-topic_tests += files('adapters_test.cpp', 'eigen_test.cpp', 'hostile_test.cpp', 'pinned_test.cpp')
+topic_tests += files('adapters_test.cpp', 'eigen_test.cpp', 'hostile_test.cpp', 'names_test.cpp', 'pinned_test.cpp')
 
 test(
   'refused_code',

@@ -168,12 +168,10 @@ Argument Command::values(const std::string& names, const std::string& hint,
 }
 
 Argument Command::word(const std::string& names, const std::vector<std::string>& words,
-                       const std::function<void(std::size_t)>& choose, const std::string& help) {
+                       const std::function<bool(const std::string&)>& choose,
+                       const std::string& help) {
   const auto take = [names, words, choose](const std::string& given) {
-    for (std::size_t index = 0; index < words.size(); ++index) {
-      if (io::equal_ignoring_case(given, words[index])) return choose(index);
-    }
-    reject(names, "one of " + CLI::detail::join(words, ", "), given);
+    if (!choose(given)) reject(names, "one of " + CLI::detail::join(words, ", "), given);
   };
   return value(names, CLI::detail::join(words, "|"), take, help);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -8,6 +9,8 @@
 #include <string>
 #include <utility>
 #include <vector>
+
+#include "yawbox/names.hpp"
 
 namespace CLI {
 class App;
@@ -90,13 +93,41 @@ class Command {
     std::vector<std::string> words;
     words.reserve(choices.size());
     for (const auto& entry : choices) words.push_back(entry.first);
-    const auto choose = [&target, choices](std::size_t index) { target = choices[index].second; };
+    const auto choose = [&target, choices](const std::string& given) {
+      for (const auto& [word, meaning] : choices) {
+        if (!equal_ignoring_case(given, word)) continue;
+        target = meaning;
+        return true;
+      }
+      return false;
+    };
+    return word(names, words, choose, help);
+  }
+  /// A value of one of the library's enumerations, by either of its names: one of `offered`, or by
+  /// default any. The target may be optional.
+  template <class E, class Target>
+  Argument named(const std::string& names, Target& target, const std::string& help,
+                 std::vector<E> offered = {}) {
+    if (offered.empty()) {
+      for (std::size_t k = 0; k < enum_names<E>.size(); ++k) offered.push_back(static_cast<E>(k));
+    }
+    std::vector<std::string> words;
+    for (const E each : offered) {
+      std::string& shown = words.emplace_back(short_name_of(each));
+      std::replace(shown.begin(), shown.end(), '_', '-');
+    }
+    const auto choose = [&target, offered](const std::string& given) {
+      const auto found = std::find(offered.begin(), offered.end(), find_named<E>(given));
+      if (found != offered.end()) target = *found;
+      return found != offered.end();
+    };
     return word(names, words, choose, help);
   }
 
  private:
+  /// `choose` says whether it knows the text. `words` are for --help and for messages.
   Argument word(const std::string& names, const std::vector<std::string>& words,
-                const std::function<void(std::size_t)>& choose, const std::string& help);
+                const std::function<bool(const std::string&)>& choose, const std::string& help);
 
   CLI::App* app_;
 };

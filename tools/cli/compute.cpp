@@ -55,8 +55,8 @@ void add_device_option(Command& command, ComputeOptions& options) {
 }
 
 void add_measure_option(Command& command, Measure& measure) {
-  command.choice<Measure>("--mode", measure, {{"bev", Measure::iou_bev}, {"3d", Measure::iou3d}},
-                          "Compare footprints or solids. Default: 3d");
+  command.named<Measure>("--mode", measure, "Compare footprints or solids. Default: 3d",
+                         {Measure::iou_bev, Measure::iou3d});
 }
 
 bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs) {

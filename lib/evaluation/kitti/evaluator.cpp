@@ -8,6 +8,7 @@
 #include "evaluation/kitti/rules.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/kitti.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::evaluation::kitti {
 namespace {
@@ -253,10 +254,7 @@ namespace yawbox {
 
 namespace kitti = evaluation::kitti;
 
-const char* metric_name(KittiMetric metric) {
-  constexpr std::array<const char*, 4> names = {"bbox", "aos", "bev", "3d"};
-  return names.at(static_cast<std::size_t>(metric));
-}
+const char* metric_name(KittiMetric metric) { return short_name_of(metric); }
 
 struct KittiEvaluator::State {
   std::vector<kitti::ClassEvaluator> classes{kitti::class_rules.begin(), kitti::class_rules.end()};

@@ -271,15 +271,7 @@ void add_fit(Command& program) {
                  "Leave out this much of each, with the road");
   command.integer("--min-points", "N", arguments.min_points, 1, max_count,
                   "Leave out smaller clusters. Default: 1");
-  command.choice<FitMethod>("--method", arguments.method,
-                            {{"l-shape", FitMethod::l_shape},
-                             {"closeness", FitMethod::closeness},
-                             {"variance", FitMethod::variance},
-                             {"area", FitMethod::area},
-                             {"min-area", FitMethod::min_area},
-                             {"axis-aligned", FitMethod::axis_aligned},
-                             {"heading", FitMethod::given_heading}},
-                            "Default: l-shape");
+  command.named<FitMethod>("--method", arguments.method, "Default: l-shape");
   command.number("--heading", "YAW", arguments.heading,
                  "For --method heading, --window and --prior");
   command.number("--window", "ANGLE", arguments.window, "Keep a side within this of the heading");

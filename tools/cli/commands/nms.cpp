@@ -140,12 +140,8 @@ void add_nms(Command& program) {
       .number("-t,--threshold", "T", arguments.threshold,
               "An IoU from 0 to 1, or for circle a radius in metres")
       .required();
-  command.choice<NmsMode>("--mode", arguments.mode,
-                          {{"3d", NmsMode::iou3d},
-                           {"bev", NmsMode::bev},
-                           {"aabb", NmsMode::aabb},
-                           {"circle", NmsMode::circle}},
-                          "Compare solids, footprints, bounds or centres. Default: 3d");
+  command.named<NmsMode>("--mode", arguments.mode,
+                         "Compare solids, footprints, bounds or centres. Default: 3d");
   command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");

@@ -99,19 +99,14 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
   command.text("--encoding", "NAME", options.encoding,
                "Of text files, such as CP1252 or UTF-16. Default: UTF-8");
   if (reads != Reads::points) {
-    command.choice<std::optional<io::AngleUnit>>(
-        "--angles", options.angles,
-        {{"degrees", io::AngleUnit::degrees}, {"radians", io::AngleUnit::radians}},
-        "The unit of the boxes' yaw. Default: radians");
+    command.named<io::AngleUnit>("--angles", options.angles,
+                                 "The unit of the boxes' yaw. Default: radians");
     if (reads != Reads::camera_labels) {
       command.text("--calib", "PATH", options.calibration,
                    "For KITTI labels: a calibration file, or a folder of them");
     }
-    command.choice<std::optional<io::KittiAxes>>("--axes", options.axes,
-                                                 {{"camera", io::KittiAxes::camera},
-                                                  {"lidar", io::KittiAxes::lidar},
-                                                  {"lidar-bottom", io::KittiAxes::lidar_bottom}},
-                                                 "The frame of KITTI labels. Default: camera");
+    command.named<io::KittiAxes>("--axes", options.axes,
+                                 "The frame of KITTI labels. Default: camera");
   }
   if (reads == Reads::points || reads == Reads::both) {
     constexpr int widest = 1024;  // far more than any sensor writes, so a greater number is a slip
