@@ -17,6 +17,11 @@ YAWBOX_BOTH(YAWBOX_OPTIONS, Targets,
             "The boxes to find. `ignore_mask` marks those that need not be found, and on which a "
             "prediction is no false alarm.",
             boxes, labels, batch, ignore_mask);
+/// What torch-pointcloud's detections carry, and matching has no use for.
+template <class T>
+inline constexpr const char* unused_keys<Predictions<T>> = "class_probs velocity";
+template <class T>
+inline constexpr const char* unused_keys<Targets<T>> = "class_probs scores velocity";
 YAWBOX_OPTIONS(MatchOptions, "", measure, max_distance, progress);
 YAWBOX_OPTIONS(AveragePrecisionOptions, "", iou_threshold, average, num_classes, class_names,
                interpolation);

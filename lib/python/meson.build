@@ -16,39 +16,37 @@ module_flags = [
   '-isystem' + find_headers.stdout().split('\n')[1],
   '-fno-strict-aliasing',
 ]
+# The bindings only pass arguments on, so more optimisation would only slow the build.
+module_options = get_option('optimization') == '0' ? [] : ['optimization=1']
 nanobind = static_library(
   'nanobind',
   nanobind_folder / 'src/nb_combined.cpp',
   cpp_args: [module_flags, '-DNDEBUG', '-w'],
   dependencies: python_headers,
   gnu_symbol_visibility: 'hidden',
-  override_options: ['optimization=1'],
+  override_options: module_options,
   pic: true,
 )
 
-# The bindings only pass arguments on, so more optimisation would only slow the build.
 core_module = python.extension_module(
   '_core',
   files(
     'binding/arrays.cpp',
     'binding/call.cpp',
-    'binding/classes.cpp',
     'benchmarks.cpp',
     'boxes.cpp',
     'detection.cpp',
     'evaluation.cpp',
     'files.cpp',
-    'heads.cpp',
     'module.cpp',
     'objects.cpp',
     'scenes.cpp',
-    'tracking.cpp',
   ),
   cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
   link_args: '-Wl,--exclude-libs=ALL',
   link_with: nanobind,
   dependencies: [yawbox_io_dep, python_headers],
-  override_options: ['optimization=1'],
+  override_options: module_options,
   install: true,
   subdir: 'yawbox',
 )

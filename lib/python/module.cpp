@@ -35,9 +35,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_workspace();
   bind_boxes();
   bind_detection();
-  bind_heads();
   bind_objects();
-  bind_tracking();
   bind_scenes();
   bind_evaluation();
   bind_benchmarks();

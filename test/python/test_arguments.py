@@ -11,8 +11,10 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from types import MappingProxyType
 
 import numpy as np
+import pandas as pd
 import pytest
 import yawbox
 
@@ -78,6 +80,45 @@ def test_other_inputs_are_converted(cars):
     assert yawbox.boxes_iou3d(np.broadcast_to(BOX, (3, 7)), BOX).tolist() == [1, 1, 1]
 
 
+TAKES_ONE_BOX = {
+    "complete_box": lambda box: yawbox.complete_box(box).completed,
+    "BoxFilter.update": lambda box: yawbox.BoxFilter().update(0, box).box,
+    "Tracker.update": lambda box: yawbox.Tracker(min_confidence=0).update([box], 0).box,
+    "align_heading": lambda box: yawbox.align_heading(box, 3),
+    "axis_aligned_bounds": yawbox.axis_aligned_bounds,
+    "distances_to_box": lambda box: yawbox.distances_to_box([BOX], box),
+    "observe_box": lambda box: yawbox.observe_box([[9, 5, -1]], box).box,
+    "points_in_boxes": lambda box: yawbox.points_in_boxes([[9, 5, -1], [0, 0, 0]], box),
+    "robot": lambda box: yawbox.cluster_points([[9, 5, -1], [3, 0, 0]], robot=box, min_points=1),
+}
+
+
+@pytest.mark.parametrize("name", TAKES_ONE_BOX)
+def test_a_pandas_row_is_a_box(name):
+    box, columns = [10, 5, -1, 4, 2, 1.5, 0.25], ["x", "y", "z", "dx", "dy", "dz", "yaw"]
+    table = pd.DataFrame([box], columns=columns)
+    expected = TAKES_ONE_BOX[name](box)
+    assert expected.size > 0
+    for row in (table.iloc[0], table.assign(label="Car").iloc[0][columns]):
+        assert np.array_equal(TAKES_ONE_BOX[name](row), expected)
+
+
+def test_any_mapping_serves_as_a_record():
+    seen = yawbox.observe_box([[2, 0, 0]], BOX)
+    assert yawbox.complete_box(MappingProxyType(dict(seen))) == yawbox.complete_box(seen)
+    for model in (yawbox.presets.mmdet3d_second_kitti(), yawbox.presets.autoware_centerpoint()):
+        assert yawbox.class_names(map(dict, model)) == yawbox.class_names(model) != []
+    with pytest.raises(ValueError, match="AnchorHead.*'clases'"):
+        yawbox.class_names({"rotations": [0], "clases": []})
+
+
+def test_an_enumeration_takes_the_commands_spelling_too(cars):
+    boxes = cars(9)
+    assert np.array_equal(yawbox.measure_boxes(boxes, BOX, "3d"), yawbox.boxes_iou3d(boxes, BOX))
+    fits = [yawbox.fit_box(boxes[:, :3], method=name) for name in ("min-area", "min_area")]
+    assert np.array_equal(*fits)
+
+
 def test_one_float64_argument_makes_the_call_float64(cars):
     boxes = cars(1).repeat(2, axis=0)
     assert yawbox.boxes_iou_bev(boxes, boxes.astype(np.float64)).dtype == np.float64
@@ -127,6 +168,7 @@ MISUSES = {
     "must have at least 7 columns, but is 1 x 6": lambda: yawbox.box_corners([BOX[:6]]),
     "boxes: must be an array of numbers": lambda: yawbox.box_corners(None),
     "boxes: must hold real numbers": lambda: yawbox.box_corners(np.zeros(7, complex)),
+    "but has the dtype object": lambda: yawbox.box_corners(pd.Series([*BOX, "Car"])),
     "boxes: has masked values": lambda: yawbox.box_corners(np.ma.masked_equal(BOX, 4)),
     "boxes_b: must have the shape (N, C)": lambda: yawbox.boxes_iou3d(BOX, np.zeros((2, 3, 7))),
     "but has (21,)": lambda: yawbox.boxes_iou3d(BOX, BOX * 3),

@@ -187,7 +187,7 @@ template <class E>
 struct ConvertVector<E, std::enable_if_t<std::is_enum_v<E>>> : ConvertList<E> {
   static nb::object to(const std::vector<E>& values) {
     std::vector<std::string_view> texts(values.size());
-    std::transform(values.begin(), values.end(), texts.begin(), Convert<E>::name_of);
+    std::transform(values.begin(), values.end(), texts.begin(), name_of<E>);
     return text_array(texts);
   }
   static std::string annotation(Flow flow) {

@@ -1,10 +1,13 @@
+// What the templates of the bindings share: calling, errors, and describing the module.
+
 #include "binding/call.hpp"
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 
-#include "binding/convert.hpp"
+#include "binding/classes.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 
 namespace yawbox::python {
@@ -25,25 +28,40 @@ nb::handle support_module;
   throw nb::python_error();
 }
 
+/// For a message, which must be printable whatever bytes a file has.
+nb::object text_of(std::string_view text) {
+  const auto size = static_cast<Py_ssize_t>(text.size());
+  return checked(PyUnicode_DecodeUTF8(text.data(), size, "replace"));
+}
+
+std::string as_keyword(std::string_view option, std::string_view value) {
+  return nb::str(support("as_keyword")(text_of(option), text_of(value))).c_str();
+}
+
+nb::object python_error_of(const Error& error) {
+  const std::string message = error.message(as_keyword);
+  if (error.kind() != ErrorKind::system) return nb::handle(PyExc_ValueError)(text_of(message));
+  // Python chooses the subclass by the code, and prints the path itself.
+  const std::string problem = message.substr(error.path().size() + std::strlen(": "));
+  return nb::handle(PyExc_OSError)(error.code(), text_of(problem), to_python(Path{error.path()}));
+}
+
 nb::object try_form(const Definition& definition, const Form& form, const nb::args& arguments) {
   Call call(&form == &definition.first && definition.second.function != nullptr);
-  const auto fail = [&](const char* message) {
-    const nb::bytes cause(message, std::strlen(message));
-    if (call.argument < 0) raise(support("library_error")(cause));
-    std::string path;
-    for (const std::string& field : call.fields) path += field;
-    raise(support("argument_error")(definition.signature, call.argument, path.c_str(), cause));
+  const auto argument_error = [&](nb::handle cause) {
+    const std::string path = detail::join(call.fields, "");
+    return support("argument_error")(definition.signature, call.argument, path.c_str(), cause);
   };
   try {
     return form.invoke(form.function, PySequence_Fast_ITEMS(arguments.ptr()), call);
   } catch (const nb::python_error& error) {
     const bool is_bad_value = error.matches(PyExc_ValueError) || error.matches(PyExc_TypeError) ||
                               error.matches(PyExc_OverflowError);
-    if (call.argument >= 0 && is_bad_value) fail(nb::str(error.value()).c_str());
+    if (call.argument >= 0 && is_bad_value) raise(argument_error(error.value()));
     throw;
   } catch (const Error& error) {
-    fail(error.what());
-    throw;
+    const nb::object cause = python_error_of(error);
+    raise(call.argument < 0 ? cause : argument_error(cause));
   }
 }
 
@@ -122,17 +140,52 @@ std::vector<std::string> annotate(std::initializer_list<Annotation> parameters, 
   return all;
 }
 
-// A spelling has "value = yawbox::Measure::iou3d", or else "value = (yawbox::Measure)15".
-std::vector<std::string> enumerator_names(std::initializer_list<std::string_view> spellings) {
-  constexpr std::string_view lead = "value = ";
-  std::vector<std::string> names;
-  for (std::string_view text : spellings) {
-    text.remove_prefix(text.find(lead) + lead.size());
-    text = text.substr(0, text.find_first_of(";]"));
-    if (text.find("::") == std::string_view::npos || text.front() == '(') break;
-    names.emplace_back(text.substr(text.rfind(':') + 1));
+std::string list_names(std::initializer_list<EnumName> names, bool with_short) {
+  std::vector<std::string_view> all;
+  for (const EnumName& name : names) {
+    all.emplace_back(name.full);
+    if (with_short && all.back() != name.brief) all.emplace_back(name.brief);
   }
-  return names;
+  return '\'' + detail::join(all, "', '") + '\'';
+}
+
+std::string class_name(std::string_view type) {
+  type = type.substr(0, type.find('<'));
+  return std::string(type.substr(type.rfind(':') + 1));
+}
+
+std::string field_path(const RecordInfo& info, std::size_t index) {
+  std::string_view names = info.fields;
+  for (; index > 0; --index) names.remove_prefix(names.find(' ') + 1);
+  return '.' + std::string(names.substr(0, names.find(',')));
+}
+
+bool is_record(nb::handle value) {
+  return PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(support("Record").ptr()));
+}
+
+nb::object values_of(const RecordInfo& info, nb::handle value, std::size_t count,
+                     const char* unused) {
+  if (PyTuple_CheckExact(value.ptr()) && nb::len(value) == count) return nb::borrow(value);
+  nb::object values = support("values_of")(class_name(info.type).c_str(), value, unused);
+  if (!PyTuple_CheckExact(values.ptr()) || nb::len(values) != count)
+    throw Error("has other fields");
+  return values;
+}
+
+std::string describe_record(const RecordInfo& info, const std::vector<Annotation>& fields,
+                            nb::handle defaults, Flow flow) {
+  nb::list annotations;
+  for (const Annotation field : fields) {
+    annotations.append(nb::make_tuple(field(Flow::in).c_str(), field(Flow::out).c_str()));
+  }
+  const std::string name = class_name(info.type);
+  described_classes()[name.c_str()] = nb::make_tuple(info.doc, info.fields, annotations, defaults);
+  return flow == Flow::in ? name + " | Fields" : name;
+}
+
+nb::object make_record(const RecordInfo& info, const nb::tuple& values) {
+  return support("make_record")(class_name(info.type).c_str(), values);
 }
 
 nb::dict described_classes() {

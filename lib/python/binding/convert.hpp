@@ -6,7 +6,6 @@
 //     static nb::object to(T value);
 //     static std::string annotation(Flow flow);
 
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <functional>
@@ -23,6 +22,7 @@
 
 #include "binding/call.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::python {
 
@@ -44,6 +44,11 @@ nb::object to_python(T value) {
 inline nb::object checked(PyObject* result) {
   if (result == nullptr) throw nb::python_error();
   return nb::steal(result);
+}
+
+/// Whether it is a `collections.abc.Mapping`. A pandas row has keys, but is none.
+inline bool is_mapping(nb::handle value) {
+  return PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_MAPPING) != 0;
 }
 
 /// Reads a part of an argument. If that throws, the call remembers where.
@@ -123,45 +128,23 @@ struct Convert<Path> {
   static std::string annotation(Flow) { return "str | os.PathLike[str]"; }
 };
 
-/// The name in each of the compiler's spellings, up to the first that has none.
-std::vector<std::string> enumerator_names(std::initializer_list<std::string_view> spellings);
+/// "'a', 'b'": the enumerators, and if asked their short names too.
+std::string list_names(std::initializer_list<EnumName> names, bool with_short);
 
-/// An enumeration is a string: the name of its value, as the compiler spells it.
+/// An enumeration is a string.
 template <class E>
 struct Convert<E, std::enable_if_t<std::is_enum_v<E>>> {
   static bool recognises(nb::handle value) {
-    return std::count(names().begin(), names().end(), nb::str(value).c_str()) > 0;
+    return find_named<E>(nb::str(value).c_str()).has_value();
   }
   static E from(nb::handle value, Call& call) {
-    const std::string name = Convert<std::string>::from(value, call);
-    for (std::size_t index = 0; index < names().size(); ++index) {
-      if (names()[index] == name) return static_cast<E>(index);
-    }
-    throw Error("must be one of " + listed() + ", but is " + nb::repr(value).c_str());
+    if (const auto found = find_named<E>(Convert<std::string>::from(value, call))) return *found;
+    throw Error("must be one of " + list_names(enum_names<E>, false) + ", but is " +
+                nb::repr(value).c_str());
   }
-  static std::string_view name_of(E value) { return names().at(static_cast<std::size_t>(value)); }
   static nb::object to(E value) { return Convert<std::string>::to(name_of(value)); }
-  static std::string annotation(Flow) { return "Literal[" + listed() + "]"; }
-
- private:
-  static constexpr int max_values = 16;
-
-  template <E value>
-  static const char* spelling() {
-    return __PRETTY_FUNCTION__;
-  }
-  template <int... index>
-  static std::vector<std::string> names_of(std::integer_sequence<int, index...>) {
-    return enumerator_names({spelling<static_cast<E>(index)>()...});
-  }
-  static const std::vector<std::string>& names() {
-    static const auto all = names_of(std::make_integer_sequence<int, max_values>());
-    return all;
-  }
-  static std::string listed() {
-    std::string text;
-    for (const std::string& name : names()) text += (text.empty() ? "'" : ", '") + name + "'";
-    return text;
+  static std::string annotation(Flow flow) {
+    return "Literal[" + list_names(enum_names<E>, flow == Flow::in) + "]";
   }
 };
 
@@ -209,7 +192,7 @@ struct Convert<std::vector<T>> : ConvertVector<T> {};
 
 template <class Key, class T>
 struct Convert<std::map<Key, T>> {
-  static bool recognises(nb::handle value) { return nb::hasattr(value, "keys"); }
+  static bool recognises(nb::handle value) { return is_mapping(value); }
   static std::map<Key, T> from(nb::handle value, Call& call) {
     std::map<Key, T> map;
     for (const auto [key, item] : nb::borrow<nb::dict>(support("as_dict")(value))) {

@@ -14,7 +14,6 @@
 
 #include "binding/arrays.hpp"
 #include "binding/classes.hpp"
-#include "binding/columns.hpp"
 #include "yawbox/eigen/arrays.hpp"
 
 namespace yawbox::python {
@@ -125,9 +124,7 @@ void def(const char* signature, const char* doc, const Lambda& lambda) {
 
 void bind_boxes();
 void bind_detection();
-void bind_heads();
 void bind_objects();
-void bind_tracking();
 void bind_scenes();
 void bind_evaluation();
 void bind_benchmarks();

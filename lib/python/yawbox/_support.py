@@ -1,7 +1,6 @@
 """What the compiled module and the generated one share: conversions, errors and base classes."""
 
 import dataclasses
-import errno
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Protocol, TypeAlias
@@ -24,9 +23,6 @@ Fields: TypeAlias = Mapping[str, Any] | Sequence[Any]
 
 # The generated classes, by name.
 classes: dict[str, Any] = {}
-
-# What torch-pointcloud's detections carry, and matching has no use for.
-UNUSED_DETECTION_KEYS = {"class_probs", "scores", "velocity"}
 
 
 class Record:
@@ -107,19 +103,27 @@ def make_native(name: str, capsule: object) -> Native:
     return instance
 
 
-def values_of(name: str, value: object) -> tuple[object, ...]:
+def values_of(name: str, value: object, unused: str) -> tuple[object, ...]:
     cls = classes[name]
     names = field_names(cls)
-    if name in ("Predictions", "Targets") and isinstance(value, Record | Mapping):
-        unused = UNUSED_DETECTION_KEYS.difference(names)
-        value = {key: value[key] for key in value.keys() if key not in unused}
-    if isinstance(value, Mapping):
+    if not isinstance(value, cls):
+        if isinstance(value, list | tuple | np.ndarray) and len(value) == len(names):
+            return tuple(value)
+        if unused and isinstance(value, Record | Mapping):
+            skipped = unused.split()
+            value = {key: item for key, item in value.items() if key not in skipped}
+        if not isinstance(value, Mapping):
+            refuse(value, f"a yawbox.{name}, or a dict of its fields ({', '.join(names)})")
         value = cls(**value)
-    elif isinstance(value, list | tuple | np.ndarray) and len(value) == len(names):
-        return tuple(value)
-    elif not isinstance(value, cls):
-        refuse(value, f"a yawbox.{name}, or a dict of its fields ({', '.join(names)})")
     return tuple([getattr(value, field) for field in names])
+
+
+def holds_rather(values: list[object], name: str, other: str) -> bool:
+    """Whether a list is of the first class. A dict must show that by a field that it alone has."""
+    if not values or not isinstance(values[0], Mapping):
+        return bool(values) and isinstance(values[0], classes[name])
+    own, others = classes[name].__dataclass_fields__, classes[other].__dataclass_fields__
+    return any(key in own and key not in others for key in values[0])
 
 
 def refuse(value: object, expected: str) -> NoReturn:
@@ -155,11 +159,6 @@ def as_list(value: object) -> list[object]:
     return list(value)
 
 
-def is_of_anchors(heads: list[Any]) -> bool:
-    """Whether a model's heads, or their tensors, are those of anchor heads."""
-    return any("grid" in head or "residuals" in head for head in heads)
-
-
 def as_texts(value: object) -> list[str]:
     return [str(item) for item in as_list(value)]
 
@@ -185,6 +184,9 @@ def as_array(value: Any) -> npt.NDArray[Any]:  # noqa: ANN401
     except (BufferError, RuntimeError) as error:  # as for a tensor that requires a gradient
         raise ValueError(f"cannot be read: {error}") from error
     if array.dtype.kind not in "biuf":
+        # The numbers of a pandas row are objects if its table has a column of text.
+        if array.dtype == object and (numbers := np.array(array.tolist())).dtype.kind in "biuf":
+            return numbers
         if array.ndim == 0:
             refuse(value, "an array of numbers")
         raise ValueError(f"must hold real numbers, but has the dtype {array.dtype}")
@@ -268,23 +270,25 @@ class Signature:
         return [word.partition("=")[0] for word in words if word != "*"]
 
 
-def argument_error(text: str, index: int, path: str, cause: bytes) -> ValueError:
+def argument_error(text: str, index: int, path: str, cause: Exception) -> ValueError:
     signature = Signature.parse(text)
     parameter = [*signature.parameters, "workspace"][index]
     if parameter.startswith("**") or (parameter == "self" and path):
         parameter, path = "", path[1:]
     name = signature.owner if signature.name.startswith("__") else signature.name.lstrip("_")
-    return ValueError(f"{name}: {parameter}{path}: {cause.decode(errors='replace')}")
+    return ValueError(f"{name}: {parameter}{path}: {cause}")
 
 
-def library_error(cause: bytes) -> Exception:
-    """A file's failure reads "PATH: cannot ACTION: REASON", or "PATH: is missing"."""
-    message = cause.decode(errors="replace")
-    failure, _, reason = message.rpartition(": ")
-    if reason.startswith("is missing") and os.sep in failure:
-        return OSError(errno.ENOENT, message)
-    if ": cannot " in failure:
-        for code in errno.errorcode:
-            if reason == os.strerror(code):
-                return OSError(code, message)
-    return ValueError(message)
+def as_keyword(option: str, value: str) -> str:
+    """An option that a message mentions, as an argument in Python."""
+    if option == "columns" and value:
+        columns: dict[str, str | list[str]] = {}
+        for choice in value.split(","):
+            ours, _, theirs = choice.partition("=")
+            sources = theirs.split("+") if theirs else []
+            columns[ours] = theirs if len(sources) == 1 else sources
+        return f"columns={columns}"
+    if not value:
+        return f"`{option}`"
+    is_number = value.replace(".", "", 1).isdecimal()
+    return f"{option}={value if is_number else repr(value)}"
