@@ -7,8 +7,8 @@ if cpp.get_id() == 'clang' and get_option('b_sanitize').contains('undefined')
 endif
 coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
-io_sources = files('evaluation.cpp')
-foreach family : ['benchmarks', 'boxes', 'columns', 'files', 'kitti', 'points', 'poses', 'records', 'text']
+io_sources = files('annotations.cpp', 'evaluation.cpp', 'json.cpp', 'nuscenes.cpp', 'waymo.cpp')
+foreach family : ['boxes', 'columns', 'files', 'kitti', 'points', 'poses', 'records', 'text']
   subdir(family)
 endforeach
 

@@ -123,7 +123,9 @@ TEST_CASE_METHOD(Waymo, "eval waymo names what is wrong with its files") {
   check_bytes(whole + std::string(4, 0), "byte 170, object 2: a field has the number 0");
   check_bytes(bytes_field(1, std::string(70'000, 8)), "byte 0, object 0: is longer than the limit");
   check_bytes("", "has no objects");
-  CHECK(!io::holds_waymo_objects("\nx,y,z,dx,dy,dz,yaw\n" + std::string(200, '1')));
+  // A blank line and a letter start a table, as well as an object of 120 bytes.
+  write("table.csv", "\nx,y,z,dx,dy,dz,yaw\n0,0,0,4,2,1,0." + std::string(200, '1'));
+  CHECK(run("yawbox iou table.csv table.csv").status == 0);
 }
 
 TEST_CASE_METHOD(Waymo, "a Waymo file serves as a box table") {
@@ -256,7 +258,9 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes names the file and the place of a faul
   check_results(R"("size": [)", R"("size": [-)", place + "size has a negative side");
   check_results("detection_score", "score", place + "detection_score is missing");
   check_results(R"("sample_token": ")", R"("sample_token": "0)", "listed under another sample");
-  check_results(R"("size")", R"("deep": )" + std::string(100'000, '['), "longer than the limit");
+  check_results(R"("size")", '"' + std::string(100'000, 'a') + '"', "longer than the limit");
+  check_results(R"("size")", R"("deep": )" + std::string(100'000, '['), "more than 1000 levels");
+  check_results(R"("size")", R"("size": [1, 1, 1], "size": 2, "old")", "size must be a list");
   check_results(R"("meta")", R"("deep": )" + std::string(100'000, '['), "more than 32 levels");
   check_results(R"("meta")", R"("mesa")", "has no \"meta\"");
   check_results(first, "other",
@@ -289,7 +293,7 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes names the file and the place of a faul
 
 TEST_CASE("without RapidJSON, the readers of nuScenes say so") {
   CHECK_THAT(error_of([] { io::parse_nuscenes_boxes("{\"results\": {}}", "a.json"); }),
-             has_text("built without RapidJSON"));
+             has_text("needs a build of yawbox with RapidJSON"));
 }
 
 #endif

@@ -44,18 +44,9 @@ YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
                                                  const NuScenesSplit& split,
                                                  const ProgressCallback& progress = {});
 
-// As box tables. The frame is the sample's token, and `vx`, `vy` and `attribute` are further
-// columns. None of the benchmark's filters or limits applies.
-
-/// Whether a file's text starts as a JSON object does.
-YAWBOX_API bool holds_nuscenes_results(std::string_view text);
-/// `name` stands for the text in messages.
+/// A result file as a box table. The frame is the sample's token, and `vx`, `vy` and `attribute`
+/// are further columns. None of the benchmark's filters or limits applies. `name` stands for the
+/// text in messages.
 YAWBOX_API BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name);
-
-/// Whether a folder has sample_annotation.json.
-YAWBOX_API bool holds_nuscenes_tables(const std::string& folder);
-/// The annotations of the ten classes: those of a split, or by default all.
-YAWBOX_API BoxTable read_nuscenes_boxes(const std::string& folder, const std::string& split = {},
-                                        const ProgressCallback& progress = {});
 
 }  // namespace yawbox::io

@@ -105,13 +105,6 @@ void add_frames(BoxFile& file) {
   columns.push_back(std::move(frames));
 }
 
-/// nuScenes results start with either of their two keys.
-bool is_submission(std::string_view text) {
-  const std::string_view key = text.substr(std::min(text.find('"'), text.size()));
-  return holds_nuscenes_results(text) &&
-         (starts_with(key, "\"meta\"") || starts_with(key, "\"results\""));
-}
-
 BoxFile read_one(const std::string& path, Reading& reading, const ProgressCallback& progress) {
   std::string bytes = read_file(path);
   if (holds_waymo_objects(bytes) || has_extension(path, ".bin"))
@@ -119,7 +112,7 @@ BoxFile read_one(const std::string& path, Reading& reading, const ProgressCallba
   refuse_foreign_format(bytes, path);
   const std::string text = reading.decode(std::move(bytes), path);
   const Kind kind = kind_of(text, path, reading);
-  if (kind == Kind::json && is_submission(text)) return {parse_nuscenes_boxes(text, path)};
+  if (kind == Kind::json && holds_nuscenes_results(text)) return {parse_nuscenes_boxes(text, path)};
   BoxFile file;
   // A frame without objects has an empty file, but an empty table is an export that failed.
   if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
@@ -136,7 +129,7 @@ BoxFile read_one(const std::string& path, Reading& reading, const ProgressCallba
 }
 
 BoxFile read_folder(const std::string& path, Reading& reading, const ProgressCallback& progress) {
-  if (holds_nuscenes_tables(path)) return {read_nuscenes_boxes(path, {}, progress)};
+  if (holds_nuscenes_tables(path)) return {read_nuscenes_boxes(path, progress)};
   return read_box_folder(path, require_label_files(path), reading, progress);
 }
 

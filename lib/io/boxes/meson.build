@@ -3,5 +3,4 @@ io_sources += files(
   'box_rows.cpp',
   'box_table.cpp',
   'headings.cpp',
-  'tool_json.cpp',
 )

@@ -38,6 +38,15 @@ class BoxSource {
 std::unique_ptr<BoxSource> kitti_source(Reading& reading);
 std::unique_ptr<BoxSource> json_source(Reading& reading);
 
+/// Whether a JSON text starts with either of the two keys of a nuScenes result file.
+bool holds_nuscenes_results(std::string_view text);
+/// Whether a folder has sample_annotation.json.
+bool holds_nuscenes_tables(const std::string& folder);
+/// All annotations of the ten classes, with the columns of `parse_nuscenes_boxes`.
+BoxTable read_nuscenes_boxes(const std::string& folder, const ProgressCallback& progress);
+/// Whether a file's bytes start with a whole object that has a box.
+bool holds_waymo_objects(std::string_view bytes);
+
 /// Finds `uncalibrated` from the table's `axes_column`, and applies any calibration.
 void restore_axes(BoxFile& file, const std::string& path, Reading& reading);
 

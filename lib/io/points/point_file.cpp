@@ -3,6 +3,7 @@
 #include <cstring>
 #include <utility>
 
+#include "io/boxes/sources.hpp"
 #include "io/columns/groups.hpp"
 #include "io/columns/named_table.hpp"
 #include "io/files/formats.hpp"
@@ -11,7 +12,6 @@
 #include "yawbox/io/pcd.hpp"
 #include "yawbox/io/scene_scan.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/io/waymo.hpp"
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scans are copied as they lie in memory");
 
@@ -35,7 +35,7 @@ Scan parse_scan(std::string_view bytes, const std::string& path, std::optional<i
   const int width = stated.value_or(usual_scan_width(path));
   if (width < 3)
     throw Error("read_scan: width must be at least 3, but is " + std::to_string(width));
-  if (!stated && holds_waymo_objects(bytes))
+  if (!stated && detail::holds_waymo_objects(bytes))
     throw Error(path + ": holds Waymo's boxes, not a scan");
   if (!stated) detail::check_scan_layout(bytes, width, path);
   const std::size_t point_bytes = width * sizeof(float);

@@ -6,8 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "io/benchmarks/protobuf.hpp"
-#include "io/benchmarks/window.hpp"
+#include "io/boxes/sources.hpp"
+#include "io/window.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/io/text.hpp"
@@ -15,11 +16,103 @@
 namespace yawbox::io {
 namespace {
 
-using detail::key_of;
-using detail::Message;
 using detail::Window;
-using detail::Wire;
-using detail::WireFault;
+using yawbox::detail::concat;
+
+// The wire format of protocol buffers.
+
+enum class Wire { varint, fixed64, bytes, group_start, group_end, fixed32 };
+
+/// What precedes a field's value.
+constexpr std::uint32_t key_of(std::uint32_t number, Wire wire) {
+  return number * 8 + static_cast<std::uint32_t>(wire);
+}
+
+/// Thrown for bytes that are no message. The caller knows the file.
+struct WireFault {
+  const char* problem;
+};
+
+/// Takes the fields of a message one by one: a key, and then the value that it announces.
+class Message {
+ public:
+  static constexpr const char* too_short = "a field runs past the end of its message";
+
+  explicit Message(std::string_view bytes) : rest_(bytes) {}
+
+  /// The bytes not yet taken.
+  std::size_t size() const { return rest_.size(); }
+
+  std::uint32_t key() {
+    const auto value = static_cast<std::uint32_t>(varint());
+    if (value / 8 == 0) throw WireFault{"a field has the number 0"};
+    return value;
+  }
+
+  std::uint64_t varint() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const auto byte = static_cast<unsigned char>(take(1).front());
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    throw WireFault{"a number has more than ten bytes"};
+  }
+  std::int32_t int32() { return static_cast<std::int32_t>(varint()); }
+
+  template <class T>
+  T fixed() {
+    static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+    return yawbox::detail::read<T>(take(sizeof(T)).data());
+  }
+
+  std::string_view bytes() { return take(varint()); }
+
+  /// Takes the value of a field that is not wanted.
+  void skip(std::uint32_t field_key) {
+    std::vector<std::uint32_t> groups;
+    for (;; field_key = key()) {
+      switch (static_cast<Wire>(field_key % 8)) {
+        case Wire::varint:
+          varint();
+          break;
+        case Wire::fixed64:
+          take(8);
+          break;
+        case Wire::bytes:
+          bytes();
+          break;
+        case Wire::fixed32:
+          take(4);
+          break;
+        case Wire::group_start:
+          groups.push_back(field_key / 8);
+          break;
+        case Wire::group_end:
+          if (groups.empty() || groups.back() != field_key / 8) {
+            throw WireFault{"a group ends that has not begun"};
+          }
+          groups.pop_back();
+          break;
+        default:
+          throw WireFault{"a field has an unknown wire type"};
+      }
+      if (groups.empty()) return;
+    }
+  }
+
+ private:
+  std::string_view take(std::uint64_t count) {
+    if (count > rest_.size()) throw WireFault{too_short};
+    const std::string_view taken(rest_.data(), count);
+    rest_.remove_prefix(count);
+    return taken;
+  }
+
+  std::string_view rest_;
+};
+
+// Waymo's messages.
 
 constexpr std::uint32_t object_key = key_of(1, Wire::bytes);
 
@@ -131,8 +224,8 @@ class ObjectReader {
   }
 
   [[noreturn]] void fail(const std::string& problem) const {
-    throw Error(window_.name() + ": byte " + std::to_string(window_.offset()) + ", object " +
-                std::to_string(count_) + ": " + problem);
+    throw Error::bad_file(window_.name(),
+                          concat("byte ", window_.offset(), ", object ", count_, ": ", problem));
   }
 
   std::int64_t total_bytes() const { return window_.total(); }
@@ -152,10 +245,7 @@ class ObjectReader {
     } catch (const WireFault& fault) {
       const std::string foreign = count_ == 0 ? "; is this a file of Waymo objects?" : "";
       if (is_whole || fault.problem != Message::too_short) fail(fault.problem + foreign);
-      if (window_.size() > Window::record_bytes) {
-        fail("is longer than the limit of " + std::to_string(Window::record_bytes >> 10) + " KiB" +
-             foreign);
-      }
+      if (window_.size() > Window::record_bytes) fail(Window::too_long + foreign);
       fail("the file ends too soon" + (count_ == 0 ? foreign : "; was it cut off?"));
     }
   }
@@ -221,7 +311,7 @@ std::string waymo_frame_name(const WaymoFrame& frame) {
   return frame.camera == 0 ? name : name + ':' + std::to_string(frame.camera);
 }
 
-bool holds_waymo_objects(std::string_view bytes) try {
+bool detail::holds_waymo_objects(std::string_view bytes) try {
   for (Message message(bytes.substr(0, Window::record_bytes)); message.size() > 0;) {
     const std::uint32_t key = message.key();
     if (key == object_key) return read_object(Message(message.bytes()), WaymoFields::lidar).has_box;

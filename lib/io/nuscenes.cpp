@@ -1,0 +1,489 @@
+#include "yawbox/io/nuscenes.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "io/boxes/sources.hpp"
+#include "io/json.hpp"
+#include "io/text/lines.hpp"
+#include "yawbox/detail/strings.hpp"
+#include "yawbox/error.hpp"
+#include "yawbox/io/text.hpp"
+
+namespace yawbox::io {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::JsonReader;
+using detail::Node;
+using std::int32_t;
+using yawbox::detail::concat;
+
+// What the tables and the result files have in common.
+
+/// A record's translation, size and rotation.
+NuScenesRack read_solid(const Node& record) {
+  const auto [x, y, z] = record["translation"].numbers<3>();
+  const auto [width, length, height] = record["size"].numbers<3>();
+  if (width < 0 || length < 0 || height < 0) record["size"].fail("has a negative side");
+  return {{x, y, z}, {length, width, height}, record["rotation"].numbers<4>()};
+}
+
+Box<double> read_box(const Node& record) {
+  const auto [centre, sides, rotation] = read_solid(record);
+  return {centre.x, centre.y, centre.z, sides.x, sides.y, sides.z, nuscenes_yaw(rotation)};
+}
+
+template <class Names>
+std::int8_t position_of(std::string_view name, const Names& names, const char* what,
+                        const Node& record) {
+  const auto found = std::find(names.begin(), names.end(), name);
+  if (found != names.end()) return static_cast<std::int8_t>(found - names.begin());
+  record.fail(concat("the ", what, ' ', quote(name), " is unknown; there are ",
+                     yawbox::detail::join(names)));
+}
+
+std::int8_t attribute_named(std::string_view name, const Node& record) {
+  if (name.empty()) return -1;
+  return position_of(name, nuscenes_attributes, "attribute", record);
+}
+
+BoxTable empty_table() {
+  BoxTable table;
+  for (const char* name : {"label", "frame", "vx", "vy", "attribute"}) {
+    table.columns.emplace_back(name);
+  }
+  return table;
+}
+
+void add_row(BoxTable& table, const NuScenesBox& box, std::string_view sample_token) {
+  const auto [x, y, z, dx, dy, dz, yaw] = box.box;
+  table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, yaw});
+  if (table.scores) table.scores->push_back(box.score);
+  auto column = table.columns.begin();
+  (column++)->push_back(nuscenes_classes[box.label]);
+  (column++)->push_back(sample_token);
+  for (const double speed : {box.velocity.x, box.velocity.y}) {
+    (column++)->push_back(std::isnan(speed) ? "" : Digits(speed).view());
+  }
+  column->push_back(box.attribute < 0 ? "" : nuscenes_attributes[box.attribute]);
+}
+
+// The ground truth, from ten of the tables. The three large ones are read once each, and only what
+// the split needs is kept.
+
+class Tables {
+ public:
+  Tables(std::string folder, ProgressCallback progress)
+      : folder_(std::move(folder)), progress_(std::move(progress)) {
+    if (detail::holds_nuscenes_tables(folder_)) return;
+    throw Error::system(
+        path("sample_annotation"),
+        "cannot open (name the folder of the tables, such as nuscenes/v1.0-trainval)", ENOENT);
+  }
+
+  std::string path(const std::string& table) const { return fs::path(folder_) / (table + ".json"); }
+
+  /// The folder's own name, such as v1.0-mini.
+  std::string version() const {
+    return (fs::absolute(folder_) / "").lexically_normal().parent_path().filename();
+  }
+
+  template <class Visit>
+  void for_each(const std::string& table, const Visit& visit) const {
+    JsonReader json({path(table), progress_});
+    json.each_item([&] { visit(json.read()); });
+    json.finish();
+  }
+
+ private:
+  std::string folder_;
+  ProgressCallback progress_;
+};
+
+/// What is wanted of a table's records, by their tokens.
+template <class Value>
+class Index {
+ public:
+  explicit Index(const char* table) : table_(table) {}
+
+  /// Of all records.
+  template <class ValueOf>
+  Index(const Tables& tables, const char* table, const ValueOf& value_of) : table_(table) {
+    tables.for_each(table, [&](const Node& row) { add(row["token"].text()) = value_of(row); });
+  }
+
+  /// The place for that token's value, which stays where it is.
+  Value& add(std::string_view token) { return values_[tokens_.emplace_back(token)]; }
+
+  Value* find(std::string_view token) {
+    const auto found = values_.find(token);
+    return found == values_.end() ? nullptr : &found->second;
+  }
+
+  /// The record that a token names.
+  const Value& follow(const Node& token) {
+    if (const Value* const value = find(token.text())) return *value;
+    token.fail(concat("has ", quote(token.text()), ", which ", table_, ".json lacks"));
+  }
+
+ private:
+  const char* table_;
+  std::deque<std::string> tokens_;
+  std::unordered_map<std::string_view, Value> values_;
+};
+
+struct SampleRecord {
+  double seconds;
+  int32_t position;  ///< in the split, or -1
+};
+
+bool ends_with(std::string_view text, std::string_view end) {
+  return text.size() >= end.size() && text.substr(text.size() - end.size()) == end;
+}
+
+/// Each built-in split belongs to one release.
+void check_release(const Tables& tables, const std::string& split) {
+  std::string release = split == "test" ? "test" : "trainval";
+  if (split == "mini_train" || split == "mini_val") release = "mini";
+  if (ends_with(tables.version(), release)) return;
+  throw Error::bad_file(tables.path("scene"), "the split " + quote(split) + " is for v1.0-" +
+                                                  release + ", but this folder is named " +
+                                                  quote(tables.version()));
+}
+
+std::vector<std::string> read_own_split(const Tables& tables, const std::string& split) {
+  const std::string path = tables.path("splits");
+  std::optional<std::vector<std::string>> scenes;
+  if (std::error_code error; fs::exists(path, error)) {
+    JsonReader json({path, ProgressCallback()});
+    json.each_member([&](const std::string& name) {
+      if (name != split) return json.skip();
+      scenes.emplace();
+      json.each_item([&] { scenes->emplace_back(json.read().text()); });
+    });
+    json.finish();
+  }
+  if (scenes) return *scenes;
+  throw Error::bad_file(
+      path, "has no split " + quote(split) +
+                ", nor is it one of train, val, test, mini_train, mini_val, train_detect and "
+                "train_track");
+}
+
+/// Adds the split's samples, or all if it has no name. Returns the samples of every scene.
+Index<SampleRecord> read_samples(const Tables& tables, NuScenesSplit& split) {
+  std::vector<std::string> listed = nuscenes_split(split.name);
+  split.is_built_in = !listed.empty();
+  if (split.is_built_in) {
+    check_release(tables, split.name);
+  } else if (!split.name.empty()) {
+    listed = read_own_split(tables, split.name);
+  }
+  const std::set<std::string_view> names(listed.begin(), listed.end());
+  Index<bool> scenes(tables, "scene", [&](const Node& row) {
+    return split.name.empty() || names.count(row["name"].text()) != 0;
+  });
+
+  std::vector<NuScenesSample>& samples = split.truth.samples;
+  Index<SampleRecord> records(tables, "sample", [&](const Node& row) {
+    // The devkit multiplies before it subtracts, which shows in a velocity's seventh digit.
+    SampleRecord record{1e-6 * row["timestamp"].number(), -1};
+    if (scenes.follow(row["scene_token"])) {
+      record.position = static_cast<int32_t>(samples.size());
+      samples.push_back({std::string(row["token"].text())});
+    }
+    return record;
+  });
+  if (samples.empty()) {
+    throw Error::bad_file(tables.path("sample"), "has no sample of the split " + quote(split.name));
+  }
+  return records;
+}
+
+void read_ego_positions(const Tables& tables, Index<SampleRecord>& records,
+                        std::vector<NuScenesSample>& samples) {
+  Index<bool> sensors(tables, "sensor",
+                      [](const Node& row) { return row["channel"].text() == "LIDAR_TOP"; });
+  Index<bool> is_lidar(tables, "calibrated_sensor",
+                       [&](const Node& row) { return sensors.follow(row["sensor_token"]); });
+  std::vector<std::string> pose_tokens(samples.size());
+  tables.for_each("sample_data", [&](const Node& row) {
+    if (!row["is_key_frame"].flag() || !is_lidar.follow(row["calibrated_sensor_token"])) return;
+    const int32_t position = records.follow(row["sample_token"]).position;
+    if (position >= 0) pose_tokens[position] = row["ego_pose_token"].text();
+  });
+
+  Index<std::optional<Vector2<double>>> poses("ego_pose");
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (pose_tokens[i].empty()) {
+      throw Error::bad_file(tables.path("sample_data"),
+                            "has no LIDAR_TOP key frame for the sample " + quote(samples[i].token));
+    }
+    poses.add(pose_tokens[i]);
+  }
+  tables.for_each("ego_pose", [&](const Node& row) {
+    auto* const pose = poses.find(row["token"].text());
+    if (pose == nullptr) return;
+    const auto translation = row["translation"].numbers<3>();
+    *pose = {translation[0], translation[1]};
+  });
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    const auto& pose = *poses.find(pose_tokens[i]);
+    if (!pose) {
+      throw Error::bad_file(
+          tables.path("ego_pose"),
+          "lacks the pose " + quote(pose_tokens[i]) + " of the sample " + quote(samples[i].token));
+    }
+    samples[i].ego = *pose;
+  }
+}
+
+/// Finds velocities from the annotations before and after a box, which may come later in the table.
+class Tracks {
+ public:
+  /// Of every annotation.
+  void add_sighting(const Node& row, double seconds) {
+    const auto translation = row["translation"].numbers<3>();
+    tokens_.push_back(row["token"].text());
+    sightings_.push_back({{translation[0], translation[1]}, seconds});
+  }
+
+  /// Of the last sighting, if it becomes a box.
+  void add_links(const Node& row) {
+    const auto link = [&](const char* key) {
+      const std::string_view token = row[key].text();
+      return token.empty() ? nullptr : &linked_.add(token);
+    };
+    links_.push_back({sightings_.size() - 1, link("prev"), link("next")});
+  }
+
+  void set_velocities(std::vector<NuScenesBox>& boxes, const std::string& path) {
+    constexpr double longest_step = 1.5;  // seconds; key frames are 0.5 apart
+    for (std::int64_t row = 0; row < tokens_.size(); ++row) {
+      if (const Sighting** const place = linked_.find(tokens_[row])) *place = &sightings_[row];
+    }
+    for (std::size_t i = 0; i < boxes.size(); ++i) {
+      const Links& links = links_[i];
+      const Sighting* const from = links.prev ? *links.prev : &sightings_[links.own];
+      const Sighting* const to = links.next ? *links.next : &sightings_[links.own];
+      if (from == nullptr || to == nullptr) {
+        throw Error::bad_file(path, "lacks the prev or next of the annotation " +
+                                        quote(tokens_[static_cast<std::int64_t>(links.own)]));
+      }
+      const int steps = (links.prev ? 1 : 0) + (links.next ? 1 : 0);
+      const double time = to->seconds - from->seconds;
+      if (steps == 0 || time > steps * longest_step) continue;
+      const Vector2<double> way = to->position - from->position;
+      boxes[i].velocity = {way.x / time, way.y / time};
+    }
+  }
+
+ private:
+  struct Sighting {
+    Vector2<double> position;
+    double seconds;
+  };
+  struct Links {
+    std::size_t own;
+    const Sighting* const* prev;
+    const Sighting* const* next;
+  };
+
+  TextColumn tokens_{"token"};
+  std::vector<Sighting> sightings_;
+  Index<const Sighting*> linked_{"sample_annotation"};
+  std::vector<Links> links_;
+};
+
+void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScenesTruth& truth) {
+  struct Category {
+    std::optional<std::int8_t> label;
+    bool is_rack;
+  };
+  Index<Category> categories(tables, "category", [](const Node& row) {
+    const std::string_view name = row["name"].text();
+    return Category{nuscenes_label_of(name), name == "static_object.bicycle_rack"};
+  });
+  Index<Category> instances(tables, "instance", [&](const Node& row) {
+    return categories.follow(row["category_token"]);
+  });
+  Index<std::string> attributes(tables, "attribute",
+                                [](const Node& row) { return row["name"].text(); });
+
+  Tracks tracks;
+  tables.for_each("sample_annotation", [&](const Node& row) {
+    const SampleRecord& sample = records.follow(row["sample_token"]);
+    tracks.add_sighting(row, sample.seconds);
+    if (sample.position < 0) return;
+    const Category& category = instances.follow(row["instance_token"]);
+    if (category.is_rack) truth.samples[sample.position].racks.push_back(read_solid(row));
+    if (!category.label) return;
+
+    NuScenesBox& box = truth.boxes.emplace_back();
+    box.box = read_box(row);
+    if (!is_valid(box.box)) row.fail("has an infinite number");
+    box.sample = sample.position;
+    box.label = *category.label;
+    box.has_points = row["num_lidar_pts"].number() + row["num_radar_pts"].number() != 0;
+    row["attribute_tokens"].for_each([&](const Node& token) {
+      if (box.attribute >= 0) row.fail("has more than one attribute");
+      box.attribute = attribute_named(attributes.follow(token), row);
+    });
+    tracks.add_links(row);
+  });
+  if (truth.boxes.empty()) {
+    throw Error::bad_file(tables.path("sample_annotation"),
+                          "has no box for these samples; those of v1.0-test are not public");
+  }
+  tracks.set_velocities(truth.boxes, tables.path("sample_annotation"));
+}
+
+// Result files.
+
+NuScenesBox read_prediction(const Node& record, std::string_view sample_token) {
+  // The devkit would filter such a box in one sample, and match it in the other.
+  if (const Node own = record["sample_token"]; own.text() != sample_token) {
+    own.fail("is " + quote(own.text()) + ", but the box is listed under another sample");
+  }
+  NuScenesBox box;
+  box.box = read_box(record);
+  const auto [vx, vy] = record["velocity"].numbers<2>(true);
+  box.velocity = {vx, vy};
+  box.score = record["detection_score"].number();
+  box.label = position_of(record["detection_name"].text(), nuscenes_classes, "class", record);
+  box.attribute = attribute_named(record["attribute_name"].text(), record);
+  const std::optional<Node> points = record.find("num_pts");
+  box.has_points = !points || std::trunc(points->number()) != 0;
+  return box;
+}
+
+/// Calls `read_sample(token)` to consume each sample's list. Returns `meta`, or an empty text.
+template <class ReadSample>
+std::string read_submission(JsonReader& json, const ReadSample& read_sample) {
+  std::string meta;
+  bool has_results = false;
+  json.each_member([&](const std::string& key) {
+    if (key == "meta") {
+      meta = json.read_json();
+    } else if (key == "results") {
+      has_results = true;
+      json.each_member(read_sample);
+    } else {
+      json.skip();
+    }
+  });
+  json.finish();
+  if (!has_results) {
+    throw Error::bad_file(json.window().name(),
+                          "has no \"results\", so it is no nuScenes result file");
+  }
+  return meta;
+}
+
+}  // namespace
+
+bool detail::holds_nuscenes_tables(const std::string& folder) {
+  std::error_code error;
+  return fs::exists(fs::path(folder) / "sample_annotation.json", error);
+}
+
+NuScenesSplit read_nuscenes_split(const std::string& folder, const std::string& name,
+                                  const ProgressCallback& progress) {
+  const Tables tables(folder, progress);
+  NuScenesSplit split;
+  split.name = name;
+  if (name.empty()) split.name = ends_with(tables.version(), "mini") ? "mini_val" : "val";
+  Index<SampleRecord> records = read_samples(tables, split);
+  read_annotations(tables, records, split.truth);
+  read_ego_positions(tables, records, split.truth.samples);
+  return split;
+}
+
+BoxTable detail::read_nuscenes_boxes(const std::string& folder, const ProgressCallback& progress) {
+  const Tables tables(folder, progress);
+  NuScenesSplit all;
+  Index<SampleRecord> records = read_samples(tables, all);
+  read_annotations(tables, records, all.truth);
+  BoxTable table = empty_table();
+  for (const NuScenesBox& box : all.truth.boxes)
+    add_row(table, box, all.truth.samples[box.sample].token);
+  return table;
+}
+
+NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSplit& split,
+                                      const ProgressCallback& progress) {
+  const std::vector<NuScenesSample>& samples = split.truth.samples;
+  std::unordered_map<std::string_view, std::int32_t> missing;
+  for (std::size_t i = 0; i < samples.size(); ++i) missing.emplace(samples[i].token, i);
+  const auto positions = missing;
+
+  JsonReader json({path, progress});
+  NuScenesResults results;
+  constexpr std::int64_t least_box_bytes = 150;  // its keys and brackets
+  results.boxes.reserve(std::min<std::size_t>(json.window().total() / least_box_bytes,
+                                              samples.size() * max_nuscenes_sample_boxes));
+  results.meta = read_submission(json, [&](const std::string& token) {
+    const auto sample = positions.find(token);
+    if (sample == positions.end()) {
+      if (split.is_built_in) json.fail("this sample is not in the split " + quote(split.name));
+      return json.skip();
+    }
+    if (missing.erase(token) == 0) json.fail("this sample is listed twice");
+    int count = 0;
+    json.each_item([&] {
+      results.boxes.push_back(read_prediction(json.read(), token));
+      results.boxes.back().sample = sample->second;
+      if (++count <= max_nuscenes_sample_boxes) return;
+      json.fail("the benchmark allows a sample " + std::to_string(max_nuscenes_sample_boxes) +
+                " boxes at most");
+    });
+  });
+
+  for (const NuScenesSample& sample : samples) {
+    if (missing.count(sample.token) == 0) continue;
+    throw Error::bad_file(path, "lacks " + std::to_string(missing.size()) + " of the " +
+                                    std::to_string(samples.size()) + " samples of the split " +
+                                    quote(split.name) + ", starting with " + quote(sample.token) +
+                                    ". A sample without detections needs an empty list");
+  }
+  if (results.meta.empty()) {
+    throw Error::bad_file(path, "has no \"meta\", which the benchmark requires; it may be {}");
+  }
+  if (!split.is_built_in) {
+    std::stable_sort(results.boxes.begin(), results.boxes.end(),
+                     [](const auto& a, const auto& b) { return a.sample < b.sample; });
+  }
+  return results;
+}
+
+bool detail::holds_nuscenes_results(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
+  const std::string_view key = text.substr(std::min(text.find('"'), text.size()));
+  return first != std::string_view::npos && text[first] == '{' &&
+         (starts_with(key, "\"meta\"") || starts_with(key, "\"results\""));
+}
+
+BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name) {
+  JsonReader json({text, name});
+  BoxTable table = empty_table();
+  table.scores.emplace();
+  read_submission(json, [&](const std::string& token) {
+    json.each_item([&] {
+      const NuScenesBox box = read_prediction(json.read(), token);
+      if (token.empty()) json.fail("sample_token is empty");
+      if (!is_valid(box.box) || !std::isfinite(box.score)) json.fail("has an infinite number");
+      add_row(table, box, token);
+    });
+  });
+  return table;
+}
+
+}  // namespace yawbox::io
