@@ -237,7 +237,7 @@ TEST_CASE_METHOD(Terminal, "the tools' JSON follows each tool's conventions") {
   const auto problem = [](const std::string& file) {
     return error_of([&] { io::read_boxes(file); });
   };
-  CHECK_THAT(problem(label_cloud(R"("x": 0, "z": 2)")), has_text("--angles degrees"));
+  CHECK_THAT(problem(label_cloud(R"("x": 0, "z": 2)")), has_text("angles=degrees"));
   CHECK_THAT(problem(label_cloud(R"("x": 45, "z": 90)")),
              has_text("objects[0]: the box leans by 45"));
   CHECK_THAT(problem(label_cloud(R"("x": 0, "z": null)")),
