@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
+#include <utility>
 
 #include "core/arguments.hpp"
 #include "core/radix_sort.hpp"
-#include "evaluation/classes.hpp"
 #include "evaluation/curves.hpp"
+#include "evaluation/pairs.hpp"
 #include "evaluation/records.hpp"
 
 namespace yawbox {
@@ -16,6 +18,105 @@ namespace {
 using detail::Arguments;
 using std::int32_t;
 using std::int64_t;
+
+template <class T>
+int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& options,
+                      const Arguments& check) {
+  if (options.num_classes) check.count("num_classes", *options.num_classes);
+  if (options.class_names) {
+    const auto named = static_cast<int64_t>(options.class_names->size());
+    if (options.num_classes.value_or(named) == named) return named;
+    check.fail("num_classes is " + std::to_string(*options.num_classes) + ", but there are " +
+               std::to_string(named) + " class_names");
+  }
+  if (options.num_classes) return *options.num_classes;
+
+  int32_t greatest = -1;
+  for (const BoxMatches<T>& record : matches) {
+    for (const int32_t label : record.pred_labels) greatest = std::max(greatest, label);
+    for (const int32_t label : record.gt_labels) greatest = std::max(greatest, label);
+  }
+  if (const auto* table = std::get_if<ClassThresholds>(&options.iou_threshold)) {
+    if (!table->empty()) greatest = std::max(greatest, table->rbegin()->first);
+  }
+  return int64_t{greatest} + 1;
+}
+
+/// The scored classes, with their labels, thresholds and `gt_count`.
+template <class T>
+std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
+                                            const AveragePrecisionOptions& options,
+                                            const Arguments& check) {
+  const int64_t class_count = count_classes(matches, options, check);
+  std::map<int32_t, int64_t> gt_counts;
+  for (const BoxMatches<T>& record : matches) {
+    for (const int32_t label : record.gt_labels) ++gt_counts[label];
+  }
+  const auto is_class = [=](int32_t label) { return label >= 0 && label < class_count; };
+  const auto is_iou = [](double threshold) { return threshold >= 0 && threshold <= 1; };
+  std::vector<ClassEvaluation> classes;
+  const auto add = [&](int32_t label, double threshold) {
+    ClassEvaluation& scored = classes.emplace_back();
+    scored.label = label;
+    scored.iou_threshold = threshold;
+    scored.gt_count = gt_counts[label];
+  };
+
+  if (const auto* threshold = std::get_if<double>(&options.iou_threshold)) {
+    check.require(is_iou(*threshold), "iou_threshold", "from 0 to 1", *threshold);
+    for (const auto& entry : gt_counts) {
+      if (is_class(entry.first)) add(entry.first, *threshold);
+    }
+    return classes;
+  }
+  for (const auto& [label, threshold] : std::get<ClassThresholds>(options.iou_threshold)) {
+    if (!is_class(label)) {
+      check.fail("iou_threshold lists the class " + std::to_string(label) + ", but there are " +
+                 std::to_string(class_count) + " classes, from 0");
+    }
+    check.element(is_iou(threshold), "iou_threshold", label, "from 0 to 1", threshold);
+    add(label, threshold);
+  }
+  return classes;
+}
+
+/// Finds a label among the scored classes.
+class ClassSlots {
+ public:
+  explicit ClassSlots(const std::vector<ClassEvaluation>& classes) {
+    for (const ClassEvaluation& scored : classes) labels_.push_back(scored.label);
+  }
+
+  /// The label's place among the scored classes, or -1.
+  int64_t slot_of(int32_t label) const {
+    // Usually every class is scored.
+    if (static_cast<std::size_t>(label) < labels_.size() && labels_[label] == label) return label;
+    const auto found = std::lower_bound(labels_.begin(), labels_.end(), label);
+    return found != labels_.end() && *found == label ? found - labels_.begin() : -1;
+  }
+
+ private:
+  std::vector<int32_t> labels_;
+};
+
+/// The average precision of a class whose curve is complete.
+double area_under(const ClassEvaluation& scored, Interpolation interpolation) {
+  if (scored.hits() == 0 || scored.gt_count == 0) return 0;
+  if (interpolation == Interpolation::all) {
+    std::vector<double> envelope = scored.precision;
+    evaluation::raise_to_envelope(envelope);
+    return std::accumulate(envelope.begin(), envelope.end(), 0.0) /
+           static_cast<double>(scored.gt_count);
+  }
+  evaluation::Samples samples{};
+  auto slot = samples.begin();
+  for (const int64_t hit : evaluation::sampled_hits(scored.hits(), scored.gt_count)) {
+    *slot++ = scored.precision[hit];
+  }
+  evaluation::raise_to_envelope(samples);
+  return interpolation == Interpolation::r11 ? evaluation::mean_r11(samples)
+                                             : evaluation::mean_r40(samples);
+}
 
 /// Gives the verdicts. Only a prediction that is best for its box can be a hit, and that shows
 /// without sorting; the ranks are needed for the curve alone.
@@ -67,7 +168,7 @@ class Judge {
         scored.precision.push_back(hits / (hits + static_cast<double>(scored.false_alarms)));
         scored.scores.push_back(score_of(key));
       }
-      scored.average_precision = evaluation::area_under(scored, interpolation);
+      scored.average_precision = area_under(scored, interpolation);
     }
   }
 
@@ -103,7 +204,7 @@ class Judge {
   }
 
   BoxEvaluation& result_;
-  evaluation::ClassSlots slots_;
+  ClassSlots slots_;
   std::vector<std::size_t> class_sizes_;
 };
 
@@ -123,7 +224,7 @@ BoxEvaluation evaluate(const char* function, MatchRecords<T> matches,
   check.count("the number of predictions", pred_count);
 
   BoxEvaluation result;
-  result.classes = evaluation::choose_classes(matches, options, check);
+  result.classes = choose_classes(matches, options, check);
   result.verdicts.reserve(pred_count);
   Judge<T> judge(result);
   for (const BoxMatches<T>& record : matches) judge.add(record);
@@ -139,7 +240,7 @@ AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOption
                 "macro or none", static_cast<int>(options.average));
   AveragePrecision result;
   if (options.average == Average::none) {
-    const int64_t count = evaluation::count_classes(matches, options, check);
+    const int64_t count = count_classes(matches, options, check);
     if (count > max_listed_classes) {
       check.fail("Average::none lists at most " + std::to_string(max_listed_classes) +
                  " classes, but there are " + std::to_string(count));
@@ -155,6 +256,150 @@ AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOption
   }
   if (!classes.empty()) result.mean /= static_cast<double>(classes.size());
   return result;
+}
+
+// What lies behind an average precision, box by box: how good the hits are, and what went wrong.
+
+/// `check_record`, for a record that must name rows of these boxes. One that was read from a file
+/// has none.
+template <class T>
+void check_record_of(const BoxMatches<T>& record, View<const T> pred_boxes,
+                     View<const T> target_boxes, const char* function) {
+  const Arguments check(function);
+  check.boxes("pred_boxes", pred_boxes);
+  check.boxes("target_boxes", target_boxes);
+  check_record(record, function);
+  const auto check_rows = [&](const char* name, const std::vector<int32_t>& rows, std::size_t count,
+                              View<const T> boxes) {
+    const auto is_box = [&](int32_t row) { return row >= 0 && row < boxes.rows(); };
+    if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
+    check.fail(std::string(name) + " must hold the rows that box_matches gave for these boxes");
+  };
+  check_rows("pred_index", record.pred_index, record.pred_labels.size(), pred_boxes);
+  check_rows("gt_index", record.gt_index, record.gt_labels.size(), target_boxes);
+}
+
+template <class T>
+void check_evaluation(const BoxMatches<T>& record, const BoxEvaluation& judged,
+                      const char* function) {
+  const std::size_t preds = record.pred_labels.size();
+  const std::size_t truths = record.gt_labels.size();
+  if (judged.verdicts.size() == preds && record.pred_index.size() == preds &&
+      judged.found.size() == truths && record.gt_index.size() == truths) {
+    return;
+  }
+  Arguments(function).fail("evaluation must be of one record, which box_matches gave");
+}
+
+template <class T>
+void measure(const BoxMatches<T>& record, View<const T> pred_boxes, View<const T> target_boxes,
+             BoxEvaluation& judged) {
+  constexpr const char* function = "measure_hits";
+  check_record_of(record, pred_boxes, target_boxes, function);
+  check_evaluation(record, judged, function);
+  const ClassSlots slots(judged.classes);
+  std::vector<HitErrors> sums(judged.classes.size());
+  for (std::size_t i = 0; i < judged.verdicts.size(); ++i) {
+    if (judged.verdicts[i] != Verdict::hit) continue;
+    const auto found = box_cast<double>(box_at(pred_boxes, record.pred_index[i]));
+    const auto truth =
+        box_cast<double>(box_at(target_boxes, record.gt_index.at(record.pred_gt[i])));
+    HitErrors& sum = sums.at(slots.slot_of(record.pred_labels[i]));
+    sum.position += evaluation::centre_distance(found, truth);
+    sum.size += evaluation::size_error(found, truth);
+    sum.heading += evaluation::heading_error(found.yaw, truth.yaw);
+  }
+  for (std::size_t slot = 0; slot < sums.size(); ++slot) {
+    const auto hits = static_cast<double>(judged.classes[slot].hits());
+    const auto [position, size, heading] = sums[slot];
+    if (hits > 0) judged.classes[slot].errors = {position / hits, size / hits, heading / hits};
+  }
+}
+
+template <class T>
+std::vector<Mistake> list(const BoxMatches<T>& record, const BoxEvaluation& judged) {
+  constexpr const char* function = "list_mistakes";
+  evaluation::check_record(record, function);
+  check_evaluation(record, judged, function);
+  std::vector<Mistake> mistakes;
+  std::vector<double> attempts(record.gt_labels.size());
+  for (std::size_t i = 0; i < judged.verdicts.size(); ++i) {
+    const double iou = std::max<double>(record.pred_iou[i], 0);
+    const int32_t gt = record.pred_gt[i];
+    if (gt >= 0) attempts[gt] = std::max(attempts[gt], iou);
+    if (judged.verdicts[i] != Verdict::false_alarm) continue;
+    mistakes.push_back({false, record.pred_index[i], iou});
+  }
+  const ClassSlots slots(judged.classes);
+  for (std::size_t i = 0; i < judged.found.size(); ++i) {
+    if (judged.found[i] != 0 || slots.slot_of(record.gt_labels[i]) < 0) continue;
+    mistakes.push_back({true, record.gt_index[i], attempts[i]});
+  }
+  return mistakes;
+}
+
+std::vector<RangeBand> bands_between(const std::vector<double>& edges, const Arguments& check) {
+  std::vector<RangeBand> bands;
+  double from = 0;
+  for (const double edge : edges) {
+    check.element(edge > from && std::isfinite(edge), "edges", static_cast<int64_t>(bands.size()),
+                  "finite, above 0 and above the edge before it", edge);
+    bands.push_back({std::exchange(from, edge), edge, {}});
+  }
+  bands.push_back({from, std::numeric_limits<double>::infinity(), {}});
+  return bands;
+}
+
+/// Each band of each class is scored as a class of its own.
+template <class T>
+std::vector<RangeBand> evaluate_bands(BoxMatches<T>& record, View<const T> pred_boxes,
+                                      View<const T> target_boxes, const std::vector<double>& edges,
+                                      const AveragePrecisionOptions& options) {
+  constexpr const char* function = "evaluate_range_bands";
+  const Arguments check(function);
+  check_record_of(record, pred_boxes, target_boxes, function);
+  std::vector<RangeBand> bands = bands_between(edges, check);
+  const std::vector<ClassEvaluation> classes = choose_classes<T>(record, options, check);
+  const auto band_count = static_cast<int64_t>(bands.size());
+  const int64_t split_count = static_cast<int64_t>(classes.size()) * band_count;
+  check.count("the number of classes times that of bands", split_count);
+
+  const auto split_label = [&](int64_t slot, View<const T> boxes, int32_t row) {
+    if (slot < 0) return -1;
+    const double range = std::hypot(double{boxes(row, 0)}, double{boxes(row, 1)});
+    const auto band = std::upper_bound(edges.begin(), edges.end(), range) - edges.begin();
+    return static_cast<int32_t>(slot * band_count + band);
+  };
+  const ClassSlots slots(classes);
+  for (std::size_t i = 0; i < record.gt_labels.size(); ++i) {
+    record.gt_labels[i] =
+        split_label(slots.slot_of(record.gt_labels[i]), target_boxes, record.gt_index[i]);
+  }
+  for (std::size_t i = 0; i < record.pred_labels.size(); ++i) {
+    const int64_t slot = slots.slot_of(record.pred_labels[i]);
+    if (slot >= 0 && record.pred_iou[i] > static_cast<T>(classes[slot].iou_threshold)) {
+      record.pred_labels[i] = record.gt_labels[record.pred_gt[i]];
+    } else {
+      record.pred_labels[i] = split_label(slot, pred_boxes, record.pred_index[i]);
+      record.pred_iou[i] = record.pred_gt[i] = -1;
+    }
+  }
+
+  ClassThresholds thresholds;
+  for (int32_t label = 0; label < split_count; ++label) {
+    thresholds[label] = classes[label / band_count].iou_threshold;
+  }
+  AveragePrecisionOptions split_options;
+  split_options.iou_threshold = std::move(thresholds);
+  split_options.interpolation = options.interpolation;
+  BoxEvaluation split = evaluate_matches(record, split_options);
+  measure_hits(record, pred_boxes, target_boxes, split);
+  for (ClassEvaluation& scored : split.classes) {
+    RangeBand& band = bands[scored.label % band_count];
+    scored.label = classes[scored.label / band_count].label;
+    band.classes.push_back(std::move(scored));
+  }
+  return bands;
 }
 
 }  // namespace
@@ -194,6 +439,48 @@ std::optional<double> mean_average_precision(const std::vector<ClassEvaluation>&
   }
   if (count == 0) return std::nullopt;
   return sum / static_cast<double>(count);
+}
+
+void measure_hits(const BoxMatches<float>& record, View<const float> pred_boxes,
+                  View<const float> target_boxes, BoxEvaluation& evaluation) {
+  measure(record, pred_boxes, target_boxes, evaluation);
+}
+void measure_hits(const BoxMatches<double>& record, View<const double> pred_boxes,
+                  View<const double> target_boxes, BoxEvaluation& evaluation) {
+  measure(record, pred_boxes, target_boxes, evaluation);
+}
+
+std::vector<Mistake> list_mistakes(const BoxMatches<float>& record,
+                                   const BoxEvaluation& evaluation) {
+  return list(record, evaluation);
+}
+std::vector<Mistake> list_mistakes(const BoxMatches<double>& record,
+                                   const BoxEvaluation& evaluation) {
+  return list(record, evaluation);
+}
+
+bool seem_map_coordinates(View<const double> boxes, double last_edge) {
+  Arguments("seem_map_coordinates").boxes("boxes", boxes);
+  constexpr double sensor_reach = 300;  // metres; few LiDARs see further, and none most boxes there
+  const double limit = std::max(sensor_reach, 2 * last_edge);
+  int64_t far = 0;
+  for (int64_t row = 0; row < boxes.rows(); ++row)
+    far += std::hypot(boxes(row, 0), boxes(row, 1)) > limit;
+  return 2 * far > boxes.rows();
+}
+
+std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record, View<const float> pred_boxes,
+                                            View<const float> target_boxes,
+                                            const std::vector<double>& edges,
+                                            const AveragePrecisionOptions& options) {
+  return evaluate_bands(record, pred_boxes, target_boxes, edges, options);
+}
+std::vector<RangeBand> evaluate_range_bands(BoxMatches<double> record,
+                                            View<const double> pred_boxes,
+                                            View<const double> target_boxes,
+                                            const std::vector<double>& edges,
+                                            const AveragePrecisionOptions& options) {
+  return evaluate_bands(record, pred_boxes, target_boxes, edges, options);
 }
 
 }  // namespace yawbox

@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "evaluation/hit_errors.hpp"
-
 namespace yawbox::evaluation {
 namespace {
 

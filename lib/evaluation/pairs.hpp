@@ -13,7 +13,7 @@
 
 #include "core/groups.hpp"
 #include "kernels/dispatch.hpp"
-#include "yawbox/geometry/box.hpp"
+#include "yawbox/box.hpp"
 #include "yawbox/overlap.hpp"
 
 namespace yawbox::evaluation {
@@ -127,6 +127,18 @@ double centre_distance(const geometry::Box<T>& a, const geometry::Box<T>& b) {
   const double x = double{a.x} - b.x;
   const double y = double{a.y} - b.y;
   return std::sqrt(x * x + y * y);
+}
+
+/// 1 less the IoU that the boxes have once their centres and headings agree.
+inline double size_error(const Box<double>& a, const Box<double>& b) {
+  const double common = std::min(a.dx, b.dx) * std::min(a.dy, b.dy) * std::min(a.dz, b.dz);
+  const double either = a.dx * a.dy * a.dz + b.dx * b.dy * b.dz - common;
+  return either > 0 ? 1 - common / either : 1;
+}
+
+/// The smallest turn from one heading to the other, if those a `period` apart are the same.
+inline double heading_error(double a, double b, double period = 2 * pi) {
+  return std::abs(std::remainder(a - b, period));
 }
 
 /// Finds the pairs with near centres, in one scene after another.

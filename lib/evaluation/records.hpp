@@ -1,10 +1,8 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <string>
 
-#include "core/arguments.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/matches.hpp"
 
@@ -34,25 +32,6 @@ void check_record(const BoxMatches<T>& record, const std::string& name) {
     throw Error(name + ": pred_gt[" + std::to_string(i) + "] is " + std::to_string(gt) +
                 ", but must be a position in gt_labels with the prediction's label");
   }
-}
-
-/// The same for a record that must name rows of these boxes. One that was read from a file has
-/// none.
-template <class T>
-void check_record_of(const BoxMatches<T>& record, View<const T> pred_boxes,
-                     View<const T> target_boxes, const char* function) {
-  const detail::Arguments check(function);
-  check.boxes("pred_boxes", pred_boxes);
-  check.boxes("target_boxes", target_boxes);
-  check_record(record, function);
-  const auto check_rows = [&](const char* name, const std::vector<std::int32_t>& rows,
-                              std::size_t count, View<const T> boxes) {
-    const auto is_box = [&](std::int32_t row) { return row >= 0 && row < boxes.rows(); };
-    if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
-    check.fail(std::string(name) + " must hold the rows that box_matches gave for these boxes");
-  };
-  check_rows("pred_index", record.pred_index, record.pred_labels.size(), pred_boxes);
-  check_rows("gt_index", record.gt_index, record.gt_labels.size(), target_boxes);
 }
 
 }  // namespace yawbox::evaluation

@@ -1,19 +1,244 @@
+// The KITTI benchmark's rules: classes, difficulties and overlaps. Its matcher is kitti_matching.
+
+#include "yawbox/kitti.hpp"
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <string_view>
+#include <utility>
 
+#include "core/arguments.hpp"
 #include "evaluation/conventions.hpp"
-#include "evaluation/kitti/candidates.hpp"
-#include "evaluation/kitti/matching.hpp"
-#include "evaluation/kitti/pairs.hpp"
-#include "evaluation/kitti/rules.hpp"
+#include "evaluation/kitti_matching.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/kitti.hpp"
 #include "yawbox/names.hpp"
+#include "yawbox/overlap.hpp"
 
 namespace yawbox::evaluation::kitti {
 namespace {
 
 using Objects = std::vector<KittiObject>;
+
+struct ClassRule {
+  std::string_view name;
+  /// A type so alike that detecting it is neither right nor wrong.
+  std::string_view neighbour;
+  double official_overlap;
+  double loose_overlap;
+
+  bool is_neighbour(std::string_view type) const {
+    return !neighbour.empty() && equal_ignoring_case(type, neighbour);
+  }
+};
+
+constexpr std::array<ClassRule, 3> class_rules = {{
+    {"Car", "Van", 0.7, 0.5},
+    {"Pedestrian", "Person_sitting", 0.5, 0.25},
+    {"Cyclist", "", 0.5, 0.25},
+}};
+
+/// A metric at one of its overlaps. `aos` rides along with `bbox`.
+struct Test {
+  KittiMetric metric;
+  bool is_official;
+
+  double min_overlap(const ClassRule& rule) const {
+    return is_official ? rule.official_overlap : rule.loose_overlap;
+  }
+};
+
+constexpr int test_count = 5;
+constexpr std::array<Test, test_count> tests = {{
+    {KittiMetric::bbox, true},
+    {KittiMetric::bev, true},
+    {KittiMetric::bev, false},
+    {KittiMetric::box3d, true},
+    {KittiMetric::box3d, false},
+}};
+
+struct Difficulty {
+  double height;  ///< of the image box, in pixels
+  double most_occlusion;
+  double most_truncation;
+};
+
+constexpr std::array<Difficulty, 3> difficulties = {{{40, 0, 0.15}, {25, 1, 0.30}, {25, 2, 0.50}}};
+
+template <class Suits>
+std::uint8_t easiest_level(const Suits& suits) {
+  return std::find_if(difficulties.begin(), difficulties.end(), suits) - difficulties.begin();
+}
+
+double image_height(const KittiObject& object) {
+  return object.image_box.bottom - object.image_box.top;
+}
+
+// At exactly the limiting height a label is out and a detection is in, as in the devkit.
+std::uint8_t label_level(const KittiObject& label) {
+  return easiest_level([&](const Difficulty& limit) {
+    return image_height(label) > limit.height && label.occlusion <= limit.most_occlusion &&
+           label.truncation <= limit.most_truncation;
+  });
+}
+std::uint8_t detection_level(const KittiObject& detection) {
+  return easiest_level(
+      [&](const Difficulty& limit) { return std::abs(image_height(detection)) >= limit.height; });
+}
+
+// What an object holds where it has no value.
+constexpr double no_angle = -10;
+constexpr double no_position = -1000;
+
+/// Whether a detection switches a metric on for its class.
+bool supports(const KittiObject& detection, KittiMetric metric) {
+  if (metric == KittiMetric::bbox) return detection.image_box.left >= 0;
+  const auto [x, y, z] = detection.location;
+  const bool has_footprint =
+      x != no_position && z != no_position && detection.width > 0 && detection.length > 0;
+  return has_footprint &&
+         (metric == KittiMetric::bev || (y != no_position && detection.height > 0));
+}
+
+// How a detection is compared with a label. A pair can match in the image while its solids lie far
+// apart.
+
+/// An object, ready to be compared.
+struct Shape {
+  explicit Shape(const KittiObject& object) : image(object.image_box) {
+    // The camera's x and z serve as x and y: no quarter turn is added to the angle, to round it.
+    // The placeholder's sizes of -1 give a square with no height, as they do in the devkit.
+    const auto [x, y, z] = object.location;
+    const double sign = object.length < 0 && object.width < 0 ? -1 : 1;
+    const double height = std::max(object.height, 0.0);
+    box = {x,
+           z,
+           height / 2 - y,
+           sign * object.length,
+           sign * object.width,
+           height,
+           -object.rotation_y};
+    solid = geometry::solid_of(box);
+    bounds = geometry::culling_bounds(solid);
+  }
+
+  ImageBox image;
+  geometry::Box<double> box{};
+  geometry::Solid<double> solid{};
+  geometry::Bounds<double> bounds{};
+};
+
+/// A detection's and a label's sizes and their common part, in each metric.
+class Intersection {
+ public:
+  Intersection(const Shape& detection, const Shape& label) {
+    // From the edges, not from a centre and a size: boxes in whole pixels often tie exactly.
+    const ImageBox& a = detection.image;
+    const ImageBox& b = label.image;
+    const double width = std::min(a.right, b.right) - std::max(a.left, b.left);
+    const double height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
+    if (width > 0 && height > 0) image_ = {area(a), area(b), width * height};
+
+    if (!geometry::meet(detection.bounds, label.bounds)) return;
+    const geometry::Solid<double>& p = detection.solid;
+    const geometry::Solid<double>& q = label.solid;
+    const double common = geometry::common_area(p, q, geometry::relative_pose(p, q));
+    footprint_ = geometry::sizes_of(p, q, common, false);
+    solid_ = geometry::sizes_of(p, q, common, true);
+  }
+
+  bool is_empty() const { return image_.common == 0 && footprint_.common == 0; }
+
+  double overlap(KittiMetric metric) const { return geometry::iou(sizes(metric)); }
+  /// The share of the detection that lies in the label.
+  double coverage(KittiMetric metric) const {
+    return geometry::share(sizes(metric).common, sizes(metric).a);
+  }
+
+ private:
+  using Sizes = geometry::Sizes<double>;
+
+  static double area(const ImageBox& box) {
+    return (box.right - box.left) * (box.bottom - box.top);
+  }
+  const Sizes& sizes(KittiMetric metric) const {
+    if (metric == KittiMetric::bbox) return image_;
+    return metric == KittiMetric::bev ? footprint_ : solid_;
+  }
+
+  Sizes image_{};
+  Sizes footprint_{};
+  Sizes solid_{};
+};
+
+/// Finds the shapes of a second list that each of a first may match, in the image or on the ground.
+class Candidates {
+ public:
+  /// Pairs that lie apart on the ground matter only if their image boxes have an IoU above
+  /// `least_image_iou`.
+  void find(const std::vector<Shape>& a, const std::vector<Shape>& b, double least_image_iou,
+            Workspace& workspace) {
+    b_count_ = b.size();
+    takes_all_ = a.size() * b.size() <= most_tried_pairs;
+    if (takes_all_) return;
+    pairs_.clear();
+    add_pairs(a, b, workspace, [](const Shape& shape) { return shape.box; });
+    const auto on_ground = static_cast<std::ptrdiff_t>(pairs_.size());
+
+    // At that IoU, boxes still overlap when they are shrunk about their centres to this share.
+    constexpr double rounding = 0.01;
+    const double share = (1 - least_image_iou) / (1 + least_image_iou) + rounding;
+    add_pairs(a, b, workspace, [=](const Shape& shape) {
+      const auto [left, top, right, bottom] = shape.image;
+      return Box<double>{left / 2 + right / 2,
+                         top / 2 + bottom / 2,
+                         0,
+                         share * (right - left),
+                         share * (bottom - top),
+                         0,
+                         0};
+    });
+    std::inplace_merge(pairs_.begin(), pairs_.begin() + on_ground, pairs_.end());
+    pairs_.erase(std::unique(pairs_.begin(), pairs_.end()), pairs_.end());
+  }
+
+  /// Calls `visit(row of b)`, rising.
+  template <class Visit>
+  void for_each(std::size_t a_row, const Visit& visit) const {
+    if (takes_all_) {
+      for (std::size_t b_row = 0; b_row < b_count_; ++b_row) visit(b_row);
+      return;
+    }
+    for (auto pair = std::lower_bound(pairs_.begin(), pairs_.end(), Pair{a_row, 0});
+         pair != pairs_.end() && pair->first == a_row; ++pair) {
+      visit(pair->second);
+    }
+  }
+
+ private:
+  using Pair = std::pair<std::size_t, std::size_t>;
+
+  /// Up to here, trying every pair costs less than two searches.
+  static constexpr std::size_t most_tried_pairs = 4096;
+
+  template <class BoxOf>
+  void add_pairs(const std::vector<Shape>& a, const std::vector<Shape>& b, Workspace& workspace,
+                 const BoxOf& box_of) {
+    a_boxes_.resize(a.size());
+    b_boxes_.resize(b.size());
+    std::transform(a.begin(), a.end(), a_boxes_.begin(), box_of);
+    std::transform(b.begin(), b.end(), b_boxes_.begin(), box_of);
+    sparse_pairs(a_boxes_, b_boxes_, Measure::overlaps_bev, 0.0, found_, workspace);
+    for (const BoxPair<double>& pair : found_) pairs_.emplace_back(pair.a, pair.b);
+  }
+
+  bool takes_all_ = true;
+  std::size_t b_count_ = 0;
+  std::vector<Pair> pairs_;
+  std::vector<Box<double>> a_boxes_;
+  std::vector<Box<double>> b_boxes_;
+  std::vector<BoxPair<double>> found_;
+};
 
 /// What all classes need of a frame.
 struct Shapes {
@@ -247,6 +472,53 @@ void explain_labels(const KittiClassReport& report, std::vector<std::string>& no
   }
 }
 
+/// One frame's misses and false alarms, by the benchmark's second pass with every detection let in.
+void add_mistakes(const Objects& labels, const Objects& detections, const ClassRule& rule,
+                  KittiMetric metric, int difficulty, std::vector<Mistake>& mistakes) {
+  struct Candidate {
+    Shape shape;
+    Mistake mistake;
+    bool is_taken;
+  };
+  std::vector<Candidate> candidates;
+  for (std::size_t row = 0; row < detections.size(); ++row) {
+    const KittiObject& own = detections[row];
+    if (!equal_ignoring_case(own.type, rule.name) || detection_level(own) > difficulty) continue;
+    candidates.push_back({Shape(own), {false, static_cast<std::int32_t>(row), 0}, false});
+  }
+
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    const bool is_own = equal_ignoring_case(labels[row].type, rule.name);
+    if (!is_own && !rule.is_neighbour(labels[row].type)) continue;
+    const Shape shape(labels[row]);
+    Mistake miss{true, static_cast<std::int32_t>(row), 0};
+    Candidate* best = nullptr;
+    double best_overlap = rule.official_overlap;
+    for (Candidate& candidate : candidates) {
+      const double overlap = Intersection(candidate.shape, shape).overlap(metric);
+      miss.closest = std::max(miss.closest, overlap);
+      candidate.mistake.closest = std::max(candidate.mistake.closest, overlap);
+      if (candidate.is_taken || !(overlap > best_overlap)) continue;
+      best = &candidate;
+      best_overlap = overlap;
+    }
+    if (best != nullptr) {
+      best->is_taken = true;
+    } else if (is_own && label_level(labels[row]) <= difficulty) {
+      mistakes.push_back(miss);
+    }
+  }
+
+  for (const Candidate& candidate : candidates) {
+    const auto excuses = [&](const KittiObject& label) {
+      return label.is_dont_care() &&
+             Intersection(candidate.shape, Shape(label)).coverage(metric) > rule.official_overlap;
+    };
+    if (candidate.is_taken || std::any_of(labels.begin(), labels.end(), excuses)) continue;
+    mistakes.push_back(candidate.mistake);
+  }
+}
+
 }  // namespace
 }  // namespace yawbox::evaluation::kitti
 
@@ -310,6 +582,46 @@ KittiReport KittiEvaluator::report() const {
                            std::to_string(state_->without_angle) + " of the detections");
   }
   return result;
+}
+
+std::vector<KittiScore> kitti_means(const std::vector<KittiClassReport>& classes) {
+  const auto has_labels = [](const KittiClassReport& own) { return own.all_labels > 0; };
+  const auto count = static_cast<double>(std::count_if(classes.begin(), classes.end(), has_labels));
+  std::vector<KittiScore> means;
+  for (const KittiClassReport& own : classes) {
+    if (!has_labels(own)) continue;
+    for (const KittiScore& score : own.scores) {
+      auto mean = std::find_if(means.begin(), means.end(), [&](const KittiScore& other) {
+        return other.metric == score.metric && other.is_official == score.is_official;
+      });
+      if (mean == means.end()) {
+        mean = means.insert(
+            mean, {score.metric, std::numeric_limits<double>::quiet_NaN(), score.is_official, {}});
+      }
+      for (std::size_t level = 0; level < score.curves.size(); ++level) {
+        const KittiCurve& curve = score.curves[level];
+        KittiCurve& sum = mean->curves[level];
+        sum.r40 += curve.r40 / count;
+        sum.r11 += curve.r11 / count;
+        for (std::size_t k = 0; k < curve.precision.size(); ++k)
+          sum.precision[k] += curve.precision[k] / count;
+      }
+    }
+  }
+  return means;
+}
+
+std::vector<Mistake> kitti_mistakes(const std::vector<KittiObject>& labels,
+                                    const std::vector<KittiObject>& detections, KittiMetric metric,
+                                    int difficulty) {
+  detail::Arguments("kitti_mistakes")
+      .require(difficulty >= 0 && difficulty < kitti::never, "difficulty", "0, 1 or 2", difficulty);
+  if (metric == KittiMetric::aos) metric = KittiMetric::bbox;
+  std::vector<Mistake> mistakes;
+  for (const kitti::ClassRule& rule : kitti::class_rules) {
+    kitti::add_mistakes(labels, detections, rule, metric, difficulty, mistakes);
+  }
+  return mistakes;
 }
 
 }  // namespace yawbox

@@ -1,4 +1,4 @@
-#include "evaluation/kitti/matching.hpp"
+#include "evaluation/kitti_matching.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,3 +1,5 @@
+#include "yawbox/nuscenes.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -7,17 +9,184 @@
 #include "core/arguments.hpp"
 #include "core/radix_sort.hpp"
 #include "evaluation/conventions.hpp"
-#include "evaluation/nuscenes/curves.hpp"
-#include "evaluation/nuscenes/rules.hpp"
-#include "yawbox/nuscenes.hpp"
 
-namespace yawbox::evaluation::nuscenes {
+namespace yawbox {
 namespace {
 
 using detail::Arguments;
 using detail::Group;
 using std::int32_t;
 using Boxes = std::vector<NuScenesBox>;
+
+// Which boxes count, and what is measured of a hit.
+
+// Positions in `nuscenes_classes` and `nuscenes_errors`.
+enum Label { motorcycle = 6, bicycle, traffic_cone, barrier };
+enum ErrorKind { translation, scale, orientation, velocity, attribute };
+
+/// The surface counts as inside. This measures from a corner along three edges, as the devkit does,
+/// so that a centre on a face rounds to the same side.
+bool contains(const NuScenesRack& rack, const Box<double>& box) {
+  using Triple = std::array<double, 3>;
+  const auto [w, x, y, z] = rack.rotation;
+  const double norm = w * w + x * x + y * y + z * z;
+  const Triple rows[] = {{w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)},
+                         {2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)},
+                         {2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z}};
+  const auto dot = [](const Triple& a, const Triple& b) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+  };
+  const auto place = [&](const Triple& local) {
+    return Triple{dot(rows[0], local) / norm + rack.centre.x,
+                  dot(rows[1], local) / norm + rack.centre.y,
+                  dot(rows[2], local) / norm + rack.centre.z};
+  };
+  const Triple half = {rack.sides.x / 2, rack.sides.y / 2, rack.sides.z / 2};
+  const Triple corner = place(half);
+  const auto from_corner = [&](const Triple& point) {
+    return Triple{point[0] - corner[0], point[1] - corner[1], point[2] - corner[2]};
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    Triple opposite = half;
+    opposite[axis] = -half[axis];
+    const Triple edge = from_corner(place(opposite));
+    const double along = dot(edge, from_corner({box.x, box.y, box.z}));
+    if (!(along >= 0 && along <= dot(edge, edge))) return false;
+  }
+  return true;
+}
+
+bool counts(const NuScenesBox& own, const NuScenesSample& sample) {
+  const Box<double> ego{sample.ego.x, sample.ego.y, 0, 0, 0, 0, 0};
+  if (!own.has_points || !(evaluation::centre_distance(own.box, ego) < nuscenes_ranges[own.label]))
+    return false;
+  const bool is_cycle = own.label == motorcycle || own.label == bicycle;
+  const auto holds_it = [&](const NuScenesRack& rack) { return contains(rack, own.box); };
+  return !is_cycle || std::none_of(sample.racks.begin(), sample.racks.end(), holds_it);
+}
+
+bool has_error(int label, int kind) {
+  if (label == traffic_cone) return kind < orientation;
+  return label != barrier || kind < velocity;
+}
+
+/// NaN if it is undefined for this pair.
+double error_of(int kind, const NuScenesBox& found, const NuScenesBox& truth) {
+  switch (kind) {
+    case translation:
+      return evaluation::centre_distance(found.box, truth.box);
+    case scale:
+      return evaluation::size_error(found.box, truth.box);
+    case orientation:
+      return evaluation::heading_error(found.box.yaw, truth.box.yaw,
+                                       truth.label == barrier ? pi : 2 * pi);
+    case velocity: {
+      const auto [x, y] = found.velocity - truth.velocity;
+      return std::sqrt(x * x + y * y);
+    }
+    default:
+      if (truth.attribute < 0) return std::numeric_limits<double>::quiet_NaN();
+      return found.attribute == truth.attribute ? 0 : 1;
+  }
+}
+
+// How a class's ranked predictions become AP and errors.
+
+/// Values at the recalls 0, 0.01, ..., 1.
+using Samples = std::array<double, 101>;
+
+/// A prediction that took a box of the truth.
+struct Hit {
+  int32_t rank;  ///< among the predictions of its class, from 0
+  int32_t prediction;
+  int32_t truth;
+};
+
+struct Curve {
+  Samples precision{};
+  Samples score{};
+};
+
+// Recalls up to a tenth, and a tenth of precision, are too noisy to count.
+constexpr std::size_t first_sample = 11;
+constexpr double least_precision = 0.1;
+
+/// As `numpy.interp`: from the last of the points 0 to `count - 1` whose `x_of` is at most `x`.
+template <class XOf, class YOf>
+double interpolate(double x, std::size_t count, const XOf& x_of, const YOf& y_of) {
+  std::size_t after = 0;
+  for (std::size_t end = count; after < end;) {
+    const std::size_t middle = (after + end) / 2;
+    if (x_of(middle) <= x) {
+      after = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  if (after == 0) return y_of(0);
+  const std::size_t at = after - 1;
+  if (after == count || x_of(at) == x) return y_of(at);
+  return (y_of(after) - y_of(at)) / (x_of(after) - x_of(at)) * (x - x_of(at)) + y_of(at);
+}
+
+/// `scores` are those of all predictions of the class, and `hits` some of them, both in rank order.
+Curve trace_curve(const std::vector<double>& scores, const std::vector<Hit>& hits,
+                  std::int64_t truths) {
+  Curve curve;
+  if (hits.empty()) return curve;
+  const auto hits_up_to = [&](std::size_t rank) {
+    const auto is_in = [=](const Hit& hit) { return static_cast<std::size_t>(hit.rank) <= rank; };
+    return static_cast<double>(std::partition_point(hits.begin(), hits.end(), is_in) -
+                               hits.begin());
+  };
+  const auto recall = [&](std::size_t k) { return hits_up_to(k) / static_cast<double>(truths); };
+  const auto precision = [&](std::size_t k) { return hits_up_to(k) / static_cast<double>(k + 1); };
+  const auto score = [&](std::size_t k) { return scores[k]; };
+  for (std::size_t i = 0; i < curve.score.size(); ++i) {
+    // A product, as in the devkit: i / 100 can fall on the other side of a recall.
+    const double target = static_cast<double>(i) * 0.01;
+    if (target > recall(scores.size() - 1)) break;
+    curve.precision[i] = interpolate(target, scores.size(), recall, precision);
+    curve.score[i] = interpolate(target, scores.size(), recall, score);
+  }
+  return curve;
+}
+
+double average_precision(const Curve& curve) {
+  double sum = 0;
+  for (std::size_t i = first_sample; i < curve.precision.size(); ++i) {
+    sum += std::max(curve.precision[i] - least_precision, 0.0);
+  }
+  const double mean = sum / static_cast<double>(curve.precision.size() - first_sample);
+  return std::min(mean / (1 - least_precision), 1.0);  // rounding can pass 1
+}
+
+/// One error of a class, from each hit's score and value in rank order. NaN marks a hit without
+/// one.
+double mean_error(const Curve& curve, const std::vector<double>& scores,
+                  std::vector<double> values) {
+  std::size_t end = curve.score.size();
+  while (end > 0 && curve.score[end - 1] == 0) --end;
+
+  double sum = 0;
+  double known = 0;
+  for (double& value : values) {
+    if (!std::isnan(value)) {
+      sum += value;
+      ++known;
+    }
+    value = known > 0 ? sum / known : 0;
+  }
+  if (known == 0 || end <= first_sample) return 1;
+
+  const auto rising_score = [&](std::size_t k) { return scores[scores.size() - 1 - k]; };
+  const auto running_mean = [&](std::size_t k) { return values[values.size() - 1 - k]; };
+  double total = 0;
+  for (std::size_t i = first_sample; i < end; ++i) {
+    total += interpolate(curve.score[i], scores.size(), rising_score, running_mean);
+  }
+  return total / static_cast<double>(end - first_sample);
+}
 
 constexpr std::size_t distance_count = nuscenes_distances.size();
 constexpr int32_t none = -1;
@@ -64,14 +233,15 @@ void match(Side& found, Side& truth, Workspace& workspace) {
     int32_t truth;
   };
   std::vector<Link> links;
-  NearPairs pairs;
+  evaluation::NearPairs pairs;
   std::vector<double> found_copy;
   std::vector<double> truth_copy;
   const auto match_sample = [&](const Group& own, const Group& others) {
     if (own.id == none) return;
     links.clear();
-    pairs.for_each(gather(found.view(), own, found_copy), gather(truth.view(), others, truth_copy),
-                   nuscenes_distances.back(), [&](int32_t a, int32_t b, double distance) {
+    pairs.for_each(evaluation::gather(found.view(), own, found_copy),
+                   evaluation::gather(truth.view(), others, truth_copy), nuscenes_distances.back(),
+                   [&](int32_t a, int32_t b, double distance) {
                      const NuScenesBox& box = found.boxes[own.rows[a]];
                      if (box.label != truth.boxes[others.rows[b]].label) return;
                      links.push_back({box.score, distance, own.rows[a], others.rows[b]});
@@ -91,7 +261,8 @@ void match(Side& found, Side& truth, Workspace& workspace) {
       }
     }
   };
-  for_each_scene(found.size(), found.scenes, truth.size(), truth.scenes, workspace, match_sample);
+  evaluation::for_each_scene(found.size(), found.scenes, truth.size(), truth.scenes, workspace,
+                             match_sample);
 }
 
 using Ranking = std::vector<detail::Keyed<std::uint64_t>>;
@@ -165,7 +336,7 @@ void add_totals(NuScenesReport& report) {
 
 std::vector<std::string> explain(const NuScenesReport& report, const Side& found,
                                  const Side& truth) {
-  ConventionCheck conventions;
+  evaluation::ConventionCheck conventions;
   for (int32_t row = 0; row < truth.size(); ++row) {
     const int32_t partner = truth.partners[row][nuscenes_error_distance];
     if (partner != none) conventions.add(found.boxes[partner].box, truth.boxes[row].box);
@@ -199,8 +370,10 @@ void add_mistakes(const Side& side, bool is_miss, std::size_t d, std::vector<Mis
   }
 }
 
-NuScenesReport evaluate(const NuScenesTruth& annotations, const Boxes& predictions,
-                        const NuScenesOptions& options) {
+}  // namespace
+
+NuScenesReport evaluate_nuscenes(const NuScenesTruth& annotations, const Boxes& predictions,
+                                 const NuScenesOptions& options) {
   const Arguments check("evaluate_nuscenes");
   Side truth(annotations.boxes, annotations.samples, "truth.boxes", check);
   Side found(predictions, annotations.samples, "predictions", check);
@@ -225,17 +398,6 @@ NuScenesReport evaluate(const NuScenesTruth& annotations, const Boxes& predictio
     add_mistakes(found, false, d, report.mistakes);
   }
   return report;
-}
-
-}  // namespace
-}  // namespace yawbox::evaluation::nuscenes
-
-namespace yawbox {
-
-NuScenesReport evaluate_nuscenes(const NuScenesTruth& truth,
-                                 const std::vector<NuScenesBox>& predictions,
-                                 const NuScenesOptions& options) {
-  return evaluation::nuscenes::evaluate(truth, predictions, options);
 }
 
 }  // namespace yawbox

@@ -6,11 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "core/assignment.hpp"
 #include "yawbox/workspace.hpp"
-
-namespace yawbox::detail {
-class Assignment;
-}
 
 namespace yawbox::evaluation::waymo {
 
@@ -69,9 +66,5 @@ class Matcher {
   std::vector<std::pair<std::int32_t, std::int32_t>> moves_;
   std::vector<std::uint8_t> is_reached_;
 };
-
-/// The links that the official procedure matches at one cutoff. Its choice between equal totals
-/// depends on every box of the contest, even on those that overlap nothing.
-std::vector<std::int32_t> official_matches(const Contest& contest, int cutoff);
 
 }  // namespace yawbox::evaluation::waymo
