@@ -21,8 +21,7 @@ yawbox_program = executable(
   has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
   program_sources,
   link_with: command_parser,
-  cpp_args: json_flags,
-  dependencies: [yawbox_io_dep, json, has_cuda ? yawbox_cuda_dep : []],
+  dependencies: [yawbox_io_dep, has_cuda ? yawbox_cuda_dep : []],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),
 )

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "yawbox/matches.hpp"
+#include "yawbox/report.hpp"
 
 namespace yawbox {
 
@@ -151,10 +152,6 @@ struct RangeBand {
   /// The classes that `evaluate_matches` scores on the whole record, in the same order.
   std::vector<ClassEvaluation> classes;
 };
-
-/// Whether most boxes lie too far from the origin for that to be a sensor, and for bands up to
-/// `last_edge` to mean anything.
-YAWBOX_API bool seem_map_coordinates(View<const double> boxes, double last_edge);
 
 /// Scores bands of range that meet at `edges`, which are finite, above 0 and rising. `record` is
 /// what `box_matches` made of these boxes. A prediction whose IoU exceeds the threshold goes into

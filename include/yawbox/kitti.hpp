@@ -11,7 +11,7 @@
 
 #include "yawbox/detail/ascii.hpp"
 #include "yawbox/detail/attributes.hpp"
-#include "yawbox/matches.hpp"
+#include "yawbox/report.hpp"
 
 namespace yawbox {
 
@@ -89,6 +89,8 @@ struct KittiReport {
   /// For the user: why a metric is absent, why no label counts, what was left out, and
   /// conventions that seem mixed up. One about a single class starts with its name and a colon.
   std::vector<std::string> notes;
+  /// Only `io::evaluate_kitti` lists them, and only if asked to.
+  MistakeList mistakes{};
 };
 
 /// Takes frames one at a time, and keeps only what decides the scores.
@@ -115,6 +117,15 @@ class YAWBOX_API KittiEvaluator {
 /// The mean of each score over those of `classes` that have labels. A class that lacks the score
 /// counts as 0. `min_overlap` is NaN, since the classes differ in it.
 YAWBOX_API std::vector<KittiScore> kitti_means(const std::vector<KittiClassReport>& classes);
+
+/// The classes of those names in any letter case, or by default all, and then one named "mean" with
+/// their `kitti_means` and the sum of their labels. Throws for another name.
+YAWBOX_API std::vector<KittiClassReport> kitti_classes_and_mean(
+    const KittiReport& scored, const std::vector<std::string>& classes = {});
+
+/// Of the same classes. Its scores are R40 at the official overlaps, named as "Car/3d/moderate".
+YAWBOX_API Report report_of(const KittiReport& scored,
+                            const std::vector<std::string>& classes = {});
 
 /// One frame's misses and false alarms of the three classes, at the official overlaps and a
 /// position in `kitti_difficulties`, whatever their scores. Their `closest` is an IoU.

@@ -36,6 +36,13 @@ struct Targets {
   OptionalView<const std::uint8_t> ignore_mask{};
 };
 
+/// What the evaluations of files pair boxes by.
+enum class MatchMode {
+  bev,       ///< the IoU of the footprints
+  box3d,     ///< the IoU of the solids
+  distance,  ///< the distance of the centres in x and y
+};
+
 struct MatchOptions {
   /// `iou3d`, `iou_bev` or `iou_nearest_bev`.
   Measure measure = Measure::iou3d;
@@ -97,15 +104,5 @@ YAWBOX_API std::vector<std::string> convention_notes(const Predictions<float>& p
                                                      const Targets<float>& target);
 YAWBOX_API std::vector<std::string> convention_notes(const Predictions<double>& preds,
                                                      const Targets<double>& target);
-
-/// A box that lowers a benchmark's score: a miss, or a false alarm.
-struct Mistake {
-  bool is_miss = false;
-  /// A row of the truth for a miss, and else of the predictions.
-  std::int32_t row = 0;
-  /// The best IoU with a box of the other side, or the least distance, which is infinite if none is
-  /// within reach. A value that would do for a hit marks a box that lost to another.
-  double closest = 0;
-};
 
 }  // namespace yawbox

@@ -44,6 +44,7 @@ YAWBOX_DECLARE_NAMES(FurtherColumns, "velocity", "other");
 YAWBOX_DECLARE_NAMES(Interpolation, "all", "r11", "r40");
 YAWBOX_DECLARE_NAMES(KittiMetric, "bbox", "aos", "bev", {"box3d", "3d"});
 YAWBOX_DECLARE_NAMES(MatchMethod, "optimal", "greedy");
+YAWBOX_DECLARE_NAMES(MatchMode, "bev", {"box3d", "3d"}, "distance");
 YAWBOX_DECLARE_NAMES(Measure, {"iou_bev", "bev"}, {"iou3d", "3d"}, "iou_nearest_bev", "giou_bev",
                      "giou3d", "intersection_area", "intersection_volume", "coverage_bev",
                      "coverage3d", "overlaps_bev", "overlaps3d");

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/matches.hpp"
+#include "yawbox/report.hpp"
 
 namespace yawbox {
 
@@ -107,6 +107,11 @@ struct NuScenesReport {
 YAWBOX_API NuScenesReport evaluate_nuscenes(const NuScenesTruth& truth,
                                             const std::vector<NuScenesBox>& predictions,
                                             const NuScenesOptions& options = {});
+
+/// `scored` is what `evaluate_nuscenes` made of these boxes, and `split` names them in the title.
+/// The scores are "NDS", "mAP", the `nuscenes_errors`, and the AP of each class by its name.
+YAWBOX_API Report report_of(const NuScenesReport& scored, const NuScenesTruth& truth,
+                            const std::vector<NuScenesBox>& predictions, const std::string& split);
 
 /// The label of a category such as "vehicle.bus.rigid"; nothing if it is not scored.
 YAWBOX_API std::optional<std::int8_t> nuscenes_label_of(std::string_view category);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "yawbox/box.hpp"
-#include "yawbox/matches.hpp"
+#include "yawbox/report.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox {
@@ -122,12 +122,21 @@ struct WaymoReport {
   /// For the user: types that score 0 for want of boxes, frames that only one side has, and
   /// conventions that seem mixed up.
   std::vector<std::string> notes;
+  WaymoMode mode = WaymoMode::box3d;
 };
 
 /// Throws if no label counts, if the two seem to be swapped or share no frame, and for a frame,
 /// type, level or camera that is not in its list.
 YAWBOX_API WaymoReport evaluate_waymo(const WaymoObjects& truth, const WaymoObjects& predictions,
                                       const WaymoOptions& options = {});
+
+/// `scored` is what `evaluate_waymo` made of these objects. The scores are named as
+/// "VEHICLE/L2/aph" and "mean/L2/aph/0-30m".
+YAWBOX_API Report report_of(const WaymoReport& scored, const WaymoObjects& truth,
+                            const WaymoObjects& predictions);
+
+/// "CONTEXT:TIMESTAMP", and ":CAMERA" after that unless it is 0.
+YAWBOX_API std::string waymo_frame_name(const WaymoFrame& frame);
 
 /// The level of a label: the stated one, or else 2 for up to 5 points and 1 for more.
 inline int waymo_level(const WaymoObject& label) {

@@ -19,7 +19,10 @@ void Arguments::require(bool holds, const char* name, const char* expected, doub
   if (holds) return;
   char digits[32];
   const auto end = std::to_chars(digits, std::end(digits), value, std::chars_format::general, 7);
-  fail(std::string(name) + " must be " + expected + ", but is " + std::string(digits, end.ptr));
+  // A name may also be a phrase, or an element of a list.
+  const bool is_option = std::string_view(name).find_first_of(" [.") == std::string_view::npos;
+  fail((is_option ? Error::mention(name) : name) + " must be " + expected + ", but is " +
+       std::string(digits, end.ptr));
 }
 
 void Arguments::element(bool holds, const char* name, std::int64_t index, const char* expected,

@@ -268,7 +268,7 @@ void check_record_of(const BoxMatches<T>& record, View<const T> pred_boxes,
   const Arguments check(function);
   check.boxes("pred_boxes", pred_boxes);
   check.boxes("target_boxes", target_boxes);
-  check_record(record, function);
+  evaluation::check_record(record, function);
   const auto check_rows = [&](const char* name, const std::vector<int32_t>& rows, std::size_t count,
                               View<const T> boxes) {
     const auto is_box = [&](int32_t row) { return row >= 0 && row < boxes.rows(); };
@@ -457,16 +457,6 @@ std::vector<Mistake> list_mistakes(const BoxMatches<float>& record,
 std::vector<Mistake> list_mistakes(const BoxMatches<double>& record,
                                    const BoxEvaluation& evaluation) {
   return list(record, evaluation);
-}
-
-bool seem_map_coordinates(View<const double> boxes, double last_edge) {
-  Arguments("seem_map_coordinates").boxes("boxes", boxes);
-  constexpr double sensor_reach = 300;  // metres; few LiDARs see further, and none most boxes there
-  const double limit = std::max(sensor_reach, 2 * last_edge);
-  int64_t far = 0;
-  for (int64_t row = 0; row < boxes.rows(); ++row)
-    far += std::hypot(boxes(row, 0), boxes(row, 1)) > limit;
-  return 2 * far > boxes.rows();
 }
 
 std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record, View<const float> pred_boxes,

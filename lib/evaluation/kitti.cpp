@@ -11,6 +11,7 @@
 #include "core/arguments.hpp"
 #include "evaluation/conventions.hpp"
 #include "evaluation/kitti_matching.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/names.hpp"
 #include "yawbox/overlap.hpp"
@@ -37,6 +38,11 @@ constexpr std::array<ClassRule, 3> class_rules = {{
     {"Pedestrian", "Person_sitting", 0.5, 0.25},
     {"Cyclist", "", 0.5, 0.25},
 }};
+
+bool is_scored(std::string_view type) {
+  return std::any_of(class_rules.begin(), class_rules.end(),
+                     [&](const ClassRule& rule) { return equal_ignoring_case(type, rule.name); });
+}
 
 /// A metric at one of its overlaps. `aos` rides along with `bbox`.
 struct Test {
@@ -393,9 +399,7 @@ class OtherTypes {
       const auto is_type = [&](std::string_view name) {
         return equal_ignoring_case(object.type, name);
       };
-      const auto is_scored = [&](const ClassRule& rule) { return is_type(rule.name); };
-      if (object.is_dont_care() || std::any_of(class_rules.begin(), class_rules.end(), is_scored))
-        continue;
+      if (object.is_dont_care() || is_scored(object.type)) continue;
       if (std::any_of(names_.begin(), names_.end(), is_type)) continue;
       has_more_ = names_.size() == most_named;
       if (!has_more_) names_.push_back(object.type);
@@ -404,9 +408,7 @@ class OtherTypes {
 
   void explain(std::vector<std::string>& notes) const {
     if (names_.empty()) return;
-    std::string list;
-    for (const std::string& name : names_) list += (list.empty() ? "" : ", ") + name;
-    notes.push_back("left out " + list + (has_more_ ? " and more" : "") +
+    notes.push_back("left out " + detail::join(names_) + (has_more_ ? " and more" : "") +
                     ": the benchmark scores only Car, Pedestrian and Cyclist, but `yawbox eval "
                     "boxes` scores any class");
   }
@@ -609,6 +611,29 @@ std::vector<KittiScore> kitti_means(const std::vector<KittiClassReport>& classes
     }
   }
   return means;
+}
+
+std::vector<KittiClassReport> kitti_classes_and_mean(const KittiReport& scored,
+                                                     const std::vector<std::string>& classes) {
+  for (const std::string& name : classes) {
+    if (kitti::is_scored(name)) continue;
+    throw Error(Error::mention("classes") + " takes Car, Pedestrian and Cyclist, but has \"" +
+                name + '"');
+  }
+  std::vector<KittiClassReport> chosen;
+  KittiClassReport mean;
+  for (const KittiClassReport& own : scored.classes) {
+    const auto names_it = [&](const auto& name) { return equal_ignoring_case(name, own.name); };
+    if (!classes.empty() && std::none_of(classes.begin(), classes.end(), names_it)) continue;
+    chosen.push_back(own);
+    for (std::size_t level = 0; level < own.labels.size(); ++level) {
+      mean.labels[level] += own.labels[level];
+    }
+  }
+  mean.name = "mean";
+  mean.scores = kitti_means(chosen);
+  chosen.push_back(mean);
+  return chosen;
 }
 
 std::vector<Mistake> kitti_mistakes(const std::vector<KittiObject>& labels,

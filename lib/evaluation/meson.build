@@ -7,6 +7,7 @@ library_sources += files(
   'nuscenes.cpp',
   'nuscenes_data_set.cpp',
   'pairs.cpp',
+  'report.cpp',
   'waymo.cpp',
   'waymo_matching.cpp',
 )

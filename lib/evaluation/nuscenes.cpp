@@ -9,8 +9,9 @@
 #include "core/arguments.hpp"
 #include "core/radix_sort.hpp"
 #include "evaluation/conventions.hpp"
+#include "yawbox/detail/strings.hpp"
 
-namespace yawbox {
+namespace yawbox::evaluation::nuscenes {
 namespace {
 
 using detail::Arguments;
@@ -58,7 +59,7 @@ bool contains(const NuScenesRack& rack, const Box<double>& box) {
 
 bool counts(const NuScenesBox& own, const NuScenesSample& sample) {
   const Box<double> ego{sample.ego.x, sample.ego.y, 0, 0, 0, 0, 0};
-  if (!own.has_points || !(evaluation::centre_distance(own.box, ego) < nuscenes_ranges[own.label]))
+  if (!own.has_points || !(centre_distance(own.box, ego) < nuscenes_ranges[own.label]))
     return false;
   const bool is_cycle = own.label == motorcycle || own.label == bicycle;
   const auto holds_it = [&](const NuScenesRack& rack) { return contains(rack, own.box); };
@@ -74,12 +75,11 @@ bool has_error(int label, int kind) {
 double error_of(int kind, const NuScenesBox& found, const NuScenesBox& truth) {
   switch (kind) {
     case translation:
-      return evaluation::centre_distance(found.box, truth.box);
+      return centre_distance(found.box, truth.box);
     case scale:
-      return evaluation::size_error(found.box, truth.box);
+      return size_error(found.box, truth.box);
     case orientation:
-      return evaluation::heading_error(found.box.yaw, truth.box.yaw,
-                                       truth.label == barrier ? pi : 2 * pi);
+      return heading_error(found.box.yaw, truth.box.yaw, truth.label == barrier ? pi : 2 * pi);
     case velocity: {
       const auto [x, y] = found.velocity - truth.velocity;
       return std::sqrt(x * x + y * y);
@@ -233,15 +233,14 @@ void match(Side& found, Side& truth, Workspace& workspace) {
     int32_t truth;
   };
   std::vector<Link> links;
-  evaluation::NearPairs pairs;
+  NearPairs pairs;
   std::vector<double> found_copy;
   std::vector<double> truth_copy;
   const auto match_sample = [&](const Group& own, const Group& others) {
     if (own.id == none) return;
     links.clear();
-    pairs.for_each(evaluation::gather(found.view(), own, found_copy),
-                   evaluation::gather(truth.view(), others, truth_copy), nuscenes_distances.back(),
-                   [&](int32_t a, int32_t b, double distance) {
+    pairs.for_each(gather(found.view(), own, found_copy), gather(truth.view(), others, truth_copy),
+                   nuscenes_distances.back(), [&](int32_t a, int32_t b, double distance) {
                      const NuScenesBox& box = found.boxes[own.rows[a]];
                      if (box.label != truth.boxes[others.rows[b]].label) return;
                      links.push_back({box.score, distance, own.rows[a], others.rows[b]});
@@ -261,8 +260,7 @@ void match(Side& found, Side& truth, Workspace& workspace) {
       }
     }
   };
-  evaluation::for_each_scene(found.size(), found.scenes, truth.size(), truth.scenes, workspace,
-                             match_sample);
+  for_each_scene(found.size(), found.scenes, truth.size(), truth.scenes, workspace, match_sample);
 }
 
 using Ranking = std::vector<detail::Keyed<std::uint64_t>>;
@@ -336,7 +334,7 @@ void add_totals(NuScenesReport& report) {
 
 std::vector<std::string> explain(const NuScenesReport& report, const Side& found,
                                  const Side& truth) {
-  evaluation::ConventionCheck conventions;
+  ConventionCheck conventions;
   for (int32_t row = 0; row < truth.size(); ++row) {
     const int32_t partner = truth.partners[row][nuscenes_error_distance];
     if (partner != none) conventions.add(found.boxes[partner].box, truth.boxes[row].box);
@@ -344,12 +342,12 @@ std::vector<std::string> explain(const NuScenesReport& report, const Side& found
   std::vector<std::string> notes = conventions.notes();
 
   const auto note_classes = [&](const std::string& lack, const auto& lacks) {
-    std::string names;
+    std::vector<const char*> names;
     for (int label = 0; label <= barrier; ++label) {
-      if (!lacks(report.classes[label])) continue;
-      names += (names.empty() ? "" : ", ") + std::string(nuscenes_classes[label]);
+      if (lacks(report.classes[label])) names.push_back(nuscenes_classes[label]);
     }
-    if (!names.empty()) notes.push_back(lack + " counts for " + names + "; mAP takes 0 for each");
+    if (names.empty()) return;
+    notes.push_back(lack + " counts for " + detail::join(names) + "; mAP takes 0 for each");
   };
   note_classes("no box of the truth", [](const auto& own) { return own.truths == 0; });
   if (found.size() > 0 &&
@@ -370,10 +368,8 @@ void add_mistakes(const Side& side, bool is_miss, std::size_t d, std::vector<Mis
   }
 }
 
-}  // namespace
-
-NuScenesReport evaluate_nuscenes(const NuScenesTruth& annotations, const Boxes& predictions,
-                                 const NuScenesOptions& options) {
+NuScenesReport evaluate(const NuScenesTruth& annotations, const Boxes& predictions,
+                        const NuScenesOptions& options) {
   const Arguments check("evaluate_nuscenes");
   Side truth(annotations.boxes, annotations.samples, "truth.boxes", check);
   Side found(predictions, annotations.samples, "predictions", check);
@@ -398,6 +394,17 @@ NuScenesReport evaluate_nuscenes(const NuScenesTruth& annotations, const Boxes& 
     add_mistakes(found, false, d, report.mistakes);
   }
   return report;
+}
+
+}  // namespace
+}  // namespace yawbox::evaluation::nuscenes
+
+namespace yawbox {
+
+NuScenesReport evaluate_nuscenes(const NuScenesTruth& truth,
+                                 const std::vector<NuScenesBox>& predictions,
+                                 const NuScenesOptions& options) {
+  return evaluation::nuscenes::evaluate(truth, predictions, options);
 }
 
 }  // namespace yawbox

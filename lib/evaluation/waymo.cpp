@@ -24,7 +24,6 @@ using std::int32_t;
 constexpr int type_count = waymo_types.size() - 1;
 constexpr int vehicle = 1;
 constexpr int sign = 3;
-constexpr int32_t none = -1;
 
 void check_objects(const WaymoObjects& side, const std::string& name) {
   const detail::Arguments check("evaluate_waymo");
@@ -95,10 +94,7 @@ struct Usage {
 
 /// The frames of both sides, numbered in the order in which the official tools add them up.
 struct Frames {
-  /// The number for a label that does not count.
-  static constexpr int32_t none = -1;
-
-  // By object.
+  // By object; `none` for a label that does not count.
   std::vector<int32_t> of_truth;
   std::vector<int32_t> of_predictions;
 
@@ -130,7 +126,7 @@ Frames number_frames(const WaymoObjects& truth, const WaymoObjects& predictions,
   for (const WaymoObject& label : truth.objects) {
     Usage& usage = *of_truth[label.frame];
     usage.truths += counts(label, mode);
-    frames.of_truth.push_back(counts(label, mode) ? usage.number : Frames::none);
+    frames.of_truth.push_back(counts(label, mode) ? usage.number : none);
   }
   frames.of_predictions.reserve(predictions.objects.size());
   for (const WaymoObject& object : predictions.objects) {
@@ -709,11 +705,12 @@ WaymoReport evaluate(const WaymoObjects& truth, const WaymoObjects& predictions,
 
   Evaluator evaluator(truth, predictions, options.mode, mistakes_cutoff);
   WaymoReport report;
+  report.mode = options.mode;
   Workspace workspace;
   for_each_scene(static_cast<std::int64_t>(predictions.objects.size()), frames.of_predictions,
                  static_cast<std::int64_t>(truth.objects.size()), frames.of_truth, workspace,
                  [&](const Group& own, const Group& labels) {
-                   if (own.id == Frames::none) return;
+                   if (own.id == none) return;
                    evaluator.add_frame(own, labels);
                    ++report.frames;
                    if (options.progress) options.progress(report.frames, frames.count);
@@ -732,6 +729,11 @@ WaymoReport evaluate(const WaymoObjects& truth, const WaymoObjects& predictions,
 }  // namespace yawbox::evaluation::waymo
 
 namespace yawbox {
+
+std::string waymo_frame_name(const WaymoFrame& frame) {
+  const std::string name = frame.context + ':' + std::to_string(frame.timestamp);
+  return frame.camera == 0 ? name : name + ':' + std::to_string(frame.camera);
+}
 
 WaymoReport evaluate_waymo(const WaymoObjects& truth, const WaymoObjects& predictions,
                            const WaymoOptions& options) {

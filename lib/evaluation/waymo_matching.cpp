@@ -18,8 +18,6 @@ using std::int32_t;
 
 namespace {
 
-constexpr int32_t none = -1;
-
 /// The Hungarian method in the very order of the official tools, at one cutoff. Its choice between
 /// equal totals depends on every box of the contest, even on those that overlap nothing.
 ///

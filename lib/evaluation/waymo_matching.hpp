@@ -12,6 +12,7 @@
 namespace yawbox::evaluation::waymo {
 
 inline constexpr int cutoff_count = 101;
+inline constexpr std::int32_t none = -1;
 
 /// A pair that may be matched.
 struct Link {

@@ -72,6 +72,22 @@ Objects read_detections(FrameReader& reader, const std::string& path, const std:
   return detections;
 }
 
+void add_mistakes(const std::string& frame, const Objects& labels, const Objects& detections,
+                  const KittiFolderOptions& options, MistakeList& list) {
+  const KittiCalibration axes = KittiCalibration::axes_only();
+  for (const auto [is_miss, row, closest] :
+       kitti_mistakes(labels, detections, *options.mistakes_at, options.mistakes_difficulty)) {
+    const KittiObject& own = (is_miss ? labels : detections)[row];
+    auto label = std::find(list.labels.begin(), list.labels.end(), own.type);
+    if (label == list.labels.end()) label = list.labels.insert(label, own.type);
+    list.boxes.push_back({is_miss, 0, static_cast<std::int32_t>(list.frames.size()),
+                          static_cast<std::int32_t>(label - list.labels.begin()),
+                          static_cast<std::int32_t>(own.line - 1), closest, own.score.value_or(0),
+                          to_lidar_box(own, axes)});
+  }
+  list.frames.push_back(frame);
+}
+
 }  // namespace
 
 KittiReport evaluate_kitti(const std::string& label_folder, const std::string& result_folder,
@@ -93,11 +109,14 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   FrameReader label_reader(reading);
   FrameReader result_reader(reading);
   KittiEvaluator evaluator;
+  MistakeList mistakes;
+  mistakes.uncalibrated = true;
   for (std::int64_t i = 0; i < count; ++i) {
     const Objects objects = label_reader.read(labels[i].path);
     const std::string& result = find_kitti_file(results, labels[i].frame)->path;
     const Objects detections = read_detections(result_reader, result, labels[i].path, objects);
     evaluator.add_frame(objects, detections);
+    if (options.mistakes_at) add_mistakes(labels[i].frame, objects, detections, options, mistakes);
     if (options.on_frame) options.on_frame(labels[i].frame, objects, detections);
     if (options.progress) options.progress(i + 1, count);
   }
@@ -106,6 +125,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   reading.refuse_idle_option(result_folder);
 
   KittiReport report = evaluator.report();
+  report.mistakes = std::move(mistakes);
   if (!options.frames && results.size() > labels.size()) {
     const Files spare = unpaired(results, labels);
     report.notes.push_back("left out for want of a label file: " + std::to_string(spare.size()) +

@@ -7,7 +7,7 @@ if cpp.get_id() == 'clang' and get_option('b_sanitize').contains('undefined')
 endif
 coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
-io_sources = files('annotations.cpp', 'evaluation.cpp', 'json.cpp', 'nuscenes.cpp', 'waymo.cpp')
+io_sources = files('annotations.cpp', 'box_evaluation.cpp', 'evaluation.cpp', 'json.cpp', 'nuscenes.cpp', 'waymo.cpp')
 foreach family : ['boxes', 'columns', 'files', 'kitti', 'points', 'poses', 'records', 'text']
   subdir(family)
 endforeach

@@ -306,11 +306,6 @@ WaymoObjects read_waymo_objects(const std::string& path, WaymoFields fields,
   return all;
 }
 
-std::string waymo_frame_name(const WaymoFrame& frame) {
-  const std::string name = frame.context + ':' + std::to_string(frame.timestamp);
-  return frame.camera == 0 ? name : name + ':' + std::to_string(frame.camera);
-}
-
 bool detail::holds_waymo_objects(std::string_view bytes) try {
   for (Message message(bytes.substr(0, Window::record_bytes)); message.size() > 0;) {
     const std::uint32_t key = message.key();

@@ -1,11 +1,13 @@
-// Average precision, and the KITTI benchmark.
+// Average precision, and the benchmarks.
 
 #include "evaluation.hpp"
 
 #include "files.hpp"
-#include "yawbox/average_precision.hpp"
+#include "yawbox/io/box_evaluation.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 #include "yawbox/io/match_file.hpp"
+#include "yawbox/io/nuscenes.hpp"
+#include "yawbox/io/waymo.hpp"
 
 namespace yawbox::python {
 
@@ -22,6 +24,17 @@ template <class T>
 inline constexpr const char* unused_keys<Predictions<T>> = "class_probs velocity";
 template <class T>
 inline constexpr const char* unused_keys<Targets<T>> = "class_probs scores velocity";
+YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
+            "All that average precision needs to know of a batch, at any IoU threshold. It is "
+            "small, and can be pickled.\n\n"
+            "`pred_gt` is the position in `gt_labels` of each prediction's best box, or -1. "
+            "`pred_index` and `gt_index` are rows of the input.",
+            pred_scores, pred_labels, pred_iou, pred_gt, pred_ignore_iou, gt_labels, pred_index,
+            gt_index);
+YAWBOX_COLUMNS(Mistake, "Mistakes",
+               "Misses, each a row of the truth, and false alarms, each a row of the predictions. "
+               "`closest` is the best IoU, or the least distance, to a box of the other side.",
+               is_miss, row, closest);
 YAWBOX_OPTIONS(MatchOptions, "", measure, max_distance, progress);
 YAWBOX_OPTIONS(AveragePrecisionOptions, "", iou_threshold, average, num_classes, class_names,
                interpolation);
@@ -61,6 +74,52 @@ struct Convert<Averaged> {
   static std::string annotation(Flow) { return "Any"; }
 };
 
+/// A dict by name. Of two with one name the first counts, as for `Report::at`.
+template <>
+struct ConvertVector<Score> {
+  static nb::object to(const std::vector<Score>& scores) {
+    nb::dict by_name;
+    for (const Score& score : scores)
+      by_name.attr("setdefault")(to_python(score.name), score.value);
+    return std::move(by_name);
+  }
+  static std::string annotation(Flow) { return "dict[str, float]"; }
+};
+
+/// A dict for each row, without the columns that do not apply to it.
+template <>
+struct Convert<ScoreTable> {
+  static nb::object to(const ScoreTable& table) {
+    nb::list rows;
+    for (const auto& cells : table.rows) {
+      nb::dict row;
+      for (std::size_t k = 0; k < cells.size(); ++k) {
+        if (cells[k] != ScoreTable::Cell())
+          row[to_python(table.columns[k].name)] = to_python(cells[k]);
+      }
+      rows.append(row);
+    }
+    return std::move(rows);
+  }
+  static std::string annotation(Flow) { return "list[dict[str, Any]]"; }
+};
+
+YAWBOX_RECORD(PrecisionCurve, "An AP, and rows of recall and precision from 0 to 1.", name, score,
+              points);
+YAWBOX_RECORD(Chart, "Curves that belong on the same axes.", title, curves, group, y_name);
+YAWBOX_COLUMNS(MistakenBox, "MistakenBoxes",
+               "Misses and false alarms. `frame` and `label` are positions in the list's `frames` "
+               "and `labels`, and `row` says where the box is in its file.",
+               is_miss, level, frame, label, row, closest, score, box);
+YAWBOX_RECORD(MistakeList, "`closest` is an IoU, or in metres if `by_distance`.", boxes, frames,
+              labels, by_distance, has_levels, uncalibrated);
+YAWBOX_RECORD(Report,
+              "One set of results, scored. `scores` go by name, with NaN for no value, and `table` "
+              "has a dict for each row that the command prints.",
+              title, method, scores, table, curves, charts, mistakes, notes);
+YAWBOX_OPTIONS(io::BoxEvaluationOptions, "", mode, threshold, class_thresholds, classes, ranges,
+               min_score, interpolation, with_mistakes, progress, read);
+
 YAWBOX_RECORD(KittiCurve, "Precision at the recalls 0, 1/40, ..., 1, and AP in percent.", precision,
               r40, r11);
 YAWBOX_RECORD(KittiScore, "One metric at one overlap, with a curve for easy, moderate and hard.",
@@ -68,11 +127,52 @@ YAWBOX_RECORD(KittiScore, "One metric at one overlap, with a curve for easy, mod
 YAWBOX_RECORD(KittiClassReport, "`labels` counts those of easy, moderate and hard.", name, labels,
               detections, scores, all_labels);
 YAWBOX_RECORD(KittiReport, "The scores of each class, and notes on what was left out.", frames,
-              classes, notes);
-YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, on_frame);
+              classes, notes, mistakes);
+YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, on_frame, mistakes_at,
+               mistakes_difficulty);
 YAWBOX_NATIVE(KittiEvaluator, true, "The KITTI benchmark on frames in memory, one at a time.");
 
+YAWBOX_COLUMNS(NuScenesBox, "NuScenesBoxes",
+               "Annotations or predictions in the global frame, with an entry in each array for "
+               "each. `sample` is a position in the truth's samples, and `label` and `attribute` "
+               "are positions in `nuscenes_classes` and `nuscenes_attributes`.",
+               box, velocity, score, sample, label, attribute, has_points);
+YAWBOX_OPTIONS(NuScenesRack, "A bicycle rack. Cycles in it do not count.", centre, sides, rotation);
+YAWBOX_OPTIONS(NuScenesSample, "A key frame, and where the vehicle is in it.", token, ego, racks);
+YAWBOX_RECORD(NuScenesTruth, "A split's samples and annotations.", samples, boxes);
+YAWBOX_OPTIONS(NuScenesOptions, "", mistakes_at);
+YAWBOX_RECORD(NuScenesClassReport,
+              "`ap` and `precision` go by `nuscenes_distances`, and `errors` by `nuscenes_errors`.",
+              truths, predictions, ap, precision, mean_ap, errors);
+YAWBOX_RECORD(NuScenesReport, "mAP, the five errors and NDS. `classes` go by `nuscenes_classes`.",
+              classes, mean_ap, errors, error_scores, nds, mistakes, notes);
+YAWBOX_RECORD(io::NuScenesSplit, "A split's name and its truth.", name, is_built_in, truth);
+YAWBOX_RECORD(io::NuScenesResults, "A result file's boxes, and its `meta` as JSON.", boxes, meta);
+
+YAWBOX_OPTIONS(WaymoFrame, "A segment's name and a time stamp.", context, timestamp, camera);
+YAWBOX_COLUMNS(WaymoObject, "WaymoBoxes",
+               "Labels or predictions in the vehicle's frame, with an entry in each array for "
+               "each. `frame` is a position in the list of frames, and `type` one in "
+               "`waymo_types`. A label needs `points`, and `score` is float32.",
+               box, frame, type, has_camera, in_no_label_zone, score, points, level,
+               most_visible_camera);
+YAWBOX_RECORD(WaymoObjects, "The truth or the predictions.", frames, objects);
+YAWBOX_OPTIONS(WaymoOptions, "", mode, mistakes_at, progress);
+YAWBOX_COLUMNS(WaymoCounts, "WaymoCounts", "The tallies at the score cutoffs 0, 0.01, ..., 1.",
+               hits, false_alarms, misses, heading_accuracy, affinity);
+YAWBOX_RECORD(WaymoScores, "From 0 to 1.", ap, aph, apl);
+YAWBOX_RECORD(WaymoGroup, "One type at one level: everywhere, in a band of range or for a camera.",
+              name, type, level, part, scores, counts, curve);
+YAWBOX_RECORD(WaymoMean, "The mean over vehicles, pedestrians and cyclists.", level, part, scores);
+YAWBOX_RECORD(WaymoReport, "The groups in the order of the official tools, and their means.",
+              frames, groups, means, mistakes, notes, mode);
+
 namespace {
+
+template <std::size_t count>
+std::vector<std::string> names_of(const std::array<const char*, count>& names) {
+  return {names.begin(), names.end()};
+}
 
 template <class T>
 void bind_matches() {
@@ -153,6 +253,46 @@ void bind_kitti() {
       [](KittiEvaluator& self) { return self.report(); });
 }
 
+void bind_nuscenes() {
+  def("constant nuscenes_classes()", "", [] { return names_of(nuscenes_classes); });
+  def("constant nuscenes_attributes()", "", [] { return names_of(nuscenes_attributes); });
+  def("constant nuscenes_errors()", "", [] { return names_of(nuscenes_errors); });
+  def("constant nuscenes_distances()", "", [] { return nuscenes_distances; });
+  def("constant nuscenes_ranges()", "", [] { return nuscenes_ranges; });
+  def("read_nuscenes_split(folder, name='', *, progress=None)",
+      "Reads a split's annotations from a folder of tables, such as nuscenes/v1.0-trainval. The "
+      "default split is val, or mini_val for v1.0-mini.",
+      [](const Path& folder, const std::string& name, const ProgressCallback& progress) {
+        return io::read_nuscenes_split(folder, name, progress);
+      });
+  def("read_nuscenes_results(path, split, *, progress=None)",
+      "Reads a result file, which must have every sample of the split.",
+      [](const Path& path, const io::NuScenesSplit& split, const ProgressCallback& progress) {
+        return io::read_nuscenes_results(path, split, progress);
+      });
+  def("evaluate_nuscenes(truth, predictions, **options)",
+      "The numbers of the nuScenes devkit. `mistakes_at` lists the mistakes at that distance.",
+      evaluate_nuscenes);
+  def("nuscenes_label_of(category)", "The label of a category such as 'vehicle.bus.rigid'.",
+      [](const std::string& category) { return nuscenes_label_of(category); });
+  def("nuscenes_yaw(rotation)", "The heading of the quaternion (w, x, y, z).", nuscenes_yaw);
+  def("nuscenes_split(name)", "The scenes of a built-in split, such as 'val'.",
+      [](const std::string& name) { return nuscenes_split(name); });
+}
+
+void bind_waymo() {
+  def("constant waymo_types()", "", [] { return names_of(waymo_types); });
+  def("constant waymo_cameras()", "", [] { return names_of(waymo_cameras); });
+  def("read_waymo_objects(path, fields='lidar', *, progress=None)",
+      "Reads a .bin file of labels or predictions. The truth of mode 'let' needs fields='camera'.",
+      [](const Path& path, io::WaymoFields fields, const ProgressCallback& progress) {
+        return io::read_waymo_objects(path, fields, progress);
+      });
+  def("evaluate_waymo(truth, predictions, **options)",
+      "The numbers of Waymo's official tools. `mistakes_at` lists the mistakes at that score.",
+      evaluate_waymo);
+}
+
 }  // namespace
 
 void bind_evaluation() {
@@ -164,7 +304,24 @@ void bind_evaluation() {
       "The threshold that stands for a distance in metres, for records made with `max_distance`.",
       closeness);
   def("distance_of(closeness)", "Undoes `closeness`.", distance_of);
+  def("evaluate_boxes(truth, predictions, **options)",
+      "Scores two files or folders of boxes, as `yawbox eval boxes` does. The scores are AP in "
+      "percent, named 'mean', 'Car' and 'Car/30-50m', and the hits' errors, as "
+      "'Car/size_error'.\n\n"
+      "`threshold` is an IoU, by default 0.5, or for mode='distance' metres, by default 2. "
+      "`class_thresholds` is a dict by name, and `read` one of the options of `read_boxes`.",
+      [](const Path& truth, const Path& predictions, const io::BoxEvaluationOptions& options) {
+        return io::evaluate_boxes(truth, predictions, options);
+      });
+  def("evaluate_box_sets(truth, predictions, **options)",
+      "`evaluate_boxes` for a list of predictions, whose reports then have the same classes.",
+      [](const Path& truth, const std::vector<Path>& sets,
+         const io::BoxEvaluationOptions& options) {
+        return io::evaluate_box_sets(truth, {sets.begin(), sets.end()}, options);
+      });
   bind_kitti();
+  bind_nuscenes();
+  bind_waymo();
 }
 
 }  // namespace yawbox::python

@@ -33,7 +33,6 @@ core_module = python.extension_module(
   files(
     'binding/arrays.cpp',
     'binding/call.cpp',
-    'benchmarks.cpp',
     'boxes.cpp',
     'detection.cpp',
     'evaluation.cpp',

@@ -38,7 +38,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_objects();
   bind_scenes();
   bind_evaluation();
-  bind_benchmarks();
   bind_files();
   publish(module);
 }

@@ -105,6 +105,7 @@ TEST_CASE_METHOD(Waymo, "eval waymo lists its errors, plots, compares and gates"
   check_fails(command + "--fail-under 17", 2, "from 0 to 1, or a percentage");
   check_fails(command + "--fail-under car=0.1", 2, "but the scores are \"mean/L2/aph\"");
   check_fails(command + "truth.bin --format official", 2, "one set");
+  check_fails(command + "--errors-at 2", 2, "--errors-at must be from 0 to 1");
   check_fails(command + "--errors found.bin", 2, "overwritten");
 }
 

@@ -206,11 +206,9 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a mean, lists its errors, compare
   CHECK(run(command + "--fail-under Pedestrian/3d/easy=1").status == 3);
   check_fails(command + "--fail-under 0.7", 2, "is in percent");
   check_fails(command + "--classes Van", 2, "takes Car, Pedestrian and Cyclist");
-#ifdef YAWBOX_HAS_JSON
   CHECK(
       contains(run(command + "--format json | tr -d ' \\n'").out,
                R"({"class":"Car","metric":"3d","min_overlap":0.7,"recall_points":40,"easy":50,)"));
-#endif
 }
 
 TEST_CASE_METHOD(Evaluation, "eval boxes matches by distance, compares and gates") {
@@ -223,9 +221,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes matches by distance, compares and gates
   CHECK(contains(both.out, "score found.csv truth.csv difference\nmean 20.83 100.00 +79.17\n"));
   CHECK(contains(both.err, "found.csv: mean is 20.83"));
   CHECK(contains(read("errors.csv"), ",found.csv\n"));
-#ifdef YAWBOX_HAS_JSON
   CHECK(contains(run(command + "--format json").out, "\"position_error\": 0.125,"));
-#endif
   write("truth.csv", "x,y,z,dx,dy,dz,yaw,score\n650,1600,0,4,2,2,0,\n");
   CHECK(run("yawbox eval boxes truth.csv truth.csv").status == 0);
   check_fails("yawbox eval boxes truth.csv truth.csv --ranges 30,50", 1, "as on a map");
@@ -295,6 +291,80 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(box_scores("") == "all,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
   write("truth.csv", "x,y,z,dx,dy,dz,yaw\n");
   CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
+}
+
+TEST_CASE_METHOD(Evaluation, "JSON keeps any name as text, and has null for no value") {
+  const std::string box = ",0,0,0,1,1,1,0\n";
+  write("a\\\x1F\t.csv", "label,x,y,z,dx,dy,dz,yaw\n\"\"\"\u00e9\"" + box);
+  const std::string json =
+      run("yawbox eval boxes a* a* a* --ranges 30 --format json | tr -d ' \\n'").out;
+  CHECK(contains(json, R"([{"results":"a\\\u001F\t.csv","report":{"method":"3D,1frame",)"));
+  CHECK(contains(json,
+                 "{\"class\":\"\\\"\u00e9\",\"range\":\"30m+\",\"threshold\":0.5,\"ap\":null,"));
+  CHECK(contains(json, R"({"class":"mean","range":"all","ap":100})"));
+}
+
+TEST_CASE_METHOD(Evaluation, "classes whose long names start alike keep their own curves") {
+  const std::string row = ",0,0,0,1,1,1,0\n";
+  write("a.csv", "label,x,y,z,dx,dy,dz,yaw\nhuman.pedestrian.police_officer" + row +
+                     "human.pedestrian.police_dog" + row);
+  REQUIRE(run("yawbox eval boxes a.csv a.csv a.csv --plot a.svg").status == 0);
+  CHECK(run("grep -o '>human.pedestrian.po\u2026 at 0.5<' a.svg | wc -l").out == "2\n");
+}
+
+TEST_CASE_METHOD(Evaluation, "evaluate_boxes reports on two files") {
+  write_tables();
+  io::BoxEvaluationOptions options;
+  options.class_thresholds = {{"bus", 0.25}};
+  options.ranges = {30};
+  options.with_mistakes = true;
+  const Report report = io::evaluate_boxes(path("truth.csv"), path("found.csv"), options);
+  CHECK(report.method == "3D, 2 frames");
+  CHECK(report.scores.front().name == "mean");
+  CHECK(std::abs(report.at("mean") - 425.0 / 6) < 1e-12);
+  CHECK(report.at("BUS") == 100);
+  CHECK(std::isnan(report.at("Bus/0-30m")));
+  CHECK(report.at("Car/position_error") == 0.125);
+  CHECK(report.find("Car/position_error")->is_error);
+  CHECK_THAT(error_of([&] { report.at("Van"); }), has_text("no score is named \"Van\""));
+  REQUIRE(report.curves.size() == 2);
+  CHECK(report.curves[0].name == "Bus at 0.25");
+  CHECK(report.curves[1].points.front().x == 0.5);
+  CHECK(report.charts.at(1).curves.at(2).name == "30m+");
+
+  const MistakeList& mistakes = report.mistakes;
+  REQUIRE(mistakes.boxes.size() == 4);
+  const MistakenBox& duplicate = mistakes.boxes.front();
+  CHECK(mistakes.frames.at(duplicate.frame) + mistakes.labels.at(duplicate.label) == "aCar");
+  CHECK((!duplicate.is_miss && duplicate.row == 2 && duplicate.score == 0.75));
+  CHECK(io::evaluate_boxes(path("truth.csv"), path("found.csv")).mistakes.boxes.empty());
+}
+
+TEST_CASE_METHOD(Evaluation, "evaluate_boxes names the option or the file at fault") {
+  write_tables();
+  const auto culprit = [&](const io::BoxEvaluationOptions& options) -> std::string {
+    try {
+      io::evaluate_boxes(path("truth.csv"), path("found.csv"), options);
+    } catch (const Error& error) {
+      return error.kind() == ErrorKind::misuse ? error.option() : error.path();
+    }
+    return "none";
+  };
+  io::BoxEvaluationOptions options;
+  options.threshold = 2;
+  CHECK(culprit(options) == "threshold");
+  options.mode = MatchMode::distance;
+  CHECK(culprit(options) == "none");
+  options.classes = {"Van"};
+  CHECK(culprit(options) == "classes");
+  options.ranges = {NAN};
+  CHECK(culprit(options) == "ranges");
+  options.min_score = NAN;
+  CHECK(culprit(options) == "min_score");
+  options.class_thresholds = {{"Car", 0}};
+  CHECK(culprit(options) == "class_thresholds");
+  write("found.csv", "frame,label,x,y,z,dx,dy,dz,yaw\na,Car,0,0,0,1,1,1,0\n");
+  CHECK(culprit({}) == path("found.csv"));
 }
 
 TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {

@@ -76,6 +76,26 @@ def test_the_dask_example_gives_the_score_of_one_process(log, root, tmp_path):
     assert 0 < expected < 1 and float(printed) == expected
 
 
+def test_files_of_boxes_are_scored_with_one_call(tmp_path):
+    truth, found = tmp_path / "truth.csv", tmp_path / "found.csv"
+    truth.write_text("kind,x,y,z,dx,dy,dz,yaw\nCar,10,0,0,3,2,2,0\nCar,40,0,0,3,2,2,0\n")
+    found.write_text("kind,x,y,z,dx,dy,dz,yaw,score\nCar,10,0,0,3,2,2,0,1\nCar,41,0,0,3,2,2,0,1\n")
+    read = {"columns": {"label": "kind"}}
+    report = yawbox.evaluate_boxes(truth, found, ranges=[30], with_mistakes=True, read=read)
+    assert (report.scores["mean"], report.scores["Car/0-30m"]) == (50, 100)
+    assert np.isnan(report.table[2]["position_error"]) and report.table[0]["hits"] == 1
+    assert report.table[-1] == {"class": "mean", "range": "30m+", "ap": 0}
+    assert report.curves[0].points[-1].tolist() == [0, 1]
+    assert report.mistakes.boxes.is_miss.tolist() == [False, True]
+    assert report.mistakes.boxes.box[:, 0].tolist() == [41, 40]
+    reports = yawbox.evaluate_box_sets(truth, [found, truth], mode="distance", read=read)
+    assert [each.scores["Car/position_error"] for each in reports] == [0.5, 0]
+    with pytest.raises(ValueError, match='`class_thresholds` names the class "Van"'):
+        yawbox.evaluate_boxes(truth, found, class_thresholds={"Van": 0.7}, read=read)
+    with pytest.raises(FileNotFoundError):
+        yawbox.evaluate_boxes(tmp_path / "absent.csv", found)
+
+
 def test_kitti_from_folders_and_in_memory(tmp_path):
     evaluator = yawbox.KittiEvaluator()
     (tmp_path / "labels").mkdir()
@@ -91,11 +111,13 @@ def test_kitti_from_folders_and_in_memory(tmp_path):
     report = yawbox.evaluate_kitti(
         tmp_path / "labels",
         tmp_path / "results",
+        mistakes_at="bev",
         on_frame=lambda _, *objects: misses.extend(
             yawbox.kitti_mistakes(*objects, "bev", 1).is_miss
         ),
     )
-    assert misses == [True] * 30
+    assert misses == report.mistakes.boxes.is_miss.tolist() == [True] * 30
+    assert report.mistakes.frames[report.mistakes.boxes.frame[0]] == "000030"
     assert report.classes == evaluator.report().classes
     solids = next(score for score in report.classes[0].scores if score.metric == "box3d")
     assert solids.curves[yawbox.kitti_difficulties.index("moderate")].r40 == pytest.approx(50)

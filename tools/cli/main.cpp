@@ -2,6 +2,7 @@
 #include <csignal>
 #include <exception>
 #include <new>
+#include <utility>
 
 #include "cli/command.hpp"
 #include "cli/eval/report.hpp"
@@ -50,7 +51,13 @@ constexpr int score_too_low = 3;
 
 /// An option of the library as the program's flag.
 std::string as_flag(std::string_view option, std::string_view value) {
-  std::string flag(option == "calibration" ? "calib" : option);
+  constexpr std::pair<std::string_view, const char*> renamed[] = {
+      {"calibration", "calib"}, {"class_thresholds", "threshold"}, {"mistakes_at", "errors-at"}};
+  std::string flag(option);
+  for (const auto& [name, own] : renamed) {
+    if (option == name) flag = own;
+  }
+  if (option == "axes" && !value.empty()) flag.append(" ").append(std::exchange(value, {}));
   std::replace(flag.begin(), flag.end(), '_', '-');
   return yawbox::detail::concat("--", flag, value.empty() ? "" : " ", value);
 }
@@ -74,7 +81,8 @@ int main(int argc, char** argv) {
   } catch (const yawbox::tools::ScoreTooLow& error) {
     return report(error.what(), score_too_low);
   } catch (const yawbox::Error& error) {
-    return report(error.message(as_flag), bad_input);
+    const bool is_usage = error.kind() == yawbox::ErrorKind::misuse && !error.option().empty();
+    return report(error.message(as_flag), is_usage ? bad_usage : bad_input);
   } catch (const std::bad_alloc&) {
     return report("out of memory", bad_input);
   } catch (const std::exception& error) {

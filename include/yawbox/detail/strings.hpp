@@ -28,6 +28,12 @@ std::string concat(const Parts&... parts) {
   return text;
 }
 
+/// "1 frame", "2 frames".
+template <class Count>
+std::string counted(Count count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
+
 /// The texts or integers of a list, with `separator` between them.
 template <class List>
 std::string join(const List& list, std::string_view separator = ", ") {

@@ -3,6 +3,7 @@
 // The whole of the yawbox-io library.
 
 #include "yawbox/error.hpp"
+#include "yawbox/io/box_evaluation.hpp"
 #include "yawbox/io/box_file.hpp"
 #include "yawbox/io/box_table.hpp"
 #include "yawbox/io/data_set.hpp"

@@ -27,6 +27,9 @@ struct KittiFolderOptions {
   std::function<void(const std::string& frame, const std::vector<KittiObject>& labels,
                      const std::vector<KittiObject>& detections)>
       on_frame{};
+  /// List the mistakes in this metric, at this position in `kitti_difficulties`.
+  std::optional<KittiMetric> mistakes_at{};
+  int mistakes_difficulty = 1;
 };
 
 /// Scores a folder of result files, or its `data` subfolder, against a folder of label files.

@@ -27,9 +27,6 @@ YAWBOX_API WaymoObjects read_waymo_objects(const std::string& path,
                                            WaymoFields fields = WaymoFields::lidar,
                                            const ProgressCallback& progress = {});
 
-/// "CONTEXT:TIMESTAMP", and ":CAMERA" after that unless it is 0.
-YAWBOX_API std::string waymo_frame_name(const WaymoFrame& frame);
-
 /// All objects as a box table, with scores if any has one, and the further columns `points`,
 /// `level` and `no_label_zone`. Headings are wrapped. Throws for an invalid box. `name` stands for
 /// the bytes in messages.

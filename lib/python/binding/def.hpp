@@ -127,7 +127,6 @@ void bind_detection();
 void bind_objects();
 void bind_scenes();
 void bind_evaluation();
-void bind_benchmarks();
 void bind_files();
 
 }  // namespace yawbox::python

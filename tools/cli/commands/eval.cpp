@@ -1,7 +1,12 @@
 #include "cli/command.hpp"
-#include "cli/eval/commands.hpp"
 
 namespace yawbox::tools {
+
+// Each is defined in eval/NAME.cpp.
+void add_eval_kitti(Command& eval);
+void add_eval_nuscenes(Command& eval);
+void add_eval_waymo(Command& eval);
+void add_eval_boxes(Command& eval);
 
 void add_eval(Command& program) {
   Command eval = program.add_command("eval", "Score detections by average precision",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <string_view>
 
 #include "cli/drawing/svg.hpp"
@@ -13,7 +14,7 @@ namespace {
 constexpr double axes_width = 280;
 constexpr double axes_height = 220;
 constexpr double left_margin = 64;
-constexpr double panel_width = left_margin + axes_width + 16;
+constexpr double chart_width = left_margin + axes_width + 16;
 constexpr double heading_height = 40;
 constexpr double ticks_height = 56;
 constexpr double legend_row = 17;
@@ -27,11 +28,9 @@ constexpr std::string_view dim_ink = "#5b6675";
 constexpr std::array<std::string_view, curve_colour_count> curve_colours = {
     "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000", "#8c6d31"};
 
-Pixel place(CurvePoint point) {
-  return {point.recall * axes_width, (1 - point.precision) * axes_height};
-}
+Pixel place(Vector2<double> point) { return {point.x * axes_width, (1 - point.y) * axes_height}; }
 
-void draw_axes(Svg& svg, const PlotPanel& panel) {
+void draw_axes(Svg& svg, const Chart& chart) {
   constexpr int steps = 5;
   svg.open("g", {{"stroke", "#dfe3e8"}});
   for (int k = 0; k <= steps; ++k) {
@@ -49,13 +48,13 @@ void draw_axes(Svg& svg, const PlotPanel& panel) {
   }
   svg.text({axes_width / 2, axes_height + 33}, "recall", "middle");
   svg.open("g", {{"transform", "rotate(-90)"}});
-  svg.text({-axes_height / 2, -34}, panel.y_name, "middle");
+  svg.text({-axes_height / 2, -34}, chart.y_name, "middle");
   svg.close();
   svg.close();
-  svg.element("text", {{"y", -10.0}, {"font-size", 13}, {"font-weight", "bold"}}, panel.title);
+  svg.element("text", {{"y", -10.0}, {"font-size", 13}, {"font-weight", "bold"}}, chart.title);
 }
 
-void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index, int decimals) {
+void draw_curve(Svg& svg, const PrecisionCurve& curve, std::size_t index, int decimals) {
   const double legend_y = axes_height + ticks_height + legend_row * static_cast<double>(index);
   std::vector<Pixel> pixels(curve.points.size());
   std::transform(curve.points.begin(), curve.points.end(), pixels.begin(), place);
@@ -68,24 +67,38 @@ void draw_curve(Svg& svg, const PlotCurve& curve, std::size_t index, int decimal
   svg.line({0, legend_y - 4}, {22, legend_y - 4});
   svg.close();
   svg.text({30, legend_y}, Svg::shorten(curve.name, longest_legend_name));
-  svg.text({axes_width, legend_y}, curve.score ? fixed(*curve.score, decimals) : "no truth", "end");
+  svg.text({axes_width, legend_y},
+           std::isnan(curve.score) ? "no truth" : fixed(curve.score, decimals), "end");
 }
 
-double row_height(const std::vector<PlotPanel>& row) {
+std::vector<std::vector<Chart>> in_rows(const std::vector<Chart>& charts) {
+  constexpr std::size_t columns = 4;  // as many as fit a screen
+  std::vector<std::vector<Chart>> rows;
+  for (const Chart& chart : charts) {
+    if (rows.empty() || rows.back().size() == columns || rows.back().back().group != chart.group) {
+      rows.emplace_back();
+    }
+    rows.back().push_back(chart);
+  }
+  return rows;
+}
+
+double row_height(const std::vector<Chart>& row) {
   std::size_t curves = 0;
-  for (const PlotPanel& panel : row) curves = std::max(curves, panel.curves.size());
+  for (const Chart& chart : row) curves = std::max(curves, chart.curves.size());
   return heading_height + axes_height + ticks_height + legend_row * static_cast<double>(curves);
 }
 
 }  // namespace
 
-std::string draw_precision_plot(const std::string& title,
-                                const std::vector<std::vector<PlotPanel>>& rows, int decimals) {
+std::string draw_precision_plot(const std::string& title, const std::vector<Chart>& charts,
+                                int decimals) {
+  const std::vector<std::vector<Chart>> rows = in_rows(charts);
   double top = page_margin + title_size;
   double width = Svg::text_width(title) * title_size + page_margin;
   double height = top + (rows.empty() ? heading_height : 0);
   for (const auto& row : rows) {
-    width = std::max(width, panel_width * static_cast<double>(row.size()));
+    width = std::max(width, chart_width * static_cast<double>(row.size()));
     height += row_height(row);
   }
   width += page_margin;
@@ -97,15 +110,15 @@ std::string draw_precision_plot(const std::string& title,
   if (rows.empty()) svg.text({page_margin, top + legend_row}, "There is no curve to draw.");
   for (const auto& row : rows) {
     double left = left_margin;
-    for (const PlotPanel& panel : row) {
+    for (const Chart& chart : row) {
       const std::string corner = Svg::points({{left, top + heading_height}});
       svg.open("g", {{"transform", "translate(" + corner + ')'}});
-      draw_axes(svg, panel);
+      draw_axes(svg, chart);
       // The first curve lies on top.
-      for (std::size_t k = panel.curves.size(); k-- > 0;)
-        draw_curve(svg, panel.curves[k], k, decimals);
+      for (std::size_t k = chart.curves.size(); k-- > 0;)
+        draw_curve(svg, chart.curves[k], k, decimals);
       svg.close();
-      left += panel_width;
+      left += chart_width;
     }
     top += row_height(row);
   }

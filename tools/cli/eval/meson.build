@@ -1,13 +1,1 @@
-program_sources += files(
-  'boxes.cpp',
-  'comparison.cpp',
-  'dataset.cpp',
-  'error_list.cpp',
-  'json_writer.cpp',
-  'kitti.cpp',
-  'nuscenes.cpp',
-  'report.cpp',
-  'scores.cpp',
-  'sheet.cpp',
-  'waymo.cpp',
-)
+program_sources += files('boxes.cpp', 'kitti.cpp', 'layout.cpp', 'nuscenes.cpp', 'report.cpp', 'waymo.cpp')

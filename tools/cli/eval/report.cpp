@@ -1,19 +1,29 @@
 #include "cli/eval/report.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
-#include <utility>
+#include <map>
 
-#include "cli/eval/comparison.hpp"
+#include "cli/drawing/precision_plot.hpp"
+#include "cli/drawing/svg.hpp"
 #include "cli/input/inputs.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
 namespace {
 
+using detail::concat;
+using Names = std::vector<std::string>;
+using Reports = std::vector<Report>;
+
 /// The plot has each colour solid and dashed.
 constexpr std::size_t most_sets = 2 * curve_colour_count;
 
-void check_outputs(const ReportOptions& options, const std::vector<std::string>& inputs) {
+int decimals_of(Unit unit) { return unit == Unit::percent ? 2 : 4; }
+
+void check_outputs(const ReportOptions& options, const Names& inputs) {
   check_svg_path(options.plot);
   for (const auto& [option, output] :
        {std::pair("--plot", options.plot), {"--errors", options.errors}}) {
@@ -32,22 +42,126 @@ void check_outputs(const ReportOptions& options, const std::vector<std::string>&
 }
 
 /// Throws unless some set has a score of that name.
-void check_figure(const std::vector<Result>& results, const std::string& name) {
-  for (const Result& result : results) {
-    const Figure* const figure = find_figure(result, name);
-    if (figure == nullptr) continue;
-    if (!figure->is_error) return;
+void check_score(const Reports& reports, const std::string& name) {
+  for (const Report& report : reports) {
+    const Score* const score = report.find(name);
+    if (score == nullptr) continue;
+    if (!score->is_error) return;
     throw UsageError("--fail-under names " + io::quote(name) +
                      ", an error, of which less is better");
   }
   constexpr std::size_t most_shown = 12;  // enough to show how they are formed
-  std::string known;
-  std::size_t count = 0;
-  for (const Figure& figure : results.front().figures) {
-    if (!figure.is_error && count++ < most_shown) known += ", " + io::quote(figure.name);
+  Names known;
+  for (const Score& score : reports.front().scores) {
+    if (!score.is_error) known.push_back(io::quote(score.name));
   }
-  throw UsageError("--fail-under names " + io::quote(name) + ", but the scores are" +
-                   known.substr(1) + (count > most_shown ? ", ..." : ""));
+  if (known.size() > most_shown) {
+    known.resize(most_shown);
+    known.emplace_back("...");
+  }
+  throw UsageError("--fail-under names " + io::quote(name) + ", but the scores are " +
+                   detail::join(known));
+}
+
+/// One score or curve in every set.
+template <class Item>
+struct Series {
+  const Item* first;
+  /// By set; null where one lacks it.
+  std::vector<const Item*> items;
+};
+
+/// In order of first appearance.
+template <class Item>
+std::vector<Series<Item>> line_up(const Reports& reports, std::vector<Item> Report::*list) {
+  std::vector<Series<Item>> all;
+  std::map<std::string, std::size_t> positions;
+  for (std::size_t set = 0; set < reports.size(); ++set) {
+    for (const Item& item : reports[set].*list) {
+      const auto [entry, is_new] = positions.emplace(item.name, all.size());
+      if (is_new) all.push_back({&item, std::vector<const Item*>(reports.size())});
+      all[entry->second].items[set] = &item;
+    }
+  }
+  return all;
+}
+
+double value_of(const Score* score) { return score != nullptr ? score->value : NAN; }
+
+double difference(const Series<Score>& series, std::size_t set) {
+  return value_of(series.items[set]) - value_of(series.items.front());
+}
+
+/// A row for each score. Its numbers are texts if it is `for_people`, as the decimals go by row.
+ScoreTable compare_scores(const Names& names, const Reports& reports, Unit unit, bool for_people) {
+  ScoreTable table{{{"score"}, {names.front()}}};
+  for (std::size_t set = 1; set < names.size(); ++set) {
+    table.columns.push_back({names[set]});
+    table.columns.push_back({names.size() == 2 ? "difference" : concat("difference_", set + 1)});
+  }
+  for (const Series<Score>& series : line_up(reports, &Report::scores)) {
+    auto& row = table.rows.emplace_back(1, series.first->name);
+    const auto add = [&](double value, const char* sign) {
+      const int decimals = decimals_of(series.first->is_error ? Unit::fraction : unit);
+      row.push_back(for_people ? ScoreTable::Cell(sign + text_of(value, decimals)) : value);
+    };
+    for (std::size_t set = 0; set < names.size(); ++set) {
+      add(value_of(series.items[set]), "");
+      if (set > 0) add(difference(series, set), difference(series, set) > 0 ? "+" : "");
+    }
+  }
+  return table;
+}
+
+/// Without the folders that all share, since a legend is narrow.
+std::string legend_name(const Names& names, std::size_t set) {
+  const std::string& own = names[set];
+  std::size_t start = 0;
+  for (std::size_t slash = 0; (slash = own.find('/', start)) < own.size() - 1; start = slash + 1) {
+    const auto differs = [&](const std::string& name) {
+      return name.compare(0, slash + 1, own, 0, slash + 1) != 0;
+    };
+    if (std::any_of(names.begin(), names.end(), differs)) break;
+  }
+  return own.substr(start);
+}
+
+/// Cuts a long class short in "CLASS at THRESHOLD", so that the threshold stays in sight.
+std::string short_title(const std::string& title) {
+  constexpr std::size_t longest_class = 20;
+  const std::size_t at = std::min(title.rfind(" at "), title.size());
+  return Svg::shorten(title.substr(0, at), longest_class) + title.substr(at);
+}
+
+std::vector<Chart> charts_of(const Names& names, const Reports& reports) {
+  std::vector<Chart> charts;
+  if (reports.size() > 1) {
+    for (const Series<PrecisionCurve>& series : line_up(reports, &Report::curves)) {
+      Chart& chart = charts.emplace_back(Chart{series.first->name});
+      for (std::size_t set = 0; set < names.size(); ++set) {
+        const PrecisionCurve* const own = series.items[set];
+        chart.curves.push_back(own != nullptr ? *own : PrecisionCurve{});
+        chart.curves.back().name = legend_name(names, set);
+      }
+    }
+  } else if (!reports.front().charts.empty()) {
+    charts = reports.front().charts;
+  } else {
+    // As few charts as keep the colours apart.
+    for (const PrecisionCurve& curve : reports.front().curves) {
+      if (charts.empty() || charts.back().curves.size() == curve_colour_count)
+        charts.emplace_back();
+      charts.back().curves.emplace_back(curve).name = short_title(curve.name);
+    }
+  }
+  constexpr std::size_t most_charts = 100;  // nobody reads more, and viewers slow down
+  if (charts.size() > most_charts) {
+    note(concat("the plot shows only the first ", most_charts, " of ", charts.size(),
+                " panels; choose classes with --classes"));
+    charts.resize(most_charts);
+  }
+  for (Chart& chart : charts) chart.title = short_title(chart.title);
+  return charts;
 }
 
 }  // namespace
@@ -65,20 +179,7 @@ void add_report_options(Command& command, ReportOptions& options, const std::str
                "End with status 3 if a score is below V. Default score: " + headline);
 }
 
-std::vector<std::vector<PlotPanel>> in_rows(std::vector<PlotPanel> panels) {
-  constexpr std::size_t columns = 4;        // as many as fit a screen
-  constexpr std::size_t most_panels = 100;  // nobody reads more, and viewers slow down
-  if (panels.size() > most_panels) {
-    note("the plot shows only the first " + std::to_string(most_panels) + " of " +
-         std::to_string(panels.size()) + " panels; choose classes with --classes");
-    panels.resize(most_panels);
-  }
-  std::vector<std::vector<PlotPanel>> rows((panels.size() + columns - 1) / columns);
-  for (std::size_t k = 0; k < panels.size(); ++k) rows[k / columns].push_back(std::move(panels[k]));
-  return rows;
-}
-
-Report::Report(const ReportOptions& options, Unit unit, std::vector<std::string> inputs)
+Reporter::Reporter(const ReportOptions& options, Unit unit, std::vector<std::string> inputs)
     : options_(options), unit_(unit) {
   if (options.results.size() > most_sets) {
     throw UsageError("there are more than the limit of " + std::to_string(most_sets) +
@@ -93,8 +194,8 @@ Report::Report(const ReportOptions& options, Unit unit, std::vector<std::string>
   if (!options.errors.empty()) errors_.emplace(options.errors);
 }
 
-Report::Gate Report::parse_gate(const std::string& item) const {
-  auto [figure, text] = split_setting(item);
+Reporter::Gate Reporter::parse_gate(const std::string& item) const {
+  auto [score, text] = split_setting(item);
   const bool has_percent_sign = !text.empty() && text.back() == '%';
   if (has_percent_sign) text.pop_back();
   const bool is_percent = has_percent_sign || unit_ == Unit::percent;
@@ -109,72 +210,80 @@ Report::Gate Report::parse_gate(const std::string& item) const {
     throw UsageError("--fail-under is in percent here; if you do mean so little, write " + text +
                      '%');
   }
-  return {figure, unit_ == Unit::fraction && has_percent_sign ? *value / 100 : *value};
+  return {score, unit_ == Unit::fraction && has_percent_sign ? *value / 100 : *value};
 }
 
-ErrorList* Report::errors() {
-  if (!errors_) return nullptr;
-  if (options_.results.size() > 1) errors_->name_set(options_.results[results_.size()]);
-  return &*errors_;
-}
-
-void Report::add(Result result) {
-  const std::string prefix =
-      options_.results.size() > 1 ? options_.results[results_.size()] + ": " : "";
-  for (const std::string& text : result.notes) {
-    note(prefix + text);
+void Reporter::add(Report report, Layouts layouts) {
+  std::optional<std::string> set;
+  if (options_.results.size() > 1) set = options_.results[reports_.size()];
+  for (const std::string& text : report.notes) {
+    note(set && text.find(*set + ' ') != 0 ? *set + ": " + text : text);
   }
-  results_.push_back(std::move(result));
+  if (errors_) write_csv(std::exchange(report.mistakes, {}), set, reports_.empty(), *errors_);
+  reports_.push_back(std::move(report));
+  layouts_.push_back(std::move(layouts));
 }
 
-std::string Report::failed_gates() const {
-  std::string failures;
+std::string Reporter::failed_gates() const {
+  Names failures;
   for (const Gate& gate : gates_) {
     const std::string& name =
-        gate.figure.empty() ? results_.front().figures.front().name : gate.figure;
-    check_figure(results_, name);
-    for (std::size_t set = 0; set < results_.size(); ++set) {
-      const Figure* const figure = find_figure(results_[set], name);
-      const bool has_value = figure != nullptr && figure->value;
-      if (has_value && *figure->value >= gate.least) continue;
-      if (!failures.empty()) failures += "; ";
-      failures.append(options_.results[set]).append(": ").append(name);
-      failures += has_value ? " is " + io::Digits(*figure->value).string() : " has no value";
-      failures.append(", but must be at least ").append(io::Digits(gate.least).view());
+        gate.score.empty() ? reports_.front().scores.front().name : gate.score;
+    check_score(reports_, name);
+    for (std::size_t set = 0; set < reports_.size(); ++set) {
+      const double value = value_of(reports_[set].find(name));
+      if (value >= gate.least) continue;
+      failures.push_back(concat(options_.results[set], ": ", name,
+                                std::isnan(value) ? " has no value" : " is " + text_of(value),
+                                ", but must be at least ", text_of(gate.least)));
     }
   }
-  return failures;
+  return detail::join(failures, "; ");
 }
 
-void Report::write_scores(io::Output& output) const {
-  const Result& first = results_.front();
-  if (options_.format == Format::json) {
-    JsonWriter json;
-    if (results_.size() == 1) {
-      first.write_json(json);
-    } else {
-      write_comparison(options_.results, results_, json);
-    }
-    return output.write(json.finish());
+Json Reporter::json() const {
+  const auto json_of = [&](std::size_t set) {
+    if (const auto& own = layouts_[set].json) return *own;
+    return Json::object({{"method", reports_[set].method}, {"scores", reports_[set].table}});
+  };
+  if (reports_.size() == 1) return json_of(0);
+  const std::vector<Series<Score>> all = line_up(reports_, &Report::scores);
+  std::vector<Json> sets;
+  for (std::size_t set = 0; set < reports_.size(); ++set) {
+    Json::Members members = {{"results", options_.results[set]}, {"report", json_of(set)}};
+    Json::Members differences;
+    for (const auto& series : all)
+      differences.emplace_back(series.first->name, difference(series, set));
+    if (set > 0) members.emplace_back("differences", Json::object(differences));
+    sets.push_back(Json::object(members));
   }
-  if (results_.size() == 1) return first.write(options_.format, output);
-  const Sheet sheet = compare_figures(options_.results, results_, unit_);
-  if (options_.format == Format::csv) return sheet.write_csv(output);
-  output.write(first.title + "\n\n");
-  sheet.write_table(output);
+  return Json::list(sets);
 }
 
-void Report::finish() {
+void Reporter::write_scores(io::Output& output) const {
+  if (options_.format == Format::json) return output.write(json().text() + '\n');
+  const bool is_csv = options_.format == Format::csv;
+  const Report& first = reports_.front();
+  const Layouts& own = layouts_.front();
+  if (reports_.size() > 1) {
+    const ScoreTable table = compare_scores(options_.results, reports_, unit_, !is_csv);
+    if (is_csv) return write_csv(table, output);
+    return output.write(first.title + "\n\n" + text_of(table, 1));
+  }
+  if (is_csv) return write_csv(own.csv ? *own.csv : first.table, output);
+  output.write(own.text ? *own.text : first.title + "\n\n" + text_of(first.table, 1));
+}
+
+void Reporter::finish() {
   const std::string failures = failed_gates();
   io::Output output;
   write_scores(output);
   output.commit();
   if (errors_) errors_->commit();
   if (!options_.plot.empty()) {
-    const Result& first = results_.front();
-    const auto rows =
-        results_.size() == 1 ? first.plot() : in_rows(compare_curves(options_.results, results_));
-    io::write_file(options_.plot, draw_precision_plot(first.title, rows, decimals_of(unit_)));
+    const std::vector<Chart> charts = charts_of(options_.results, reports_);
+    io::write_file(options_.plot,
+                   draw_precision_plot(reports_.front().title, charts, decimals_of(unit_)));
   }
   if (!failures.empty()) throw ScoreTooLow(failures);
 }
@@ -187,10 +296,6 @@ std::pair<std::string, std::string> split_setting(const std::string& item) {
   const std::size_t equals = item.rfind('=');
   return {equals == std::string::npos ? "" : trimmed(item.substr(0, equals)),
           trimmed(item.substr(equals + 1))};
-}
-
-std::string frames_text(std::int64_t count) {
-  return std::to_string(count) + (count == 1 ? " frame" : " frames");
 }
 
 }  // namespace yawbox::tools

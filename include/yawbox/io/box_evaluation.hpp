@@ -1,0 +1,49 @@
+#pragma once
+
+// Average precision on files of any boxes. Its rules are in yawbox/average_precision.hpp.
+
+#include <limits>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "yawbox/average_precision.hpp"
+#include "yawbox/io/read_options.hpp"
+#include "yawbox/report.hpp"
+
+namespace yawbox::io {
+
+struct BoxEvaluationOptions {
+  MatchMode mode = MatchMode::box3d;
+  /// The IoU that a hit must exceed, by default 0.5. For `distance`, the metres that it must stay
+  /// below: by default 2, and at most 100.
+  std::optional<double> threshold;
+  /// For the classes that have their own.
+  std::map<std::string, double> class_thresholds;
+  /// Score only these; by default all.
+  std::vector<std::string> classes;
+  /// Also score the bands that meet at these rising distances from the origin, in metres.
+  std::vector<double> ranges;
+  /// Predictions below it are discarded.
+  double min_score = -std::numeric_limits<double>::infinity();
+  Interpolation interpolation = Interpolation::all;
+  bool with_mistakes = false;
+  /// Counts as `read_boxes` does for one file after another, and then each set's predictions.
+  ProgressCallback progress;
+  ReadOptions read{};
+};
+
+/// Scores two files or folders that `read_boxes` takes, within each frame and label, and with their
+/// `ignore` columns. The scores are AP in percent, named "mean", "Car" and "Car/30-50m", and the
+/// hits' errors, as "Car/size_error". If one file is named twice, it needs no scores.
+YAWBOX_API Report evaluate_boxes(const std::string& truth, const std::string& predictions,
+                                 const BoxEvaluationOptions& options = {});
+
+/// The same for several sets of predictions, whose reports then have the same classes. The truth is
+/// read once.
+YAWBOX_API std::vector<Report> evaluate_box_sets(const std::string& truth,
+                                                 const std::vector<std::string>& predictions,
+                                                 const BoxEvaluationOptions& options = {});
+
+}  // namespace yawbox::io
