@@ -411,24 +411,6 @@ double AveragePrecision::at(std::string_view class_name) const {
               (class_names.empty() ? "; give class_names and Average::none" : ""));
 }
 
-AveragePrecision box_average_precision(MatchRecords<float> matches,
-                                       const AveragePrecisionOptions& options) {
-  return summarise(matches, options);
-}
-AveragePrecision box_average_precision(MatchRecords<double> matches,
-                                       const AveragePrecisionOptions& options) {
-  return summarise(matches, options);
-}
-
-BoxEvaluation evaluate_matches(MatchRecords<float> matches,
-                               const AveragePrecisionOptions& options) {
-  return evaluate("evaluate_matches", matches, options);
-}
-BoxEvaluation evaluate_matches(MatchRecords<double> matches,
-                               const AveragePrecisionOptions& options) {
-  return evaluate("evaluate_matches", matches, options);
-}
-
 std::optional<double> mean_average_precision(const std::vector<ClassEvaluation>& classes) {
   double sum = 0;
   int64_t count = 0;
@@ -441,36 +423,34 @@ std::optional<double> mean_average_precision(const std::vector<ClassEvaluation>&
   return sum / static_cast<double>(count);
 }
 
-void measure_hits(const BoxMatches<float>& record, View<const float> pred_boxes,
-                  View<const float> target_boxes, BoxEvaluation& evaluation) {
-  measure(record, pred_boxes, target_boxes, evaluation);
-}
-void measure_hits(const BoxMatches<double>& record, View<const double> pred_boxes,
-                  View<const double> target_boxes, BoxEvaluation& evaluation) {
-  measure(record, pred_boxes, target_boxes, evaluation);
-}
-
-std::vector<Mistake> list_mistakes(const BoxMatches<float>& record,
-                                   const BoxEvaluation& evaluation) {
-  return list(record, evaluation);
-}
-std::vector<Mistake> list_mistakes(const BoxMatches<double>& record,
-                                   const BoxEvaluation& evaluation) {
-  return list(record, evaluation);
-}
-
-std::vector<RangeBand> evaluate_range_bands(BoxMatches<float> record, View<const float> pred_boxes,
-                                            View<const float> target_boxes,
-                                            const std::vector<double>& edges,
-                                            const AveragePrecisionOptions& options) {
-  return evaluate_bands(record, pred_boxes, target_boxes, edges, options);
-}
-std::vector<RangeBand> evaluate_range_bands(BoxMatches<double> record,
-                                            View<const double> pred_boxes,
-                                            View<const double> target_boxes,
-                                            const std::vector<double>& edges,
-                                            const AveragePrecisionOptions& options) {
-  return evaluate_bands(record, pred_boxes, target_boxes, edges, options);
-}
+#define YAWBOX_OVERLOADS(T)                                                        \
+  AveragePrecision box_average_precision(MatchRecords<T> matches,                  \
+                                         const AveragePrecisionOptions& options) { \
+    return summarise(matches, options);                                            \
+  }                                                                                \
+                                                                                   \
+  BoxEvaluation evaluate_matches(MatchRecords<T> matches,                          \
+                                 const AveragePrecisionOptions& options) {         \
+    return evaluate("evaluate_matches", matches, options);                         \
+  }                                                                                \
+                                                                                   \
+  void measure_hits(const BoxMatches<T>& record, View<const T> pred_boxes,         \
+                    View<const T> target_boxes, BoxEvaluation& evaluation) {       \
+    measure(record, pred_boxes, target_boxes, evaluation);                         \
+  }                                                                                \
+                                                                                   \
+  std::vector<Mistake> list_mistakes(const BoxMatches<T>& record,                  \
+                                     const BoxEvaluation& evaluation) {            \
+    return list(record, evaluation);                                               \
+  }                                                                                \
+                                                                                   \
+  std::vector<RangeBand> evaluate_range_bands(                                     \
+      BoxMatches<T> record, View<const T> pred_boxes, View<const T> target_boxes,  \
+      const std::vector<double>& edges, const AveragePrecisionOptions& options) {  \
+    return evaluate_bands(record, pred_boxes, target_boxes, edges, options);       \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

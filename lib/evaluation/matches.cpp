@@ -253,22 +253,18 @@ std::vector<std::string> check_conventions(Predictions<T> preds, Targets<T> targ
 
 }  // namespace
 
-std::vector<std::string> convention_notes(const Predictions<float>& preds,
-                                          const Targets<float>& target) {
-  return check_conventions(preds, target);
-}
-std::vector<std::string> convention_notes(const Predictions<double>& preds,
-                                          const Targets<double>& target) {
-  return check_conventions(preds, target);
-}
-
-BoxMatches<float> box_matches(const Predictions<float>& preds, const Targets<float>& target,
-                              const MatchOptions& options, Workspace& workspace) {
-  return match(preds, target, options, workspace);
-}
-BoxMatches<double> box_matches(const Predictions<double>& preds, const Targets<double>& target,
-                               const MatchOptions& options, Workspace& workspace) {
-  return match(preds, target, options, workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                        \
+  std::vector<std::string> convention_notes(const Predictions<T>& preds,           \
+                                            const Targets<T>& target) {            \
+    return check_conventions(preds, target);                                       \
+  }                                                                                \
+                                                                                   \
+  BoxMatches<T> box_matches(const Predictions<T>& preds, const Targets<T>& target, \
+                            const MatchOptions& options, Workspace& workspace) {   \
+    return match(preds, target, options, workspace);                               \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

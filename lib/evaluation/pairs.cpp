@@ -61,28 +61,19 @@ PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
 
 }  // namespace
 
-std::vector<BoxPair<float>> pairs_within_scenes(View<const float> a, Batch a_batch,
-                                                View<const float> b, Batch b_batch, Measure measure,
-                                                float threshold) {
-  Workspace workspace;
-  return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));
-}
-std::vector<BoxPair<double>> pairs_within_scenes(View<const double> a, Batch a_batch,
-                                                 View<const double> b, Batch b_batch,
-                                                 Measure measure, double threshold) {
-  Workspace workspace;
-  return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));
-}
-
-std::vector<BoxPair<float>> pairs_within_scenes(View<const float> a, Batch a_batch,
-                                                View<const float> b, Batch b_batch,
-                                                const PairFinder<float>& find) {
-  return find_pairs(a, a_batch, b, b_batch, find);
-}
-std::vector<BoxPair<double>> pairs_within_scenes(View<const double> a, Batch a_batch,
-                                                 View<const double> b, Batch b_batch,
-                                                 const PairFinder<double>& find) {
-  return find_pairs(a, a_batch, b, b_batch, find);
-}
+#define YAWBOX_OVERLOADS(T)                                                                    \
+  std::vector<BoxPair<T>> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, \
+                                              Batch b_batch, Measure measure, T threshold) {   \
+    Workspace workspace;                                                                       \
+    return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));      \
+  }                                                                                            \
+                                                                                               \
+  std::vector<BoxPair<T>> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, \
+                                              Batch b_batch, const PairFinder<T>& find) {      \
+    return find_pairs(a, a_batch, b, b_batch, find);                                           \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox
