@@ -17,7 +17,6 @@
 #include "yawbox/overlap.hpp"
 
 namespace yawbox::evaluation::kitti {
-namespace {
 
 using Objects = std::vector<KittiObject>;
 
@@ -521,7 +520,6 @@ void add_mistakes(const Objects& labels, const Objects& detections, const ClassR
   }
 }
 
-}  // namespace
 }  // namespace yawbox::evaluation::kitti
 
 namespace yawbox {

@@ -5,7 +5,6 @@ library_sources += files(
   'kitti_matching.cpp',
   'matches.cpp',
   'nuscenes.cpp',
-  'nuscenes_data_set.cpp',
   'pairs.cpp',
   'report.cpp',
   'waymo.cpp',

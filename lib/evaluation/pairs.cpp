@@ -10,11 +10,13 @@ namespace yawbox {
 namespace {
 
 using Batch = View<const std::int32_t>;
+template <class T>
+using Pairs = std::vector<BoxPair<T>>;
 constexpr const char* function = "pairs_within_scenes";
 
 template <class T>
-std::vector<BoxPair<T>> find_pairs(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch,
-                                   const PairFinder<T>& find) {
+Pairs<T> find_pairs(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch,
+                    const PairFinder<T>& find) {
   const detail::Arguments check(function);
   check.boxes("a", a);
   check.boxes("b", b);
@@ -22,13 +24,13 @@ std::vector<BoxPair<T>> find_pairs(View<const T> a, Batch a_batch, View<const T>
   b_batch = check.list("b_batch", b_batch, b.rows());
   if (!find) check.fail("find must be a function, but is empty");
 
-  std::vector<BoxPair<T>> all;
+  Pairs<T> all;
   std::vector<T> a_copy;
   std::vector<T> b_copy;
   const auto add_scene = [&](const detail::Group& a_rows, const detail::Group& b_rows) {
     if (a_rows.size == 0 || b_rows.size == 0) return;
-    std::vector<BoxPair<T>> pairs = find(evaluation::gather(a.middle_cols(0, 7), a_rows, a_copy),
-                                         evaluation::gather(b.middle_cols(0, 7), b_rows, b_copy));
+    Pairs<T> pairs = find(evaluation::gather(a.middle_cols(0, 7), a_rows, a_copy),
+                          evaluation::gather(b.middle_cols(0, 7), b_rows, b_copy));
     for (BoxPair<T>& pair : pairs) {
       if (pair.a < 0 || pair.a >= a_rows.size || pair.b < 0 || pair.b >= b_rows.size) {
         check.fail("find gave a row that is not in its scene");
@@ -53,7 +55,7 @@ template <class T>
 PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
   detail::Arguments(function).require(threshold >= 0, "threshold", "at least 0", threshold);
   return [=, &workspace](View<const T> a, View<const T> b) {
-    std::vector<BoxPair<T>> pairs;
+    Pairs<T> pairs;
     sparse_pairs(a, b, measure, threshold, pairs, workspace);
     return pairs;
   };
@@ -62,14 +64,14 @@ PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
 }  // namespace
 
 #define YAWBOX_OVERLOADS(T)                                                                    \
-  std::vector<BoxPair<T>> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, \
-                                              Batch b_batch, Measure measure, T threshold) {   \
+  Pairs<T> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch, \
+                               Measure measure, T threshold) {                                 \
     Workspace workspace;                                                                       \
     return find_pairs(a, a_batch, b, b_batch, by_measure(measure, threshold, workspace));      \
   }                                                                                            \
                                                                                                \
-  std::vector<BoxPair<T>> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, \
-                                              Batch b_batch, const PairFinder<T>& find) {      \
+  Pairs<T> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch, \
+                               const PairFinder<T>& find) {                                    \
     return find_pairs(a, a_batch, b, b_batch, find);                                           \
   }
 YAWBOX_OVERLOADS(float)

@@ -33,6 +33,7 @@ Json summary_of(const NuScenesReport& scored, double seconds, const std::string&
   // The devkit makes its keys of the distances, so they keep their decimal point.
   std::vector<std::string> keys;
   std::vector<Json> distances;
+  distances.reserve(nuscenes_distances.size());
   for (const double distance : nuscenes_distances) {
     distances.push_back(Json::raw(keys.emplace_back(text_of(distance, 1))));
   }
