@@ -39,8 +39,7 @@ namespace {
 namespace json = yawbox_rapidjson;
 
 /// Numbers stay text until they are wanted. So ids keep their digits, and rounding is correct.
-constexpr unsigned usual_flags =
-    json::kParseInsituFlag | json::kParseNanAndInfFlag | json::kParseNumbersAsStringsFlag;
+constexpr unsigned usual_flags = json::kParseInsituFlag | json::kParseNumbersAsStringsFlag;
 
 // NOLINTBEGIN(readability-identifier-naming): RapidJSON names a handler's functions
 
@@ -109,7 +108,7 @@ constexpr std::size_t deepest_record = 1000;
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view text, std::string name) : name_(std::move(name)) {
-  // The values take up to 24 times the bytes of their text.
+  // The values take up to 26 times the bytes of their text.
   constexpr std::size_t max_bytes = std::size_t{256} << 20;
   if (text.size() > max_bytes)
     fail("is larger than the limit of 256 MiB for an annotation tool's JSON");
@@ -117,6 +116,9 @@ JsonDocument::JsonDocument(std::string_view text, std::string name) : name_(std:
   cursor.require_utf8();
   text = cursor.rest();
   text_.append(text).append(Window::padding, '\0');
+  // Growing would hold the values twice. Each but the root follows one of these characters.
+  const auto leads = [](char c) { return c == ',' || c == ':' || c == '[' || c == '{'; };
+  values_.reserve(1 + std::count_if(text.begin(), text.end(), leads));
 
   constexpr unsigned flags = usual_flags | json::kParseIterativeFlag | json::kParseCommentsFlag |
                              json::kParseTrailingCommasFlag;
@@ -133,8 +135,9 @@ template <unsigned flags, class Handler>
 void JsonReader::parse(Handler& handler) {
   if (peek() == 0) fail_expecting("a value");
   json::InsituStringStream stream(window_.data());
-  const json::ParseResult result =
-      json::Reader().Parse<usual_flags | json::kParseStopWhenDoneFlag | flags>(stream, handler);
+  constexpr unsigned always =
+      usual_flags | json::kParseNanAndInfFlag | json::kParseStopWhenDoneFlag;
+  const json::ParseResult result = json::Reader().Parse<always | flags>(stream, handler);
   if (stream.Tell() > Window::record_bytes) fail(Window::too_long);
   if (result.IsError()) {
     place_ += static_cast<std::int64_t>(result.Offset());

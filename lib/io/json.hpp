@@ -2,7 +2,6 @@
 
 // JSON, as a tree of `Node`s. A `JsonDocument` holds a whole file. With a `JsonReader` the caller
 // walks long lists and takes one small record at a time, so a file of any size takes little memory.
-// Both take Python's NaN and Infinity.
 
 #include <array>
 #include <cstdint>
@@ -129,6 +128,7 @@ class JsonDocument final : public JsonTree {
   std::string text_;  ///< which the values point into
 };
 
+/// A file that a program wrote. It may have Python's NaN and Infinity.
 class JsonReader final : public JsonTree {
  public:
   explicit JsonReader(Window window);

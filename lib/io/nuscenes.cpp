@@ -36,7 +36,7 @@ NuScenesRack read_solid(const Node& record) {
   return {{x, y, z}, {length, width, height}, record["rotation"].numbers<4>()};
 }
 
-Box<double> read_box(const Node& record) {
+Box<double> upright_box(const Node& record) {
   const auto [centre, sides, rotation] = read_solid(record);
   return {centre.x, centre.y, centre.z, sides.x, sides.y, sides.z, nuscenes_yaw(rotation)};
 }
@@ -328,7 +328,7 @@ void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScen
     if (!category.label) return;
 
     NuScenesBox& box = truth.boxes.emplace_back();
-    box.box = read_box(row);
+    box.box = upright_box(row);
     if (!is_valid(box.box)) row.fail("has an infinite number");
     box.sample = sample.position;
     box.label = *category.label;
@@ -354,7 +354,7 @@ NuScenesBox read_prediction(const Node& record, std::string_view sample_token) {
     own.fail("is " + quote(own.text()) + ", but the box is listed under another sample");
   }
   NuScenesBox box;
-  box.box = read_box(record);
+  box.box = upright_box(record);
   const auto [vx, vy] = record["velocity"].numbers<2>(true);
   box.velocity = {vx, vy};
   box.score = record["detection_score"].number();

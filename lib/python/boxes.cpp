@@ -84,7 +84,7 @@ void bind_overlap() {
 }
 
 template <class T>
-void bind_points() {
+void bind_points_and_distances() {
   def("points_in_boxes(pos, boxes)",
       "The (N, K) mask of N points in K boxes, or (N,) for one box. The surface counts as inside.",
       [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
@@ -165,8 +165,8 @@ void bind_poses() {
 void bind_boxes() {
   bind_overlap<float>();
   bind_overlap<double>();
-  bind_points<float>();
-  bind_points<double>();
+  bind_points_and_distances<float>();
+  bind_points_and_distances<double>();
   bind_poses<float>();
   bind_poses<double>();
   def("level_pose(x, y, z, yaw)",

@@ -242,7 +242,7 @@ TEST_CASE_METHOD(Terminal, "the tools' JSON follows each tool's conventions") {
              has_text("objects[0]: the box leans by 45"));
   CHECK_THAT(problem(label_cloud(R"("x": 0, "z": null)")),
              has_text("objects[0].rotations.z must be a finite"));
-  CHECK_THAT(problem(label_cloud(R"("x": 0, "z": NaN)")), has_text("rotations.z must be a finite"));
+  CHECK_THAT(problem(label_cloud(R"("x": 0, "z": NaN)")), has_text("line 2: is not valid JSON"));
   CHECK_THAT(problem(label_cloud(R"("x": 0)")), has_text("objects[0].rotations.z is missing"));
   CHECK(io::read_boxes(label_cloud(R"("x": 0, /* edited */ "z": " -1",)")).table.values[6] == -1);
   CHECK_THAT(problem(label_cloud(R"("x" 0)")), has_text("line 2: is not valid JSON"));
