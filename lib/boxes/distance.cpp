@@ -4,7 +4,7 @@
 
 #include "core/fill.hpp"
 #include "fitting/boxes.hpp"
-#include "fitting/hull.hpp"
+#include "fitting/clusters.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -108,31 +108,23 @@ void to_footprint(View<const T> boxes, View<const T> footprint, View<T> out, Wor
 }  // namespace
 }  // namespace fitting
 
-void distances_to_point(View<const float> boxes, View<const float> point, View<float> out,
-                        Workspace& /*workspace*/) {
-  fitting::to_point(boxes, point, out);
-}
-void distances_to_point(View<const double> boxes, View<const double> point, View<double> out,
-                        Workspace& /*workspace*/) {
-  fitting::to_point(boxes, point, out);
-}
-
-void distances_to_box(View<const float> boxes, const Box<float>& box, View<float> out,
-                      Workspace& /*workspace*/) {
-  fitting::to_box(boxes, box, out);
-}
-void distances_to_box(View<const double> boxes, const Box<double>& box, View<double> out,
-                      Workspace& /*workspace*/) {
-  fitting::to_box(boxes, box, out);
-}
-
-void distances_to_footprint(View<const float> boxes, View<const float> footprint, View<float> out,
-                            Workspace& workspace) {
-  fitting::to_footprint(boxes, footprint, out, workspace);
-}
-void distances_to_footprint(View<const double> boxes, View<const double> footprint,
-                            View<double> out, Workspace& workspace) {
-  fitting::to_footprint(boxes, footprint, out, workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                              \
+  void distances_to_point(View<const T> boxes, View<const T> point, View<T> out,         \
+                          Workspace& /*workspace*/) {                                    \
+    fitting::to_point(boxes, point, out);                                                \
+  }                                                                                      \
+                                                                                         \
+  void distances_to_box(View<const T> boxes, const Box<T>& box, View<T> out,             \
+                        Workspace& /*workspace*/) {                                      \
+    fitting::to_box(boxes, box, out);                                                    \
+  }                                                                                      \
+                                                                                         \
+  void distances_to_footprint(View<const T> boxes, View<const T> footprint, View<T> out, \
+                              Workspace& workspace) {                                    \
+    fitting::to_footprint(boxes, footprint, out, workspace);                             \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

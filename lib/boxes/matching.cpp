@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "boxes/bounds_index.hpp"
-#include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "core/assignment.hpp"
+#include "reserve.hpp"
 #include "yawbox/geometry/pair.hpp"
 #include "yawbox/overlap.hpp"
 
@@ -241,7 +241,8 @@ int64_t match(View<const T> a, View<const T> b, MatchBoxesOptions options, View<
 
 }  // namespace
 
-int64_t detail::matching_bytes(int64_t boxes) {
+int64_t detail::matching_bytes(const Limits& limits) {
+  const int64_t boxes = limits.boxes;
   return Candidates<double>::scratch_bytes(boxes) +
          std::max(Assignment::held_bytes(boxes, boxes), room_for<Candidate>(boxes));
 }

@@ -3,9 +3,7 @@ library_sources += files(
   'distance.cpp',
   'matching.cpp',
   'nms.cpp',
-  'one_pair.cpp',
   'overlap.cpp',
   'points.cpp',
   'pose.cpp',
-  'transform.cpp',
 )

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "boxes/scratch.hpp"
 #include "core/groups.hpp"
 #include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
 #include "jobs/nms.hpp"
 #include "kernels/dispatch.hpp"
+#include "reserve.hpp"
 
 namespace yawbox {
 namespace {
@@ -122,7 +122,7 @@ int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
 
 }  // namespace
 
-int64_t detail::nms_bytes(const Limits& limits, int /*threads*/) {
+int64_t detail::nms_bytes(const Limits& limits) {
   const int64_t count = limits.boxes;
   const int64_t list = room_for<int32_t>(count);
   const int64_t split = list + Groups::held_bytes(count, count);

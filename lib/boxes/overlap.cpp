@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "jobs/overlap.hpp"
 #include "kernels/dispatch.hpp"
+#include "reserve.hpp"
 
 namespace yawbox {
 namespace {
@@ -47,92 +47,68 @@ void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
   if (job.iou.size() > 0) kernels_for<T>(workspace).overlap_prisms(job, workspace);
 }
 
+/// Compiled here, and not inline, so that the application's flags cannot change the bits.
+template <class T>
+T measure_one(const Box<T>& a, const Box<T>& b, Measure measure) {
+  return geometry::measure_pair(measure, solid_for(measure, a), solid_for(measure, b));
+}
+
 }  // namespace
 
-std::int64_t detail::overlap_bytes(const Limits& limits, int /*threads*/) {
+std::int64_t detail::overlap_bytes(const Limits& limits) {
   const kernels::ScratchNeeds& needs = kernels::scratch_needs();
   return std::max({needs.measure_matrix(limits.boxes), needs.sparse_pairs(limits.boxes),
-                   needs.overlap_prisms(limits.boxes), matching_bytes(limits.boxes)});
+                   needs.overlap_prisms(limits.boxes)});
 }
 
-void boxes_iou_bev(View<const float> a, View<const float> b, View<float> out,
-                   Workspace& workspace) {
-  all_pairs("boxes_iou_bev", a, b, Measure::iou_bev, out, workspace);
-}
-void boxes_iou_bev(View<const double> a, View<const double> b, View<double> out,
-                   Workspace& workspace) {
-  all_pairs("boxes_iou_bev", a, b, Measure::iou_bev, out, workspace);
-}
-
-void boxes_iou_bev_aligned(View<const float> a, View<const float> b, View<float> out,
-                           Workspace& workspace) {
-  row_by_row("boxes_iou_bev_aligned", a, b, Measure::iou_bev, out, workspace);
-}
-void boxes_iou_bev_aligned(View<const double> a, View<const double> b, View<double> out,
-                           Workspace& workspace) {
-  row_by_row("boxes_iou_bev_aligned", a, b, Measure::iou_bev, out, workspace);
-}
-
-void boxes_iou3d(View<const float> a, View<const float> b, View<float> out, Workspace& workspace) {
-  all_pairs("boxes_iou3d", a, b, Measure::iou3d, out, workspace);
-}
-void boxes_iou3d(View<const double> a, View<const double> b, View<double> out,
-                 Workspace& workspace) {
-  all_pairs("boxes_iou3d", a, b, Measure::iou3d, out, workspace);
-}
-
-void boxes_iou3d_aligned(View<const float> a, View<const float> b, View<float> out,
-                         Workspace& workspace) {
-  row_by_row("boxes_iou3d_aligned", a, b, Measure::iou3d, out, workspace);
-}
-void boxes_iou3d_aligned(View<const double> a, View<const double> b, View<double> out,
-                         Workspace& workspace) {
-  row_by_row("boxes_iou3d_aligned", a, b, Measure::iou3d, out, workspace);
-}
-
-void boxes_iou_nearest_bev(View<const float> a, View<const float> b, View<float> out,
-                           Workspace& workspace) {
-  all_pairs("boxes_iou_nearest_bev", a, b, Measure::iou_nearest_bev, out, workspace);
-}
-void boxes_iou_nearest_bev(View<const double> a, View<const double> b, View<double> out,
-                           Workspace& workspace) {
-  all_pairs("boxes_iou_nearest_bev", a, b, Measure::iou_nearest_bev, out, workspace);
-}
-
-void measure_boxes(View<const float> a, View<const float> b, Measure measure, View<float> out,
-                   Workspace& workspace) {
-  all_pairs("measure_boxes", a, b, measure, out, workspace);
-}
-void measure_boxes(View<const double> a, View<const double> b, Measure measure, View<double> out,
-                   Workspace& workspace) {
-  all_pairs("measure_boxes", a, b, measure, out, workspace);
-}
-
-void measure_boxes_aligned(View<const float> a, View<const float> b, Measure measure,
-                           View<float> out, Workspace& workspace) {
-  row_by_row("measure_boxes_aligned", a, b, measure, out, workspace);
-}
-void measure_boxes_aligned(View<const double> a, View<const double> b, Measure measure,
-                           View<double> out, Workspace& workspace) {
-  row_by_row("measure_boxes_aligned", a, b, measure, out, workspace);
-}
-
-void sparse_pairs(View<const float> a, View<const float> b, Measure measure, float threshold,
-                  std::vector<BoxPair<float>>& out, Workspace& workspace) {
-  pairs_above(a, b, measure, threshold, out, workspace);
-}
-void sparse_pairs(View<const double> a, View<const double> b, Measure measure, double threshold,
-                  std::vector<BoxPair<double>>& out, Workspace& workspace) {
-  pairs_above(a, b, measure, threshold, out, workspace);
-}
-
-void box3d_overlap(View<const float> corners_a, View<const float> corners_b, View<float> volume,
-                   View<float> iou, Workspace& workspace) {
-  overlap_corners(jobs::box3d_overlap(corners_a, corners_b, volume, iou), workspace);
-}
-void box3d_overlap(View<const double> corners_a, View<const double> corners_b, View<double> volume,
-                   View<double> iou, Workspace& workspace) {
-  overlap_corners(jobs::box3d_overlap(corners_a, corners_b, volume, iou), workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                                       \
+  void boxes_iou_bev(View<const T> a, View<const T> b, View<T> out, Workspace& workspace) {       \
+    all_pairs("boxes_iou_bev", a, b, Measure::iou_bev, out, workspace);                           \
+  }                                                                                               \
+                                                                                                  \
+  void boxes_iou_bev_aligned(View<const T> a, View<const T> b, View<T> out,                       \
+                             Workspace& workspace) {                                              \
+    row_by_row("boxes_iou_bev_aligned", a, b, Measure::iou_bev, out, workspace);                  \
+  }                                                                                               \
+                                                                                                  \
+  void boxes_iou3d(View<const T> a, View<const T> b, View<T> out, Workspace& workspace) {         \
+    all_pairs("boxes_iou3d", a, b, Measure::iou3d, out, workspace);                               \
+  }                                                                                               \
+                                                                                                  \
+  void boxes_iou3d_aligned(View<const T> a, View<const T> b, View<T> out, Workspace& workspace) { \
+    row_by_row("boxes_iou3d_aligned", a, b, Measure::iou3d, out, workspace);                      \
+  }                                                                                               \
+                                                                                                  \
+  void boxes_iou_nearest_bev(View<const T> a, View<const T> b, View<T> out,                       \
+                             Workspace& workspace) {                                              \
+    all_pairs("boxes_iou_nearest_bev", a, b, Measure::iou_nearest_bev, out, workspace);           \
+  }                                                                                               \
+                                                                                                  \
+  void measure_boxes(View<const T> a, View<const T> b, Measure measure, View<T> out,              \
+                     Workspace& workspace) {                                                      \
+    all_pairs("measure_boxes", a, b, measure, out, workspace);                                    \
+  }                                                                                               \
+                                                                                                  \
+  void measure_boxes_aligned(View<const T> a, View<const T> b, Measure measure, View<T> out,      \
+                             Workspace& workspace) {                                              \
+    row_by_row("measure_boxes_aligned", a, b, measure, out, workspace);                           \
+  }                                                                                               \
+                                                                                                  \
+  void sparse_pairs(View<const T> a, View<const T> b, Measure measure, T threshold,               \
+                    std::vector<BoxPair<T>>& out, Workspace& workspace) {                         \
+    pairs_above(a, b, measure, threshold, out, workspace);                                        \
+  }                                                                                               \
+                                                                                                  \
+  void box3d_overlap(View<const T> corners_a, View<const T> corners_b, View<T> volume,            \
+                     View<T> iou, Workspace& workspace) {                                         \
+    overlap_corners(jobs::box3d_overlap(corners_a, corners_b, volume, iou), workspace);           \
+  }                                                                                               \
+                                                                                                  \
+  T measure_boxes(const Box<T>& a, const Box<T>& b, Measure measure) {                            \
+    return measure_one(a, b, measure);                                                            \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "boxes/scratch.hpp"
 #include "core/arguments.hpp"
 #include "core/fill.hpp"
 #include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
+#include "reserve.hpp"
 
 namespace yawbox {
 namespace {
@@ -187,51 +187,35 @@ int64_t detail::points_bytes(const Limits& limits, int threads) {
   return own + kernels::scratch_needs().find_points(limits.points, limits.boxes);
 }
 
-void points_in_boxes(View<const float> points, View<const float> boxes, View<uint8_t> mask,
-                     Workspace& workspace) {
-  mark_all(points, boxes, mask, workspace);
-}
-void points_in_boxes(View<const double> points, View<const double> boxes, View<uint8_t> mask,
-                     Workspace& workspace) {
-  mark_all(points, boxes, mask, workspace);
-}
-
-void sparse_points_in_boxes(View<const float> points, View<const float> boxes,
-                            std::vector<PointInBox>& out, Workspace& workspace) {
-  list_all(points, boxes, out, workspace);
-}
-void sparse_points_in_boxes(View<const double> points, View<const double> boxes,
-                            std::vector<PointInBox>& out, Workspace& workspace) {
-  list_all(points, boxes, out, workspace);
-}
-
-void count_points_in_boxes(View<const float> points, View<const float> boxes,
-                           const PointsOptions& options, View<int32_t> counts,
-                           Workspace& workspace) {
-  count_points(points, boxes, options, counts, workspace);
-}
-void count_points_in_boxes(View<const double> points, View<const double> boxes,
-                           const PointsOptions& options, View<int32_t> counts,
-                           Workspace& workspace) {
-  count_points(points, boxes, options, counts, workspace);
-}
-
-void first_box_of_points(View<const float> points, View<const float> boxes,
-                         const PointsOptions& options, View<int32_t> first, Workspace& workspace) {
-  find_first(points, boxes, options, first, workspace);
-}
-void first_box_of_points(View<const double> points, View<const double> boxes,
-                         const PointsOptions& options, View<int32_t> first, Workspace& workspace) {
-  find_first(points, boxes, options, first, workspace);
-}
-
-void points_in_oriented_box(View<const float> points, const Box<float>& box, View<uint8_t> mask,
-                            Workspace& workspace) {
-  mark_one(points, box, mask, workspace);
-}
-void points_in_oriented_box(View<const double> points, const Box<double>& box, View<uint8_t> mask,
-                            Workspace& workspace) {
-  mark_one(points, box, mask, workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                                \
+  void points_in_boxes(View<const T> points, View<const T> boxes, View<uint8_t> mask,      \
+                       Workspace& workspace) {                                             \
+    mark_all(points, boxes, mask, workspace);                                              \
+  }                                                                                        \
+                                                                                           \
+  void sparse_points_in_boxes(View<const T> points, View<const T> boxes,                   \
+                              std::vector<PointInBox>& out, Workspace& workspace) {        \
+    list_all(points, boxes, out, workspace);                                               \
+  }                                                                                        \
+                                                                                           \
+  void count_points_in_boxes(View<const T> points, View<const T> boxes,                    \
+                             const PointsOptions& options, View<int32_t> counts,           \
+                             Workspace& workspace) {                                       \
+    count_points(points, boxes, options, counts, workspace);                               \
+  }                                                                                        \
+                                                                                           \
+  void first_box_of_points(View<const T> points, View<const T> boxes,                      \
+                           const PointsOptions& options, View<int32_t> first,              \
+                           Workspace& workspace) {                                         \
+    find_first(points, boxes, options, first, workspace);                                  \
+  }                                                                                        \
+                                                                                           \
+  void points_in_oriented_box(View<const T> points, const Box<T>& box, View<uint8_t> mask, \
+                              Workspace& workspace) {                                      \
+    mark_one(points, box, mask, workspace);                                                \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

@@ -9,10 +9,8 @@
 
 namespace yawbox::detail {
 
-using std::to_string;
-
 void Arguments::fail(const std::string& problem) const {
-  throw Error(function_ + (": " + problem));
+  throw Error(concat(function_, ": ", problem));
 }
 
 void Arguments::require(bool holds, const char* name, const char* expected, double value) const {
@@ -27,7 +25,7 @@ void Arguments::require(bool holds, const char* name, const char* expected, doub
 
 void Arguments::element(bool holds, const char* name, std::int64_t index, const char* expected,
                         double value) const {
-  if (!holds) require(false, (name + ('[' + to_string(index)) + ']').c_str(), expected, value);
+  if (!holds) require(false, concat(name, '[', index, ']').c_str(), expected, value);
 }
 
 void Arguments::finite(const char* name, double value) const {
@@ -39,8 +37,8 @@ void Arguments::not_negative(const char* name, double value) const {
 }
 
 void Arguments::count(const char* name, std::int64_t value) const {
-  if (value >= 0 && value <= max_rows) return;
-  fail(name + (" must be from 0 to " + to_string(max_rows)) + ", but is " + to_string(value));
+  if (value < 0 || value > max_rows)
+    fail(name, " must be from 0 to ", max_rows, ", but is ", value);
 }
 
 std::int64_t Arguments::cap(const char* name, std::optional<std::int64_t> value,
@@ -53,29 +51,27 @@ std::int64_t Arguments::cap(const char* name, std::optional<std::int64_t> value,
 void Arguments::together(const char* first, bool has_first, const char* second,
                          bool has_second) const {
   if (has_first == has_second) return;
-  fail(std::string(has_first ? first : second) + " is given without " +
-       (has_first ? second : first));
+  fail(has_first ? first : second, " is given without ", has_first ? second : first);
 }
 
 void Arguments::fail_shape(const char* name, const std::string& expected, Shape actual) const {
-  fail(name + (" must have " + expected) + ", but is " + to_string(actual.rows) + " x " +
-       to_string(actual.cols));
+  fail(name, " must have ", expected, ", but is ", actual.rows, " x ", actual.cols);
 }
 
 void Arguments::check_table(const char* name, Shape actual, std::int64_t cols) const {
   if (actual.rows < 0 || actual.rows > max_rows) {
-    fail_shape(name, "from 0 to " + to_string(max_rows) + " rows", actual);
+    fail_shape(name, concat("from 0 to ", max_rows, " rows"), actual);
   }
   if (actual.rows > 0 && actual.cols < cols) {
-    fail_shape(name, "at least " + to_string(cols) + " columns", actual);
+    fail_shape(name, concat("at least ", cols, " columns"), actual);
   }
   // Where (x, y) is enough, (x, y, z) is as likely.
   const bool rows_fit_one_item = actual.rows == cols || (cols == 2 && actual.rows == 3);
   if (cols > 1 && cols <= 7 && rows_fit_one_item && actual.cols > max_plain_columns) {
-    fail(name + (" is " + to_string(actual.rows)) + " x " + to_string(actual.cols) +
+    fail(name, " is ", actual.rows, " x ", actual.cols,
          ", but must have a row for each item: pass its .transpose(), or if its rows are the "
-         "items, its first " +
-         to_string(cols) + " columns");
+         "items, its first ",
+         cols, " columns");
   }
 }
 
@@ -83,15 +79,14 @@ void Arguments::check_shape(const char* name, Shape actual, Shape expected) cons
   const auto is_empty = [](Shape shape) { return shape.rows == 0 || shape.cols == 0; };
   if (actual.rows == expected.rows && actual.cols == expected.cols) return;
   if (is_empty(actual) && is_empty(expected)) return;
-  fail_shape(name, "the shape " + to_string(expected.rows) + " x " + to_string(expected.cols),
-             actual);
+  fail_shape(name, concat("the shape ", expected.rows, " x ", expected.cols), actual);
 }
 
 void Arguments::check_list(const char* name, Shape actual, std::int64_t count) const {
   check_table(name, {count, 1}, 1);
   const bool is_list = actual.rows == 1 || actual.cols == 1 || count == 0;
   if (is_list && actual.rows * actual.cols == count) return;
-  fail_shape(name, to_string(count) + " values in one row or column", actual);
+  fail_shape(name, concat(count, " values in one row or column"), actual);
 }
 
 }  // namespace yawbox::detail

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::detail {
@@ -18,6 +19,12 @@ class Arguments {
   explicit Arguments(const char* function) : function_(function) {}
 
   [[noreturn]] void fail(const std::string& problem) const;
+  /// The same for a problem in parts, as `concat` takes them.
+  template <class... Parts>
+  [[noreturn, gnu::noinline]] void fail(Parts... parts) const {
+    const std::string problem = concat(parts...);
+    fail(problem);
+  }
 
   /// Throws "`name` must be `expected`, but is `value`" unless `holds`.
   void require(bool holds, const char* name, const char* expected, double value) const;
@@ -56,8 +63,7 @@ class Arguments {
 
   template <class Table>
   void rows(const char* name, const Table& view, std::int64_t count) const {
-    if (view.rows() != count)
-      fail_shape(name, std::to_string(count) + " rows", {view.rows(), view.cols()});
+    if (view.rows() != count) fail_shape(name, concat(count, " rows"), {view.rows(), view.cols()});
   }
 
   /// Exactly `rows` x `cols`.

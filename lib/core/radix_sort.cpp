@@ -4,8 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "core/counting_sort.hpp"
-
 namespace yawbox::detail {
 namespace {
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/counting_sort.hpp"
+#include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
 
 namespace yawbox::detail {

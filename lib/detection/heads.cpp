@@ -5,11 +5,10 @@
 #include <functional>
 #include <tuple>
 
-#include "boxes/scratch.hpp"
 #include "core/scratch.hpp"
-#include "detection/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "kernels/dispatch.hpp"
+#include "reserve.hpp"
 #include "yawbox/nms.hpp"
 
 namespace yawbox {
@@ -246,11 +245,39 @@ int64_t run_model(const std::vector<Config>& model, EachHead<Tensors> tensors,
   return count;
 }
 
+template <class Config>
+std::vector<std::string> joined_names(const std::vector<Config>& model) {
+  std::vector<std::string> names;
+  jobs::for_each_head("class_names", model,
+                      [&](const detail::Arguments& /*check*/, const Config& head, std::size_t) {
+                        names.insert(names.end(), head.class_names.begin(), head.class_names.end());
+                      });
+  return names;
+}
+
+/// The heads run one after another, so the greatest need covers them all.
+template <class Config>
+ModelSizes greatest_sizes(const std::vector<Config>& model) {
+  ModelSizes sizes;
+  jobs::for_each_head(
+      "sizes_of", model, [&](const detail::Arguments& check, const Config& head, std::size_t) {
+        const jobs::Thinning t =
+            jobs::thinning_of(check, head, static_cast<std::int32_t>(head.class_names.size()));
+        sizes.max_detections += t.post_max;
+        sizes.box_columns =
+            std::max(sizes.box_columns, std::int64_t{7} + head.extra_columns.value_or(0));
+        sizes.cpu.boxes = std::max({sizes.cpu.boxes, t.pre_max, t.post_max});
+        sizes.gpu.boxes = std::max(sizes.gpu.boxes, t.nms_max);
+        sizes.gpu.anchors = std::max({sizes.gpu.anchors, t.units, t.entries});
+      });
+  return sizes;
+}
+
 }  // namespace
 
-int64_t detail::head_bytes(const Limits& limits, int threads) {
+int64_t detail::head_bytes(const Limits& limits) {
   return Shortlist::scratch_bytes(limits.boxes) + Survivors::scratch_bytes(limits.boxes) +
-         std::max(room_for<int32_t>(unit_list_size), nms_bytes(limits, threads));
+         std::max(room_for<int32_t>(unit_list_size), nms_bytes(limits));
 }
 
 int64_t decode_anchor_head(const AnchorHead& head, const AnchorTensors& tensors,
@@ -274,5 +301,11 @@ int64_t decode_model(const HeatmapModel& model, EachHead<HeatmapTensors> tensors
                      const DetectionViews& out, Workspace& workspace) {
   return run_model(model, tensors, out, workspace);
 }
+
+std::vector<std::string> class_names(const AnchorModel& model) { return joined_names(model); }
+std::vector<std::string> class_names(const HeatmapModel& model) { return joined_names(model); }
+
+ModelSizes sizes_of(const AnchorModel& model) { return greatest_sizes(model); }
+ModelSizes sizes_of(const HeatmapModel& model) { return greatest_sizes(model); }
 
 }  // namespace yawbox

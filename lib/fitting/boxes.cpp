@@ -37,17 +37,16 @@ T area_ratio(const Box<T>& box) {
 
 }  // namespace
 
-Box<float> align_heading(const Box<float>& box, double reference, Turns turns) {
-  return aligned(box, reference, turns);
-}
-Box<double> align_heading(const Box<double>& box, double reference, Turns turns) {
-  return aligned(box, reference, turns);
-}
-
-Box<float> axis_aligned_bounds(const Box<float>& box) { return aligned_bounds(box); }
-Box<double> axis_aligned_bounds(const Box<double>& box) { return aligned_bounds(box); }
-
-float axis_aligned_area_ratio(const Box<float>& box) { return area_ratio(box); }
-double axis_aligned_area_ratio(const Box<double>& box) { return area_ratio(box); }
+#define YAWBOX_OVERLOADS(T)                                                     \
+  Box<T> align_heading(const Box<T>& box, double reference, Turns turns) {      \
+    return aligned(box, reference, turns);                                      \
+  }                                                                             \
+                                                                                \
+  Box<T> axis_aligned_bounds(const Box<T>& box) { return aligned_bounds(box); } \
+                                                                                \
+  T axis_aligned_area_ratio(const Box<T>& box) { return area_ratio(box); }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

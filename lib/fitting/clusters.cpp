@@ -5,8 +5,10 @@
 
 #include "core/groups.hpp"
 #include "core/parallel.hpp"
+#include "reserve.hpp"
 
-namespace yawbox::fitting {
+namespace yawbox {
+namespace fitting {
 namespace {
 
 using detail::Groups;
@@ -53,8 +55,8 @@ constexpr int32_t no_cluster = -1;
 
 [[noreturn]] void refuse_id(const detail::Arguments& check, int64_t cluster_count, int32_t row,
                             int32_t id) {
-  check.fail("cluster_ids must be below the number of boxes, " + std::to_string(cluster_count) +
-             ", but row " + std::to_string(row) + " is " + std::to_string(id));
+  check.fail("cluster_ids must be below the number of boxes, ", cluster_count, ", but row ", row,
+             " is ", id);
 }
 
 Groups group_points(const detail::Arguments& check, View<const int32_t> ids, int64_t cluster_count,
@@ -137,7 +139,17 @@ void for_each_cluster(const detail::Arguments& check, View<const T> points,
                        run_clusters);
 }
 
-int64_t cluster_bytes(const Limits& limits, int threads) {
+template Cluster<float> load_cluster(View<const float>, detail::Scratch&);
+template Cluster<double> load_cluster(View<const double>, detail::Scratch&);
+template void for_each_cluster(const detail::Arguments&, View<const float>, View<const int32_t>,
+                               int64_t, Workspace&, ClusterBody<float>);
+template void for_each_cluster(const detail::Arguments&, View<const double>, View<const int32_t>,
+                               int64_t, Workspace&, ClusterBody<double>);
+
+}  // namespace fitting
+
+std::int64_t detail::cluster_bytes(const Limits& limits, int threads) {
+  using namespace fitting;
   const int64_t room = limits.points + fit_lanes * (threads == 1 ? 1 : limits.boxes + 1);
   const int64_t clusters = room_for<Members>(limits.boxes) +
                            room_for<geometry::Vector3<double>>(room) +
@@ -146,11 +158,4 @@ int64_t cluster_bytes(const Limits& limits, int threads) {
          std::max(Groups::working_bytes(limits.points), clusters);
 }
 
-template Cluster<float> load_cluster(View<const float>, detail::Scratch&);
-template Cluster<double> load_cluster(View<const double>, detail::Scratch&);
-template void for_each_cluster(const detail::Arguments&, View<const float>, View<const int32_t>,
-                               int64_t, Workspace&, ClusterBody<float>);
-template void for_each_cluster(const detail::Arguments&, View<const double>, View<const int32_t>,
-                               int64_t, Workspace&, ClusterBody<double>);
-
-}  // namespace yawbox::fitting
+}  // namespace yawbox

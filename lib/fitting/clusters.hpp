@@ -1,6 +1,7 @@
 #pragma once
 
-// The memory in which clusters are worked on, alone or side by side on several threads.
+// The memory in which clusters are worked on, alone or side by side on several threads, and what
+// other topics compute there.
 
 #include <cstdint>
 
@@ -8,6 +9,7 @@
 #include "core/callback.hpp"
 #include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
+#include "yawbox/observation.hpp"
 
 namespace yawbox::fitting {
 
@@ -46,7 +48,30 @@ void for_each_cluster(const detail::Arguments& check, View<const T> points,
                       View<const std::int32_t> cluster_ids, std::int64_t cluster_count,
                       Workspace& workspace, ClusterBody<T> body);
 
-/// The most scratch that either takes.
-std::int64_t cluster_bytes(const Limits& limits, int threads);
+/// Lies in a cluster's working memory.
+template <class T>
+struct Hull {
+  const Vertex<T>& operator[](std::int64_t i) const { return vertices[order[i]]; }
+
+  const Vertex<T>* vertices;
+  const std::int32_t* order;  ///< its first entry comes again after the last
+  std::int64_t size;
+};
+
+/// As `convex_hull` describes it.
+template <class T>
+Hull<T> hull_of(const Cluster<T>& cluster);
+
+// The fit and the observation with their default options, for a caller that needs both.
+
+/// Invalid if the cluster has no point.
+template <class T>
+Box<T> default_fit(const Cluster<T>& cluster);
+
+/// `fit_boxes` and then `observe_boxes`, but it gathers each cluster only once.
+template <class T>
+void fit_and_observe(const detail::Arguments& check, View<const T> points,
+                     View<const std::int32_t> cluster_ids, Vector2<double> sensor,
+                     View<Observation<T>> out, Workspace& workspace);
 
 }  // namespace yawbox::fitting

@@ -192,18 +192,16 @@ const char* source_name(Source source) { return name_of(source); }
 
 const char* mismatch_name(Mismatch mismatch) { return name_of(mismatch); }
 
-Completion<float> complete_box(const Observation<float>& seen, const CompletionOptions& options) {
-  return fitting::complete(seen, options);
-}
-Completion<double> complete_box(const Observation<double>& seen, const CompletionOptions& options) {
-  return fitting::complete(seen, options);
-}
-
-Completion<float> complete_box(const Box<float>& measured, const CompletionOptions& options) {
-  return fitting::complete(measured, options);
-}
-Completion<double> complete_box(const Box<double>& measured, const CompletionOptions& options) {
-  return fitting::complete(measured, options);
-}
+#define YAWBOX_OVERLOADS(T)                                                                  \
+  Completion<T> complete_box(const Observation<T>& seen, const CompletionOptions& options) { \
+    return fitting::complete(seen, options);                                                 \
+  }                                                                                          \
+                                                                                             \
+  Completion<T> complete_box(const Box<T>& measured, const CompletionOptions& options) {     \
+    return fitting::complete(measured, options);                                             \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

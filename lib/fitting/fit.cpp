@@ -1,4 +1,4 @@
-#include "fitting/defaults.hpp"
+#include "fitting/clusters.hpp"
 #include "fitting/headings.hpp"
 
 namespace yawbox {
@@ -190,22 +190,18 @@ template Box<double> default_fit(const Cluster<double>&);
 
 }  // namespace fitting
 
-std::optional<Box<float>> fit_box(View<const float> points, const FitOptions& options,
-                                  Workspace& workspace) {
-  return fitting::fit_one(points, options, workspace);
-}
-std::optional<Box<double>> fit_box(View<const double> points, const FitOptions& options,
-                                   Workspace& workspace) {
-  return fitting::fit_one(points, options, workspace);
-}
-
-void fit_boxes(View<const float> points, View<const std::int32_t> cluster_ids,
-               const BatchFitOptions& options, View<float> boxes, Workspace& workspace) {
-  fitting::fit_all(points, cluster_ids, options, boxes, workspace);
-}
-void fit_boxes(View<const double> points, View<const std::int32_t> cluster_ids,
-               const BatchFitOptions& options, View<double> boxes, Workspace& workspace) {
-  fitting::fit_all(points, cluster_ids, options, boxes, workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                             \
+  std::optional<Box<T>> fit_box(View<const T> points, const FitOptions& options,        \
+                                Workspace& workspace) {                                 \
+    return fitting::fit_one(points, options, workspace);                                \
+  }                                                                                     \
+                                                                                        \
+  void fit_boxes(View<const T> points, View<const std::int32_t> cluster_ids,            \
+                 const BatchFitOptions& options, View<T> boxes, Workspace& workspace) { \
+    fitting::fit_all(points, cluster_ids, options, boxes, workspace);                   \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

@@ -1,9 +1,9 @@
-#include "fitting/hull.hpp"
+#include "fitting/clusters.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/counting_sort.hpp"
+#include "core/radix_sort.hpp"
 #include "yawbox/fitting.hpp"
 
 namespace yawbox {

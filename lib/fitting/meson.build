@@ -3,10 +3,7 @@ library_sources += files(
   'clusters.cpp',
   'completion.cpp',
   'fit.cpp',
-  'hiding.cpp',
   'hull.cpp',
-  'l_shape.cpp',
-  'min_area.cpp',
+  'headings.cpp',
   'observation.cpp',
-  'search.cpp',
 )

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/counting_sort.hpp"
 #include "core/parallel.hpp"
+#include "core/radix_sort.hpp"
 #include "kernels/box_grid.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/kernels.hpp"

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "fitting/boxes.hpp"
-#include "fitting/defaults.hpp"
-#include "scan/stacks.hpp"
+#include "fitting/clusters.hpp"
+#include "reserve.hpp"
 #include "scan/steps.hpp"
 #include "yawbox/scan.hpp"
 
@@ -206,45 +206,35 @@ int64_t clusters_alone(View<const T> points, const ClusterOptions& options, View
 }
 
 }  // namespace
+}  // namespace scan
 
-int64_t scan_bytes(const Limits& limits, int threads) {
+std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
+  using namespace scan;
   if (limits.points == 0) return 0;
   const int64_t each = room_for<float>(limits.points + list_padding);
   const int64_t held = 6 * each;  // the placed points and their heights
   return held + std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
-                          3 * each + linking_bytes(limits.points),
-                          fitting::cluster_bytes(limits, threads)});
+                          3 * each + linking_bytes(limits.points), cluster_bytes(limits, threads)});
 }
 
-}  // namespace scan
-
-void detect_objects(View<const float> points, const ScanOptions& options,
-                    std::vector<Observation<float>>& objects, View<std::int32_t> point_ids,
-                    Workspace& workspace) {
-  scan::detect(points, options, objects, point_ids, workspace);
-}
-void detect_objects(View<const double> points, const ScanOptions& options,
-                    std::vector<Observation<double>>& objects, View<std::int32_t> point_ids,
-                    Workspace& workspace) {
-  scan::detect(points, options, objects, point_ids, workspace);
-}
-
-void find_ground(View<const float> points, const ScanOptions& options, View<std::uint8_t> is_ground,
-                 View<float> heights, Workspace& workspace) {
-  scan::ground_alone(points, options, is_ground, heights, workspace);
-}
-void find_ground(View<const double> points, const ScanOptions& options,
-                 View<std::uint8_t> is_ground, View<double> heights, Workspace& workspace) {
-  scan::ground_alone(points, options, is_ground, heights, workspace);
-}
-
-std::int64_t cluster_points(View<const float> points, const ClusterOptions& options,
-                            View<std::int32_t> point_ids, Workspace& workspace) {
-  return scan::clusters_alone(points, options, point_ids, workspace);
-}
-std::int64_t cluster_points(View<const double> points, const ClusterOptions& options,
-                            View<std::int32_t> point_ids, Workspace& workspace) {
-  return scan::clusters_alone(points, options, point_ids, workspace);
-}
+#define YAWBOX_OVERLOADS(T)                                                                        \
+  void detect_objects(View<const T> points, const ScanOptions& options,                            \
+                      std::vector<Observation<T>>& objects, View<std::int32_t> point_ids,          \
+                      Workspace& workspace) {                                                      \
+    scan::detect(points, options, objects, point_ids, workspace);                                  \
+  }                                                                                                \
+                                                                                                   \
+  void find_ground(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground, \
+                   View<T> heights, Workspace& workspace) {                                        \
+    scan::ground_alone(points, options, is_ground, heights, workspace);                            \
+  }                                                                                                \
+                                                                                                   \
+  std::int64_t cluster_points(View<const T> points, const ClusterOptions& options,                 \
+                              View<std::int32_t> point_ids, Workspace& workspace) {                \
+    return scan::clusters_alone(points, options, point_ids, workspace);                            \
+  }
+YAWBOX_OVERLOADS(float)
+YAWBOX_OVERLOADS(double)
+#undef YAWBOX_OVERLOADS
 
 }  // namespace yawbox

@@ -11,6 +11,10 @@ namespace yawbox::scan {
 
 using kernels::PlacedPoints;
 
+/// A cluster bridges this many columns of the voxel grid, and this many layers.
+inline constexpr int columns_in_reach = 3;
+inline constexpr int layers_in_reach = 2;
+
 /// Writes each point's height above the local ground: NaN if it is left out, or there is no ground.
 void measure_heights(const PlacedPoints& points, float* heights, Workspace& workspace);
 std::int64_t ground_bytes();
@@ -20,8 +24,5 @@ std::int64_t ground_bytes();
 std::int32_t link_clusters(std::uint32_t* voxels, std::int32_t count, float column_size,
                            std::int64_t min_points, std::int32_t* ids, Workspace& workspace);
 std::int64_t linking_bytes(std::int64_t points);
-
-/// The most scratch that any call on a scan takes.
-std::int64_t scan_bytes(const Limits& limits, int threads);
 
 }  // namespace yawbox::scan

@@ -33,8 +33,7 @@ Column::Column(ValueType type, int64_t rows, int64_t width)
 
 void Column::require_type(ValueType type) const {
   if (type == type_) return;
-  Arguments("Column::view")
-      .fail(std::string("the column holds ") + type_name(type_) + ", not " + type_name(type));
+  Arguments("Column::view").fail("the column holds ", type_name(type_), ", not ", type_name(type));
 }
 
 Column Column::select(View<const std::int32_t> rows) const {
@@ -46,7 +45,7 @@ Column Column::select(View<const std::int32_t> rows) const {
     for (int64_t i = 0; i < rows.rows(); ++i) {
       const int64_t row = rows(i);
       if (row < 0 || row >= count) {
-        check.fail("row " + std::to_string(row) + " is not among the " + std::to_string(count));
+        check.fail("row ", row, " is not among the ", count);
       }
       std::memcpy(to + i * size, from + row * size, size);
     }
@@ -65,13 +64,12 @@ Column Column::select(View<const std::int32_t> rows) const {
 void Column::append(const Column& other, int64_t first, int64_t count) {
   const Arguments check("Column::append");
   if (other.type_ != type_ || other.width_ != width_) {
-    check.fail("rows of " + detail::describe_row(other) + " cannot follow rows of " +
+    check.fail("rows of ", detail::describe_row(other), " cannot follow rows of ",
                detail::describe_row(*this));
   }
   if (&other == this) check.fail("a column cannot be added to itself");
   if (first < 0 || count < 0 || count > other.rows() - first) {
-    check.fail(std::to_string(count) + " rows from " + std::to_string(first) +
-               " on are not among the " + std::to_string(other.rows()));
+    check.fail(count, " rows from ", first, " on are not among the ", other.rows());
   }
   const char* const begin = other.bytes() + first * row_bytes_;
   bytes_.insert(bytes_.end(), begin, begin + count * row_bytes_);

@@ -247,8 +247,8 @@ View<const int32_t> read_ids(const Arguments& check, const Scene& scene, const s
   const Column& column = detail::column_named(check, scene.point_columns(), "point", name);
   const bool is_real = column.type() == ValueType::float32 || column.type() == ValueType::float64;
   if (is_real || column.width() != 1) {
-    check.fail(detail::describe_column("point", name) +
-               " must have one integer a point, but has rows of " + detail::describe_row(column));
+    check.fail(detail::describe_column("point", name),
+               " must have one integer a point, but has rows of ", detail::describe_row(column));
   }
   if (column.type() == ValueType::int32) return column.view<int32_t>();
   const auto convert = [&](auto values) {
@@ -256,8 +256,8 @@ View<const int32_t> read_ids(const Arguments& check, const Scene& scene, const s
     for (int64_t row = 0; row < values.rows(); ++row) {
       converted[row] = static_cast<int32_t>(values(row));
       if (converted[row] == values(row)) continue;
-      check.fail("row " + std::to_string(row) + " of " + detail::describe_column("point", name) +
-                 " is " + std::to_string(values(row)) + ", which does not fit 32 bits");
+      check.fail("row ", row, " of ", detail::describe_column("point", name), " is ", values(row),
+                 ", which does not fit 32 bits");
     }
   };
   if (column.type() == ValueType::int64) convert(column.view<int64_t>());

@@ -26,8 +26,8 @@ std::optional<Column> mapped_vectors(const Arguments& check, const Columns& colu
   } else if (is_vector && column.type() == ValueType::float64) {
     detail::map_vectors(map, column.view<double>());
   } else if (column.rows() > 0) {
-    check.fail(detail::describe_column(kind, name) +
-               " must have two or three reals a row, but has " + detail::describe_row(column));
+    check.fail(detail::describe_column(kind, name), " must have two or three reals a row, but has ",
+               detail::describe_row(column));
   }
   return column;
 }

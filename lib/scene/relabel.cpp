@@ -28,9 +28,8 @@ std::vector<std::uint8_t> hard_boxes(const Scene& scene, const RelabelOptions& o
     if (options.allow_missing_keys && scene.box_columns().count(field.first) == 0) continue;
     const Column& column = detail::column_named(check, scene.box_columns(), "box", field.first);
     if (column.width() != 1) {
-      check.fail("a range needs one value a box, but " +
-                 detail::describe_column("box", field.first) + " has rows of " +
-                 detail::describe_row(column));
+      check.fail("a range needs one value a box, but ", detail::describe_column("box", field.first),
+                 " has rows of ", detail::describe_row(column));
     }
     with_value_type(column.type(), [&](auto value) {
       flag_outside(column.view<decltype(value)>(), field.second, flags);
@@ -46,8 +45,8 @@ void require_names(const std::vector<std::string>& names,
       std::mismatch(names.begin(), names.end(), expected.begin(), expected.end());
   if (own == names.end() || other == expected.end()) return;
   Arguments("RelabelBoxes")
-      .fail("the raw label " + std::to_string(own - names.begin()) + " must be \"" + *other +
-            "\", but in the scene it is \"" + *own + '"');
+      .fail("the raw label ", own - names.begin(), " must be \"", *other,
+            "\", but in the scene it is \"", *own, '"');
 }
 
 RelabelBoxes kitti(double least_height, double most_occlusion, double most_truncation) {
@@ -73,7 +72,7 @@ RelabelBoxes::RelabelBoxes(RelabelOptions options) : options_(std::move(options)
   if (options_.dst_ignore_mask_key.empty()) check.fail("dst_ignore_mask_key is empty");
   for (const auto& [name, range] : options_.ignore_fields) {
     if (range.low.value_or(-HUGE_VAL) <= range.high.value_or(HUGE_VAL)) continue;
-    check.fail("the range of \"" + name + "\" is reversed or NaN");
+    check.fail("the range of \"", name, "\" is reversed or NaN");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "yawbox/scene.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "scene/parts.hpp"
 
@@ -9,14 +10,13 @@ namespace {
 
 using detail::Arguments;
 using std::int64_t;
-using std::to_string;
 
 void require_rows(const Arguments& check, const char* kind, const std::string& name,
                   const Column& column, int64_t count) {
   if (name.empty()) check.fail("a column needs a name");
   if (column.rows() == count) return;
-  check.fail(detail::describe_column(kind, name) + " must have " + to_string(count) +
-             " rows, one per " + kind + ", but has " + to_string(column.rows()));
+  check.fail(detail::describe_column(kind, name), " must have ", count, " rows, one per ", kind,
+             ", but has ", column.rows());
 }
 
 /// Checks the rows of a member. An empty one, which may have come with no shape, is given one.
@@ -26,8 +26,8 @@ void shape_member(const Arguments& check, const char* name, Column& column, Valu
   if (column.type() == type && is_wide_enough) return;
   const Column empty(type, 0, width);
   if (column.rows() > 0) {
-    check.fail(name + (" must have rows of " + detail::describe_row(empty)) +
-               (may_be_wider ? " or wider" : "") + ", but have rows of " +
+    check.fail(name, " must have rows of ", detail::describe_row(empty),
+               may_be_wider ? " or wider" : "", ", but have rows of ",
                detail::describe_row(column));
   }
   column = empty;
@@ -35,9 +35,69 @@ void shape_member(const Arguments& check, const char* name, Column& column, Valu
 
 }  // namespace
 
+namespace detail {
+
+std::string describe_row(const Column& column) {
+  return concat(column.width(), " x ", type_name(column.type()));
+}
+
+std::string describe_column(const char* kind, const std::string& name) {
+  return concat("the ", kind, " column \"", name, '"');
+}
+
+const Column& column_named(const Arguments& check, const Columns& columns, const char* kind,
+                           const std::string& name) {
+  const auto found = columns.find(name);
+  if (found != columns.end()) return found->second;
+  std::vector<std::string_view> others;
+  for (const auto& entry : columns) others.emplace_back(entry.first);
+  check.fail("the scene lacks ", describe_column(kind, name), "; it has ",
+             others.empty() ? "none" : join(others));
+}
+
+void require_columns(const Arguments& check, const char* kind, const Columns& columns,
+                     const char* owner, const Columns& source, const char* source_owner) {
+  for (const auto& [name, column] : columns) {
+    const auto found = source.find(name);
+    if (found == source.end()) {
+      check.fail(describe_column(kind, name), " is in ", owner, ", but not in ", source_owner);
+    }
+    const Column& other = found->second;
+    if (other.type() != column.type() || other.width() != column.width()) {
+      check.fail(describe_column(kind, name), " has rows of ", describe_row(column), " in ", owner,
+                 ", but of ", describe_row(other), " in ", source_owner);
+    }
+  }
+}
+
+Columns select_rows(const Columns& columns, View<const std::int32_t> rows) {
+  Columns selected;
+  for (const auto& [name, column] : columns) selected.emplace(name, column.select(rows));
+  return selected;
+}
+
+LabelTranslation::LabelTranslation(const std::vector<std::string>& from,
+                                   std::vector<std::string> to)
+    : names_(std::move(to)) {
+  if (names_.empty() || names_ == from) return;
+  for (const std::string& name : from) {
+    const auto found = std::find(names_.begin(), names_.end(), name);
+    labels_.push_back(static_cast<std::int32_t>(found - names_.begin()));
+    if (found == names_.end()) names_.push_back(name);
+  }
+}
+
+Column LabelTranslation::operator()(Column labels) const {
+  const View<std::int32_t> values = labels.view<std::int32_t>();
+  for (std::int64_t row = 0; row < values.rows(); ++row) values.set(row, (*this)(values(row)));
+  return labels;
+}
+
+}  // namespace detail
+
 std::int32_t Scene::label(const std::string& name) const {
   const auto found = std::find(label_names.begin(), label_names.end(), name);
-  if (found == label_names.end()) Arguments("Scene::label").fail("none is named \"" + name + '"');
+  if (found == label_names.end()) Arguments("Scene::label").fail("none is named \"", name, '"');
   return static_cast<std::int32_t>(found - label_names.begin());
 }
 
@@ -67,7 +127,7 @@ void Scene::require_column(const Columns& columns, const char* kind, const std::
   const Arguments check("Scene");
   const ValueType actual = detail::column_named(check, columns, kind, name).type();
   if (actual == type) return;
-  check.fail(detail::describe_column(kind, name) + " holds " + type_name(actual) + ", not " +
+  check.fail(detail::describe_column(kind, name), " holds ", type_name(actual), ", not ",
              type_name(type));
 }
 
@@ -109,8 +169,8 @@ void Scene::append(const Scene& other) {
   require_same("point", point_columns_, other.point_columns_);
   require_same("box", box_columns_, other.box_columns_);
   if (other.boxes_.width() != boxes_.width()) {
-    check.fail("boxes of " + to_string(other.boxes_.width()) + " numbers cannot follow boxes of " +
-               to_string(boxes_.width()));
+    check.fail("boxes of ", other.boxes_.width(), " numbers cannot follow boxes of ",
+               boxes_.width());
   }
 
   const detail::LabelTranslation translate(other.label_names, label_names);

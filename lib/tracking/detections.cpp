@@ -1,4 +1,4 @@
-#include "tracking/detections.hpp"
+#include "tracking/filter.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "tracking/fits.hpp"
+#include "tracking/filter.hpp"
 
 #include <algorithm>
 #include <utility>

@@ -1,7 +1,6 @@
 library_sources += files(
   'box_filter.cpp',
   'detections.cpp',
-  'filter.cpp',
   'fits.cpp',
   'motion.cpp',
   'reliability.cpp',

@@ -1,11 +1,133 @@
 #pragma once
 
+// Kalman filters of constant velocity. The acceleration is white noise, so that two short
+// predictions give what one long one does, and uneven frames need no care.
+
+#include <algorithm>
 #include <array>
 #include <optional>
 
-#include "tracking/kalman.hpp"
+#include "fitting/boxes.hpp"
+#include "yawbox/box_filter.hpp"
 
 namespace yawbox::tracking {
+
+using fitting::square;
+using Vector = Vector2<double>;
+
+inline double dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y; }
+inline Vector operator*(double factor, Vector v) { return {factor * v.x, factor * v.y}; }
+inline double length_of(Vector v) { return std::sqrt(dot(v, v)); }
+
+inline Vector operator*(const Covariance2& c, Vector v) {
+  return {c.xx * v.x + c.xy * v.y, c.xy * v.x + c.yy * v.y};
+}
+inline double variance_along(Vector direction, const Covariance2& c) {
+  return dot(direction, c * direction);
+}
+
+/// Beyond this many standard deviations, a measurement is an outlier.
+inline constexpr double gate_sigmas = 4;
+
+inline bool is_within_gate(double error, double variance) {
+  return square(error) <= square(gate_sigmas) * variance;
+}
+
+/// What an unknown acceleration adds to the variances of a value and its rate.
+struct Drift {
+  Drift(double elapsed, double acceleration)
+      : rate(square(acceleration) * acceleration_time * elapsed),
+        mixed(rate * elapsed / 2),
+        value(rate * square(elapsed) / 3) {}
+
+  /// The options give accelerations as means over this many seconds.
+  static constexpr double acceleration_time = 0.1;
+
+  double rate, mixed, value;
+};
+
+/// One number and its rate of change.
+struct Trend {
+  Trend(double first, double noise, double rate_noise)
+      : value(first), variance(square(noise)), rate_variance(square(rate_noise)) {}
+
+  void predict(double elapsed, double acceleration) {
+    const Drift drift(elapsed, acceleration);
+    value += elapsed * rate;
+    variance += elapsed * (2 * mixed + elapsed * rate_variance) + drift.value;
+    mixed += elapsed * rate_variance + drift.mixed;
+    rate_variance += drift.rate;
+  }
+
+  bool admits(double error, double noise) const {
+    return is_within_gate(error, variance + square(noise));
+  }
+
+  /// `error` is the measurement less `value`.
+  void correct(double error, double noise) {
+    const double share = 1 / (variance + square(noise));
+    value += variance * share * error;
+    rate += mixed * share * error;
+    rate_variance = std::max(rate_variance - square(mixed) * share, 0.0);
+    mixed *= square(noise) * share;
+    variance *= square(noise) * share;
+  }
+
+  double value;
+  double rate = 0;
+  double variance;
+  double mixed = 0;
+  double rate_variance;
+};
+
+/// A position and a velocity in the plane, which are measured along one direction at a time.
+struct PlanarTrend {
+  PlanarTrend(Vector first, double noise, double speed_noise)
+      : position(first),
+        covariance{square(noise), 0, square(noise)},
+        velocity_covariance{square(speed_noise), 0, square(speed_noise)} {}
+
+  /// Only the uncertainty: the caller moves the position.
+  void spread(double elapsed, double acceleration) {
+    const Drift drift(elapsed, acceleration);
+    const Covariance2& v = velocity_covariance;
+    covariance.xx += elapsed * (2 * with_vx.x + elapsed * v.xx) + drift.value;
+    covariance.xy += elapsed * (with_vx.y + with_vy.x + elapsed * v.xy);
+    covariance.yy += elapsed * (2 * with_vy.y + elapsed * v.yy) + drift.value;
+    with_vx = with_vx + Vector{elapsed * v.xx + drift.mixed, elapsed * v.xy};
+    with_vy = with_vy + Vector{elapsed * v.xy, elapsed * v.yy + drift.mixed};
+    velocity_covariance.xx += drift.rate;
+    velocity_covariance.yy += drift.rate;
+  }
+
+  bool admits(Vector direction, double error, double noise) const {
+    return is_within_gate(error, variance_along(direction, covariance) + square(noise));
+  }
+
+  /// `error` is the measurement less `position`, along a direction of length 1.
+  void correct(Vector direction, double error, double noise) {
+    const Vector p = covariance * direction;
+    const Vector v{dot(with_vx, direction), dot(with_vy, direction)};
+    const double share = 1 / (dot(direction, p) + square(noise));
+    position = position + share * error * p;
+    velocity = velocity + share * error * v;
+    with_vx = with_vx - share * v.x * p;
+    with_vy = with_vy - share * v.y * p;
+    const auto less = [share](const Covariance2& c, Vector u) {
+      return Covariance2{c.xx - share * u.x * u.x, c.xy - share * u.x * u.y,
+                         c.yy - share * u.y * u.y};
+    };
+    covariance = less(covariance, p);
+    velocity_covariance = less(velocity_covariance, v);
+  }
+
+  Vector position;
+  Vector velocity{0, 0};
+  Covariance2 covariance;
+  /// The covariances of the position with each part of the velocity.
+  Vector with_vx{0, 0}, with_vy{0, 0};
+  Covariance2 velocity_covariance;
+};
 
 /// How far a measurement lies from a track, along the track's length and width.
 struct Offset {
