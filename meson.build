@@ -46,15 +46,26 @@ library_settings = {
   'install_rpath': '$ORIGIN',
 }
 
-install_subdir('include/yawbox', install_dir: get_option('includedir'))
+# Reading the standard library, Eigen and Catch2 takes longer than most sources do, so those of one
+# target share a unit. Their private names must therefore differ.
+joined = get_option('joined') ? ['unity=on', 'unity_size=100'] : ['unity=off']
+if cpp.get_id() == 'gcc'
+  add_project_arguments('-Wno-subobject-linkage', language: 'cpp')  # it takes those sources for headers
+endif
+
+has_io = get_option('io').allowed()
+install_subdir('include/yawbox', exclude_directories: has_io ? [] : ['io'], install_dir: get_option('includedir'))
 
 subdir('lib')
-subdir('lib/io')
+if has_io
+  subdir('lib/io')
+endif
 subdir('gpu')
 subdir('packaging')
 if not meson.is_subproject()
   subdir('tools')
   if get_option('python')
+    assert(has_io, 'the Python module needs the option io')
     subdir('lib/python')
   else
     subdir('test')

@@ -16,12 +16,16 @@ packages = {
     'requires': 'eigen3',
     'static_libs': openmp.found() ? ['-fopenmp'] : [],
   },
-  'yawbox-io': {
-    'description': 'Box tables, point clouds and KITTI files for yawbox',
-    'requires': 'yawbox',
-    'static_libs': lzf.found() ? ['-llzf'] : [],
-  },
 }
+if has_io
+  packages += {
+    'yawbox-io': {
+      'description': 'Box tables, point clouds and KITTI files for yawbox',
+      'requires': 'yawbox',
+      'static_libs': lzf.found() ? ['-llzf'] : [],
+    },
+  }
+endif
 if has_cuda
   packages += {
     'yawbox-cuda': {
@@ -49,7 +53,9 @@ common = {
 cmake = common + {
   'LIBRARY_TYPE': is_static ? 'STATIC' : 'SHARED',
   'LIBRARY_SUFFIX': is_static ? '.a' : '.so',
+  'HAS_IO': has_io ? 1 : 0,
   'HAS_CUDA': has_cuda ? 1 : 0,
+  'yawbox-io_STATIC_LIBS': '',
   'yawbox-cuda_STATIC_LIBS': '',
 }
 

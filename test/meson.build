@@ -16,6 +16,7 @@ workloads_dep = declare_dependency(
     link_with: yawbox_lib,
     include_directories: [public_headers, private_headers, test_headers],
     cpp_args: source_dir_flag,
+    override_options: joined,
     build_by_default: false,
   ),
   include_directories: test_headers,
@@ -30,23 +31,24 @@ if not catch2.found() or get_option('tests').disabled()
   subdir_done()
 endif
 
-# Tests build in half the time at -O1, and the code under test is in the libraries.
-test_options = get_option('optimization') == '0' ? [] : ['optimization=1']
+# The code under test is in the libraries, and optimising the tests takes longer than it saves,
+# unless they run under an emulator.
+test_options = joined + [meson.is_cross_build() ? 'optimization=1' : 'optimization=0']
 
 test_support = declare_dependency(
   link_with: static_library(
     'test_support',
     files(
+      'support/main.cpp',  # first, as it sets Catch2 up
       'support/allocations.cpp',
       'support/exercises.cpp',
       'support/files.cpp',
       'support/golden.cpp',
-      'support/main.cpp',
     ),
     include_directories: test_headers,
     cpp_args: source_dir_flag,
     dependencies: [yawbox_dep, catch2],
-    override_options: ['optimization=0'],
+    override_options: joined + ['optimization=0'],
   ),
   dependencies: [yawbox_dep, workloads_dep, catch2, dependency('threads')],
   compile_args: source_dir_flag,
@@ -57,24 +59,29 @@ if eigen_folder == ''
   eigen_folder = eigen.get_variable(pkgconfig: 'prefix') / 'include/eigen3'
 endif
 
-# Each folder mirrors one of lib/, and lists its programs: NAME_test.cpp becomes the test NAME.
-topic_tests = []
+# Each folder mirrors one of lib/, and is one program. Its NAME_test.cpp becomes the test NAME.
+topic_programs = {}
 foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'scan', 'tracking', 'scene', 'evaluation']
+  topic_tests = []
+  topic_helpers = []
   subdir(folder)
-endforeach
-foreach source : topic_tests
   program = executable(
-    fs.stem(source),
-    source,
+    folder + '_test',
+    topic_tests + topic_helpers,
     include_directories: private_headers,
     dependencies: test_support,
     override_options: test_options,
   )
-  test(fs.stem(source).split('_test')[0], program, suite: 'core', timeout: 300)
+  topic_programs += {folder: program}
+  foreach source : topic_tests
+    cases = ['--filenames-as-tags', '[#@0@]~[real]'.format(fs.stem(source))]
+    test(fs.stem(source).split('_test')[0], program, args: cases, suite: 'core', timeout: 300)
+  endforeach
 endforeach
+test('real_peer_heads', topic_programs['detection'], args: '[real]', suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
-foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes']
+foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes', 'track_objects']
   example = executable(
     name,
     '../docs/examples' / name + '.cpp',
@@ -93,6 +100,8 @@ test(
 )
 
 subdir('gpu')
-subdir('fuzz')
-subdir('io')
-subdir('cli')
+if has_io
+  subdir('fuzz')
+  subdir('io')
+  subdir('cli')
+endif

@@ -1,4 +1,5 @@
-cli11 = dependency('CLI11', required: get_option('program'), include_type: 'system')
+program_option = get_option('program').require(has_io, error_message: 'it needs the option io')
+cli11 = dependency('CLI11', required: program_option, include_type: 'system')
 if not cli11.found()
   subdir_done()
 endif

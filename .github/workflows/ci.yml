@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [release, no-avx, sanitizers, threads, arm, installed, routes, python, lint]
+        stage: [release, no-avx, sanitizers, threads, arm, installed, routes, colcon, python, lint]
     steps:
       # Without git the checkout is a bare archive, and the lint cannot list the sources.
       - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git

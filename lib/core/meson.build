@@ -1,4 +1,5 @@
 library_sources += files(
+  '../kernels/dispatch.cpp',
   'error.cpp',
   'fill.cpp',
   'groups.cpp',

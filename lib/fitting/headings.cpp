@@ -1,7 +1,5 @@
 #include "fitting/headings.hpp"
 
-#include "fitting/clusters.hpp"
-
 namespace yawbox::fitting {
 namespace {
 

@@ -63,9 +63,9 @@ Interval trimmed(const T* values, int64_t count, Interval bounds, int64_t outlie
 
 /// A cluster in its box's frame. It takes over the cluster's local coordinates and its x.
 template <class T>
-class Outline {
+class LocalCluster {
  public:
-  Outline(const Cluster<T>& cluster, const Box<T>& box)
+  LocalCluster(const Cluster<T>& cluster, const Box<T>& box)
       : coordinates_{cluster.local_x, cluster.local_y}, spare_(cluster.x), count_(cluster.count) {
     const Vector2<T> centre{box.x, box.y};
     const geometry::Rotation<T> rotation = geometry::sincos(box.yaw);
@@ -131,7 +131,7 @@ class Outline {
 template <class T>
 void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>& result) {
   const Box<T>& box = result.box;
-  const Outline<T> outline(cluster, box);
+  const LocalCluster<T> local(cluster, box);
   const Vector2<double> sensor = Frame(box).to_local(result.sensor);
   const double tolerance = std::min<double>(face_tolerance, std::max(box.dx, box.dy) / 10);
 
@@ -140,17 +140,17 @@ void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>
   double body[2][2] = {{-box.dx / 2, box.dx / 2}, {-box.dy / 2, box.dy / 2}};
   int faces = 0;
   for (const int axis : {0, 1}) {
-    const Interval& limits = outline.limits[axis];
+    const Interval& limits = local.limits[axis];
     const bool is_high = along(axis, sensor) > limits.high;
     if (!is_high && along(axis, sensor) >= limits.low) continue;
     const double face = is_high ? limits.high : limits.low;
-    const double length = outline.limits[1 - axis].length();
-    if (!outline.points_near(axis, face, tolerance).is_flat(length, tolerance)) continue;
+    const double length = local.limits[1 - axis].length();
+    if (!local.points_near(axis, face, tolerance).is_flat(length, tolerance)) continue;
     *seen[axis][is_high ? 1 : 0] = true;
     ++faces;
 
     double& side = body[axis][is_high ? 1 : 0];
-    if (length < shortest_flank || !outline.is_mirror(axis, face, side)) continue;
+    if (length < shortest_flank || !local.is_mirror(axis, face, side)) continue;
     side = face;
     result.body = with_limits(box, {body[0][0], body[1][0], body[0][1], body[1][1]});
   }

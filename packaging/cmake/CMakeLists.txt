@@ -55,13 +55,13 @@ set(folder "${CMAKE_CURRENT_BINARY_DIR}/${setting}")
 set(prefix "${folder}/prefix")
 file(CONFIGURE OUTPUT "${folder}/machine.ini" CONTENT "${machine}" @ONLY)
 
-if(EXISTS "${folder}/meson/build.ninja")
+if(EXISTS "${folder}/build.ninja")
   list(APPEND options --reconfigure)
 endif()
 # The libraries include no Eigen. Naming a folder of headers keeps Meson from looking for it.
 execute_process(
   COMMAND "${CMAKE_COMMAND}" -E env --unset=CXXFLAGS --unset=CPPFLAGS --unset=LDFLAGS
-          "${YAWBOX_MESON}" setup "${folder}/meson" "${source}" ${machine_option} "${folder}/machine.ini"
+          "${YAWBOX_MESON}" setup "${folder}" "${source}" ${machine_option} "${folder}/machine.ini"
           "--prefix=${prefix}" --libdir=lib "-Dheaders=${prefix}/include" ${options}
   RESULT_VARIABLE status OUTPUT_VARIABLE log ERROR_VARIABLE log)
 if(NOT status EQUAL 0)
@@ -69,7 +69,7 @@ if(NOT status EQUAL 0)
 endif()
 
 # The package file finds the prefix from its own place, and is needed before anything is installed.
-file(COPY "${folder}/meson/packaging/yawbox-config.cmake" DESTINATION "${prefix}/lib/cmake/yawbox")
+file(COPY "${folder}/packaging/yawbox-config.cmake" DESTINATION "${prefix}/lib/cmake/yawbox")
 include("${prefix}/lib/cmake/yawbox/yawbox-config.cmake")
 
 set(libraries "")
@@ -83,5 +83,5 @@ foreach(target IN ITEMS yawbox::yawbox yawbox::io yawbox::cuda)
   endif()
 endforeach()
 add_custom_target(yawbox_meson
-  COMMAND "${CMAKE_COMMAND}" -E env --unset=DESTDIR "${YAWBOX_MESON}" install -C "${folder}/meson" --only-changed --quiet
+  COMMAND "${CMAKE_COMMAND}" -E env --unset=DESTDIR "${YAWBOX_MESON}" install -C "${folder}" --only-changed --quiet
   BYPRODUCTS ${libraries} COMMENT "Building yawbox" USES_TERMINAL VERBATIM)

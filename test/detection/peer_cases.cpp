@@ -180,7 +180,7 @@ HeatmapTensors read_tensors(Tensors& files, const std::string& stem, HeatmapHead
 }
 
 template <class Model, class List>
-Found detect(const Model& model, const List& tensors, Workspace& workspace) {
+Found detect_all(const Model& model, const List& tensors, Workspace& workspace) {
   const ModelSizes sizes = sizes_of(model);
   Found found(sizes.max_detections, sizes.box_columns);
   found.keep_first(decode_model(model, tensors, found.views(), workspace));
@@ -226,7 +226,7 @@ Found decode_peer_case(const std::string& folder, Workspace& workspace,
       tensors.push_back(read_tensors(files, folder + '/' + settings.tasks[i] + '_', model[i]));
       labels += static_cast<int64_t>(model[i].class_names.size());
     }
-    if (!margin) return detect(model, tensors, workspace);
+    if (!margin) return detect_all(model, tensors, workspace);
     Found all(0, sizes_of(model).box_columns);
     for (std::size_t i = 0; i < model.size(); ++i) {
       auto open = model[i];
@@ -234,7 +234,7 @@ Found decode_peer_case(const std::string& folder, Workspace& workspace,
       open.selection.class_post_max.clear();
       open.selection.nms_threshold = 1;
       open.selection.post_max = no_cap;
-      const Found candidates = detect(std::vector{open}, tensors[i], workspace);
+      const Found candidates = detect_all(std::vector{open}, tensors[i], workspace);
       all.append(suppress_with_margin(candidates, model[i].selection, *margin),
                  settings.first_labels[i]);
     }

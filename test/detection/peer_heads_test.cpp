@@ -161,7 +161,7 @@ void check_preset(const Model& preset, const std::string& name) {
 
 }  // namespace
 
-TEST_CASE("The heads agree with their peers on every case", "[data]") {
+TEST_CASE("The heads agree with their peers on every case", "[real]") {
   const char* const chosen = std::getenv("YAWBOX_DATA");
   const auto data = chosen != nullptr ? chosen : real_data();
   if (!data) return;

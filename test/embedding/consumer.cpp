@@ -2,9 +2,11 @@
 // gives the right answers, whatever flags it was built with.
 
 #include <cstdio>
-#include <yawbox/io/io.hpp>
 #include <yawbox/yawbox.hpp>
 
+#ifdef WITH_IO
+#include <yawbox/io/io.hpp>
+#endif
 #ifdef WITH_CUDA
 #include <yawbox/cuda/cuda.hpp>
 #endif
@@ -20,10 +22,11 @@ void expect(bool holds, const char* what) {
 }  // namespace
 
 int main() try {
-  const auto table = yawbox::io::parse_box_table(
-      "x,y,z,dx,dy,dz,yaw\n0,0,0,4,2,1.5,0\n1,0,0,4,2,1.5,0\n9,3,0,4,2,2,1\n", "cars");
-  yawbox::Boxes cars =
-      Eigen::Map<const yawbox::Array2<double>>(table.values.data(), 3, 7).cast<float>();
+  yawbox::Boxes cars{{0, 0, 0, 4, 2, 1.5, 0}, {1, 0, 0, 4, 2, 1.5, 0}, {9, 3, 0, 4, 2, 2, 1}};
+#ifdef WITH_IO
+  const auto table = yawbox::io::parse_box_table("x,y,z,dx,dy,dz,yaw\n9,3,0,4,2,2,1\n", "cars");
+  expect(yawbox::boxes_iou3d(table.boxes(), cars)(0, 2) == 1, "a table");
+#endif
   const yawbox::Scores scores{{0.7F, 0.9F, 0.8F}};
   yawbox::NmsOptions options;
   options.rotated = true;
