@@ -21,7 +21,7 @@ void real_kitti(const TemporaryFolder& folder) {
   run({"tar", "xf", *archive, "-C", folder / "."});
   Words cat = {"cat"};
   for (const char* part : {"label_2", "results"}) {
-    for (const io::KittiFile& file : io::list_kitti_files(folder / part)) cat.push_back(file.path);
+    for (const io::FrameFile& file : io::list_kitti_files(folder / part)) cat.push_back(file.path);
   }
   const Words eval = {YAWBOX_PROGRAM,     "eval",     "kitti", folder / "label_2",
                       folder / "results", "--format", "csv"};

@@ -12,8 +12,8 @@ command_parser = static_library(
   override_options: ['optimization=0'],
 )
 
-program_sources = files('cli/compute.cpp', 'cli/main.cpp', 'cli/progress.cpp')
-foreach folder : ['commands', 'drawing', 'eval', 'input']
+program_sources = files('cli/compute.cpp', 'cli/inputs.cpp', 'cli/main.cpp', 'cli/progress.cpp')
+foreach folder : ['commands', 'drawing', 'eval']
   subdir('cli' / folder)
 endforeach
 

@@ -63,6 +63,9 @@ struct NuScenesSample {
   /// Where the vehicle is at the LiDAR's key frame.
   Vector2<double> ego{};
   std::vector<NuScenesRack> racks{};
+  /// The scene's name, and the time in microseconds. Neither is needed for scoring.
+  std::string scene{};
+  std::int64_t timestamp = 0;
 };
 
 struct NuScenesTruth {

@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "io/boxes/sources.hpp"
 #include "io/json.hpp"
-#include "io/text/lines.hpp"
+#include "io/sources.hpp"
+#include "io/text.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
 
@@ -91,9 +91,9 @@ class Rotations {
 
 class JsonSource : public BoxSource {
  public:
-  explicit JsonSource(Reading& reading) : reading_(reading) {}
+  explicit JsonSource(Reader& reader) : reader_(reader) {}
 
-  std::int64_t add(const KittiFile& file, std::string_view text) override {
+  std::int64_t add(const FrameFile& file, std::string_view text) override {
     path_ = file.path;
     add_document(JsonDocument(text, path_).root());
     return table_.size();
@@ -102,8 +102,8 @@ class JsonSource : public BoxSource {
   BoxFile finish(const std::string& path) override {
     std::optional<AngleUnit> unit = AngleUnit::radians;
     if (is_label_cloud_) {
-      reading_.used_angles = true;
-      unit = reading_.options.angles;
+      reader_.used.angles = true;
+      unit = reader_.options().angles;
     }
     rotations_.turn(table_, unit ? *unit : rotations_.label_cloud_unit(path));
     table_.columns.push_back(std::move(labels_));
@@ -186,20 +186,20 @@ class JsonSource : public BoxSource {
     rotations_.add(turns, node, path_);
   }
 
-  Reading& reading_;
+  Reader& reader_;
   BoxTable table_;
   std::string path_;  ///< of the file being read
   Rotations rotations_;
   bool is_label_cloud_ = false;
-  TextColumn labels_{"label"};
-  TextColumn frames_{"frame"};
-  TextColumn tracks_{"track"};
+  TableColumn labels_{"label"};
+  TableColumn frames_{"frame"};
+  TableColumn tracks_{"track"};
 };
 
 }  // namespace
 
-std::unique_ptr<BoxSource> json_source(Reading& reading) {
-  return std::make_unique<JsonSource>(reading);
+std::unique_ptr<BoxSource> json_source(Reader& reader) {
+  return std::make_unique<JsonSource>(reader);
 }
 
 }  // namespace yawbox::io::detail

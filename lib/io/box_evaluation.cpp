@@ -44,12 +44,6 @@ struct BoxSets {
   bool uncalibrated = false;
 };
 
-[[noreturn]] void fail_row(const BoxFile& file, std::int64_t row, const std::string& problem) {
-  const std::int64_t line = file.lines.line_of(row);
-  throw Error::bad_file(file.path,
-                        (line > 0 ? concat("line ", line) : concat("box ", row)) + ": " + problem);
-}
-
 std::optional<bool> parse_flag(std::string_view text) {
   if (text.empty() || text == "0") return false;
   if (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "yes")) return true;
@@ -65,11 +59,10 @@ std::vector<std::uint8_t> ignore_flags(const BoxFile& file) {
     const std::string& name = column.name();
     if (!equal_ignoring_case(name, "ignore") && !equal_ignoring_case(name, "ignore_mask")) continue;
     for (std::int64_t row = 0; row < column.size(); ++row) {
-      const auto flag = parse_flag(column[row]);
+      const auto flag = parse_flag(column.text(row));
       if (!flag) {
-        fail_row(file, row,
-                 name + " is " + quote(column[row]) +
-                     ", but must be 1, 0, true, false, yes, no or empty");
+        file.fail(row, name + " is " + quote(column.text(row)) +
+                           ", but must be 1, 0, true, false, yes, no or empty");
       }
       if (*flag) flags[row] = 1;
     }
@@ -86,7 +79,7 @@ std::vector<std::int32_t> ids_of(const BoxFile& file, const char* name, const ch
     return std::vector<std::int32_t>(file.table.size(), categories.id(otherwise));
   }
   for (std::int64_t row = 0; row < column->size(); ++row) {
-    if ((*column)[row].empty()) fail_row(file, row, concat(name, " is empty"));
+    if ((*column)[row].empty()) file.fail(row, concat(name, " is empty"));
   }
   return categories.ids(*column);
 }
@@ -123,7 +116,7 @@ BoxSets read_box_sets(const std::string& truth, const std::vector<std::string>& 
     files.push_back(reader.boxes(path, options.progress));
     for (const BoxFile& earlier : files) check_same_axes(earlier, files.back());
   }
-  if (const auto problem = reader.idle_option()) throw Error(*problem);
+  reader.refuse_idle_option();
   for (std::size_t k = 1; k < files.size(); ++k) {
     check_scorable(files.front(), files[k], options.read);
     require_column_in_both("label", files.front(), files[k]);

@@ -4,55 +4,28 @@
 #include <filesystem>
 #include <utility>
 
-#include "io/kitti/label_file.hpp"
-#include "io/text/lines.hpp"
+#include "io/kitti.hpp"
+#include "io/text.hpp"
 #include "yawbox/error.hpp"
 
 namespace yawbox::io {
 namespace {
 
-using Files = std::vector<KittiFile>;
+using Files = std::vector<FrameFile>;
 using Objects = std::vector<KittiObject>;
-
-/// Reads the files of one folder, as KITTI defines them.
-class FrameReader {
- public:
-  explicit FrameReader(detail::Reading& reading) : reading_(reading), conventions_(reading) {}
-
-  Objects read(const std::string& path) {
-    const std::string text = reading_.read_text(path);
-    detail::LabelFile file = detail::parse_label_file(text, path, reading_);
-    detail::refuse_tracking_labels(file, path);
-    for (KittiObject& object : file.objects) {
-      conventions_.take(object, path);
-      const auto box = conventions_.stated_box(object);
-      if (!box || object.length <= 0) continue;
-      const KittiObject moved = to_kitti_object(*box, KittiCalibration::axes_only());
-      object.location = moved.location;
-      object.rotation_y = moved.rotation_y;
-    }
-    return std::move(file.objects);
-  }
-
-  void finish(const std::string& folder) { conventions_.finish(folder); }
-
- private:
-  detail::Reading& reading_;
-  detail::Conventions conventions_;
-};
 
 /// Those of `files` whose frame the others lack.
 Files unpaired(const Files& files, const Files& others) {
   Files left;
-  for (const KittiFile& file : files) {
+  for (const FrameFile& file : files) {
     if (find_kitti_file(others, file.frame) == nullptr) left.push_back(file);
   }
   return left;
 }
 
-Objects read_detections(FrameReader& reader, const std::string& path, const std::string& label_path,
-                        const Objects& labels) {
-  Objects detections = reader.read(path);
+Objects read_detections(detail::LabelReader& reader, const std::string& path,
+                        const std::string& label_path, const Objects& labels) {
+  Objects detections = reader.read_frame(path);
   // Such a line is a label that was copied along, and claims nothing.
   const auto is_region = [](const KittiObject& o) { return !o.score && o.is_dont_care(); };
   detections.erase(std::remove_if(detections.begin(), detections.end(), is_region),
@@ -98,21 +71,23 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   const auto count = static_cast<std::int64_t>(labels.size());
   // To leave such a frame out would hide its misses.
   if (const Files missing = unpaired(labels, results); !missing.empty()) {
-    throw Error(detail::path_for(missing.front().frame, results, result_folder) +
-                ": is missing; there is no result file for " + std::to_string(missing.size()) +
-                " of the " + std::to_string(count) +
-                " frames. A frame without detections needs an empty file. To score only some "
-                "frames, list them in a file and give it with --frames");
+    throw Error::system(
+        detail::path_for(missing.front().frame, results, result_folder),
+        concat("is missing; there is no result file for ", missing.size(), " of the ", count,
+               " frames. A frame without detections needs an empty file. To score only some "
+               "frames, list them with ",
+               Error::mention("frames")),
+        ENOENT);
   }
 
-  detail::Reading reading(options.read);
-  FrameReader label_reader(reading);
-  FrameReader result_reader(reading);
+  Reader reader(options.read);
+  detail::LabelReader label_reader(reader);
+  detail::LabelReader result_reader(reader);
   KittiEvaluator evaluator;
   MistakeList mistakes;
   mistakes.uncalibrated = true;
   for (std::int64_t i = 0; i < count; ++i) {
-    const Objects objects = label_reader.read(labels[i].path);
+    const Objects objects = label_reader.read_frame(labels[i].path);
     const std::string& result = find_kitti_file(results, labels[i].frame)->path;
     const Objects detections = read_detections(result_reader, result, labels[i].path, objects);
     evaluator.add_frame(objects, detections);
@@ -122,7 +97,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   }
   label_reader.finish(label_folder);
   result_reader.finish(result_folder);
-  reading.refuse_idle_option(result_folder);
+  reader.refuse_idle_option(result_folder);
 
   KittiReport report = evaluator.report();
   report.mistakes = std::move(mistakes);

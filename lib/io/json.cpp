@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "io/text/lines.hpp"
+#include "io/text.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"

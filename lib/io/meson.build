@@ -7,10 +7,42 @@ if cpp.get_id() == 'clang' and get_option('b_sanitize').contains('undefined')
 endif
 coverage_flags = get_option('fuzz') ? ['-fsanitize=fuzzer-no-link'] : []
 
-io_sources = files('annotations.cpp', 'box_evaluation.cpp', 'evaluation.cpp', 'json.cpp', 'nuscenes.cpp', 'waymo.cpp')
-foreach family : ['boxes', 'columns', 'files', 'kitti', 'points', 'poses', 'records', 'text']
-  subdir(family)
-endforeach
+io_sources = files(
+  'annotations.cpp',
+  'box_evaluation.cpp',
+  'box_file.cpp',
+  'box_rows.cpp',
+  'box_table.cpp',
+  'column_groups.cpp',
+  'column_names.cpp',
+  'data_set.cpp',
+  'evaluation.cpp',
+  'file.cpp',
+  'frames.cpp',
+  'json.cpp',
+  'kitti_calibration.cpp',
+  'kitti_labels.cpp',
+  'kitti_table.cpp',
+  'match_file.cpp',
+  'npy.cpp',
+  'nuscenes.cpp',
+  'object_file.cpp',
+  'pcd.cpp',
+  'ply.cpp',
+  'point_file.cpp',
+  'point_table.cpp',
+  'poses.cpp',
+  'reader.cpp',
+  'scan_layout.cpp',
+  'scorable.cpp',
+  'table.cpp',
+  'table_header.cpp',
+  'table_reader.cpp',
+  'text.cpp',
+  'timeline.cpp',
+  'track_table.cpp',
+  'waymo.cpp',
+)
 
 yawbox_io_lib = library(
   'yawbox-io',

@@ -10,9 +10,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "io/boxes/sources.hpp"
 #include "io/json.hpp"
-#include "io/text/lines.hpp"
+#include "io/sources.hpp"
+#include "io/text.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
@@ -64,8 +64,7 @@ BoxTable empty_table() {
 }
 
 void add_row(BoxTable& table, const NuScenesBox& box, std::string_view sample_token) {
-  const auto [x, y, z, dx, dy, dz, yaw] = box.box;
-  table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, yaw});
+  table.add_box(box.box);
   if (table.scores) table.scores->push_back(box.score);
   auto column = table.columns.begin();
   (column++)->push_back(nuscenes_classes[box.label]);
@@ -188,17 +187,21 @@ Index<SampleRecord> read_samples(const Tables& tables, NuScenesSplit& split) {
     listed = read_own_split(tables, split.name);
   }
   const std::set<std::string_view> names(listed.begin(), listed.end());
-  Index<bool> scenes(tables, "scene", [&](const Node& row) {
-    return split.name.empty() || names.count(row["name"].text()) != 0;
-  });
+  Index<std::string> scenes(tables, "scene",
+                            [&](const Node& row) { return std::string(row["name"].text()); });
 
   std::vector<NuScenesSample>& samples = split.truth.samples;
   Index<SampleRecord> records(tables, "sample", [&](const Node& row) {
     // The devkit multiplies before it subtracts, which shows in a velocity's seventh digit.
     SampleRecord record{1e-6 * row["timestamp"].number(), -1};
-    if (scenes.follow(row["scene_token"])) {
+    const std::string& scene = scenes.follow(row["scene_token"]);
+    if (split.name.empty() || names.count(scene) != 0) {
       record.position = static_cast<int32_t>(samples.size());
-      samples.push_back({std::string(row["token"].text())});
+      samples.push_back({std::string(row["token"].text()),
+                         {},
+                         {},
+                         scene,
+                         std::llround(row["timestamp"].number())});
     }
     return record;
   });
@@ -297,7 +300,7 @@ class Tracks {
     const Sighting* const* next;
   };
 
-  TextColumn tokens_{"token"};
+  TableColumn tokens_{"token"};
   std::vector<Sighting> sightings_;
   Index<const Sighting*> linked_{"sample_annotation"};
   std::vector<Links> links_;
@@ -413,8 +416,16 @@ BoxTable detail::read_nuscenes_boxes(const std::string& folder, const ProgressCa
   Index<SampleRecord> records = read_samples(tables, all);
   read_annotations(tables, records, all.truth);
   BoxTable table = empty_table();
-  for (const NuScenesBox& box : all.truth.boxes)
-    add_row(table, box, all.truth.samples[box.sample].token);
+  TableColumn scenes("scene");
+  TableColumn times("timestamp_us");
+  for (const NuScenesBox& box : all.truth.boxes) {
+    const NuScenesSample& sample = all.truth.samples[box.sample];
+    add_row(table, box, sample.token);
+    scenes.push_back(sample.scene);
+    times.push_back(std::to_string(sample.timestamp));
+  }
+  table.add_column(std::move(scenes));
+  table.add_column(std::move(times));
   return table;
 }
 
@@ -475,6 +486,7 @@ BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name) {
   JsonReader json({text, name});
   BoxTable table = empty_table();
   table.scores.emplace();
+  table.is_in_time_order = false;
   read_submission(json, [&](const std::string& token) {
     json.each_item([&] {
       const NuScenesBox box = read_prediction(json.read(), token);

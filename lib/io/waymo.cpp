@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "io/boxes/sources.hpp"
+#include "io/sources.hpp"
 #include "io/window.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
@@ -320,7 +320,8 @@ bool detail::holds_waymo_objects(std::string_view bytes) try {
 BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
   ObjectReader reader({bytes, name}, WaymoFields::lidar);
   BoxTable table;
-  for (const char* column : {"label", "frame", "points", "level", "no_label_zone"}) {
+  for (const char* column :
+       {"label", "frame", "points", "level", "no_label_zone", "segment", "timestamp_us"}) {
     table.columns.emplace_back(column);
   }
   std::vector<double> scores;
@@ -330,8 +331,8 @@ BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
     if (!is_valid(object.box) || !std::isfinite(object.score)) {
       reader.fail("has a negative side, or a number that is not finite");
     }
-    const auto [x, y, z, dx, dy, dz, yaw] = object.box;
-    table.values.insert(table.values.end(), {x, y, z, dx, dy, dz, std::remainder(yaw, 2 * pi)});
+    table.add_box(object.box);
+    table.values.back() = std::remainder(object.box.yaw, 2 * pi);
     scores.push_back(object.score);
     has_scores |= record.has_score;
     auto column = table.columns.begin();
@@ -341,6 +342,8 @@ BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
     for (const int number : {object.points, int{object.level}, int{object.in_no_label_zone}}) {
       (column++)->push_back(std::to_string(number));
     }
+    (column++)->push_back(record.context);
+    column->push_back(std::to_string(record.timestamp));
   });
   if (has_scores) table.scores = std::move(scores);
   return table;

@@ -138,7 +138,8 @@ YAWBOX_COLUMNS(NuScenesBox, "NuScenesBoxes",
                "are positions in `nuscenes_classes` and `nuscenes_attributes`.",
                box, velocity, score, sample, label, attribute, has_points);
 YAWBOX_OPTIONS(NuScenesRack, "A bicycle rack. Cycles in it do not count.", centre, sides, rotation);
-YAWBOX_OPTIONS(NuScenesSample, "A key frame, and where the vehicle is in it.", token, ego, racks);
+YAWBOX_OPTIONS(NuScenesSample, "A key frame, and where the vehicle is in it.", token, ego, racks,
+               scene, timestamp);
 YAWBOX_RECORD(NuScenesTruth, "A split's samples and annotations.", samples, boxes);
 YAWBOX_OPTIONS(NuScenesOptions, "", mistakes_at);
 YAWBOX_RECORD(NuScenesClassReport,

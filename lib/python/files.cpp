@@ -5,83 +5,113 @@
 #include "evaluation.hpp"
 #include "scenes.hpp"
 #include "yawbox/io/io.hpp"
-#include "yawbox/io/pose_table.hpp"
 
 namespace yawbox::python {
 
-/// A column of texts.
-struct Texts : io::TextColumn {
-  Texts(io::TextColumn column = io::TextColumn("")) : io::TextColumn(std::move(column)) {}
-};
+/// An array of numbers, or of `str`.
 template <>
-struct Convert<Texts> {
-  static Texts from(nb::handle value, Call& call) {
-    Texts column;
+struct Convert<io::TableColumn> {
+  static io::TableColumn from(nb::handle value, Call& call) {
     const nb::object texts = support("as_texts")(value);
+    if (texts.is_none()) return {"", read_column(value, call)};
+    io::TableColumn column;
     for (const nb::handle text : texts) column.push_back(Convert<std::string>::from(text, call));
     return column;
   }
-  static nb::object to(const Texts& column) {
+  static nb::object to(const io::TableColumn& column) {
+    if (std::optional<Column> numbers = column.numbers()) {
+      const auto own = std::make_shared<const Column>(std::move(*numbers));
+      const char letter =
+          with_value_type(own->type(), [](auto zero) { return letter_of<decltype(zero)>; });
+      return result_array({own, own->bytes(), {own->rows()}}, letter);
+    }
     std::vector<std::string_view> texts(column.size());
     for (std::int64_t row = 0; row < column.size(); ++row) texts[row] = column[row];
     return text_array(texts);
   }
   static std::string annotation(Flow flow) {
-    return flow == Flow::in ? "Iterable[object]" : "Texts";
+    return flow == Flow::in ? "Iterable[object]" : "npt.NDArray[Any]";
   }
 };
 
 /// A dict, in the file's order.
 template <>
-struct ConvertVector<io::TextColumn> {
-  static std::vector<io::TextColumn> from(nb::handle value, Call& call) {
-    std::vector<io::TextColumn> columns;
-    for (const auto [key, texts] : nb::borrow<nb::dict>(support("as_dict")(value))) {
+struct ConvertVector<io::TableColumn> {
+  static io::TableColumns from(nb::handle value, Call& call) {
+    io::TableColumns columns;
+    for (const auto [key, values] : nb::borrow<nb::dict>(support("as_dict")(value))) {
       const std::string name = Convert<std::string>::from(key, call);
-      columns.emplace_back(from_part<Texts>(texts, "['" + name + "']", call)).rename(name);
+      columns.emplace_back(from_part<io::TableColumn>(values, "['" + name + "']", call))
+          .rename(name);
     }
     return columns;
   }
-  static nb::object to(std::vector<io::TextColumn> columns) {
+  static nb::object to(const io::TableColumns& columns) {
     nb::dict dict;
-    for (io::TextColumn& column : columns) {
-      const nb::object name = to_python(column.name());
-      dict[name] = to_python<Texts>(std::move(column));
-    }
+    for (const io::TableColumn& column : columns)
+      dict[to_python(column.name())] = Convert<io::TableColumn>::to(column);
     return std::move(dict);
   }
   static std::string annotation(Flow flow) {
-    return Convert<std::map<std::string, Texts>>::annotation(flow);
+    return Convert<std::map<std::string, io::TableColumn>>::annotation(flow);
   }
 };
 
 YAWBOX_RECORD(io::FolderPart, "One file of a folder, and its rows in the table.", frame, path,
               first_row, end_row);
 
+/// An `io::BoxFile` with its table's members beside its own.
 struct BoxTable {
   std::vector<Box<double>> boxes;
   std::optional<std::vector<double>> scores;
-  std::vector<io::TextColumn> columns;
+  io::TableColumns columns;
   bool uncalibrated = false;
   std::string path;
   std::vector<io::FolderPart> parts;
+  bool is_in_time_order = true;
 };
 YAWBOX_OPTIONS(
     BoxTable,
     "Boxes with what a file says about them. `columns` has 'label', 'frame' and all "
-    "others as text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
+    "others, as numbers or text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
     "and which do not line up with a scan. `parts` lists a folder's files, with or without boxes.",
-    boxes, scores, columns, uncalibrated, path, parts);
+    boxes, scores, columns, uncalibrated, path, parts, is_in_time_order);
+
+template <>
+struct Convert<io::BoxFile> : ConvertAs<io::BoxFile, BoxTable> {
+  static BoxTable pack(io::BoxFile file) {
+    io::BoxTable& table = file.table;
+    std::vector<Box<double>> boxes(table.size());
+    for (std::int64_t row = 0; row < table.size(); ++row) boxes[row] = box_at(table.boxes(), row);
+    return {std::move(boxes),
+            std::move(table.scores),
+            std::move(table.columns),
+            file.uncalibrated,
+            file.path,
+            file.parts,
+            table.is_in_time_order};
+  }
+  static io::BoxFile unpack(BoxTable given) {
+    io::BoxTable table{{}, std::move(given.scores), {}, given.is_in_time_order};
+    for (const Box<double>& box : given.boxes) table.add_box(box);
+    for (io::TableColumn& column : given.columns) table.add_column(std::move(column));
+    table.check("BoxTable");
+    return {std::move(table),
+            given.uncalibrated,
+            {},
+            given.path.empty() ? "table" : given.path,
+            given.parts};
+  }
+};
 
 struct PointTable {
   Array<double> points;
-  std::vector<io::TextColumn> columns;
-  std::map<std::string, std::vector<double>> channels;
+  io::TableColumns columns;
   std::array<double, 3> sensor;
 };
 YAWBOX_RECORD(PointTable,
-              "Points, a file's other columns as text or as numbers, and the sensor's position.",
-              points, columns, channels, sensor);
+              "Points, a file's other columns as numbers or text, and the sensor's position.",
+              points, columns, sensor);
 
 struct PcdCloud {
   std::map<std::string, Array<double>> fields;
@@ -92,12 +122,12 @@ struct PcdCloud {
 YAWBOX_RECORD(PcdCloud, "Each field of a PCD file as numbers, and (x, y, z, qw, qx, qy, qz).",
               fields, width, height, viewpoint);
 
-template <>
-struct Convert<io::TextColumn> : Convert<Texts> {};
 YAWBOX_OPTIONS(io::PoseTable, "A file's 4 x 4 poses, and their frames and times if it has them.",
                name, poses, frames, times);
-YAWBOX_RECORD(io::TimedFrame, "A frame's rows of a table, its time in seconds, and its pose.", rows,
-              time, pose);
+YAWBOX_RECORD(
+    io::TimedFrame,
+    "A frame's rows of a table, its time in seconds, its pose, and its own and its drive's name.",
+    rows, time, pose, name, drive);
 
 /// It keeps its arguments, to be pickled.
 struct DataSet {
@@ -117,7 +147,7 @@ YAWBOX_OPTIONS(io::KittiFrame,
                "A scan with its labels in the LiDAR frame, its DontCare lines, and the text of its "
                "calibration file.",
                scene, dont_care, calibration, image_width, image_height);
-YAWBOX_RECORD(io::KittiFile, "A frame's number and its file.", frame, path);
+YAWBOX_RECORD(io::FrameFile, "A frame's name and its file.", frame, path);
 
 namespace {
 
@@ -126,43 +156,6 @@ void write_whole(const Path& path, const Write& write) {
   io::Output output(path);
   write(output);
   output.commit();
-}
-
-BoxTable from_library(io::BoxFile file) {
-  io::BoxTable& table = file.table;
-  std::vector<Box<double>> boxes(table.size());
-  for (std::int64_t row = 0; row < table.size(); ++row) boxes[row] = box_at(table.boxes(), row);
-  return {std::move(boxes),
-          std::move(table.scores),
-          std::move(table.columns),
-          file.uncalibrated,
-          file.path,
-          file.parts};
-}
-
-/// The library's readers make lists of one length, but Python can change each by itself.
-void require_rows(const std::string& name, std::size_t count, std::size_t rows) {
-  if (count == rows) return;
-  throw Error(name + " has " + std::to_string(count) + " entries for " + std::to_string(rows) +
-              " rows");
-}
-
-io::BoxTable to_library(BoxTable table) {
-  if (table.scores) require_rows("scores", table.scores->size(), table.boxes.size());
-  for (const io::TextColumn& column : table.columns) {
-    require_rows("the column " + column.name(), column.size(), table.boxes.size());
-  }
-  io::BoxTable result;
-  result.values.resize(7 * table.boxes.size());
-  const View<double> rows(result.values.data(), result.size(), 7);
-  for (std::int64_t row = 0; row < rows.rows(); ++row) set_box(rows, row, table.boxes[row]);
-  result.scores = std::move(table.scores);
-  result.columns = std::move(table.columns);
-  return result;
-}
-
-io::BoxFile file_of(const BoxTable& table) {
-  return {to_library(table), table.uncalibrated, {}, table.path};
 }
 
 PcdCloud from_library(const io::PcdCloud& cloud) {
@@ -187,18 +180,15 @@ void bind_tables() {
       "file or a folder, for KITTI labels. `all_frames` accepts a column that may tell frames "
       "apart.",
       [](const Path& path, const ProgressCallback& progress, const io::ReadOptions& options) {
-        return from_library(io::read_boxes(path, options, progress));
+        return io::read_boxes(path, options, progress);
       });
   def("check_scorable(truth, predictions, **options)",
       "Raises ValueError if two tables that were read with these options seem to differ in their "
       "axes, frames or classes.",
-      [](const BoxTable& truth, const BoxTable& predictions, const io::ReadOptions& options) {
-        io::check_scorable(file_of(truth), file_of(predictions), options);
-      });
+      io::check_scorable);
   def("write_box_table(table, path)", "Writes CSV. The file is either whole or as it was.",
-      [](BoxTable table, const Path& path) {
-        const io::BoxTable rows = to_library(std::move(table));
-        write_whole(path, [&](io::Output& output) { io::write_box_table(rows, output); });
+      [](const io::BoxFile& file, const Path& path) {
+        write_whole(path, [&](io::Output& output) { io::write_box_table(file.table, output); });
       });
   def("read_poses(path, **options)",
       "Reads 12 numbers a line, or a table. KITTI's odometry files need `calibration`.",
@@ -206,35 +196,41 @@ void bind_tables() {
         return io::read_poses(path, options);
       });
   def("frames_in_time(table, poses=None, rate=None)",
-      "A table's frames in order of time, as a `Tracker` takes them. `rate` is in hertz.",
-      [](const BoxTable& table, const std::optional<io::PoseTable>& poses,
+      "A table's frames, drive by drive and in order of time, as a `Tracker` takes them. `rate` is "
+      "in hertz.",
+      [](const io::BoxFile& file, const std::optional<io::PoseTable>& poses,
          std::optional<double> rate) {
-        return io::frames_in_time(to_library(table), table.path, poses ? &*poses : nullptr, rate);
+        return io::frames_in_time(file.table, file.path, poses ? &*poses : nullptr, rate);
+      });
+  def("track_table(table, poses=None, rate=None, sensor=(0, 0), **options)",
+      "Tracks a table's boxes, each drive by itself, and returns the table that the command "
+      "prints. The options are those of `Tracker`.",
+      [](const io::BoxFile& file, const std::optional<io::PoseTable>& poses,
+         std::optional<double> rate, const Vector2<double>& sensor, const TrackerOptions& options) {
+        return io::BoxFile{io::track_table(file, {poses, rate, sensor, options}),
+                           file.uncalibrated};
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);
   def("Categories.for_frames()", "Letter case matters, as in tokens.", io::Categories::for_frames);
   def("Categories.ids(self, texts)", "Each text's id. Numbers of equal value share one.",
-      [](io::Categories& self, const Texts& texts) { return self.ids(texts); });
+      [](io::Categories& self, const io::TableColumn& texts) { return self.ids(texts); });
   def("property Categories.names(self)", "The first spelling of each id.",
       [](io::Categories& self) { return self.names(); });
 }
 
 void bind_points() {
   def("read_points(path, **options)",
-      "Reads the positions of a point file in any format that the command takes, as float64.",
+      "Reads a point file in any format that the command takes. The positions are float64.",
       [](const Path& path, const io::ReadOptions& options) {
         io::PointTable table = io::read_points(path, options);
         const Shape shape{table.size(), 3};
-        PointTable result{
-            shaped(std::move(table.values), shape), std::move(table.columns), {}, table.sensor};
-        for (io::Channel& channel : table.channels)
-          result.channels[channel.name] = std::move(channel.values);
-        return result;
+        return PointTable{shaped(std::move(table.values), shape), std::move(table.columns),
+                          table.sensor};
       });
   def("read_pcd(path)", "Reads every field of a PCD file.",
       [](const Path& path) { return from_library(io::read_pcd(path)); });
   def("read_scan(path, width=None)",
-      "Reads a .bin, .npy, PCD or PLY file as rows of float32. A .bin file's width is by default "
+      "Reads any point file as rows of float32. A .bin file's width is by default "
       "4, or 5 for .pcd.bin.",
       [](const Path& path, std::optional<int> width) {
         io::Scan scan = io::read_scan(path, width);
@@ -267,6 +263,8 @@ void bind_data_set() {
           throw nb::index_error("the data set has no such frame");
         return self.set.scene(index < 0 ? index + count : index);
       });
+  def("property DataSet.label_names(self)", "The classes of all scenes.",
+      [](const DataSet& self) { return self.set.label_names(); });
   def("property DataSet.frames(self)", "The label file of each frame.",
       [](const DataSet& self) { return self.set.frames(); });
 }
@@ -279,16 +277,20 @@ void bind_kitti() {
       [](const std::vector<KittiObject>& objects, const Path& path) {
         write_whole(path, [&](io::Output& output) { io::write_kitti_labels(objects, output); });
       });
-  def("read_kitti_frame(folder, frame, scan_width=None)",
+  def("read_kitti_frame(folder, frame, scan_width=None, *, angles=None, axes=None, encoding='')",
       "Reads a frame, such as '000008', of a folder that holds velodyne/, calib/ and label_2/.",
-      [](const Path& folder, const std::string& frame, std::optional<int> scan_width) {
-        return io::read_kitti_frame(folder, frame, scan_width);
+      [](const Path& folder, const std::string& frame, std::optional<int> scan_width,
+         std::optional<io::AngleUnit> angles, std::optional<io::KittiAxes> axes,
+         const std::string& encoding) {
+        return io::read_kitti_frame(folder, frame, {{}, angles, encoding, {}, axes, scan_width});
       });
+  def("list_scan_files(folder)", "The scans of a folder, in order.",
+      [](const Path& folder) { return io::list_scan_files(folder); });
   def("write_kitti_frame(kitti, folder, frame)", "Writes the frame's three files.",
       [](const io::KittiFrame& kitti, const Path& folder, const std::string& frame) {
         io::write_kitti_frame(kitti, folder, frame);
       });
-  def("list_kitti_files(folder)", "The label files, by rising number and then by name.",
+  def("list_kitti_files(folder)", "The label files of a folder, in order.",
       [](const Path& folder) { return io::list_kitti_files(folder); });
   def("read_kitti_split(path, encoding='')",
       "Reads a list of frame numbers, such as ImageSets/val.txt.",

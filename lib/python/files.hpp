@@ -1,9 +1,10 @@
 #pragma once
 
-// The options of every reader.
+// The options of every reader, and of the tracker that files are given to.
 
 #include "binding/def.hpp"
 #include "yawbox/io/read_options.hpp"
+#include "yawbox/tracker.hpp"
 
 namespace yawbox::python {
 
@@ -29,6 +30,10 @@ struct ConvertVector<io::ColumnChoice> {
 };
 
 YAWBOX_OPTIONS(io::ReadOptions, "What a file cannot say about itself: see `read_boxes`.", columns,
-               angles, encoding, calibration, axes, scan_width, all_frames);
+               angles, encoding, calibration, axes, scan_width, all_frames, by_drive);
+
+YAWBOX_OPTIONS(BoxFilterOptions, "Metres, seconds and radians.", min_speed, max_width, max_shift,
+               position_noise, acceleration, yaw_acceleration);
+YAWBOX_OPTIONS(TrackerOptions, "", capacity, memory, coast, min_confidence, max_overlap, filter);
 
 }  // namespace yawbox::python

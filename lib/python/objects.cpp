@@ -1,6 +1,7 @@
 // From points to objects: scans, fits, what a cluster shows, and tracks.
 
 #include "binding/def.hpp"
+#include "files.hpp"
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/matching.hpp"
 #include "yawbox/eigen/scan.hpp"
@@ -55,15 +56,12 @@ struct Convert<Covariance2> : ConvertAs<Covariance2, std::array<double, 3>> {
 };
 
 YAWBOX_OPTIONS(MatchBoxesOptions, "", by, gate, method, labels_a, labels_b);
-YAWBOX_OPTIONS(BoxFilterOptions, "Metres, seconds and radians.", min_speed, max_width, max_shift,
-               position_noise, acceleration, yaw_acceleration);
 YAWBOX_RECORD(Track,
               "`extent` is the estimate, and `box` its steady form. `position_covariance` is (xx, "
               "xy, yy).",
               extent, box, velocity, yaw_rate, knows_front, climb_rate, position_covariance);
 YAWBOX_NATIVE(BoxFilter, true,
               "Follows one object in a fixed frame, through a detector's boxes or through fits.");
-YAWBOX_OPTIONS(TrackerOptions, "", capacity, memory, coast, min_confidence, max_overlap, filter);
 YAWBOX_DERIVED_FIELDS(TrackedObject, "TrackedObjects", Kind::columns,
                       "Tracks, with an entry in each array for each. `row` is that of the box that "
                       "it was seen as in this frame, or -1. See `Track` for the rest.",

@@ -8,6 +8,7 @@
 #include "fitting/clusters.hpp"
 #include "reserve.hpp"
 #include "scan/steps.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/scan.hpp"
 
 namespace yawbox {
@@ -28,7 +29,8 @@ void check_options(const Arguments& check, const ScanOptions& options) {
   check.require(options.max_range > 0 && options.max_range <= ScanOptions::farthest_range,
                 "max_range", "above 0 and at most 1000", options.max_range);
   if (options.robot && !geometry::is_valid(*options.robot))
-    check.fail("robot must be finite, with no negative side");
+    check.fail("the sides of " + Error::mention("robot") +
+               " must be at least 0, and all of it finite");
   check.not_negative("ground_tolerance", options.ground_tolerance);
   check.require(
       options.reach >= ScanOptions::least_reach && options.reach <= ScanOptions::most_reach,
@@ -55,8 +57,9 @@ void check_sensor(const Arguments& check, View<const T> points, const Vector3<do
   }
   if (far >= fewest_far && near * points_per_near_one < near + far) {
     check.fail(
-        "the scan lies over 100 m from the sensor, as in a map's frame; give the sensor's "
-        "position");
+        "the scan lies over 100 m from the sensor, as in a map's frame or in another unit than "
+        "metres; give " +
+        Error::mention("sensor"));
   }
 }
 

@@ -204,7 +204,7 @@ TEST_CASE_METHOD(Terminal, "real frames are written back with the same numbers",
   const auto data = real_data();
   if (!data) return;
   const std::string frames = *data + "/kitti/frames";
-  for (const io::KittiFile& file : io::list_kitti_files(frames + "/label_2")) {
+  for (const io::FrameFile& file : io::list_kitti_files(frames + "/label_2")) {
     io::write_kitti_frame(io::read_kitti_frame(frames, file.frame), path(), file.frame);
     io::Output expected(path("expected.txt"));
     io::write_kitti_labels(io::read_kitti_labels(file.path), expected);

@@ -23,6 +23,13 @@ TEST_CASE_METHOD(Street, "detect prints a box for each cluster, and an id for ea
     CHECK(std::count(ids.begin(), ids.end(), k) == static_cast<int>(points[k]));
   CHECK(run("yawbox count scan.bin boxes.csv").status == 0);
 
+  // Neither the ground nor the stray points are a cluster.
+  REQUIRE(std::count(ids.begin(), ids.end(), -2) > 0);
+  CHECK(run("od -An -v -f -w16 scan.bin | (echo x y z i; cat) | paste -d ' ' - ids.csv | yawbox "
+            "fit - --cluster cluster")
+            .column("x")
+            .size() == points.size());
+
   for (const double range : run("yawbox detect scan.bin --max-range 12").column("range"))
     CHECK(range <= 12);
   CHECK(run("yawbox detect scan.bin --robot 0,0,0,99,99,99").column("x").empty());

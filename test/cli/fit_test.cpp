@@ -30,7 +30,7 @@ TEST_CASE_METHOD(Clouds, "fit prints a box for each value of a column") {
   const Outcome all = run("yawbox fit points.csv --cluster ID");
   CHECK(all.column("points") == Numbers{5, 2});
   CHECK(contains(all.err, "left out 1 of 3 clusters, which have no points"));
-  CHECK(contains(all.err, "left out 1 of 9 points, whose \"id\" is -1 or empty"));
+  CHECK(contains(all.err, "left out 1 of 9 points, whose \"id\" is negative or empty"));
   CHECK(run("yawbox fit points.csv --cluster id --ignore a").out ==
         box_header + ",id,visibility,range,points\n4.5,4,0,3,0,0,0,07,unknown,5,2\n");
   CHECK(run("yawbox fit points.csv --cluster id --min-points 9").out ==
@@ -128,7 +128,7 @@ TEST_CASE_METHOD(Terminal, "the default fit finds the headings of real vehicles"
   REQUIRE(run("ln -s '" + *data + "/kitti/frames' k").status == 0);
   for (const std::string method : {"l-shape", "closeness", "variance", "area", "min-area"}) {
     Numbers errors;
-    for (const io::KittiFile& frame : io::list_kitti_files(path("k/label_2"))) {
+    for (const io::FrameFile& frame : io::list_kitti_files(path("k/label_2"))) {
       const io::BoxTable truth = io::read_boxes(frame.path, path("k/calib")).table;
       const Outcome fits =
           run("yawbox fit k/velodyne/" + frame.frame + ".bin --inside " + frame.path +

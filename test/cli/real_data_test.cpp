@@ -35,10 +35,10 @@ TEST_CASE("real cars project onto their labelled image boxes", "[real]") {
   const auto calibration = io::read_kitti_calibration(frames + "/calib/000008.txt");
   const auto objects = io::read_kitti_labels(frames + "/label_2/000008.txt");
   REQUIRE(objects.size() == 10);
-  for (const io::KittiObject& car : objects) {
+  for (const KittiObject& car : objects) {
     if (car.is_dont_care()) continue;
     const auto back = io::to_kitti_object(io::to_lidar_box(car, calibration), calibration);
-    const io::ImageBox box = io::project_to_image(back, calibration, 1242, 375);
+    const ImageBox box = io::project_to_image(back, calibration, 1242, 375);
     // The labels have two decimals, and half a centimetre is two pixels at 2 m.
     CHECK(std::abs(box.left - car.image_box.left) < 3);
     CHECK(std::abs(box.top - car.image_box.top) < 3);

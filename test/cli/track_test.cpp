@@ -102,14 +102,15 @@ TEST_CASE("track names what is wrong with poses and times") {
   const std::pair<std::string, const char*> cases[] = {
       {"", "bad: has no poses"},
       {still, "bad: has no pose for frame \"1\""},
-      {still + "1 2 3 0 0 0 1\n", "bad: line 2: has 7 numbers"},
-      {"1 0 0 nan 0 1 0 0 0 0 1 0\n", "bad: line 1: field 4"},
+      {still + "1 2 3 0 0 0 1\n", "bad: line 2: \"1 2 3 0 0 0 1\" has 7 fields"},
+      {"1 2 3 0 0 0 1\n", "bad: line 1: has 7 numbers"},
+      {"1 0 0 nan 0 1 0 0 0 0 1 0\n", "bad: line 1: tx is"},
       {"1 0 0 0 1 0 0 0 1 5 6 7\n", "must be a rotation"},
       {lines("0 -1 0 0 0 0 -1 0 1 0 0 @"), "tips z over"},
       {header + lines("0,@,1,0,0,0,0,1,0,0,0,0,1,0"), "line 3: frame \"0\" has a pose already"},
       {header + lines("@,-@,1,0,0,0,0,1,0,0,0,0,1,0"), "time must rise"},
       {header + lines("@,@00000,1,0,0,0,0,1,0,0,0,0,1,0"), "times are in seconds"},
-      {matrix_names, "needs a frame column"}};
+      {std::string("time,") + matrix_names, "needs a frame column"}};
   for (const auto& [poses, message] : cases) {
     drive.write("bad", poses);
     drive.check_fails("yawbox track boxes.csv --poses bad", 1, message);
@@ -118,7 +119,8 @@ TEST_CASE("track names what is wrong with poses and times") {
   drive.write("seconds.csv", "frame,x,y,z,dx,dy,dz,yaw\n" + lines("0.@,0,0,0,1,1,1,0"));
   drive.check_fails("yawbox track seconds.csv", 1, "give --rate 1");
   drive.write("two.csv", "frame,sequence,x,y,z,dx,dy,dz,yaw\n" + lines("@,@,0,0,0,1,1,1,0"));
-  drive.check_fails("yawbox track two.csv", 1, "one drive at a time");
+  CHECK(drive.last("yawbox track two.csv", "track") == frames - 1);
+  CHECK(drive.last("yawbox track two.csv --columns other=sequence", "track") == 0);
   drive.check_fails("yawbox track boxes.csv --rate 0", 2, "--rate must be above 0");
 }
 

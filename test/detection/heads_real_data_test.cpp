@@ -21,13 +21,13 @@ struct Frame {
 std::vector<Frame> read_frames(const std::string& data) {
   const std::vector<std::string> classes{"Car", "Pedestrian", "Cyclist"};
   std::vector<Frame> frames;
-  for (const io::KittiFile& file : io::list_kitti_files(data + "/kitti/frames/label_2")) {
+  for (const io::FrameFile& file : io::list_kitti_files(data + "/kitti/frames/label_2")) {
     const auto calibration =
         io::read_kitti_calibration(data + "/kitti/frames/calib/" + file.frame + ".txt");
     Frame& frame = frames.emplace_back(Frame{file.frame, {3, Table<float>(0, 7)}});
-    for (const io::KittiObject& object : io::read_kitti_labels(file.path)) {
+    for (const KittiObject& object : io::read_kitti_labels(file.path)) {
       const auto kind = std::find(classes.begin(), classes.end(), object.type);
-      const io::Box b = io::to_lidar_box(object, calibration);
+      const Box<double> b = io::to_lidar_box(object, calibration);
       if (kind == classes.end() || b.x < 0 || b.x >= 69.12 || std::abs(b.y) >= 39.68) continue;
       add_box(frame.boxes[kind - classes.begin()], b.x, b.y, b.z, b.dx, b.dy, b.dz, b.yaw);
     }

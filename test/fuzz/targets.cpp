@@ -13,7 +13,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "io/records/crc32.hpp"
+#include "io/crc32.hpp"
 #include "support/table.hpp"
 #include "yawbox/average_precision.hpp"
 #include "yawbox/error.hpp"
@@ -97,11 +97,13 @@ auto read_as_file(string_view bytes, const Read& read) {
   return attempt(path, [&] { return read(path); });
 }
 
-void check_columns(const std::vector<io::TextColumn>& columns, std::int64_t rows) {
-  for (const io::TextColumn& column : columns) {
+void check_columns(const io::TableColumns& columns, std::int64_t rows) {
+  for (const io::TableColumn& column : columns) {
     require(column.size() == rows, "a column has a text for each row");
     const std::vector<std::int32_t> ids = io::Categories::for_labels().ids(column);
     require(ids.empty() || ids[0] == 0, "ids start at 0");
+    const std::optional<Column> numbers = column.numbers();
+    require(!numbers || numbers->rows() == rows, "a column has a number for each row");
   }
 }
 
@@ -129,11 +131,10 @@ bool boxes(string_view bytes) {
 bool is_sound(const std::optional<io::PointTable>& table, string_view bytes) {
   if (!table) return false;
   check_columns(table->columns, table->size());
-  for (const io::Channel& channel : table->channels) {
-    require(channel.values.size() * 3 == table->values.size(),
-            "a channel has a value for each point");
-  }
-  require(table->size() * (3 + table->channels.size()) <= 3 * bytes.size(),
+  const auto stored =
+      std::count_if(table->columns.begin(), table->columns.end(),
+                    [](const io::TableColumn& column) { return !column.is_spelled(); });
+  require(table->size() * (3 + stored) <= 3 * static_cast<std::int64_t>(bytes.size()),
           "memory follows the data");
   return true;
 }
@@ -176,7 +177,7 @@ bool labels(string_view bytes) {
   box_file(bytes);
   auto objects = parsed(bytes, io::parse_kitti_labels);
   if (!objects) return false;
-  for (io::KittiObject& object : *objects) {
+  for (KittiObject& object : *objects) {
     // The writer is stricter about a type than the reader is.
     const auto is_unusual = [](unsigned char c) { return c < '!' || c > '~'; };
     std::replace_if(object.type.begin(), object.type.end(), is_unusual, '?');
@@ -185,8 +186,8 @@ bool labels(string_view bytes) {
   require(written(io::parse_kitti_labels(text, "copy"), io::write_kitti_labels) == text,
           "labels read back");
 
-  std::vector<io::KittiObject> detections = *objects;
-  for (io::KittiObject& detection : detections) detection.score = detection.score.value_or(1);
+  std::vector<KittiObject> detections = *objects;
+  for (KittiObject& detection : detections) detection.score = detection.score.value_or(1);
   KittiEvaluator evaluator;
   evaluator.add_frame(*objects, detections);
   for (const KittiClassReport& report : evaluator.report().classes) {

@@ -113,8 +113,7 @@ TEST_CASE("bin-size") {
   CHECK(io::read_points(even, 5).size() == 4);
   CHECK(io::read_points(folder.write("n.pcd.bin", std::string(80, '\0'))).size() == 4);
   CHECK(io::read_scan(folder.write("empty.bin", "")).size() == 0);
-  CHECK(error_of([&] { io::read_scan(even, 2); }) ==
-        "read_scan: width must be at least 3, but is 2");
+  CHECK(error_of([&] { io::read_scan(even, 2); }) == "width must be at least 3, but is 2");
 }
 
 TEST_CASE("a scan is written from any layout") {

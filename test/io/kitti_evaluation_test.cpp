@@ -13,7 +13,6 @@
 namespace yawbox::test {
 namespace {
 
-using io::KittiObject;
 using Objects = std::vector<KittiObject>;
 using Samples = std::array<double, 41>;
 
@@ -86,12 +85,12 @@ class PlainKitti {
       return static_cast<double>(exact_measure(label.is_dont_care() ? coverage : iou,
                                                box_of(detection).data(), box_of(label).data()));
     }
-    const auto area = [](const io::ImageBox& p, const io::ImageBox& q) {
+    const auto area = [](const ImageBox& p, const ImageBox& q) {
       return std::max(std::min(p.right, q.right) - std::max(p.left, q.left), 0.0) *
              std::max(std::min(p.bottom, q.bottom) - std::max(p.top, q.top), 0.0);
     };
-    const io::ImageBox& a = detection.image_box;
-    const io::ImageBox& b = label.image_box;
+    const ImageBox& a = detection.image_box;
+    const ImageBox& b = label.image_box;
     return area(a, b) / (label.is_dont_care() ? area(a, a) : area(a, a) + area(b, b) - area(a, b));
   }
 

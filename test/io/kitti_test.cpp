@@ -17,7 +17,7 @@ const std::string rect = "R0_rect: 1 0 0 0 1 0 0 0 1\n";
 const std::string lidar = "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 0\n";
 const std::string camera = "P2: 100 0 500 0 0 100 200 0 0 0 1 0\n";
 
-std::vector<io::KittiObject> labels(const std::string& text) {
+std::vector<KittiObject> labels(const std::string& text) {
   return io::parse_kitti_labels(text, "l.txt");
 }
 
@@ -25,7 +25,7 @@ io::KittiCalibration calibration(const std::string& text) {
   return io::parse_kitti_calibration(text, "c.txt");
 }
 
-std::string written(const std::vector<io::KittiObject>& objects) {
+std::string written(const std::vector<KittiObject>& objects) {
   const TemporaryFolder folder;
   io::Output output(folder.path("l.txt"));
   io::write_kitti_labels(objects, output);
@@ -33,12 +33,12 @@ std::string written(const std::vector<io::KittiObject>& objects) {
   return folder.read("l.txt");
 }
 
-std::vector<double> sides(const io::ImageBox& box) {
+std::vector<double> sides(const ImageBox& box) {
   return {box.left, box.top, box.right, box.bottom};
 }
 
 TEST_CASE("a label's fields are kept in double") {
-  const io::KittiObject o = labels("\nVan 0.15 2 3 4 5 6 7 8 9 10 11 12 13 14 -15").at(0);
+  const KittiObject o = labels("\nVan 0.15 2 3 4 5 6 7 8 9 10 11 12 13 14 -15").at(0);
   CHECK(o.type == "Van");
   CHECK(std::vector{o.truncation, o.occlusion, o.alpha} == std::vector<double>{0.15, 2, 3});
   CHECK(sides(o.image_box) == std::vector<double>{4, 5, 6, 7});
@@ -95,7 +95,7 @@ TEST_CASE("a malformed label is refused") {
 
 TEST_CASE("labels are written as they were read, or not at all") {
   const std::string text = car + " 0.47177401185035706\n" + dont_care + "\n";
-  std::vector<io::KittiObject> objects = labels(text);
+  std::vector<KittiObject> objects = labels(text);
   CHECK(written(objects) == text);
   objects[1].alpha = NAN;
   CHECK(error_of([&] { written(objects); }) ==
@@ -156,8 +156,9 @@ TEST_CASE("boxes go from the camera to the LiDAR and back") {
   std::mt19937 random(3);
   std::uniform_real_distribution<double> number(-30, 30);
   for (int trial = 0; trial < 200; ++trial) {
-    const io::Box box{number(random), number(random), number(random), 4, 2, 1.5, number(random)};
-    const io::Box back = io::to_lidar_box(io::to_kitti_object(box, tilted), tilted);
+    const Box<double> box{number(random), number(random), number(random), 4, 2, 1.5,
+                          number(random)};
+    const Box<double> back = io::to_lidar_box(io::to_kitti_object(box, tilted), tilted);
     for (int k = 0; k < 7; ++k) REQUIRE(std::abs(numbers(back)[k] - numbers(box)[k]) < 1e-13);
   }
 
@@ -173,7 +174,7 @@ TEST_CASE("a heading turns with the rig") {
     const double c = std::cos(turn);
     const double s = std::sin(turn);
     const io::KittiCalibration rig({s, -c, 0, 0, 0, 0, -1, 0, c, s, 0, 0});
-    const io::Box box = io::to_lidar_box(labels(car)[0], rig);
+    const Box<double> box = io::to_lidar_box(labels(car)[0], rig);
     CHECK(std::abs(box.yaw - (turn - pi / 2)) < 1e-14);
     CHECK(std::abs(box.x - (20 * c + 2 * s)) < 1e-14);
   }
@@ -181,7 +182,7 @@ TEST_CASE("a heading turns with the rig") {
 
 TEST_CASE("the image box bounds what is in front of the camera") {
   const io::KittiCalibration simple = calibration(camera + rect + lidar);
-  const auto check = [&](const io::Box& box, const std::vector<double>& expected) {
+  const auto check = [&](const Box<double>& box, const std::vector<double>& expected) {
     const auto actual =
         sides(io::project_to_image(io::to_kitti_object(box, simple), simple, 1000, 400));
     CAPTURE(expected, actual);
@@ -202,7 +203,7 @@ TEST_CASE("a label file serves as a box table") {
   CHECK(file.table.values == std::vector<double>{20, -2, -0.75, 4, 1.75, 1.5, -pi / 2});
   CHECK(file.table.scores == std::vector<double>{0.5});
   CHECK((*file.table.labels())[0] == "Car");
-  CHECK((*io::find_column(file.table.columns, "bottom"))[0] == "160");
+  CHECK(io::find_column(file.table.columns, "bottom")->number(0) == 160);
 
   folder.write("calib/7.txt", rect + "Tr_velo_to_cam: 0 -1 0 0 0 0 -1 0 1 0 0 -3");
   for (const char* place : {"calib", "calib/7.txt"}) {
@@ -243,11 +244,11 @@ TEST_CASE("a folder of label files is a table with frames") {
         scored + ": line 1: has a score, unlike the files before it");
   const std::string twin = folder.write("011.txt", car);
   CHECK(error_of([&] { io::read_boxes(folder.path()); }) ==
-        twin + " and " + scored + " are the same frame; remove one");
+        folder.path() + ": " + twin + " and " + scored + " are the same frame; remove one");
 
   folder.write("run/data/000000.txt", car);
   CHECK(io::read_boxes(folder.path("run")).table.size() == 1);
-  const std::vector<io::KittiFile> files = io::list_kitti_files(folder.path("run"));
+  const std::vector<io::FrameFile> files = io::list_kitti_files(folder.path("run"));
   CHECK(io::find_kitti_file(files, "0") == files.data());
   for (const char* absent : {"", "1", "x"}) CHECK(io::find_kitti_file(files, absent) == nullptr);
 }

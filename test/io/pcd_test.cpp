@@ -54,8 +54,8 @@ TEST_CASE("PCD: the files that PCL writes read alike") {
                                     NAN, 7, 8, 9}));
     CHECK(points.sensor == std::array<double, 3>{1, 2, 0.5});
     REQUIRE(points.columns.size() == 3);
-    CHECK((points.columns[0][3] == "255" && points.columns[1][0] == "-7" &&
-           points.columns[2][0] == "0.125"));
+    CHECK((points.columns[0].text(3) == "255" && points.columns[1].text(0) == "-7" &&
+           points.columns[2].text(0) == "0.125"));
   }
 }
 
@@ -81,7 +81,8 @@ TEST_CASE("PCD: fields have any type, and keep every digit") {
         std::string("DATA ascii\n2.0e2 1.5 2.5 3.5 18446744073709551615\n")}) {
     const io::PointTable points = table(fields + data);
     CHECK(points.values == Numbers{1.5, 2.5, 3.5});
-    CHECK((points.columns[0][0] == "200" && points.columns[1][0] == "18446744073709551615"));
+    CHECK((points.columns[0].text(0) == "200" &&
+           points.columns[1].text(0) == "18446744073709551615"));
   }
   CHECK(table("FIELDS x y z\nSIZE 1 2 4\nTYPE I I I\nPOINTS 1\nDATA binary\n" +
               bytes_of(std::int8_t{-1}, std::int16_t{-2}, -3))

@@ -25,18 +25,59 @@ TEST_CASE("arrays that NumPy saved, and PLY files, give their points and other f
   for (const char* name : {"npy/plain.npy", "npy/by_column.npy", "ply/ascii.ply",
                            "ply/little_endian.ply", "ply/big_endian.ply"}) {
     CAPTURE(name);
-    io::PointTable table = io::read_points(seeds + name);
+    const io::PointTable table = io::read_points(seeds + name);
     CHECK(table.values == two_points);
-    CHECK(io::select_rows(table, std::vector<std::int32_t>{1}).channels.at(0).values ==
-          Numbers{0.25});
-    io::spell_out_channels(table);
-    CHECK((table.columns.at(0).name() == "intensity" && table.columns[0][0] == "0.5"));
+    CHECK(io::select_rows(table, std::vector<std::int32_t>{1}).columns.at(0).number(0) == 0.25);
+    CHECK((table.columns.at(0).name() == "intensity" && table.columns[0].text(0) == "0.5"));
     CHECK(io::read_scan(seeds + name).values == std::vector<float>{1, 2, 3, 0.5, 4, 5, 6, 0.25});
   }
   CHECK(io::read_points(seeds + "npy/image.npy").values == two_points);
   const io::PointTable records = io::read_points(seeds + "npy/records.npy");
   CHECK(records.values == two_points);
-  CHECK(records.channels.at(0).values == Numbers{7, 200});
+  CHECK(records.columns.at(0).numbers() == Column(std::vector<std::int32_t>{7, 200}));
+}
+
+TEST_CASE("intensity is a column of numbers in every format, and a scan's fourth float") {
+  const TemporaryFolder folder;
+  const std::vector<float> floats = {1, 2, 3, 0.5, 4, 5, 6, 0.25};
+  const std::string pcd = "FIELDS x y z intensity\nSIZE 4 4 4 4\nTYPE F F F F\nPOINTS 2\nDATA ";
+  for (const std::string& path : {folder.write("a.bin", scan_bytes(floats)),
+                                  folder.write("a.pcd", pcd + "binary\n" + scan_bytes(floats)),
+                                  folder.write("b.pcd", pcd + "ascii\n1 2 3 0.5\n4 5 6 0.25\n"),
+                                  folder.write("a.csv", "x,y,z,intensity\n1,2,3,0.50\n4,5,6,.25\n"),
+                                  seeds + "ply/little_endian.ply", seeds + "npy/plain.npy"}) {
+    CAPTURE(path);
+    const io::PointTable table = io::read_points(path);
+    const io::TableColumn* const intensity = io::find_column(table.columns, "intensity");
+    REQUIRE(intensity != nullptr);
+    CHECK((intensity->numbers() && intensity->number(0) == 0.5 && intensity->number(1) == 0.25));
+    CHECK(io::read_scan(path).values == floats);
+  }
+}
+
+TEST_CASE("a table is never read as raw floats, whatever its size and name") {
+  const TemporaryFolder folder;
+  const std::string table = "x,y,z\n1.25,2.5,3.75\n4.5,5.5,6.5\n";
+  REQUIRE(table.size() % 16 == 0);
+  const std::vector<float> floats = {1.25, 2.5, 3.75, 4.5, 5.5, 6.5};
+  for (const char* name : {"a.csv", "a", "a.dat", "a.bin"}) {
+    CHECK(io::read_scan(folder.write(name, table)).values == floats);
+    CHECK(io::read_scan(folder.path(name), 4).values == floats);
+    CHECK(io::read_points(folder.path(name)).size() == 2);
+  }
+  const std::string wide("\xFF\xFEx\0,\0y\0,\0z\0\n\0\n\0", 16);
+  CHECK_THAT(error_of([&] { io::read_scan(folder.write("b.csv", wide)); }), has_text("UTF-16"));
+  CHECK_THAT(error_of([&] { io::read_scan(folder.write("c", "x,y,z,frame\n1,2,3,0\n1,2,3,1\n")); }),
+             has_text("several frames"));
+  CHECK(io::read_scan(folder.write("raw", scan_bytes({1, 2, 3, 0.5}))).width == 4);
+}
+
+TEST_CASE("any negative id is no cluster") {
+  const io::PointTable table = io::parse_point_table(
+      "x,y,z,id\n0,0,0,7\n0,0,0,-2\n0,0,0,-1\n0,0,0,\n0,0,0,9\n0,0,0,a\n0,0,0,7.0\n", "p");
+  const io::PointClusters clusters = io::clusters_of(table.columns.at(0), {"9"});
+  CHECK(clusters.ids == std::vector<std::int32_t>{0, -1, -1, -1, -2, 1, 0});
+  CHECK((clusters.values.size() == 2 && clusters.values[1] == "a" && clusters.unclustered == 3));
 }
 
 TEST_CASE("a faulty .npy or PLY file is refused with the cause") {
@@ -76,7 +117,7 @@ TEST_CASE("a table of points needs no header, unless its columns are in doubt") 
   }
   CHECK(std::isnan(values("x,y,z,i\n,,NA,1").at(2)));
   CHECK_THAT(error_of([&] { values("0 1.5 2.5 3\n1 4.5 5.5 6"); }),
-             has_text("--columns x=2,y=3,z=4"));
+             has_text("columns=x=2,y=3,z=4"));
   CHECK_THAT(error_of([&] { values("lat,lon,alt\n1,2,3"); }), has_text("must start with a header"));
 }
 
@@ -90,7 +131,7 @@ TEST_CASE("the times of a scan's points are no frames, but those of several scan
     CHECK(problem(start, step) == "no error");
   for (const auto& [start, step] :
        {std::pair(0.0, 1.0), {1.7e9, 0.1}, {1.7e15, 1e5}, {1.7e18, 1e8}}) {
-    CHECK_THAT(problem(start, step), has_text("--columns frame=timestamp"));
+    CHECK_THAT(problem(start, step), has_text("columns=frame=timestamp"));
   }
 }
 
@@ -120,7 +161,7 @@ TEST_CASE("a .bin scan of another layout is refused, unless its width is stated"
     for (const int width : {3, 5, 6, 7, 8}) {
       const std::string path = folder.write("s.bin", unordered_scan<float>(points, width));
       CHECK_THAT(error_of([&] { io::read_points(path); }),
-                 has_text("give --scan-width " + std::to_string(width)));
+                 has_text("give scan_width=" + std::to_string(width)));
       CHECK(io::read_scan(path, 4).size() == points * width / 4);
     }
     const std::string path = folder.write("s.bin", unordered_scan<double>(points, 4));

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "io/records/crc32.hpp"
+#include "io/crc32.hpp"
 #include "support/catch.hpp"
 #include "support/columns.hpp"
 #include "support/files.hpp"
@@ -164,7 +164,7 @@ TEST_CASE_METHOD(KittiFolder, "results keep their scores, and a test set has no 
 
   write("in/label_2/000003.txt", car + "Car 0 0 0 1 2 3 4 -1 -1 -1 -1000 -1000 -1000 -10\n");
   CHECK_THAT(error_of([&] { load(); }), has_text("line 2: the \"Car\" has a negative size"));
-  write("in/label_2/000003.txt", "Car 0 0 0 1 2 3 4 1 1 1 1e39 0 0 0\n");
+  write("in/label_2/000003.txt", "Car 0 0 0 1 2 3 4 1 1 1 0 0 1e39 0\n");
   CHECK_THAT(error_of([&] { load(); }), EndsWith("is beyond float32's range"));
   std::filesystem::remove(path("in/label_2/000003.txt"));
   CHECK_THAT(error_of([&] { load(); }), has_text("000003.txt: cannot open"));
@@ -224,6 +224,48 @@ TEST_CASE("a split lists frames by their names") {
                has_text("s: line 2: ") && has_text("is not one frame's name"));
   }
   CHECK(error_of([&] { split("\n"); }) == "s: lists no frame");
+}
+
+TEST_CASE_METHOD(KittiFolder, "a KITTI frame has the guards of any other labels") {
+  const auto problem = [&](const io::ReadOptions& options) {
+    return error_of([&] { io::read_kitti_frame(path("in"), "000003", options); });
+  };
+  io::ReadOptions options;
+  write("in/label_2/000003.txt", "Car 0 0 0 1 2 3 4 1.5 1.8 4 2 1.6 20 90\n");
+  CHECK_THAT(error_of([&] { load(); }), has_text("line 1: the heading 90 looks like degrees"));
+  options.angles = io::AngleUnit::degrees;
+  CHECK(std::abs(io::read_kitti_frame(path("in"), "000003", options).scene.boxes()(0, 6) + pi) <
+        0.02);
+
+  write("in/label_2/000003.txt", "Car 0 0 0 1 2 3 4 1.5 1.8 4 20 3 -0.9 0.1\n");
+  CHECK_THAT(problem({}), has_text("give axes=lidar"));
+  options = {};
+  options.axes = io::KittiAxes::lidar;
+  CHECK(io::read_kitti_frame(path("in"), "000003", options).scene.boxes()(0, 0) == 20);
+}
+
+TEST_CASE("a data set numbers its classes once") {
+  const TemporaryFolder folder;
+  const auto labels_of = [&](const std::vector<std::vector<std::string>>& frames) {
+    for (std::size_t k = 0; k < frames.size(); ++k) {
+      std::string text;
+      for (const std::string& name : frames[k]) text += "1 2 3 4 2 1 0 " + name + '\n';
+      folder.write("labels/" + std::to_string(k) + ".txt", text);
+      folder.write("points/" + std::to_string(k) + ".bin", scan_bytes({1, 2, 3, 0.5}));
+    }
+    const io::DataSet set(folder.path());
+    std::vector<Ids> labels;
+    for (std::size_t k = 0; k < frames.size(); ++k) {
+      const Scene scene = set.scene(k);
+      CHECK(scene.label_names == set.label_names());
+      labels.push_back(values_of(scene.labels()));
+      for (std::size_t box = 0; box < frames[k].size(); ++box)
+        CHECK(equal_ignoring_case(scene.label_names.at(labels[k][box]), frames[k][box]));
+    }
+    return labels;
+  };
+  CHECK(labels_of({{"Van", "Car"}, {"bus", "car"}}) == std::vector<Ids>{{2, 1}, {0, 1}});
+  CHECK(labels_of({{"2"}, {"0", "2", "Car"}}) == std::vector<Ids>{{2}, {0, 2, 3}});
 }
 
 }  // namespace

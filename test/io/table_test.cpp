@@ -29,8 +29,8 @@ std::string written(const io::BoxTable& table) {
 
 io::BoxTable parse(const std::string& text) { return io::parse_box_table(text, "t.csv"); }
 
-io::TextColumn column_of(const std::string& name, const std::vector<std::string>& texts) {
-  io::TextColumn column(name);
+io::TableColumn column_of(const std::string& name, const std::vector<std::string>& texts) {
+  io::TableColumn column(name);
   for (const std::string& text : texts) column.push_back(text);
   return column;
 }
@@ -224,7 +224,7 @@ TEST_CASE("a damaged table is read or refused, and nothing else") {
     text[random() % text.size()] = bytes[random() % bytes.size()];
     const std::string message = error_of([&] {
       const io::BoxTable table = io::parse_box_table({text.data(), text.size()}, "t.csv");
-      for (const io::TextColumn& column : table.columns) REQUIRE(column.size() == table.size());
+      for (const io::TableColumn& column : table.columns) REQUIRE(column.size() == table.size());
       ++read;
     });
     REQUIRE((message == "no error" || message.rfind("t.csv: ", 0) == 0));
@@ -298,17 +298,54 @@ TEST_CASE("spellings that look alike keep their own ids") {
 }
 
 TEST_CASE("a table tells each row's line, and its progress") {
-  io::RowLines lines;
+  const TemporaryFolder folder;
   std::string text = "# boxes\n" + header + ",note\n1,1,1,1,1,1,1,\"a\nb\"\n";
   for (int k = 0; k < 5000; ++k) text += k == 2 ? "\n" : "1,1,1,1,1,1,1,\n";
   std::vector<double> shares;
-  io::parse_box_table(text, "t.csv", lines,
-                      [&](double done, double total) { shares.push_back(done / total); });
+  const auto note = [&](double done, double total) { shares.push_back(done / total); };
+  const io::RowLines lines = io::Reader().boxes(folder.write("t.csv", text), note).lines;
   CHECK(lines.line_of(0) == 3);
   CHECK(lines.line_of(2) == 6);
   CHECK(lines.line_of(3) == 8);
   REQUIRE(shares.size() == 2);
   CHECK(std::abs(shares[1] - 0.82) < 0.01);
+}
+
+TEST_CASE("a column holds numbers only if none would lose its meaning") {
+  using Integers = std::vector<std::int64_t>;
+  const auto numbers = [](const char* name, const std::vector<std::string>& texts) {
+    return column_of(name, texts).numbers();
+  };
+  CHECK(numbers("points", {"0", "-12"}) == Column(Integers{0, -12}));
+  CHECK(numbers("frame", {"1700000000123456789"}) == Column(Integers{1700000000123456789}));
+  CHECK(numbers("top", {"1.50", "2", "1e3"}) == Column(std::vector<double>{1.5, 2, 1000}));
+  CHECK(std::isnan(numbers("vx", {"", "2"})->view<double>()(0)));
+  for (const std::vector<std::string>& texts :
+       std::vector<std::vector<std::string>>{{"000008"},
+                                             {"1", "a"},
+                                             {"", ""},
+                                             {"18446744073709551615"},
+                                             {"1700000000123456789", ""}}) {
+    CAPTURE(texts);
+    CHECK_FALSE(numbers("id", texts));
+  }
+  CHECK_FALSE(numbers("frame", {"1700000000.123456789"}));
+}
+
+TEST_CASE("columns are printed as they were read, or in their own type's digits") {
+  io::BoxTable table =
+      io::parse_box_table(header + ",frame,top\n1,2,3,4,5,6,7,000008,1.50\n", "t.csv");
+  table.add_column({"top", std::vector<float>{0.1F}});
+  table.add_column({"vx", std::vector<double>{NAN}});
+  table.add_column({"label", std::vector<std::int32_t>{2}});
+  CHECK((*table.labels())[0] == "2");
+  CHECK_THAT(error_of([&] { table.columns[2][0]; }), has_text("\"top\" holds numbers"));
+  const TemporaryFolder folder;
+  io::Output output(folder.path("t.csv"));
+  io::write_box_table(table, output, "vx,yaw");
+  output.commit();
+  CHECK(folder.read("t.csv") ==
+        "vx,yaw,x,y,z,dx,dy,dz,label,frame,input_top,top\n,7,1,2,3,4,5,6,2,000008,1.50,0.1\n");
 }
 
 TEST_CASE("a point table keeps missing returns and other columns") {

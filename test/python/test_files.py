@@ -19,10 +19,31 @@ def test_a_box_table_survives_a_file(cars, tmp_path):
     table = yawbox.read_boxes(tmp_path / "a.csv")
     assert table.boxes.shape == (3, 7) and table.scores.tolist() == [0.1, 0.2, 0.3]
     assert table.columns["label"].tolist() == columns["label"]
-    assert (table.columns["frame"] == "8").tolist() == [True, True, False]
+    assert (table.columns["frame"] == 8).tolist() == [True, True, False]
     labels = yawbox.Categories.for_labels()
     assert labels.ids(table.columns["label"]).tolist() == [0, 1, 0]
     assert labels.names == columns["label"][:2]
+
+
+def test_columns_are_numbers_unless_they_only_look_so(tmp_path):
+    text = "x,y,z,dx,dy,dz,yaw,frame,points,top\n0,0,0,4,2,1,0,000008,0,1.5\n0,0,0,4,2,1,0,000009,7,\n"
+    (tmp_path / "a.csv").write_text(text)
+    table = yawbox.read_boxes(tmp_path / "a.csv")
+    assert (table.columns["points"] == 0).tolist() == [True, False]
+    assert np.array_equal(table.columns["top"], [1.5, np.nan], equal_nan=True)
+    assert table.columns["frame"].tolist() == ["000008", "000009"]
+    yawbox.write_box_table(table, tmp_path / "b.csv")
+    assert (tmp_path / "b.csv").read_text() == text
+
+
+def test_a_file_is_tracked_in_one_call():
+    boxes = [[10 + k, 3, 0, 4, 2, 1.5, 0] for k in range(12)]
+    table = yawbox.BoxTable(boxes, columns={"frame": np.arange(12), "time_ms": 50 * np.arange(12)})
+    tracks = yawbox.track_table(table, coast=0.1)
+    assert tracks.columns["track"].tolist() == [0] * 12
+    assert tracks.columns["vx"][-1] == pytest.approx(20, abs=0.1)
+    with pytest.raises(ValueError, match="12 entries"):
+        yawbox.track_table(yawbox.BoxTable(boxes, columns={"frame": [0]}))
 
 
 def test_options_say_what_a_file_cannot(tmp_path):
@@ -37,6 +58,8 @@ def test_points_survive_a_file(rng, root, tmp_path):
     yawbox.write_scan(points, tmp_path / "a.pcd.bin")
     assert np.array_equal(yawbox.read_scan(tmp_path / "a.pcd.bin"), points)
     assert np.array_equal(yawbox.read_points(tmp_path / "a.pcd.bin").points, points[:, :3])
+    intensity = yawbox.read_points(tmp_path / "a.pcd.bin").columns["intensity"]
+    assert intensity.dtype == np.float32 and np.array_equal(intensity, points[:, 3])
     path = root / "test/data/pcd/binary.pcd"
     xs = yawbox.read_points(path).points[:, 0]
     assert np.array_equal(yawbox.read_pcd(path).fields["x"], xs, equal_nan=True)

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <sstream>
 
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/text.hpp"
 #include "yawbox/workspace.hpp"
@@ -20,15 +21,10 @@ namespace {
   throw UsageError(long_name + " must be " + expected + ", but is " + io::quote(given));
 }
 
-/// The numbers between commas, or none if one of them is not a finite number.
-std::vector<double> parse_list(const std::string& text) {
-  std::vector<double> values;
-  for (const std::string& part : CLI::detail::split(text, ',')) {
-    const auto value = io::parse_number(part);
-    if (!value || !std::isfinite(*value)) return {};
-    values.push_back(*value);
-  }
-  return values;
+double parse_real(const std::string& names, const std::string& given) {
+  const std::vector<double> values = parse_numbers(given);
+  if (values.size() != 1) reject(names, "a number such as 0.5", given);
+  return values.front();
 }
 
 std::int64_t parse_integer(const std::string& names, const std::string& given, std::int64_t least,
@@ -56,10 +52,9 @@ std::pair<const CLI::App*, std::string> reached_command(const CLI::App& program)
 /// CLI11 reports what is missing before what it did not know, though a typo causes both.
 std::string describe(const CLI::App& program, const CLI::ParseError& error) {
   const auto [app, words] = reached_command(program);
-  std::string commands;
-  for (const CLI::App* command : app->get_subcommands(nullptr)) {
-    commands += (commands.empty() ? "" : ", ") + command->get_name();
-  }
+  const std::string commands = CLI::detail::join(
+      app->get_subcommands(nullptr), [](const CLI::App* command) { return command->get_name(); },
+      ", ");
   const std::vector<std::string> unknown = program.remaining(true);
   std::string problem = error.what();
   if (!unknown.empty()) problem = "unexpected argument " + io::quote(unknown.front());
@@ -72,6 +67,30 @@ std::string describe(const CLI::App& program, const CLI::ParseError& error) {
 }  // namespace
 
 void note(const std::string& message) { std::fprintf(stderr, "yawbox: %s\n", message.c_str()); }
+
+std::vector<std::string> parse_items(std::string_view text, char separator) {
+  std::vector<std::string> items;
+  for (const std::string_view item : detail::split(text, separator))
+    items.push_back(CLI::detail::trim_copy(std::string(item)));
+  return items;
+}
+
+std::vector<double> parse_numbers(std::string_view text) {
+  std::vector<double> values;
+  for (const std::string& item : parse_items(text)) {
+    if (!std::isfinite(values.emplace_back(io::parse_number(item).value_or(NAN)))) return {};
+  }
+  return values;
+}
+
+Assignment parse_assignment(std::string_view text) {
+  const auto trimmed = [](std::string_view part) {
+    return CLI::detail::trim_copy(std::string(part));
+  };
+  const std::size_t sign = text.rfind('=');
+  if (sign == std::string_view::npos) return {"", trimmed(text)};
+  return {trimmed(text.substr(0, sign)), trimmed(text.substr(sign + 1))};
+}
 
 void Argument::required() const { option_->required(); }
 
@@ -118,12 +137,16 @@ Argument Command::list(const std::string& names, const std::string& hint,
 
 Argument Command::number(const std::string& names, const std::string& hint, double& target,
                          const std::string& help) {
-  const auto take = [names, &target](const std::string& given) {
-    const std::vector<double> values = parse_list(given);
-    if (values.size() != 1) reject(names, "a number such as 0.5", given);
-    target = values.front();
-  };
-  return value(names, hint, take, help);
+  return value(
+      names, hint,
+      [names, &target](const std::string& given) { target = parse_real(names, given); }, help);
+}
+
+Argument Command::number(const std::string& names, const std::string& hint,
+                         std::optional<double>& target, const std::string& help) {
+  return value(
+      names, hint,
+      [names, &target](const std::string& given) { target = parse_real(names, given); }, help);
 }
 
 Argument Command::numbers(const std::string& names, const std::string& hint,
@@ -131,7 +154,7 @@ Argument Command::numbers(const std::string& names, const std::string& hint,
   const auto take = [names, hint, &target](const std::string& given) {
     const std::size_t most = std::count(hint.begin(), hint.end(), ',') + 1;
     const std::size_t least = hint.back() == ']' ? most - 1 : most;
-    target = parse_list(given);
+    target = parse_numbers(given);
     if (target.size() == least || target.size() == most) return;
     const std::string choice = least == most ? "" : std::to_string(least) + " or ";
     reject(names, choice + std::to_string(most) + " numbers, " + hint, given);

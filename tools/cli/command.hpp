@@ -7,6 +7,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,18 @@ class UsageError : public std::runtime_error {
 
 /// Tells the user something on stderr.
 void note(const std::string& message);
+
+/// The parts of an option's value, without the spaces around them.
+std::vector<std::string> parse_items(std::string_view text, char separator = ',');
+/// The numbers between commas, or none if one of them is not a finite number.
+std::vector<double> parse_numbers(std::string_view text);
+
+/// "NAME=VALUE", or a value alone, whose name is empty.
+struct Assignment {
+  std::string name;
+  std::string value;
+};
+Assignment parse_assignment(std::string_view text);
 
 /// An argument that has been declared.
 class Argument {
@@ -70,6 +83,8 @@ class Command {
                 const std::string& help);
   /// A finite number.
   Argument number(const std::string& names, const std::string& hint, double& target,
+                  const std::string& help);
+  Argument number(const std::string& names, const std::string& hint, std::optional<double>& target,
                   const std::string& help);
   /// Finite numbers with commas between them, as many as `hint` has parts: "X,Y,Z", or "X,Y[,Z]".
   Argument numbers(const std::string& names, const std::string& hint, std::vector<double>& target,

@@ -36,12 +36,21 @@ void add_measure_option(Command& command, Measure& measure);
 /// GPU and there is none, or if the answer for it is no.
 bool uses_float(const ComputeOptions& options, std::initializer_list<View<const double>> inputs);
 
-/// Parsed numbers in the precision that is computed in. Doubles are not copied.
+/// Numbers in the precision that is computed in. Those that have it are not copied.
 template <class T>
 class Rounded {
  public:
-  explicit Rounded(View<const double> values) {
-    if constexpr (std::is_same_v<T, double>) {
+  explicit Rounded(View<const double> values) { take(values); }
+  explicit Rounded(View<const float> values) { take(values); }
+  Rounded(const Rounded&) = delete;
+  Rounded& operator=(const Rounded&) = delete;
+
+  View<const T> view() const { return view_; }
+
+ private:
+  template <class From>
+  void take(View<const From> values) {
+    if constexpr (std::is_same_v<T, From>) {
       view_ = values;
     } else {
       copy_.resize(values.size());
@@ -54,12 +63,7 @@ class Rounded {
       view_ = copy;
     }
   }
-  Rounded(const Rounded&) = delete;
-  Rounded& operator=(const Rounded&) = delete;
 
-  View<const T> view() const { return view_; }
-
- private:
   std::vector<T> copy_;
   View<const T> view_;
 };

@@ -6,6 +6,8 @@
 
 #include "yawbox/io/box_table.hpp"
 #include "yawbox/io/read_options.hpp"
+#include "yawbox/kitti.hpp"
+#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 
@@ -22,17 +24,40 @@ struct FolderPart {
   std::int64_t end_row;
 };
 
-struct BoxFile {
+/// The line on which each row starts in its file, for messages.
+class YAWBOX_API RowLines {
+ public:
+  /// Rows come in order, from 0.
+  void add(std::int64_t row, std::int64_t line) {
+    if (runs_.empty() || line - row != runs_.back().offset) runs_.push_back({row, line - row});
+  }
+  /// From 1; 0 if no row was added.
+  std::int64_t line_of(std::int64_t row) const;
+
+ private:
+  /// Rows on consecutive lines.
+  struct Run {
+    std::int64_t first_row;
+    std::int64_t offset;
+  };
+  std::vector<Run> runs_;
+};
+
+struct YAWBOX_API BoxFile {
   BoxTable table;
   /// The boxes are KITTI labels whose axes were only renamed: they do not line up with a scan.
   bool uncalibrated = false;
-  /// For a table; empty for other files.
+  /// For tables and labels; empty for other files.
   RowLines lines{};
   std::string path{};
   /// For a folder: every file that is a frame, with or without boxes.
   std::vector<FolderPart> parts{};
-  /// For KITTI labels: each box's line as it was written.
-  TextColumn label_lines{""};
+  /// For KITTI labels: each box's line as it was written, and the DontCare lines, which have none.
+  TableColumn label_lines{};
+  std::vector<KittiObject> dont_care{};
+
+  /// Throws for a row, with its own file and line as far as they are known.
+  [[noreturn]] void fail(std::int64_t row, const std::string& problem) const;
 };
 
 /// Reads a box table, a label file (KITTI's, `x y z dx dy dz yaw class [score]`, or an annotation

@@ -6,46 +6,41 @@
 #include <string_view>
 #include <vector>
 
+#include "yawbox/box.hpp"
 #include "yawbox/io/file.hpp"
 #include "yawbox/io/read_options.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/view.hpp"
-#include "yawbox/workspace.hpp"
 
 namespace yawbox::io {
 
 /// Boxes with what a file says about them. Every member has one entry per box.
-struct BoxTable {
+struct YAWBOX_API BoxTable {
   /// Packed rows of (x, y, z, dx, dy, dz, yaw).
   std::vector<double> values;
   std::optional<std::vector<double>> scores;
-  /// `label`, `frame` and all other columns, as text.
-  std::vector<TextColumn> columns;
+  /// `label`, `frame` and all other columns.
+  TableColumns columns;
+  /// False if the order of the rows says nothing of time, as that of a folder's files does not.
+  bool is_in_time_order = true;
 
   std::int64_t size() const { return static_cast<std::int64_t>(values.size() / 7); }
   View<const double> boxes() const { return {values.data(), size(), 7}; }
   /// Null if there is no such column.
-  const TextColumn* labels() const { return find_column(columns, "label"); }
-  const TextColumn* frames() const { return find_column(columns, "frame"); }
-};
+  const TableColumn* labels() const { return find_column(columns, "label"); }
+  const TableColumn* frames() const { return find_column(columns, "frame"); }
 
-/// The line on which each row of a table starts, for messages about its text columns.
-class YAWBOX_API RowLines {
- public:
-  /// Rows come in order, from 0.
-  void add(std::int64_t row, std::int64_t line) {
-    if (runs_.empty() || line - row != runs_.back().offset) runs_.push_back({row, line - row});
+  /// Adds the seven numbers alone.
+  void add_box(const Box<double>& box) {
+    values.insert(values.end(), {box.x, box.y, box.z, box.dx, box.dy, box.dz, box.yaw});
   }
-  /// From 1; 0 if no row was added.
-  std::int64_t line_of(std::int64_t row) const;
+  /// A float32 becomes the double with its fewest digits, which prints short and rounds back to it.
+  void add_box(const Box<float>& box);
+  /// A column that had its name gets "input_" before that, and is not lost.
+  void add_column(TableColumn column);
 
- private:
-  /// Rows on consecutive lines.
-  struct Run {
-    std::int64_t first_row;
-    std::int64_t offset;
-  };
-  std::vector<Run> runs_;
+  /// Throws, in the name of `function`, unless every member has an entry for each box.
+  void check(const char* function) const;
 };
 
 /// Reads a text table of x, y, z, dx, dy, dz and yaw, under any of their usual names. Throws for a
@@ -53,14 +48,10 @@ class YAWBOX_API RowLines {
 /// stands for it in messages.
 YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name,
                                     const ReadOptions& options = {});
-/// The same, but it also fills `lines`, and tells `progress` the bytes read.
-YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& name, RowLines& lines,
-                                    const ProgressCallback& progress);
 
-/// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. The one that
-/// `leading_column` names, if any, goes before them all.
-YAWBOX_API void write_box_table(const BoxTable& table, Output& output,
-                                std::string_view leading_column = {});
+/// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. Any that `first` names,
+/// with commas between them, go before them all.
+YAWBOX_API void write_box_table(const BoxTable& table, Output& output, std::string_view first = {});
 
 /// The given rows, in the given order.
 YAWBOX_API BoxTable select_rows(const BoxTable& table, View<const std::int32_t> rows);

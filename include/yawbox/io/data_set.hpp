@@ -1,6 +1,7 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,17 +21,23 @@ class YAWBOX_API DataSet {
 
   /// The folders that hold the set's files.
   const std::vector<std::string>& folders() const { return folders_; }
-  /// The label files, by rising number or name.
-  const std::vector<FolderPart>& frames() const { return labels_.parts; }
+  /// The label files, in the order of `frame_precedes`.
+  const std::vector<FolderPart>& frames() const { return boxes_.parts; }
+
+  /// The classes of all scenes. One that is written as a number has that label. KITTI's types come
+  /// in their usual order, and other names in the order of the alphabet.
+  const std::vector<std::string>& label_names() const { return classes_.names(); }
 
   /// Reads one frame's scan. KITTI labels give the scene of `read_kitti_frame`.
   Scene scene(std::size_t frame) const;
 
  private:
-  ReadOptions options_;
+  std::optional<int> scan_width_;
   std::vector<std::string> folders_;
   std::vector<std::string> scans_;
-  BoxFile labels_;
+  BoxFile boxes_;
+  Categories classes_ = Categories::for_labels();
+  std::vector<std::int32_t> labels_;
 };
 
 }  // namespace yawbox::io

@@ -8,6 +8,7 @@
 #include "yawbox/io/box_table.hpp"
 #include "yawbox/io/data_set.hpp"
 #include "yawbox/io/file.hpp"
+#include "yawbox/io/frames.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
 #include "yawbox/io/kitti_calibration.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
@@ -26,4 +27,5 @@
 #include "yawbox/io/scene_scan.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/io/track_table.hpp"
 #include "yawbox/io/waymo.hpp"

@@ -6,16 +6,13 @@
 
 namespace yawbox::io {
 
-/// Files are read in double precision.
-using Box = yawbox::Box<double>;
-
 // The two conversions undo each other. They move the centre of the bottom face, turn the heading
 // with it, and stand the box upright again, so they are not quite rigid. Angles are not wrapped.
 
-YAWBOX_API Box to_lidar_box(const KittiObject& object, const KittiCalibration& calibration);
+YAWBOX_API Box<double> to_lidar_box(const KittiObject& object, const KittiCalibration& calibration);
 
 /// Sets the sizes, location, rotation and alpha. The type, score and image box are the caller's.
-YAWBOX_API KittiObject to_kitti_object(const Box& box, const KittiCalibration& calibration);
+YAWBOX_API KittiObject to_kitti_object(const Box<double>& box, const KittiCalibration& calibration);
 
 /// The bounds of the object's part in front of the camera, clipped to [0, image_width - 1] x
 /// [0, image_height - 1]. All zero for an object behind the camera.

@@ -1,28 +1,22 @@
 #pragma once
 
-// The frames of a folder of labels, and lists of them. A frame is named by its file's stem, and 8
-// and 000008 are the same frame.
+// The frames of a folder of labels, and lists of them.
 
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "yawbox/detail/attributes.hpp"
+#include "yawbox/io/frames.hpp"
 
 namespace yawbox::io {
 
-struct KittiFile {
-  std::string frame;  ///< "000008"
-  std::string path;
-};
-
-/// The .txt files, or failing those the .json files: by rising number, and then by name. Hidden
-/// files are passed over, as are unnumbered ones with text but no label. If there are none, those
-/// of a subfolder `data`, where the devkit wants results, or `labels`. Throws if two are one frame.
-YAWBOX_API std::vector<KittiFile> list_kitti_files(const std::string& folder);
+/// The .txt files, or failing those the .json files, in the order of `frame_precedes`. Hidden files
+/// are passed over, as are unnumbered ones with text but no label. If there are none, those of a
+/// subfolder `data`, where the devkit wants results, or `labels`. Throws if two are one frame.
+YAWBOX_API std::vector<FrameFile> list_kitti_files(const std::string& folder);
 
 /// A frame's file among those of `list_kitti_files`, or null.
-YAWBOX_API const KittiFile* find_kitti_file(const std::vector<KittiFile>& files,
+YAWBOX_API const FrameFile* find_kitti_file(const std::vector<FrameFile>& files,
                                             std::string_view frame);
 
 /// Reads a list of frames, one a line, such as ImageSets/val.txt. A folder before a name and an

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "yawbox/io/kitti_labels.hpp"
+#include "yawbox/io/read_options.hpp"
 #include "yawbox/scene.hpp"
 
 namespace yawbox::io {
@@ -25,16 +26,11 @@ struct KittiFrame {
   int image_height = 375;
 };
 
-/// The paths of a frame's files.
-struct KittiFramePaths {
-  std::string scan;
-  std::string calibration;
-  std::string labels;
-};
-YAWBOX_API KittiFramePaths kitti_frame_paths(const std::string& folder, const std::string& frame);
-
 /// `frame` is the files' stem: "000008". Where there is no label_2/, as in KITTI's test set, the
-/// scene has no boxes.
+/// scene has no boxes. The labels are checked as by `read_boxes`, and `options` settle the same
+/// doubts.
+YAWBOX_API KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
+                                       const ReadOptions& options);
 YAWBOX_API KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
                                        std::optional<int> scan_width = {});
 

@@ -10,9 +10,6 @@
 
 namespace yawbox::io {
 
-using yawbox::ImageBox;
-using yawbox::KittiObject;
-
 /// Every line in order, DontCare included, without any fields beyond the score. Throws for tracking
 /// labels, as an object has no frame. `name` stands for the text in messages.
 YAWBOX_API std::vector<KittiObject> parse_kitti_labels(std::string_view text,

@@ -14,21 +14,16 @@
 
 namespace yawbox::io {
 
-/// A number for each point, such as its intensity.
-struct Channel {
-  std::string name;
-  std::vector<double> values;
-};
-
 /// Points with what a file says about them. The vectors have one entry per point.
 struct PointTable {
   /// Packed rows of (x, y, z). They may be NaN, as sensors write for a missing return.
   std::vector<double> values;
-  std::vector<TextColumn> columns;
+  /// The other fields. After x, y and z, those of an array are `intensity`, `field_5` and so on.
+  TableColumns columns;
   /// Where the points were seen from, if the file says so.
   std::array<double, 3> sensor{};
-  /// The other fields of a .npy or PLY file, which would take long to turn into text.
-  std::vector<Channel> channels{};
+  /// It is from a .bin or .npy file, all of whose values a `Scan` keeps.
+  bool is_array = false;
 
   std::int64_t size() const { return static_cast<std::int64_t>(values.size() / 3); }
   View<const double> points() const { return {values.data(), size(), 3}; }
@@ -42,9 +37,6 @@ YAWBOX_API PointTable parse_point_table(std::string_view text, const std::string
 YAWBOX_API PointTable parse_npy(std::string_view bytes, const std::string& name);
 /// Reads the vertices of an ASCII or binary PLY file.
 YAWBOX_API PointTable parse_ply(std::string_view bytes, const std::string& name);
-
-/// Moves the channels among the columns, as text.
-YAWBOX_API void spell_out_channels(PointTable& table);
 
 /// Throws unless float32 holds each row's x, y and z to a millimetre.
 YAWBOX_API void check_fits_float32(View<const double> rows, const std::string& name);
@@ -61,18 +53,32 @@ struct Scan {
   View<const float> points() const { return {values.data(), size(), width}; }
 };
 
-/// A `.bin` file does not record its width. One that is given is believed; otherwise it is the
-/// usual one, and this throws if the numbers plainly follow another layout. A .npy file gives all
-/// its values too, and a PCD or PLY file its positions and any intensity.
-YAWBOX_API Scan read_scan(const std::string& path, std::optional<int> width = {});
-/// What the name says: 5 for `.pcd.bin`, and otherwise 4.
-YAWBOX_API int usual_scan_width(const std::string& path);
-YAWBOX_API void write_scan(View<const float> points, Output& output);
-YAWBOX_API PointTable positions_of(const Scan& scan);
+/// In float32: all values of an array, and otherwise the positions and any `intensity` or
+/// `reflectance`. `name` stands for the table in messages.
+YAWBOX_API Scan scan_of(const PointTable& table, const std::string& name);
 
-/// Reads the positions of a `.bin` scan, as `read_scan` does; a .npy, PCD or PLY file; or otherwise
-/// a table. Throws for an option that has no bearing on the file.
+/// Reads a `.bin`, .npy, PCD or PLY file, or otherwise a table. A `.bin` file does not record its
+/// width. One that is given is believed; otherwise it is 4, or 5 for `.pcd.bin`, and this throws if
+/// the numbers plainly follow another layout. It also throws for an option that has no bearing.
 YAWBOX_API PointTable read_points(const std::string& path, const ReadOptions& options);
 YAWBOX_API PointTable read_points(const std::string& path, std::optional<int> scan_width = {});
+
+/// `scan_of` what `read_points` gives. Binary data under an unknown name is read as a `.bin` file.
+YAWBOX_API Scan read_scan(const std::string& path, std::optional<int> width = {});
+YAWBOX_API void write_scan(View<const float> points, Output& output);
+
+/// What a column of ids, such as the `cluster` of `detect`, makes of the points.
+struct PointClusters {
+  /// For `fit_boxes`: from 0 in order of first appearance, and negative for no cluster.
+  std::vector<std::int32_t> ids;
+  /// The column's value for each cluster.
+  TableColumn values;
+  /// The points whose value is negative or empty, and is not among the `ignored`.
+  std::int64_t unclustered = 0;
+};
+
+/// A negative number, an empty value and the `ignored` are no cluster.
+YAWBOX_API PointClusters clusters_of(const TableColumn& column,
+                                     const std::vector<std::string>& ignored = {});
 
 }  // namespace yawbox::io

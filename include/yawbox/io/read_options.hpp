@@ -41,6 +41,8 @@ struct ReadOptions {
   /// Rows of different frames are wanted together, so a column that may tell frames apart is no
   /// cause to throw.
   bool all_frames = false;
+  /// The caller keeps drives apart, as `frames_in_time` does, so they may repeat a frame's name.
+  bool by_drive = false;
 };
 
 }  // namespace yawbox::io

@@ -1,39 +1,52 @@
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "yawbox/io/box_file.hpp"
 #include "yawbox/io/point_table.hpp"
+#include "yawbox/io/pose_table.hpp"
 #include "yawbox/io/read_options.hpp"
 
 namespace yawbox::io {
-namespace detail {
-struct Reading;
-}
 
 /// Reads several files under one set of options, each of which need bear on only some of them.
 class YAWBOX_API Reader {
  public:
   /// Throws for an unknown encoding, or a choice of a column that is not ours.
-  explicit Reader(const ReadOptions& options);
-  Reader(const Reader&) = delete;
-  Reader& operator=(const Reader&) = delete;
-  ~Reader();
+  explicit Reader(ReadOptions options = {});
 
-  /// As `read_boxes` and `read_points`.
+  const ReadOptions& options() const { return options_; }
+
+  /// As `read_boxes`, `read_points` and `read_poses`.
   BoxFile boxes(const std::string& path, const ProgressCallback& progress = {});
   PointTable points(const std::string& path);
+  PoseTable poses(const std::string& path);
 
-  /// Says that the caller has a use of its own for the calibration.
-  void use_calibration();
-  /// A message about an option that has had no bearing on any file so far. Such an option is a
-  /// mistake, as whoever gave it expects something else than they get.
-  std::optional<std::string> idle_option() const;
+  /// A text file in UTF-8, if the options say how. Otherwise it stays as it is.
+  std::string text(const std::string& path) { return decode(read_file(path), path); }
+  std::string decode(std::string bytes, const std::string& name);
+
+  /// Throws for an option that has had no bearing on any file so far: whoever gave it expects
+  /// something else than they get. The message starts with `name`, if there is one.
+  void refuse_idle_option(const std::string& name = {}) const;
+
+  /// What the formats' parsers note as they go.
+  struct Uses {
+    std::vector<bool> columns;
+    bool angles = false;
+    bool encoding = false;
+    bool calibration = false;
+    bool axes = false;
+    bool scan_width = false;
+    /// Of the files that `angles` made degrees: one that plainly is, and one that is not.
+    std::string plainly_degrees;
+    std::string like_radians;
+  };
+  Uses used;
 
  private:
-  std::unique_ptr<detail::Reading> reading_;
+  ReadOptions options_;
 };
 
 }  // namespace yawbox::io

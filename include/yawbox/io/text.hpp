@@ -29,7 +29,8 @@ class YAWBOX_API Digits {
   std::size_t size_;
 };
 
-using yawbox::equal_ignoring_case;
+/// The offset of the first byte that is not UTF-8, or `npos`.
+YAWBOX_API std::size_t find_invalid_utf8(std::string_view text);
 
 /// A file's text made fit for a message: in quotes, cut short and without control characters.
 YAWBOX_API std::string quote(std::string_view text);

@@ -28,8 +28,8 @@ YAWBOX_API WaymoObjects read_waymo_objects(const std::string& path,
                                            const ProgressCallback& progress = {});
 
 /// All objects as a box table, with scores if any has one, and the further columns `points`,
-/// `level` and `no_label_zone`. Headings are wrapped. Throws for an invalid box. `name` stands for
-/// the bytes in messages.
+/// `level`, `no_label_zone`, `segment` and `timestamp_us`. Headings are wrapped. Throws for an
+/// invalid box. `name` stands for the bytes in messages.
 YAWBOX_API BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name);
 
 }  // namespace yawbox::io

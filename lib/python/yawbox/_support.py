@@ -159,7 +159,10 @@ def as_list(value: object) -> list[object]:
     return list(value)
 
 
-def as_texts(value: object) -> list[str]:
+def as_texts(value: object) -> list[str] | None:
+    """None for an array of numbers."""
+    if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "fi":
+        return None
     return [str(item) for item in as_list(value)]
 
 

@@ -4,7 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
 #include "cli/gpu.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/points.hpp"
 
@@ -36,11 +36,9 @@ void run(const Arguments& arguments) {
   auto [scan, boxes] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
   io::BoxTable& table = boxes.front();
   const bool is_float = uses_float(arguments.compute, {scan.points(), table.boxes()});
-  add_column(table, "points",
-             (is_float ? count<float> : count<double>)(scan, table, arguments.compute.device));
-  io::Output output;
-  io::write_box_table(table, output);
-  output.commit();
+  table.add_column(
+      {"points", (is_float ? count<float> : count<double>)(scan, table, arguments.compute.device)});
+  print_table(table);
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/scene.hpp"
@@ -39,19 +39,12 @@ void check_output(const io::DataSet& set, const Arguments& arguments) {
 /// What became of each label's boxes.
 class Summary {
  public:
-  /// Also gives each label the spelling that it had first, so that "bus" joins "Bus".
-  void add_labels(std::vector<std::string>& names) {
-    for (std::string& name : names) {
-      const std::int32_t label = labels_.id(name);
-      name = labels_.names()[label];
-    }
-    rows_.resize(labels_.names().size());
-  }
+  explicit Summary(const std::vector<std::string>& names) : names_(names), rows_(names.size()) {}
 
   void add_objects(const ObjectDatabase& objects, int64_t min_points) {
     const Scene& contents = objects.contents();
     for (int64_t object = 0; object < objects.size(); ++object) {
-      Row& row = rows_[labels_.id(contents.label_names[contents.labels()(object)])];
+      Row& row = rows_[contents.labels()(object)];
       const int64_t points = objects.point_count(object);
       if (points >= min_points) {
         ++row.objects;
@@ -69,7 +62,7 @@ class Summary {
     for (std::size_t label = 0; label < rows_.size(); ++label) {
       const Row& row = rows_[label];
       if (row.objects + row.too_few_points == 0) continue;
-      csv.text(labels_.names()[label]).integer(row.objects).integer(row.points);
+      csv.text(names_[label]).integer(row.objects).integer(row.points);
       csv.integer(row.too_few_points).end_row();
     }
     output.commit();
@@ -82,7 +75,7 @@ class Summary {
     int64_t too_few_points = 0;
   };
 
-  io::Categories labels_ = io::Categories::for_labels();
+  const std::vector<std::string>& names_;
   std::vector<Row> rows_;
 };
 
@@ -93,9 +86,8 @@ ObjectDatabase cut_frames(const io::DataSet& set, const Arguments& arguments, Su
   const auto count = static_cast<int64_t>(set.frames().size());
   for (int64_t frame = 0; frame < count; ++frame) {
     progress.update(frame, count);
-    Scene scene = set.scene(frame);
+    const Scene scene = set.scene(frame);
     if (scene.box_count() == 0) continue;
-    summary.add_labels(scene.label_names);
     const ObjectDatabase objects = cut_boxes(scene, {}, workspace);
     summary.add_objects(objects, arguments.min_points);
     try {
@@ -123,7 +115,7 @@ void run(const Arguments& arguments) {
   const io::DataSet set(arguments.folder, arguments.split, arguments.read);
   check_output(set, arguments);
 
-  Summary summary;
+  Summary summary(set.label_names());
   const ObjectDatabase database = cut_frames(set, arguments, summary);
   if (database.size() == 0) {
     throw Error(arguments.folder + ": has no labelled object with at least " +

@@ -10,8 +10,7 @@
 #include "cli/commands/street.hpp"
 #include "cli/compute.hpp"
 #include "cli/drawing/birds_eye.hpp"
-#include "cli/input/append_box.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
@@ -64,8 +63,8 @@ class Pipeline {
         results[k] = complete_box(objects[k], completion);
     });
     for (const Completion<float>& result : results) {
-      append_box(fits.measured, result.measured);
-      if (result.fits_prior) append_box(fits.completed, result.completed);
+      fits.measured.add_box(result.measured);
+      if (result.fits_prior) fits.completed.add_box(result.completed);
     }
     summary_ += to_string(fits.completed.size()) + " have a usual size; mean IoU " +
                 mean_iou(fits.measured) + " as measured, " + mean_iou(fits.completed) +
@@ -158,10 +157,10 @@ class Pipeline {
 };
 
 std::string draw_street(const Street& street, const Fits& fits) {
-  const io::PointTable points = io::positions_of(street.scan);
+  const Rounded<double> points(street.scan.points());
   BirdsEye picture;
   picture.title = "A simulated street: boxes found in a LiDAR scan, and completed from usual sizes";
-  picture.points = points.points();
+  picture.points = points.view();
   picture.window = Window{-31, -16.5, 31, 16.5};
   picture.layers = {{"completed", fits.completed, BoxLayer::Style::solid, false, false},
                     {"measured", fits.measured, BoxLayer::Style::solid, false, false},

@@ -7,7 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/io.hpp"
@@ -29,10 +29,8 @@ struct Arguments {
   ComputeOptions compute;
 };
 
-struct Frame {
-  std::string name;  ///< empty for a scan that was named alone
-  std::string path;
-};
+/// Without a name for a scan that was given alone.
+using Frame = io::FrameFile;
 
 /// What is found in one scan, as it is printed.
 struct Findings {
@@ -43,73 +41,13 @@ struct Findings {
 
 ScanOptions options_of(const Arguments& arguments) {
   ScanOptions options = arguments.options;
-  const auto require = [](bool holds, const char* message) {
-    if (!holds) throw UsageError(message);
-  };
-  require(options.max_range > 0 && options.max_range <= ScanOptions::farthest_range,
-          "--max-range must be above 0 and at most 1000 metres");
-  require(options.ground_tolerance >= 0, "--ground-tolerance must be at least 0");
-  require(options.reach >= ScanOptions::least_reach && options.reach <= ScanOptions::most_reach,
-          "--reach must be from 0.05 to 2 metres");
-  if (const std::vector<double>& box = arguments.robot; !box.empty()) {
+  if (const std::vector<double>& box = arguments.robot; !box.empty())
     options.robot = {box[0], box[1], box[2], box[3], box[4], box[5], box.size() > 6 ? box[6] : 0};
-    require(geometry::is_valid(*options.robot), "the sides of --robot must be at least 0");
-  }
   return options;
 }
 
-/// Shorter numbers come first, so that 9 is before 10.
-bool precedes(const Frame& a, const Frame& b) {
-  const auto padded = [](const std::string& name) {
-    constexpr std::size_t longest_number = 32;
-    std::string key;
-    for (std::size_t at = 0; at < name.size();) {
-      const std::size_t digits =
-          std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
-      const bool is_fraction = at > 0 && name[at - 1] == '.';
-      if (digits > 0 && !is_fraction)
-        key.append(longest_number - std::min(digits, longest_number), '0');
-      key.append(name, at, std::max<std::size_t>(digits, 1));
-      at += std::max<std::size_t>(digits, 1);
-    }
-    return key;
-  };
-  return std::pair(padded(a.name), a.path) < std::pair(padded(b.name), b.path);
-}
-
-/// Tables count only in a folder with no other scans, beside which they are mostly labels or poses.
-std::vector<Frame> list_frames(const std::string& folder) {
-  std::vector<Frame> scans;
-  std::vector<Frame> tables;
-  std::error_code error;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
-    const std::string file = entry.path().filename().string();
-    if (file.front() == '.' || entry.is_directory(error)) continue;
-    const auto is_among = [&](std::initializer_list<const char*> extensions) {
-      return std::any_of(extensions.begin(), extensions.end(),
-                         [&](const char* extension) { return io::has_extension(file, extension); });
-    };
-    const fs::path stem = entry.path().stem();
-    const Frame frame{(is_among({".pcd.bin"}) ? stem.stem() : stem).string(),
-                      entry.path().string()};
-    if (is_among({".bin", ".npy", ".pcd", ".ply"})) scans.push_back(frame);
-    if (is_among({".csv", ".tsv", ".txt", ".xyz"})) tables.push_back(frame);
-  }
-  if (error) throw Error(folder + ": " + error.message());
-  std::vector<Frame>& frames = scans.empty() ? tables : scans;
-  if (frames.empty())
-    throw Error(folder + ": holds no .bin, .npy, .pcd or .ply file, and no table");
-  std::sort(frames.begin(), frames.end(), precedes);
-  const auto twin =
-      std::adjacent_find(frames.begin(), frames.end(),
-                         [](const Frame& a, const Frame& b) { return a.name == b.name; });
-  if (twin != frames.end())
-    throw Error(twin[0].path + " and " + twin[1].path + " would be the same frame");
-  return frames;
-}
-
 void refuse_several_frames(const std::string& path, const io::PointTable& scan) {
-  const io::TextColumn* frames = io::find_column(scan.columns, "frame");
+  const io::TableColumn* frames = io::find_column(scan.columns, "frame");
   if (frames == nullptr) return;
   auto names = io::Categories::for_frames();
   names.ids(*frames);
@@ -119,7 +57,7 @@ void refuse_several_frames(const std::string& path, const io::PointTable& scan) 
 
 Findings find_in(const std::string& path, const Arguments& arguments, ScanOptions options,
                  Workspace& workspace) {
-  const io::PointTable scan = read_point_file(path, arguments.read);
+  const io::PointTable scan = io::read_points(path, arguments.read);
   refuse_several_frames(path, scan);
   const double* sensor = arguments.sensor.empty() ? scan.sensor.data() : arguments.sensor.data();
   options.sensor = {sensor[0], sensor[1], sensor[2]};
@@ -135,12 +73,9 @@ Findings find_in(const std::string& path, const Arguments& arguments, ScanOption
     } else {
       detect_objects(scan.points(), options, findings.doubles, findings.point_ids, workspace);
     }
-  } catch (const Error&) {
-    // The options have been checked, which leaves one cause.
-    throw UsageError(
-        path +
-        ": the points lie over 100 m from the sensor; for a scan in a map's frame give "
-        "--sensor X,Y,Z, and note that lengths must be in metres");
+  } catch (const Error& error) {
+    if (error.option() != "sensor") throw;
+    throw Error(path + ": " + error.message(Error::mention));
   }
   return findings;
 }
@@ -150,7 +85,7 @@ void write_objects(const std::vector<Observation<T>>& objects, const Frame& fram
                    io::CsvWriter& csv) {
   std::int64_t cluster = 0;
   for (const Observation<T>& object : objects) {
-    if (!frame.name.empty()) csv.text(frame.name);
+    if (!frame.frame.empty()) csv.text(frame.frame);
     for (int col = 0; col < 7; ++col) csv.number(row_of(object.box)(0, col));
     csv.integer(cluster++).integer(object.points);
     csv.text(visibility_name(object.visibility)).text(faces_name(object.seen));
@@ -160,7 +95,7 @@ void write_objects(const std::vector<Observation<T>>& objects, const Frame& fram
 
 void write_ids(const std::vector<std::int32_t>& ids, const Frame& frame, io::CsvWriter& csv) {
   for (const std::int32_t id : ids) {
-    if (!frame.name.empty()) csv.text(frame.name);
+    if (!frame.frame.empty()) csv.text(frame.frame);
     csv.integer(id).end_row();
   }
 }
@@ -198,7 +133,7 @@ void run(const Arguments& arguments) {
   std::error_code error;
   const bool is_folder = fs::is_directory(arguments.scan, error);
   const std::vector<Frame> frames =
-      is_folder ? list_frames(arguments.scan) : std::vector<Frame>{{"", arguments.scan}};
+      is_folder ? io::list_scan_files(arguments.scan) : std::vector<Frame>{{"", arguments.scan}};
 
   std::optional<io::Output> ids_output;
   std::optional<io::CsvWriter> ids;

@@ -1,20 +1,21 @@
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 #include <string>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
-#include "cli/input/append_box.hpp"
-#include "cli/input/clusters.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/fitting.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/observation.hpp"
+#include "yawbox/points.hpp"
 
 namespace yawbox::tools {
 namespace {
+
+using detail::concat;
 
 struct Arguments {
   std::string points;
@@ -25,20 +26,27 @@ struct Arguments {
   std::int64_t min_points = 1;
 
   FitMethod method = FitMethod::l_shape;
-  double heading = NAN;
-  double window = NAN;
+  std::optional<double> heading;
+  std::optional<double> window;
   std::vector<double> sensor;
   std::vector<std::string> priors;
-  double ground = NAN;
+  std::optional<double> ground;
   SceneOptions scene;
   ComputeOptions compute;
 
-  bool is_steered() const { return method == FitMethod::given_heading || !std::isnan(window); }
+  bool is_steered() const { return method == FitMethod::given_heading || window; }
 };
 
-std::optional<double> given(double value) {
-  return std::isnan(value) ? std::nullopt : std::optional(value);
-}
+/// Points with the ids that `fit_boxes` takes.
+struct Clusters {
+  std::int64_t count() const { return rows.size(); }
+  View<const double> points() const { return table.points(); }
+
+  io::PointTable table;
+  std::vector<std::int32_t> ids;
+  /// What is known of each cluster: its value, or the box that it was cut from.
+  io::BoxTable rows;
+};
 
 void require(bool holds, const char* message) {
   if (!holds) throw UsageError(message);
@@ -46,20 +54,16 @@ void require(bool holds, const char* message) {
 
 /// "[NAME=]L,W[,H]". Without a name it goes by its number.
 SizePrior parse_prior(const std::string& text, std::size_t number) {
-  const std::size_t sign = text.rfind('=');
-  std::istringstream items(sign == std::string::npos ? text : text.substr(sign + 1));
-  std::vector<double> sides;
-  for (std::string item; std::getline(items >> std::ws, item, ',');)
-    sides.push_back(io::parse_number(item.erase(item.find_last_not_of(' ') + 1)).value_or(NAN));
-  require((sides.size() == 2 || sides.size() == 3) &&
-              std::all_of(sides.begin(), sides.end(), [](double x) { return std::isfinite(x); }),
+  const auto [name, value] = parse_assignment(text);
+  const std::vector<double> sides = parse_numbers(value);
+  require(sides.size() == 2 || sides.size() == 3,
           "--prior takes 2 or 3 numbers, which may have a name, as in car=4.5,1.8,1.5");
   require(std::all_of(sides.begin(), sides.end(),
                       [](double x) { return x >= least_side && x <= most_side; }),
           "the sides of --prior must be from 1e-9 to 1e9 metres");
   require(sides[0] >= sides[1], "--prior gives the length first, then the width");
   SizePrior prior{sides[0], sides[1], sides.size() > 2 ? sides[2] : 0};
-  prior.name = sign == std::string::npos ? std::to_string(number) : text.substr(0, sign);
+  prior.name = name.empty() ? std::to_string(number) : name;
   return prior;
 }
 
@@ -69,11 +73,11 @@ void check_usage(const Arguments& arguments) {
   require(arguments.ignored.empty() || !arguments.column.empty(), "--ignore needs --cluster");
   require(arguments.skip_bottom == 0 || has_boxes, "--skip-bottom needs --inside");
   require(arguments.skip_bottom >= 0, "--skip-bottom must be at least 0");
-  require(!arguments.is_steered() || given(arguments.heading) || has_boxes,
+  require(!arguments.is_steered() || arguments.heading || has_boxes,
           "--method heading and --window need --heading or --inside");
-  require(!given(arguments.heading) || arguments.is_steered() || !arguments.priors.empty(),
+  require(!arguments.heading || arguments.is_steered() || !arguments.priors.empty(),
           "--heading needs --method heading, --window or --prior");
-  if (given(arguments.window)) {
+  if (arguments.window) {
     require(arguments.window >= 0 && arguments.window <= pi / 2,
             "--window must be from 0 to pi/2 radians");
     require(arguments.method <= FitMethod::area,
@@ -82,54 +86,96 @@ void check_usage(const Arguments& arguments) {
   for (const std::string& prior : arguments.priors) parse_prior(prior, 0);
 }
 
-/// One box's results, with all numbers as they are printed.
-class Row {
- public:
-  Row(io::BoxTable& table, std::vector<io::TextColumn>& columns)
-      : table_(table), columns_(columns) {}
+Clusters one_cluster(io::PointTable scan) {
+  Clusters clusters{std::move(scan), {}, {}};
+  clusters.ids.resize(clusters.table.size());
+  clusters.rows.values.resize(7);
+  return clusters;
+}
 
-  template <class T>
-  void box(const Box<T>& box) {
-    append_box(table_, box);
+Clusters clusters_by_column(io::PointTable scan, const Arguments& arguments) {
+  const io::TableColumn* const column = io::find_column(scan.columns, arguments.column);
+  if (column == nullptr) {
+    std::vector<std::string> others;
+    for (const io::TableColumn& other : scan.columns) others.push_back(io::quote(other.name()));
+    throw Error::bad_file(arguments.points,
+                          concat("there is no column ", io::quote(arguments.column),
+                                 " to cluster by; beside x, y and z it has ",
+                                 others.empty() ? "none" : detail::join(others)));
   }
-  void text(const std::string& name, std::string_view value) {
-    if (next_ == columns_.size()) columns_.emplace_back(name);
-    columns_[next_++].push_back(value);
+  auto [ids, values, unclustered] = io::clusters_of(*column, arguments.ignored);
+  if (unclustered > 0)
+    note(concat("left out ", unclustered, " of ", scan.size(), " points, whose ",
+                io::quote(column->name()), " is negative or empty"));
+  // A column of a box table cannot have the name of one of its numbers.
+  for (const char* taken : {"dx", "dy", "dz", "yaw", "score"}) {
+    if (equal_ignoring_case(values.name(), taken)) values.rename("input_" + values.name());
   }
-  template <class T>
-  void number(const std::string& name, T value) {
-    text(name, io::Digits(value).view());
-  }
+  return {std::move(scan), std::move(ids), {std::vector<double>(7 * values.size()), {}, {values}}};
+}
 
- private:
-  io::BoxTable& table_;
-  std::vector<io::TextColumn>& columns_;
-  std::size_t next_ = 0;
-};
-
+/// A point in several boxes is in each one's cluster. `T` is the precision of that test.
 template <class T>
-void describe(const Observation<T>& seen, bool has_ground,
-              const std::optional<CompletionOptions>& completion, Row row) {
-  row.text("visibility", visibility_name(seen.visibility));
-  row.number("range", seen.range);
-  row.text("points", std::to_string(seen.points));
-  if (has_ground) {
-    row.number("top", seen.top);
-    row.number("clearance", seen.clearance);
+Clusters clusters_inside(const io::PointTable& scan, const io::BoxTable& boxes,
+                         double skip_bottom) {
+  std::vector<double> raised = boxes.values;
+  for (std::size_t first = 0; first < raised.size(); first += 7) {
+    raised[first + 2] += skip_bottom / 2;
+    raised[first + 5] -= skip_bottom;  // a box with nothing left is invalid, and holds no point
   }
-  if (!completion) return row.box(seen.box);
+  const Rounded<T> solids(View<const double>(raised.data(), boxes.size(), 7));
+  const Rounded<T> points(scan.points());
+  Workspace workspace;
+  std::vector<PointInBox> pairs;
+  sparse_points_in_boxes(points.view(), solids.view(), pairs, workspace);
 
-  const Completion<T> result = complete_box(seen, *completion);
-  row.box(result.completed);
-  row.text("length_source", source_name(result.length));
-  row.text("width_source", source_name(result.width));
-  row.text("height_source", source_name(result.height));
-  row.text("fits_prior", result.fits_prior ? "1" : "0");
+  Clusters clusters{{}, {}, boxes};
+  for (const auto [point, box] : pairs) {
+    for (const int axis : {0, 1, 2}) clusters.table.values.push_back(scan.points()(point, axis));
+    clusters.ids.push_back(box);
+  }
+  return clusters;
+}
+
+/// Adds the boxes of the observations to the table, and what is known of each.
+template <class T>
+void describe(const std::vector<Observation<T>>& seen, const std::vector<Completion<T>>& results,
+              const Arguments& arguments, const std::vector<SizePrior>& priors,
+              io::BoxTable& table) {
+  const auto add = [&](const std::string& name, const auto& value_of) {
+    io::TableColumn column(name);
+    for (std::size_t k = 0; k < seen.size(); ++k) {
+      if constexpr (std::is_floating_point_v<decltype(value_of(k))>) {
+        column.push_back(io::Digits(value_of(k)).view());
+      } else {
+        column.push_back(concat(value_of(k)));
+      }
+    }
+    table.add_column(std::move(column));
+  };
+  for (std::size_t k = 0; k < seen.size(); ++k)
+    table.add_box(priors.empty() ? seen[k].box : results[k].completed);
+  add("visibility", [&](std::size_t k) { return visibility_name(seen[k].visibility); });
+  add("range", [&](std::size_t k) { return seen[k].range; });
+  add("points", [&](std::size_t k) { return seen[k].points; });
+  if (arguments.ground) {
+    add("top", [&](std::size_t k) { return seen[k].top; });
+    add("clearance", [&](std::size_t k) { return seen[k].clearance; });
+  }
+  if (priors.empty()) return;
+
+  add("length_source", [&](std::size_t k) { return source_name(results[k].length); });
+  add("width_source", [&](std::size_t k) { return source_name(results[k].width); });
+  add("height_source", [&](std::size_t k) { return source_name(results[k].height); });
+  add("fits_prior", [&](std::size_t k) { return results[k].fits_prior ? "1" : "0"; });
   int col = 0;
-  for (const std::string name : {"x", "y", "z", "dx", "dy", "dz", "yaw"})
-    row.number("measured_" + name, row_of(seen.box)(0, col++));
-  row.text("prior", result.fits_prior ? completion->priors[result.prior].name : "");
-  row.text("mismatch", mismatch_name(result.mismatch));
+  for (const std::string name : {"x", "y", "z", "dx", "dy", "dz", "yaw"}) {
+    add("measured_" + name, [&](std::size_t k) { return row_of(seen[k].box)(0, col); });
+    ++col;
+  }
+  add("prior",
+      [&](std::size_t k) { return results[k].fits_prior ? priors[results[k].prior].name : ""; });
+  add("mismatch", [&](std::size_t k) { return mismatch_name(results[k].mismatch); });
 }
 
 template <class T>
@@ -138,8 +184,8 @@ std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& 
   if (clusters.count() == 0) return {};
   BatchFitOptions fitting;
   fitting.method = arguments.method;
-  fitting.window = given(arguments.window);
-  if (arguments.is_steered()) fitting.heading = given(arguments.heading);
+  fitting.window = arguments.window;
+  if (arguments.is_steered()) fitting.heading = arguments.heading;
   if (arguments.is_steered() && !fitting.heading)
     fitting.headings = clusters.rows.boxes().middle_cols(6, 1);
 
@@ -151,17 +197,6 @@ std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& 
   fit_boxes(points.view(), clusters.ids, fitting, boxes, workspace);
   observe_boxes(points.view(), clusters.ids, boxes, observing, observations, workspace);
   return observations;
-}
-
-std::optional<CompletionOptions> completion_of(const Arguments& arguments,
-                                               const ObserveOptions& observing) {
-  if (arguments.priors.empty()) return std::nullopt;
-  CompletionOptions options;
-  options.heading = given(arguments.heading);
-  options.ground = observing.ground;
-  for (const std::string& prior : arguments.priors)
-    options.priors.push_back(parse_prior(prior, options.priors.size() + 1));
-  return options;
 }
 
 template <class T>
@@ -185,30 +220,30 @@ io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
   }
   if (const auto left_out = clusters.count() - static_cast<std::int64_t>(kept.size());
       left_out > 0) {
-    note("left out " + std::to_string(left_out) + " of " + std::to_string(clusters.count()) +
-         " clusters, which have " +
-         (arguments.min_points == 1
-              ? "no points"
-              : "fewer than " + std::to_string(arguments.min_points) + " points"));
+    note(concat("left out ", left_out, " of ", clusters.count(), " clusters, which have ",
+                arguments.min_points == 1
+                    ? "no points"
+                    : concat("fewer than ", arguments.min_points, " points")));
+  }
+
+  CompletionOptions completion;
+  completion.heading = arguments.heading;
+  completion.ground = observing.ground;
+  for (const std::string& prior : arguments.priors)
+    completion.priors.push_back(parse_prior(prior, completion.priors.size() + 1));
+  std::vector<Observation<T>> seen;
+  std::vector<Completion<T>> results;
+  for (const std::int32_t id : kept) {
+    seen.push_back(observations[id]);
+    if (arguments.is_steered() && !arguments.heading)
+      completion.heading = clusters.rows.boxes()(id, 6);
+    if (!completion.priors.empty()) results.push_back(complete_box(seen.back(), completion));
   }
 
   io::BoxTable table = io::select_rows(clusters.rows, kept);
   table.values.clear();
-  std::optional<CompletionOptions> completion = completion_of(arguments, observing);
-  const bool has_ground = observing.ground.has_value();
-  std::vector<io::TextColumn> columns;
-  for (const std::int32_t id : kept) {
-    if (completion && arguments.is_steered() && !given(arguments.heading))
-      completion->heading = clusters.rows.boxes()(id, 6);
-    describe(observations[id], has_ground, completion, {table, columns});
-  }
-  if (kept.empty()) {  // the header is the same with no rows
-    io::BoxTable unused;
-    describe(Observation<T>{}, has_ground, completion, {unused, columns});
-    for (io::TextColumn& column : columns) column = io::TextColumn(column.name());
-  }
-  if (!arguments.inside.empty()) add_column(table, "index", kept);
-  for (io::TextColumn& column : columns) add_column(table, std::move(column));
+  if (!arguments.inside.empty()) table.add_column({"index", kept});
+  describe(seen, results, arguments, completion.priors, table);
   return table;
 }
 
@@ -218,22 +253,19 @@ io::BoxTable fit_scene(const Arguments& arguments, io::PointTable scan,
   ObserveOptions observing;
   observing.sensor = {scan.sensor[0], scan.sensor[1]};
   if (!arguments.sensor.empty()) observing.sensor = {arguments.sensor[0], arguments.sensor[1]};
-  if (given(arguments.ground)) observing.ground = Plane::level(arguments.ground);
+  if (arguments.ground) observing.ground = Plane::level(*arguments.ground);
 
   if (!arguments.inside.empty())
     return fit<T>(arguments, clusters_inside<T>(scan, given_boxes, arguments.skip_bottom),
                   observing);
   if (arguments.column.empty()) return fit<T>(arguments, one_cluster(std::move(scan)), observing);
-  return fit<T>(
-      arguments,
-      clusters_by_column(std::move(scan), arguments.column, arguments.ignored, arguments.points),
-      observing);
+  return fit<T>(arguments, clusters_by_column(std::move(scan), arguments), observing);
 }
 
 void run(const Arguments& arguments) {
   check_usage(arguments);
   SceneOptions scene = arguments.scene;
-  if (io::equal_ignoring_case(arguments.column, "frame")) {
+  if (equal_ignoring_case(arguments.column, "frame")) {
     scene.all_frames |= scene.frame.empty();
   } else if (!arguments.column.empty()) {
     scene.columns.push_back({"other", {arguments.column}});  // even if it is named like a frame
@@ -243,12 +275,8 @@ void run(const Arguments& arguments) {
   auto [scan, tables] = read_scene(arguments.points, box_paths, scene);
   const io::BoxTable boxes = tables.empty() ? io::BoxTable() : std::move(tables.front());
 
-  const io::BoxTable table = uses_float(arguments.compute, {scan.points(), boxes.boxes()})
-                                 ? fit_scene<float>(arguments, std::move(scan), boxes)
-                                 : fit_scene<double>(arguments, std::move(scan), boxes);
-  io::Output output;
-  io::write_box_table(table, output);
-  output.commit();
+  const bool is_float = uses_float(arguments.compute, {scan.points(), boxes.boxes()});
+  print_table((is_float ? fit_scene<float> : fit_scene<double>)(arguments, std::move(scan), boxes));
 }
 
 }  // namespace
@@ -265,7 +293,7 @@ void add_fit(Command& program) {
   command.text("POINTS", "", arguments.points, points_help).required();
   command.text("--cluster", "FIELD", arguments.column, "A box for each value of this column");
   command.texts("--ignore", "VALUE", arguments.ignored,
-                "A value of it that, like -1, is no cluster");
+                "A value of it that, like a negative one, is no cluster");
   command.text("--inside", "BOXES", arguments.inside, "A box for the points in each of these");
   command.number("--skip-bottom", "M", arguments.skip_bottom,
                  "Leave out this much of each, with the road");

@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "cli/gpu.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/io/table.hpp"
 #include "yawbox/workspace.hpp"
 
@@ -9,16 +10,14 @@ namespace yawbox::tools {
 namespace {
 
 void run() {
-  std::string tiers;
-  for (const Tier tier : available_tiers()) {
-    tiers.append(tiers.empty() ? "" : " ").append(tier_name(tier));
-  }
+  std::vector<const char*> tiers;
+  for (const Tier tier : available_tiers()) tiers.push_back(tier_name(tier));
   io::Output output;
   io::CsvWriter csv(output);
   csv.text("property").text("value").end_row();
   csv.text("version").text(version()).end_row();
   csv.text("simd").text(tier_name(Workspace().tier())).end_row();
-  csv.text("simd_available").text(tiers).end_row();
+  csv.text("simd_available").text(detail::join(tiers, " ")).end_row();
   csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
   csv.text("gpu")
       .text(gpu::name().value_or("none (" + std::string(gpu::why_absent) + ")"))

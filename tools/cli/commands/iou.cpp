@@ -6,7 +6,7 @@
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
 #include "cli/gpu.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/scene_pairs.hpp"
 
@@ -32,7 +32,7 @@ struct Side {
 void number_frames(Side& a, Side& b) {
   auto frames = io::Categories::for_frames();
   for (Side* side : {&a, &b}) {
-    const io::TextColumn* column = side->table.frames();
+    const io::TableColumn* column = side->table.frames();
     side->frames =
         column != nullptr ? frames.ids(*column) : std::vector<std::int32_t>(side->table.size());
   }

@@ -9,7 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
 #include "cli/gpu.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::tools {
@@ -99,7 +99,7 @@ void check_output(const io::BoxFile& file, const Arguments& arguments) {
 
 void run(const Arguments& arguments) {
   check_threshold(arguments);
-  io::BoxFile file = read_box_file(arguments.boxes, arguments.read);
+  io::BoxFile file = std::move(read_box_files({arguments.boxes}, arguments.read).front());
   check_output(file, arguments);
   io::BoxTable& table = file.table;
   // An empty result file cannot show that it is one.
@@ -118,10 +118,8 @@ void run(const Arguments& arguments) {
   const std::vector<std::int32_t> keep = suppress(table, arguments);
   if (arguments.writes_kitti) return io::write_label_lines(file, keep, arguments.output);
   io::BoxTable kept = io::select_rows(table, keep);
-  add_column(kept, "index", keep);
-  io::Output output(arguments.output);
-  io::write_box_table(kept, output, "index");
-  output.commit();
+  kept.add_column({"index", keep});
+  print_table(kept, "index", arguments.output);
 }
 
 }  // namespace

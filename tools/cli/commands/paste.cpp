@@ -8,9 +8,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/compute.hpp"
-#include "cli/input/inputs.hpp"
-#include "cli/input/object_table.hpp"
+#include "cli/inputs.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/io/io.hpp"
 #include "yawbox/transforms.hpp"
 
@@ -37,20 +36,54 @@ struct Target {
   int64_t count;
 };
 
+/// Between the labels of a database and the texts of a table.
+class ObjectLabels {
+ public:
+  explicit ObjectLabels(const Scene& objects) : objects_(objects) {
+    for (int64_t row = 0; row < objects.box_count(); ++row) {
+      const int32_t label = objects.labels()(row);
+      if (row > 0 && label == objects.labels()(row - 1)) continue;
+      if (static_cast<std::size_t>(texts_.id(name(label))) == labels_.size())
+        labels_.push_back(label);
+    }
+  }
+
+  std::string name(int32_t label) const {
+    const std::vector<std::string>& names = objects_.label_names;
+    return static_cast<std::size_t>(label) < names.size() ? names[label] : to_string(label);
+  }
+  /// Nothing if no object has such a label.
+  std::optional<int32_t> find(std::string_view text) {
+    const std::size_t id = texts_.id(text);
+    return id < labels_.size() ? std::optional(labels_[id]) : std::nullopt;
+  }
+  /// Whether no label is a number, so that what a table's number means is anyone's guess.
+  bool are_words() const {
+    return std::none_of(labels_.begin(), labels_.end(),
+                        [&](int32_t label) { return io::parse_number(name(label)); });
+  }
+  /// For messages.
+  std::string list() const {
+    std::vector<std::string> names(labels_.size());
+    std::transform(labels_.begin(), labels_.end(), names.begin(),
+                   [&](int32_t label) { return io::quote(name(label)); });
+    return detail::join(names);
+  }
+
+ private:
+  const Scene& objects_;
+  io::Categories texts_ = io::Categories::for_labels();
+  std::vector<int32_t> labels_;
+};
+
 std::vector<Target> parse_targets(const std::vector<std::string>& texts) {
-  const auto trimmed = [](std::string text) {
-    text.erase(text.find_last_not_of(' ') + 1);
-    return text.erase(0, text.find_first_not_of(' '));
-  };
   std::vector<Target> targets;
   for (const std::string& text : texts) {
+    // A label may hold a comma, so an item ends at the first one after its sign.
     for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
       end = std::min(text.find(',', text.find('=', begin)), text.size());
-      const std::string item = text.substr(begin, end - begin);
-      const std::size_t sign = std::min(item.find('='), item.size());
-      const std::string label = trimmed(item.substr(0, sign));
-      const double count =
-          io::parse_number(trimmed(item.substr(std::min(sign + 1, item.size())))).value_or(-1);
+      const auto [label, value] = parse_assignment(text.substr(begin, end - begin));
+      const double count = io::parse_number(value).value_or(-1);
       if (label.empty() || !(count >= 0 && count <= max_count) || count != std::floor(count)) {
         throw UsageError("--target takes a label and a count, such as Car=15, but is " +
                          io::quote(text));
@@ -79,42 +112,16 @@ std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabel
   return resolved;
 }
 
-/// Throws where a `.bin` file could not hold the positions to a millimetre.
-Column in_float32(View<const double> values, const std::string& path) {
-  io::check_fits_float32(values, path);
-  return Rounded<float>(values).view();
-}
-
-Scene table_scene(io::PointTable table, const Arguments& arguments) {
-  io::spell_out_channels(table);
-  Scene scene(in_float32(table.points(), arguments.scan));
-  const io::TextColumn* intensity = io::find_column(table.columns, io::intensity_column);
+Scene scene_of(const io::PointTable& table, const std::string& path) {
+  const io::Scan scan = io::scan_of(table, path);
+  const io::TableColumn* intensity = io::find_column(table.columns, io::intensity_column);
   if (intensity == nullptr) intensity = io::find_column(table.columns, "reflectance");
-  for (const io::TextColumn& column : table.columns) {
-    if (&column == intensity || io::equal_ignoring_case(column.name(), "frame")) continue;
-    note(arguments.scan + ": a .bin scan has no place for the column " + io::quote(column.name()));
+  for (const io::TableColumn& column : table.columns) {
+    if (table.is_array || &column == intensity || equal_ignoring_case(column.name(), "frame"))
+      continue;
+    note(path + ": a .bin scan has no place for the column " + io::quote(column.name()));
   }
-  if (intensity == nullptr) return scene;
-
-  std::vector<float> values(table.size());
-  for (int64_t row = 0; row < table.size(); ++row) {
-    const std::optional<double> value = io::parse_number((*intensity)[row]);
-    if (!value) {
-      throw Error(arguments.scan + ": row " + to_string(row) + ": " + intensity->name() + " is " +
-                  io::quote((*intensity)[row]) + ", not a number");
-    }
-    values[row] = static_cast<float>(*value);
-  }
-  scene.set_point_column(io::intensity_column, values);
-  return scene;
-}
-
-/// An array keeps all its values, as a `.bin` scan does.
-Scene scan_scene(io::PointTable table, const Arguments& arguments) {
-  const bool is_array =
-      io::has_extension(arguments.scan, ".bin") || io::has_extension(arguments.scan, ".npy");
-  if (!is_array || !table.columns.empty()) return table_scene(std::move(table), arguments);
-  return io::scene_of(io::read_scan(arguments.scan, arguments.scene.scan_width));
+  return io::scene_of(scan);
 }
 
 /// A table's boxes are all obstacles, but count towards a target only by their label.
@@ -137,18 +144,47 @@ void set_boxes(const io::BoxTable& table, const Arguments& arguments, const Scen
                      "); use names, or give --ignore-existing");
   }
   // A table has no place for the further numbers of wide boxes.
-  const Column narrow = in_float32(table.boxes(), arguments.boxes);
+  io::check_fits_float32(table.boxes(), arguments.boxes);
   Column boxes(ValueType::float32, table.size(), objects.boxes().cols());
   for (int64_t row = 0; row < table.size(); ++row) {
-    set_box(boxes.view<float>(), row, box_at(narrow.view<float>(), row));
+    set_box(boxes.view<float>(), row, box_cast<float>(box_at(table.boxes(), row)));
   }
   scene.set_boxes(std::move(boxes), ids);
 }
 
-/// The frame that the pasted boxes join.
-std::string frame_of(const io::BoxTable& table, const SceneOptions& options) {
-  if (table.frames() != nullptr && table.size() > 0) return std::string((*table.frames())[0]);
-  return options.frame.empty() ? "0" : options.frame;
+/// Adds a row for each object of the last paste, in the scene's frame, and the column `pasted`.
+void add_pasted(const PasteBoxes& paste, const ObjectLabels& labels, const SceneOptions& options,
+                io::BoxTable& table) {
+  std::string frame = options.frame.empty() ? "0" : options.frame;
+  if (table.frames() != nullptr && table.size() > 0) frame = table.frames()->text(0);
+  if (table.labels() == nullptr) {
+    io::TableColumn& column = table.columns.emplace_back("label");
+    while (column.size() < table.size()) column.push_back("");
+  }
+  const Scene& objects = paste.objects().contents();
+  io::TableColumns known;
+  for (const auto& [name, values] : objects.box_columns()) {
+    if (values.width() == 1) known.emplace_back(name, values.select(paste.pasted()));
+  }
+
+  std::vector<int32_t> is_pasted(table.size());
+  int64_t row = 0;
+  for (const int32_t object : paste.pasted()) {
+    const auto cell = [&](const std::string& name) {
+      const io::TableColumn* const column = io::find_column(known, name);
+      return column != nullptr ? column->text(row) : "";
+    };
+    table.add_box(box_at(objects.boxes(), object));
+    if (table.scores) table.scores->push_back(io::parse_number(cell("score")).value_or(1));
+    for (io::TableColumn& column : table.columns) {
+      column.push_back(&column == table.labels()   ? labels.name(objects.labels()(object))
+                       : &column == table.frames() ? frame
+                                                   : cell(column.name()));
+    }
+    is_pasted.push_back(1);
+    ++row;
+  }
+  table.add_column({"pasted", is_pasted});
 }
 
 void print_summary(const std::vector<PasteTarget>& targets, const ObjectLabels& labels,
@@ -200,7 +236,7 @@ void run(const Arguments& arguments) {
   }
   const std::vector<Target> given = parse_targets(arguments.targets);
   auto [points, tables] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
-  Scene scene = scan_scene(std::move(points), arguments);
+  Scene scene = scene_of(points, arguments.scan);
   io::BoxTable& table = tables.front();
   const auto database = std::make_shared<const ObjectDatabase>(io::read_objects(arguments.objects));
   if (database->size() == 0) throw Error(arguments.objects + ": holds no objects");
@@ -218,7 +254,7 @@ void run(const Arguments& arguments) {
     throw Error(arguments.objects + ": does not fit " + arguments.scan + ": " + error.what());
   }
   const int64_t existing = table.size();
-  append_objects(paste, labels, frame_of(table, arguments.scene), table);
+  add_pasted(paste, labels, arguments.scene, table);
 
   if (scene.point_columns().count(io::intensity_column) == 0) {
     note(arguments.scan + " has no intensity, so all points get 0, the pasted ones too");

@@ -7,7 +7,7 @@
 
 #include "cli/command.hpp"
 #include "cli/drawing/birds_eye.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::tools {

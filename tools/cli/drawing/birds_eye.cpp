@@ -4,9 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "cli/drawing/point_layer.hpp"
-#include "cli/drawing/svg.hpp"
-#include "cli/drawing/trails.hpp"
 #include "yawbox/error.hpp"
 
 namespace yawbox::tools {

@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/drawing/box_layer.hpp"
-#include "cli/drawing/map_frame.hpp"
+#include "cli/drawing/layers.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::tools {

@@ -1,9 +1,11 @@
-#include "cli/drawing/box_layer.hpp"
-
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
+#include "cli/drawing/layers.hpp"
 #include "yawbox/corners.hpp"
+#include "yawbox/io/pose_table.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -54,7 +56,7 @@ std::string caption_of(const BoxLayer& layer, std::int64_t row) {
       table.labels() != nullptr ? Svg::shorten((*table.labels())[row], longest_label) : "";
   const char* const gap = caption.empty() ? "" : " ";
   if (layer.has_track_captions) {
-    const std::string_view track = (*io::find_column(table.columns, "track"))[row];
+    const std::string track = io::find_column(table.columns, "track")->text(row);
     if (!track.empty()) caption += gap + ('#' + Svg::shorten(track, longest_label));
   } else if (table.scores) {
     caption += gap + fixed((*table.scores)[row], 2);
@@ -173,6 +175,74 @@ void BoxPainter::draw_captions() {
         caption.text);
   }
   svg_.close();
+}
+
+std::vector<Trail> take_trails(BoxLayer& layer) {
+  const io::BoxTable& table = layer.table;
+  const io::TableColumn* const tracks = io::find_column(table.columns, "track");
+  if (tracks == nullptr || table.frames() == nullptr) return {};
+  const std::vector<io::TimedFrame> frames = io::frames_in_order(table);
+  if (frames.size() < 2) return {};
+
+  // Some trackers number each class from 0.
+  const std::vector<std::int32_t> ids = io::Categories::for_frames().ids(*tracks);
+  const std::vector<std::int32_t> labels = table.labels() != nullptr
+                                               ? io::Categories::for_labels().ids(*table.labels())
+                                               : std::vector<std::int32_t>(table.size());
+  std::map<std::pair<std::int32_t, std::int32_t>, std::size_t> places;
+  std::vector<Trail> trails;
+  std::vector<std::int32_t> last_rows;
+  for (const io::TimedFrame& frame : frames) {
+    if (&frame != frames.data() && frame.drive != (&frame - 1)->drive) places.clear();
+    for (const std::int32_t row : frame.rows) {
+      const std::string track = tracks->text(row);
+      std::size_t place = trails.size();
+      if (!track.empty() && track.front() != '-') {
+        place = places.try_emplace({labels[row], ids[row]}, place).first->second;
+      }
+      trails.resize(std::max(trails.size(), place + 1));
+      last_rows.resize(trails.size());
+      trails[place].push_back({table.boxes()(row, 0), table.boxes()(row, 1)});
+      last_rows[place] = row;
+    }
+  }
+  layer.table = io::select_rows(table, last_rows);
+  layer.has_track_captions = true;
+  return trails;
+}
+
+void draw_trails(Svg& svg, const MapFrame& map, const std::vector<Trail>& trails,
+                 std::string_view colour, std::int64_t limit) {
+  constexpr double least_step = 1;          // pixels; a shorter one does not show
+  constexpr std::size_t most_bends = 2000;  // XML parsers refuse very long attributes
+  if (trails.empty()) return;
+  svg.open("g", {{"class", "trails"},
+                 {"stroke", colour},
+                 {"stroke-opacity", 0.7},
+                 {"stroke-linejoin", "round"},
+                 {"fill", "none"}});
+  std::vector<Pixel> line;
+  const auto finish_line = [&] {
+    if (line.size() > 1) svg.element("polyline", {{"points", Svg::points(line)}});
+    line.clear();
+  };
+  for (const Trail& trail : trails) {
+    for (std::size_t k = 1; k < trail.size() && limit > 0; ++k) {
+      const auto [from, to] = std::pair(trail[k - 1], trail[k]);
+      if (!map.window.holds(from.x, from.y) && !map.window.holds(to.x, to.y)) {
+        finish_line();
+        continue;
+      }
+      if (line.size() == most_bends) finish_line();
+      if (line.empty()) line.push_back(map.pixel(from.x, from.y));
+      const Pixel next = map.pixel(to.x, to.y);
+      if (std::hypot(next.x - line.back().x, next.y - line.back().y) < least_step) continue;
+      line.push_back(next);
+      --limit;
+    }
+    finish_line();
+  }
+  svg.close();
 }
 
 }  // namespace yawbox::tools

@@ -4,5 +4,4 @@ program_sources += files(
   'point_layer.cpp',
   'precision_plot.cpp',
   'svg.cpp',
-  'trails.cpp',
 )

@@ -1,11 +1,11 @@
-#include "cli/drawing/point_layer.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <string>
 #include <tuple>
 #include <vector>
+
+#include "cli/drawing/layers.hpp"
 
 namespace yawbox::tools {
 namespace {

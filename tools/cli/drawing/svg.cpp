@@ -19,15 +19,9 @@ std::size_t character_size(std::string_view text) {
   const auto lead = static_cast<unsigned char>(text.front());
   if (lead < 0x80) return lead >= ' ' || lead == '\t' || lead == '\n' ? 1 : 0;
   const std::size_t size = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (lead < 0xC0 || lead > 0xF4 || text.size() < size) return 0;
-  char32_t code = lead & (0x7F >> size);
-  for (std::size_t k = 1; k < size; ++k) {
-    if ((text[k] & 0xC0) != 0x80) return 0;
-    code = code << 6 | (text[k] & 0x3F);
-  }
-  constexpr char32_t least[] = {0x80, 0x800, 0x10000};
-  const bool is_barred = (code >= 0xD800 && code <= 0xDFFF) || code == 0xFFFE || code == 0xFFFF;
-  return code >= least[size - 2] && code <= 0x10FFFF && !is_barred ? size : 0;
+  const std::string_view character = text.substr(0, size);
+  const bool is_barred = character == "\uFFFE" || character == "\uFFFF";
+  return io::find_invalid_utf8(character) == std::string_view::npos && !is_barred ? size : 0;
 }
 
 /// Removes the first character of `text` and returns it, or U+FFFD in place of a bad byte.

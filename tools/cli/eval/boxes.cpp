@@ -4,7 +4,7 @@
 
 #include "cli/drawing/precision_plot.hpp"
 #include "cli/eval/report.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/io/box_evaluation.hpp"
 #include "yawbox/io/text.hpp"
@@ -19,7 +19,7 @@ struct EvalBoxesArguments {
 };
 
 void add_threshold(const std::string& item, io::BoxEvaluationOptions& options) {
-  const auto [name, text] = split_setting(item);
+  const auto [name, text] = parse_assignment(item);
   const auto value = io::parse_number(text);
   if (!value) {
     throw UsageError("--threshold takes items such as 0.5 or Car=0.7, but has " + io::quote(item));

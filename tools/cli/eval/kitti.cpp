@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "cli/eval/report.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 

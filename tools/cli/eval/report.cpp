@@ -7,7 +7,7 @@
 
 #include "cli/drawing/precision_plot.hpp"
 #include "cli/drawing/svg.hpp"
-#include "cli/input/inputs.hpp"
+#include "cli/inputs.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/io/text.hpp"
 
@@ -195,7 +195,7 @@ Reporter::Reporter(const ReportOptions& options, Unit unit, std::vector<std::str
 }
 
 Reporter::Gate Reporter::parse_gate(const std::string& item) const {
-  auto [score, text] = split_setting(item);
+  auto [score, text] = parse_assignment(item);
   const bool has_percent_sign = !text.empty() && text.back() == '%';
   if (has_percent_sign) text.pop_back();
   const bool is_percent = has_percent_sign || unit_ == Unit::percent;
@@ -286,16 +286,6 @@ void Reporter::finish() {
                    draw_precision_plot(reports_.front().title, charts, decimals_of(unit_)));
   }
   if (!failures.empty()) throw ScoreTooLow(failures);
-}
-
-std::pair<std::string, std::string> split_setting(const std::string& item) {
-  const auto trimmed = [](std::string text) {
-    text.erase(text.find_last_not_of(' ') + 1);
-    return text.erase(0, text.find_first_not_of(' '));
-  };
-  const std::size_t equals = item.rfind('=');
-  return {equals == std::string::npos ? "" : trimmed(item.substr(0, equals)),
-          trimmed(item.substr(equals + 1))};
 }
 
 }  // namespace yawbox::tools

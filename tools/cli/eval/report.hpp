@@ -79,7 +79,4 @@ class Reporter {
   std::vector<Layouts> layouts_;
 };
 
-/// The name and the value of "NAME=VALUE". A bare value has an empty name.
-std::pair<std::string, std::string> split_setting(const std::string& item);
-
 }  // namespace yawbox::tools

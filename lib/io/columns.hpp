@@ -1,0 +1,149 @@
+#pragma once
+
+// What the columns of a table mean, under whatever names people give them.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/table_reader.hpp"
+#include "yawbox/io/reader.hpp"
+
+namespace yawbox::io::detail {
+
+/// A header's field, such as "Center X (m)" or "yaw_deg".
+struct ColumnName {
+  explicit ColumnName(std::string_view field);
+
+  /// Whether it is on one of the lists below. Returns its place there.
+  std::optional<std::size_t> place_in(std::string_view list) const;
+
+  std::string text;
+  /// In lower case, without the unit and without what separates words.
+  std::string key;
+  std::string unit;
+};
+
+using ColumnNames = std::vector<ColumnName>;
+
+// Lists of keys, with a space before and after each.
+
+/// The plain names of one of our columns, the likeliest first.
+std::string_view usual_names(std::string_view ours);
+/// Names that may or may not tell frames apart: of a time, of a drive, and of anything else.
+extern const std::string_view time_names;
+extern const std::string_view drive_names;
+extern const std::string_view doubtful_frame_names;
+/// Names that may or may not be a class.
+extern const std::string_view doubtful_label_names;
+/// Names that are known to be neither a frame nor a class, among them all that yawbox writes.
+extern const std::string_view attribute_names;
+
+/// A choice as a message mentions it.
+std::string mention_choice(std::string_view ours, std::string_view sources);
+
+/// Throws if it names no column of ours, or joins columns that cannot be joined.
+void check_choice(const ColumnChoice& choice);
+
+/// Where one of our columns is in a table.
+struct Source {
+  /// Several are to be joined.
+  std::vector<std::size_t> columns;
+  /// The choice that settled it, if any.
+  std::optional<std::size_t> choice;
+  /// Another column that has as good a claim.
+  std::optional<std::size_t> rival;
+};
+
+/// The first choice that fits the table, and otherwise the likeliest name that no choice takes.
+Source find_source(std::string_view ours, const ColumnNames& names,
+                   const std::vector<ColumnChoice>& choices);
+
+/// Whether a choice says what the column is.
+bool is_chosen(const ColumnName& name, const std::vector<ColumnChoice>& choices);
+
+/// The name with "input_" before it as often as it takes to be none of `names`.
+std::string set_aside(std::string name, const ColumnNames& names);
+
+/// `find_header`, by the usual names and the choices. A quaternion stands in for a yaw.
+TableHeader find_named_header(const Cursor& cursor, const Names& required, const Reader& reader);
+
+/// Gives the columns that hold `numbers` those names, and returns the unit of each. Throws if the
+/// choices leave none for one of the first `required`.
+std::vector<std::string> name_numbers(TableHeader& header, const Names& numbers,
+                                      std::size_t required, Reader& reader);
+
+/// Names the columns of a table without a header: `usual` in their order, unless a choice says
+/// otherwise. The rest are called field_N. Returns whether a choice applied.
+bool name_fields(TableHeader& header, const Names& usual, Reader& reader);
+
+RowRules row_rules(const TableHeader& header, std::size_t first_optional);
+
+/// Turns three lengths of each row, from the one at `first`, into metres.
+void convert_lengths(std::vector<double>& values, std::size_t width, std::size_t first,
+                     const std::vector<std::string>& units, const TableHeader& header);
+
+ColumnNames names_of(const TableColumns& columns);
+
+/// Makes the column that holds `ours`, "frame" or "label", go by that name. Returns whether a
+/// choice settled it.
+bool name_group(TableColumns& columns, const std::string& ours, Reader& reader);
+
+/// Whether some rows of one frame differ in the column. Without `frames` all rows are of one.
+bool splits(const TableColumn& column, const TableColumn* frames);
+
+enum class RowKind { boxes, points };
+
+/// `name_group` for the frame. Unless that settles it, throws if rows of one frame differ in a
+/// column that may tell frames apart as well.
+void name_frames(TableColumns& columns, RowKind kind, const std::string& name, Reader& reader);
+
+inline bool holds_names(const TableColumn& column) {
+  return equal_ignoring_case(column.name(), "frame") || equal_ignoring_case(column.name(), "label");
+}
+
+/// The values of some columns, with a slash between them.
+TableColumn joined(const std::vector<const TableColumn*>& parts, const std::string& name);
+
+/// The columns, such as `sequence`, that say which drive a row is of.
+std::vector<const TableColumn*> drive_columns(const TableColumns& columns);
+
+/// In seconds, from the column with the likeliest name of a time. Its unit is the header's, or else
+/// the one in which it counts from 1970, or else seconds.
+class Clock {
+ public:
+  explicit Clock(const TableColumns& columns);
+
+  bool is_present() const { return column_ != nullptr; }
+  /// NaN for a row without a finite time, and then `problem` says why.
+  double time(std::int64_t row) const;
+  std::string problem(std::int64_t row) const;
+
+ private:
+  const TableColumn* column_ = nullptr;
+  /// 0 unless the header gives a unit.
+  double ticks_per_second_ = 0;
+};
+
+/// Checks that the members of a table agree on its number of rows.
+class TableShape {
+ public:
+  TableShape(const char* function, std::int64_t rows) : function_(function), rows_(rows) {}
+
+  void check(const std::string& name, std::size_t size, int width = 1) const;
+  void check(const TableColumns& columns) const;
+  /// Returns the rows' numbers as one column.
+  View<const std::int32_t> check_rows(View<const std::int32_t> rows) const;
+
+ private:
+  const char* function_;
+  std::int64_t rows_;
+};
+
+/// For rows that have been checked.
+std::vector<double> select_values(const std::vector<double>& values, int width,
+                                  View<const std::int32_t> rows);
+TableColumns select_columns(const TableColumns& columns, View<const std::int32_t> rows);
+
+}  // namespace yawbox::io::detail

@@ -1,0 +1,72 @@
+#include "yawbox/io/match_file.hpp"
+
+#include <cmath>
+#include <iterator>
+#include <limits>
+
+#include "evaluation/records.hpp"
+#include "io/table_reader.hpp"
+
+namespace yawbox::io {
+namespace {
+
+// A row is a prediction or, if `is_gt` is 1, a box of the ground truth, which has only a label.
+enum Field { is_gt, label, score, iou, gt, ignore_iou };
+constexpr std::string_view column_names[] = {"is_gt", "label", "score", "iou", "gt", "ignore_iou"};
+
+std::int32_t whole_number(const detail::TableReader& reader, Field column) {
+  using Limits = std::numeric_limits<std::int32_t>;
+  const double value = reader.numbers()[column];
+  if (!(value >= Limits::min() && value <= Limits::max() && value == std::floor(value))) {
+    reader.fail(std::string(column_names[column]) + " is " + Digits(value).string() +
+                ", but must be a 32-bit whole number");
+  }
+  return static_cast<std::int32_t>(value);
+}
+
+}  // namespace
+
+template <class T>
+void write_box_matches(const BoxMatches<T>& record, Output& output) {
+  evaluation::check_record(record, "write_box_matches");
+  CsvWriter csv(output);
+  for (const std::string_view name : column_names) csv.text(name);
+  csv.end_row();
+  for (const std::int32_t gt_label : record.gt_labels) {
+    csv.integer(1).integer(gt_label).integer(0).integer(-1).integer(-1).integer(-1).end_row();
+  }
+  // The reader parses doubles, and a float's own shortest digits might then be rounded twice.
+  const auto wide = [](double value) { return value; };
+  for (std::size_t i = 0; i < record.pred_scores.size(); ++i) {
+    csv.integer(0).integer(record.pred_labels[i]).number(wide(record.pred_scores[i]));
+    csv.number(wide(record.pred_iou[i])).integer(record.pred_gt[i]);
+    csv.number(wide(record.pred_ignore_iou[i])).end_row();
+  }
+}
+
+template <class T>
+BoxMatches<T> parse_box_matches(std::string_view text, const std::string& name) {
+  detail::TableReader reader({text, name}, {std::begin(column_names), std::end(column_names)},
+                             std::size(column_names));
+  BoxMatches<T> record;
+  while (reader.next()) {
+    if (whole_number(reader, is_gt) != 0) {
+      record.gt_labels.push_back(whole_number(reader, label));
+      continue;
+    }
+    record.pred_labels.push_back(whole_number(reader, label));
+    record.pred_gt.push_back(whole_number(reader, gt));
+    record.pred_scores.push_back(static_cast<T>(reader.numbers()[score]));
+    record.pred_iou.push_back(static_cast<T>(reader.numbers()[iou]));
+    record.pred_ignore_iou.push_back(static_cast<T>(reader.numbers()[ignore_iou]));
+  }
+  evaluation::check_record(record, name);
+  return record;
+}
+
+template void write_box_matches(const BoxMatches<float>&, Output&);
+template void write_box_matches(const BoxMatches<double>&, Output&);
+template BoxMatches<float> parse_box_matches(std::string_view, const std::string&);
+template BoxMatches<double> parse_box_matches(std::string_view, const std::string&);
+
+}  // namespace yawbox::io

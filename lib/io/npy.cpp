@@ -1,0 +1,196 @@
+// NumPy's .npy format, versions 1 to 3: a Python dict that describes the array, and then its bytes.
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "io/points.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using detail::BinaryField;
+using std::size_t;
+using std::to_string;
+
+struct NpyArray {
+  /// A plain array has one, without a name.
+  std::vector<BinaryField> fields;
+  size_t item_size = 0;
+  bool is_by_column = false;
+  std::vector<size_t> shape;
+};
+
+class HeaderParser {
+ public:
+  HeaderParser(std::string_view text, const std::string& name) : text_(text), name_(name) {}
+
+  NpyArray parse() {
+    expect('{');
+    for (int entry = 0; entry < 3; ++entry) {
+      const std::string_view key = take_text();
+      expect(':');
+      if (key == "descr" && array_.item_size == 0) {
+        take_fields();
+      } else if (key == "shape" && array_.shape.empty()) {
+        array_.shape = take_shape();
+      } else if (key == "fortran_order") {
+        array_.is_by_column = skip("True");
+        if (!array_.is_by_column && !skip("False")) fail();
+      } else {
+        fail();
+      }
+      skip(",");
+    }
+    expect('}');
+    if (array_.fields.empty()) fail();
+    return array_;
+  }
+
+ private:
+  [[noreturn]] void fail() const {
+    throw Error::bad_file(
+        name_, "the .npy header is damaged, or describes no array of numbers, at " + quote(text_));
+  }
+
+  bool skip(std::string_view word) {
+    text_ = detail::trim(text_);
+    const bool is_next = detail::starts_with(text_, word);
+    if (is_next) text_.remove_prefix(word.size());
+    return is_next;
+  }
+  void expect(char c) {
+    if (!skip({&c, 1})) fail();
+  }
+
+  std::string_view take_text() {
+    const char mark = skip("\"") ? '"' : '\'';
+    if (mark == '\'') expect(mark);
+    const std::string_view text = text_.substr(0, text_.find(mark));
+    text_.remove_prefix(text.size());
+    expect(mark);
+    return text;
+  }
+
+  size_t take_number(std::string_view& text) const {
+    std::uint32_t value = 0;
+    const auto result = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (result.ec != std::errc()) fail();
+    text.remove_prefix(result.ptr - text.data());
+    return value;
+  }
+
+  std::vector<size_t> take_shape() {
+    std::vector<size_t> shape;
+    for (expect('('); !skip(")"); skip(",")) {
+      shape.push_back(take_number(text_));
+      skip("L");  // Python 2's
+    }
+    return shape;
+  }
+
+  /// A type such as '<f4'. One of kind V is padding.
+  void take_type(std::string_view name) {
+    const std::string_view type = take_text();
+    const auto refuse = [&] {
+      throw Error::bad_file(name_, "holds values of the type " + quote(type) +
+                                       "; save the points as an array of float32 or float64");
+    };
+    if (type.size() < 3 || std::string_view("fiubV").find(type[1]) == std::string_view::npos)
+      refuse();
+    std::string_view digits = type.substr(2);
+    const size_t size = take_number(digits);
+    const bool is_known = size == 4 || size == 8 || (type[1] != 'f' && (size == 1 || size == 2));
+    if (type[1] != 'V') {
+      if (!is_known) refuse();
+      array_.fields.push_back({std::string(name), type[1] == 'b' ? 'u' : type[1], size,
+                               type[0] == '>', array_.item_size});
+    }
+    array_.item_size += size;
+  }
+
+  void take_fields() {
+    if (!skip("[")) return take_type("");
+    for (; !skip("]"); skip(",")) {
+      expect('(');
+      const std::string_view name = take_text();
+      expect(',');
+      take_type(name);
+      expect(')');
+    }
+  }
+
+  std::string_view text_;
+  const std::string& name_;
+  NpyArray array_;
+};
+
+/// Returns the header's text, and leaves the data.
+std::string_view take_header(std::string_view& bytes, const std::string& name) {
+  constexpr size_t version_bytes = 2;
+  constexpr size_t max_header_bytes = 1 << 16;  // version 1's, and enough for thousands of fields
+  const size_t start = detail::npy_magic.size() + version_bytes;
+  if (!detail::starts_with(bytes, detail::npy_magic) ||
+      bytes.size() < start + sizeof(std::uint32_t)) {
+    throw Error::bad_file(name, "does not start as a .npy file does");
+  }
+  const int version = static_cast<unsigned char>(bytes[detail::npy_magic.size()]);
+  if (version < 1 || version > 3)
+    throw Error::bad_file(name,
+                          "is of .npy version " + to_string(version) + ", but 1 to 3 are read");
+  const size_t size_bytes = version == 1 ? 2 : 4;
+  std::uint32_t size = 0;
+  std::memcpy(&size, bytes.data() + start, size_bytes);
+  bytes.remove_prefix(start + size_bytes);
+  if (size > max_header_bytes)
+    throw Error::bad_file(name, "the .npy header is longer than the limit of 64 KiB");
+  if (size > bytes.size()) throw Error::bad_file(name, "the file ends within its header");
+  const std::string_view header = bytes.substr(0, size);
+  bytes.remove_prefix(size);
+  return header;
+}
+
+[[noreturn]] void fail_shape(const NpyArray& array, const std::string& name) {
+  throw Error::bad_file(
+      name, "the array's shape is " + quote(join(array.shape, " x ")) +
+                ", but points are N rows of x, y, z and any other values; reshape or transpose it");
+}
+
+/// A field for each column of a plain array.
+void split_columns(NpyArray& array, size_t items, const std::string& name) {
+  const std::vector<size_t>& shape = array.shape;
+  if (shape.size() < 2 || shape.back() < 3 || (array.is_by_column && shape.size() > 2))
+    fail_shape(array, name);
+  const size_t width = shape.back();
+  const size_t count = items / width;
+  constexpr size_t widest_usual =
+      18;  // nuScenes' radar; more, in a few rows, is a transposed array
+  if (width > max_columns || (width > widest_usual && width > count)) fail_shape(array, name);
+  array.fields = detail::array_fields(array.fields.front(), width, count, array.is_by_column);
+}
+
+}  // namespace
+
+PointTable parse_npy(std::string_view bytes, const std::string& name) {
+  NpyArray array = HeaderParser(take_header(bytes, name), name).parse();
+  double items = 1;  // cannot overflow, and is exact at any size that a file has
+  for (const size_t side : array.shape) items *= static_cast<double>(side);
+  const double promised = items * static_cast<double>(array.item_size);
+  if (promised != static_cast<double>(bytes.size())) {
+    throw Error::bad_file(name, "the header promises " + Digits(promised).string() +
+                                    " bytes of data, but the file has " + to_string(bytes.size()));
+  }
+  size_t count = bytes.size() / array.item_size;
+  if (array.fields.size() == 1 && array.fields.front().name.empty()) {
+    if (count == 0 && array.shape.size() == 1) return {};
+    split_columns(array, count, name);
+    count /= array.fields.size();
+  } else {
+    for (BinaryField& field : array.fields) field.stride = array.item_size;
+  }
+  PointTable table = detail::decode_points(bytes.data(), count, array.fields, name);
+  table.is_array = true;
+  return table;
+}
+
+}  // namespace yawbox::io

@@ -1,0 +1,179 @@
+// The vertices of a PLY file, as Greg Turk's "The PLY Polygon File Format" defines it.
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/points.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using detail::BinaryField;
+using detail::Cursor;
+using std::size_t;
+using std::to_string;
+
+struct Type {
+  std::string_view name;
+  std::string_view other_name;
+  char kind;
+  size_t size;
+};
+
+constexpr Type types[] = {{"char", "int8", 'i', 1},     {"uchar", "uint8", 'u', 1},
+                          {"short", "int16", 'i', 2},   {"ushort", "uint16", 'u', 2},
+                          {"int", "int32", 'i', 4},     {"uint", "uint32", 'u', 4},
+                          {"long", "int64", 'i', 8},    {"ulong", "uint64", 'u', 8},
+                          {"float", "float32", 'f', 4}, {"double", "float64", 'f', 8}};
+
+struct Element {
+  std::string_view name;
+  size_t count;
+  std::vector<BinaryField> fields{};
+  size_t size = 0;
+  bool has_list = false;
+};
+
+struct Header {
+  std::string_view format;
+  std::vector<Element> elements;
+};
+
+void add_element(Cursor& cursor, Header& header) {
+  const std::string_view name = cursor.take_word();
+  const std::string_view count = cursor.take_word();
+  constexpr double most = 2e9;  // rows are numbered in 32 bits
+  if (!detail::is_count(count) || !(parse_number(count).value_or(NAN) <= most)) {
+    cursor.fail("the element's count is " + quote(count) + ", but must be from 0 to 2000000000");
+  }
+  header.elements.push_back({name, static_cast<size_t>(parse_number(count).value())});
+}
+
+void add_property(Cursor& cursor, Header& header) {
+  if (header.elements.empty()) cursor.fail("a property comes before any element");
+  Element& element = header.elements.back();
+  const std::string_view word = cursor.take_word();
+  element.has_list |= word == "list";
+  if (word == "list") return;
+  const auto* const type =
+      std::find_if(std::begin(types), std::end(types),
+                   [word](const Type& own) { return own.name == word || own.other_name == word; });
+  if (type == std::end(types)) cursor.fail(quote(word) + " is no type of PLY's");
+  std::string_view name = cursor.take_word();
+  constexpr std::string_view cloud_compare = "scalar_";
+  if (detail::starts_with(name, cloud_compare)) name.remove_prefix(cloud_compare.size());
+  element.fields.push_back({std::string(name), type->kind, type->size,
+                            header.format == "binary_big_endian", element.size});
+  element.size += type->size;
+}
+
+/// Leaves the cursor at the end of the header's last line.
+Header parse_header(Cursor& cursor) {
+  if (cursor.take_word() != "ply") cursor.fail("a PLY file must start with \"ply\"");
+  Header header;
+  size_t entries = 0;
+  for (cursor.skip_line(); cursor.skip_blank_lines(); cursor.skip_line()) {
+    const std::string_view keyword = cursor.take_word();
+    if (keyword == "comment" || keyword == "obj_info") continue;
+    if (++entries > max_columns)
+      cursor.fail("the header has more than the limit of " + to_string(max_columns) + " entries");
+    if (keyword == "format" && header.format.empty()) {
+      header.format = cursor.take_word();
+    } else if (header.format != "ascii" && header.format != "binary_little_endian" &&
+               header.format != "binary_big_endian") {
+      cursor.fail(
+          "the format must come first, and be ascii, binary_little_endian or binary_big_endian");
+    } else if (keyword == "element") {
+      add_element(cursor, header);
+    } else if (keyword == "property") {
+      add_property(cursor, header);
+    } else if (keyword == "end_header") {
+      cursor.skip_blanks();
+      return header;
+    } else {
+      cursor.fail(quote(keyword) + " is no keyword of a PLY header");
+    }
+  }
+  cursor.fail("the header has no end_header");
+}
+
+double take_value(Cursor& cursor, const BinaryField& field) {
+  const std::string_view word = cursor.take_word();
+  double value = 0;
+  const auto result = detail::read_decimal(word.data(), word.data() + word.size(), value);
+  if (result.ec == std::errc() && result.ptr == word.data() + word.size()) return value;
+  const auto other = parse_number(word);
+  if (!other) cursor.fail(detail::number_problem(quote(field.name), word));
+  return *other;
+}
+
+PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, bool is_last) {
+  std::vector<BinaryField>& fields = vertices.fields;
+  // The values keep all their digits, as rows of doubles.
+  for (size_t k = 0; k < fields.size(); ++k)
+    fields[k] = {fields[k].name,     'f',
+                 sizeof(double),     false,
+                 k * sizeof(double), fields.size() * sizeof(double)};
+  detail::decode_points(nullptr, 0, fields, cursor.name());  // a missing axis shows before any row
+  std::vector<double> values;
+  cursor.skip_line();
+  for (; lines_before > 0 && cursor.skip_blank_lines(); --lines_before) cursor.skip_line();
+  for (size_t row = 0; row < vertices.count; ++row, cursor.skip_line()) {
+    if (!cursor.skip_blank_lines()) {
+      cursor.fail("the file ends after " + to_string(row) + " of the header's " +
+                  to_string(vertices.count) + " vertices");
+    }
+    for (const BinaryField& field : fields) values.push_back(take_value(cursor, field));
+    if (!cursor.take_word().empty())
+      cursor.fail("has more than the header's " + to_string(fields.size()) + " values");
+  }
+  if (is_last && cursor.skip_blank_lines())
+    cursor.fail("has more than the header's " + to_string(vertices.count) + " vertices");
+  return detail::decode_points(reinterpret_cast<const char*>(values.data()), vertices.count, fields,
+                               cursor.name());
+}
+
+PointTable read_binary(std::string_view data, size_t bytes_before, Element& vertices, bool is_last,
+                       const std::string& name) {
+  const size_t size = bytes_before + vertices.count * vertices.size;
+  if (size > data.size() ||
+      (is_last && data.find_first_not_of("\r\n", size) != std::string_view::npos)) {
+    throw Error::bad_file(name, "the header promises " + to_string(size) +
+                                    " bytes of data, but the file has " + to_string(data.size()));
+  }
+  for (BinaryField& field : vertices.fields) field.stride = vertices.size;
+  return detail::decode_points(data.data() + bytes_before, vertices.count, vertices.fields, name);
+}
+
+}  // namespace
+
+PointTable parse_ply(std::string_view bytes, const std::string& name) {
+  // A cursor takes only text, and the header ends before the first zero byte of any binary data.
+  const std::string_view text = bytes.substr(0, bytes.find('\0'));
+  Cursor cursor(text, name);
+  const bool ends_lines_in_two = cursor.rest().substr(cursor.rest_of_line().size(), 2) == "\r\n";
+  Header header = parse_header(cursor);
+  const bool is_ascii = header.format == "ascii";
+
+  size_t before = 0;  // lines or bytes
+  for (Element& element : header.elements) {
+    const bool is_vertex = element.name == "vertex";
+    if (element.has_list && element.count > 0 && (is_vertex || !is_ascii)) {
+      throw Error::bad_file(name,
+                            "has a list in or before its vertices; save it as a plain point cloud");
+    }
+    if (!is_vertex) {
+      before += element.count * (is_ascii ? 1 : element.size);
+      continue;
+    }
+    const bool is_last = &element == &header.elements.back();
+    if (is_ascii && text.size() < bytes.size())
+      throw Error::bad_file(name, "the format is ascii, but the file has a zero byte");
+    if (is_ascii) return read_ascii(cursor, before, element, is_last);
+    const size_t start = text.size() - cursor.rest().size() + (ends_lines_in_two ? 2 : 1);
+    return read_binary(bytes.substr(std::min(start, bytes.size())), before, element, is_last, name);
+  }
+  throw Error::bad_file(name, "has no vertex element");
+}
+
+}  // namespace yawbox::io

@@ -1,0 +1,244 @@
+#include "yawbox/io/point_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+
+#include "io/columns.hpp"
+#include "io/points.hpp"
+#include "yawbox/io/scene_scan.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using detail::BinaryField;
+using std::int64_t;
+using std::size_t;
+
+/// Decodes `count` values of a field, from the point `first` on, to every `step`-th of `to`.
+template <class To>
+void decode(const char* data, const BinaryField& field, size_t first, size_t count, To* to,
+            size_t step) {
+  const char* const from = data + field.offset + first * field.stride;
+  detail::with_binary_type(field.type, field.size, [&, stride = field.stride](auto value) {
+    const auto decode_all = [&](bool is_big_endian) {
+      for (size_t k = 0; k < count; ++k) {
+        char bytes[sizeof value];
+        std::memcpy(bytes, from + k * stride, sizeof bytes);
+        if (is_big_endian) std::reverse(bytes, bytes + sizeof bytes);
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here
+        to[k * step] = static_cast<To>(yawbox::detail::read<decltype(value)>(bytes));
+      }
+    };
+    field.is_big_endian ? decode_all(true) : decode_all(false);
+  });
+}
+
+/// Integers widen, so that sums and differences of them do not wrap.
+ValueType column_type(const BinaryField& field) {
+  if (field.type == 'f')
+    return field.size == sizeof(float) ? ValueType::float32 : ValueType::float64;
+  return field.size < sizeof(std::int32_t) ? ValueType::int32 : ValueType::int64;
+}
+
+/// Unsigned numbers that int64 does not hold are spelled.
+TableColumn column_of(const BinaryField& field, Column values) {
+  if (field.type != 'u' || field.size != sizeof(int64_t)) return {field.name, std::move(values)};
+  const View<int64_t> bits = values.view<int64_t>();
+  int64_t least = 0;
+  for (int64_t row = 0; row < bits.rows(); ++row) least = std::min(least, bits(row));
+  if (least == 0) return {field.name, std::move(values)};
+  TableColumn column(field.name);
+  for (int64_t row = 0; row < bits.rows(); ++row)
+    column.push_back(std::to_string(static_cast<std::uint64_t>(bits(row))));
+  return column;
+}
+
+/// The places of x, y and z among the fields.
+std::array<size_t, 3> find_axes(const std::vector<BinaryField>& fields, const std::string& name) {
+  std::array<size_t, 3> axes{};
+  for (const size_t axis : {0, 1, 2}) {
+    const std::string_view own = std::string_view("xyz").substr(axis, 1);
+    const auto is_axis = [own](const BinaryField& field) {
+      return equal_ignoring_case(field.name, own);
+    };
+    if (std::count_if(fields.begin(), fields.end(), is_axis) != 1) {
+      throw Error::bad_file(name, "the points must have one field " + quote(own));
+    }
+    axes[axis] = std::find_if(fields.begin(), fields.end(), is_axis) - fields.begin();
+  }
+  return axes;
+}
+
+void copy_values(View<const float> from, View<float> to) {
+  for (std::int64_t row = 0; row < from.rows(); ++row) {
+    for (std::int64_t col = 0; col < from.cols(); ++col) to.set(row, col, from(row, col));
+  }
+}
+
+View<const float> column_or_none(const Scene& scene, const char* name) {
+  return scene.point_columns().count(name) != 0 ? scene.point_column<float>(name)
+                                                : View<const float>();
+}
+
+}  // namespace
+
+namespace detail {
+
+std::vector<BinaryField> array_fields(BinaryField value, size_t width, size_t count,
+                                      bool is_by_column) {
+  const std::string names[] = {"x", "y", "z", intensity_column};
+  std::vector<BinaryField> fields;
+  value.stride = (is_by_column ? 1 : width) * value.size;
+  for (size_t k = 0; k < width; ++k) {
+    value.name = k < std::size(names) ? names[k] : concat("field_", k + 1);
+    value.offset = k * (is_by_column ? count : 1) * value.size;
+    fields.push_back(value);
+  }
+  return fields;
+}
+
+PointTable decode_points(const char* data, size_t count, const std::vector<BinaryField>& fields,
+                         const std::string& name) {
+  const std::array<size_t, 3> axes = find_axes(fields, name);
+  std::vector<std::pair<const BinaryField*, Column>> others;
+  for (size_t k = 0; k < fields.size(); ++k) {
+    if (std::find(axes.begin(), axes.end(), k) != axes.end()) continue;
+    others.emplace_back(&fields[k], Column(column_type(fields[k]), static_cast<int64_t>(count)));
+  }
+  PointTable table;
+  table.values.reserve(3 * count);
+  // Each field takes a pass of its own, over as many points as stay in the cache.
+  constexpr size_t block = 1024;
+  for (size_t first = 0; first < count; first += block) {
+    const size_t size = std::min(block, count - first);
+    table.values.resize(3 * (first + size));
+    for (const size_t axis : {0, 1, 2})
+      decode(data, fields[axes[axis]], first, size, &table.values[3 * first + axis], 3);
+    for (auto& other : others) {
+      with_value_type(other.second.type(), [&](auto zero) {
+        decode(data, *other.first, first, size,
+               reinterpret_cast<decltype(zero)*>(other.second.bytes()) + first, 1);
+      });
+    }
+  }
+  for (auto& [field, values] : others)
+    table.columns.push_back(column_of(*field, std::move(values)));
+  return table;
+}
+
+}  // namespace detail
+
+PointTable select_rows(const PointTable& table, View<const std::int32_t> rows) {
+  const detail::TableShape shape("select_rows", table.size());
+  shape.check("values", table.values.size(), 3);
+  shape.check(table.columns);
+  rows = shape.check_rows(rows);
+  return {detail::select_values(table.values, 3, rows), detail::select_columns(table.columns, rows),
+          table.sensor, table.is_array};
+}
+
+PointClusters clusters_of(const TableColumn& column, const std::vector<std::string>& ignored) {
+  auto values = equal_ignoring_case(column.name(), "label") ? Categories::for_labels()
+                                                            : Categories::for_frames();
+  for (const std::string& value : ignored) values.id(value);
+  const size_t ignored_count = values.names().size();
+  PointClusters clusters{values.ids(column), TableColumn(column.name())};
+
+  constexpr std::int32_t unclustered = -1;
+  std::vector<std::int32_t> numbers(values.names().size(), unclustered - 1);
+  for (size_t id = ignored_count; id < numbers.size(); ++id) {
+    const std::string& value = values.names()[id];
+    const bool is_cluster = !value.empty() && !(parse_number(value).value_or(0) < 0);
+    numbers[id] = is_cluster ? static_cast<std::int32_t>(clusters.values.size()) : unclustered;
+    if (is_cluster) clusters.values.push_back(value);
+  }
+  for (std::int32_t& id : clusters.ids) {
+    id = numbers[id];
+    clusters.unclustered += id == unclustered ? 1 : 0;
+  }
+  return clusters;
+}
+
+void check_fits_float32(View<const double> rows, const std::string& name) {
+  constexpr double farthest = 16384;  // metres; from here on float32's step is 2 mm
+  for (std::int64_t row = 0; row < rows.rows(); ++row) {
+    for (int axis = 0; axis < 3; ++axis) {
+      const double value = rows(row, axis);
+      if (!std::isfinite(value) || std::abs(value) <= farthest) continue;
+      throw Error::bad_file(name, "row " + std::to_string(row) + " has the coordinate " +
+                                      Digits(value).string() +
+                                      ", but a scene is in float32, within 16384 m of the sensor");
+    }
+  }
+}
+
+Scan scan_of(const PointTable& table, const std::string& name) {
+  detail::TableShape("scan_of", table.size()).check(table.columns);
+  check_fits_float32(table.points(), name);
+  std::vector<const TableColumn*> kept;
+  if (table.is_array) {
+    for (const TableColumn& column : table.columns) kept.push_back(&column);
+  } else {
+    for (const char* own : {intensity_column, "reflectance"}) {
+      if (const TableColumn* column = find_column(table.columns, own);
+          column != nullptr && kept.empty())
+        kept.push_back(column);
+    }
+  }
+
+  const int width = 3 + static_cast<int>(kept.size());
+  Scan scan{std::vector<float>(table.size() * width), width};
+  float* next = scan.values.data();
+  for (int64_t row = 0; row < table.size(); ++row) {
+    for (const int axis : {0, 1, 2}) *next++ = static_cast<float>(table.values[3 * row + axis]);
+    for (const TableColumn* column : kept) {
+      const double value = column->number(row);
+      // A point without a return may have an empty cell.
+      if (std::isnan(value) && !column->text(row).empty() && !parse_number(column->text(row)))
+        throw Error::bad_file(
+            name,
+            concat("row ", row, ": ", detail::number_problem(column->name(), column->text(row))));
+      *next++ = static_cast<float>(value);
+    }
+  }
+  return scan;
+}
+
+void write_scan(View<const float> points, Output& output) {
+  for (std::int64_t row = 0; row < points.rows(); ++row) {
+    for (std::int64_t col = 0; col < points.cols(); ++col) {
+      output.write({points.address(row, col), sizeof(float)});
+    }
+  }
+}
+
+Scene scene_of(const Scan& scan) {
+  if (scan.width < 3) {
+    throw Error("scene_of: width must be at least 3, but is " + std::to_string(scan.width));
+  }
+  const View<const float> points = scan.points();
+  Scene scene(points.middle_cols(0, 3));
+  if (scan.width > 3) scene.set_point_column(intensity_column, points.middle_cols(3, 1));
+  if (scan.width > 4) scene.set_point_column(extra_column, points.middle_cols(4, scan.width - 4));
+  return scene;
+}
+
+Scan scan_of(const Scene& scene) {
+  const View<const float> intensity = column_or_none(scene, intensity_column);
+  const View<const float> extra = column_or_none(scene, extra_column);
+  if (intensity.cols() > 1) {
+    throw Error("scan_of: intensity must be one value a point, but is " +
+                std::to_string(intensity.cols()));
+  }
+  const int width = 4 + static_cast<int>(extra.cols());
+  Scan scan{std::vector<float>(scene.point_count() * width), width};
+  const View<float> points(scan.values.data(), scene.point_count(), width);
+  copy_values(scene.positions(), points);
+  copy_values(intensity, points.middle_cols(3, 1));
+  copy_values(extra, points.middle_cols(4, extra.cols()));
+  return scan;
+}
+
+}  // namespace yawbox::io

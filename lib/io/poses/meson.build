@@ -1,1 +1,0 @@
-io_sources += files('pose_table.cpp', 'timeline.cpp')

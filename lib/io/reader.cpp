@@ -1,0 +1,120 @@
+#include "yawbox/io/reader.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "io/columns.hpp"
+#include "io/sources.hpp"
+
+namespace yawbox::io {
+namespace {
+
+std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& name) {
+  iconv_t opened = ::iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    throw Error(Error::mention("encoding") + ' ' + quote(encoding) +
+                " is unknown; `iconv --list` gives the names");
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, ::iconv_close);
+  constexpr std::size_t most_growth = 3;  // one byte of CP1252 is the three of a euro sign
+  std::string text(most_growth * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  const bool failed = ::iconv(converter.get(), &from, &left, &to, &room) == SIZE_MAX;
+  text.resize(text.size() - room);
+  if (failed) {
+    detail::fail_at(
+        name, std::count(text.begin(), text.end(), '\n') + 1,
+        "the text is not " + encoding + ", which " + Error::mention("encoding") + " names");
+  }
+  return text;
+}
+
+struct ForeignFormat {
+  std::string_view start;
+  const char* advice;
+};
+
+constexpr ForeignFormat foreign_formats[] = {
+    {"LASF",
+     "LAS or LAZ, which is not read; convert it, as with `pdal translate scan.las scan.ply`"},
+    {"<?xml",
+     "XML, such as CVAT's tracklets, which is not read; export it from CVAT as \"Sly Point Cloud "
+     "Format\", which is Supervisely's JSON, or write a table of x, y, z, dx, dy, dz and yaw"},
+    {"PK\x03\x04",
+     "a ZIP archive, as .npz and .xlsx files are; unpack it, or save it as .npy or CSV"},
+    {"\x1F\x8B", "compressed with gzip; unpack it, as with `zcat FILE | yawbox ... -`"},
+    {"\xFD"
+     "7zXZ",
+     "compressed with xz; unpack it, as with `xzcat FILE | yawbox ... -`"},
+    {"PAR1", "Parquet, which is not read; save it as CSV, as with pandas' to_csv"},
+    {"ARROW1", "Feather, which is not read; save it as CSV, as with pandas' to_csv"}};
+
+/// Why the first option that has had no bearing is idle.
+std::optional<std::string> idle_option(const ReadOptions& options, const Reader::Uses& used) {
+  const auto idle = [](const char* option, const char* reason) {
+    return concat(Error::mention(option), " has no effect: ", reason);
+  };
+  for (std::size_t k = 0; k < used.columns.size(); ++k) {
+    const ColumnChoice& choice = options.columns[k];
+    if (used.columns[k] || choice.name == "other") continue;
+    return detail::mention_choice(choice.name, join(choice.sources, "+")) +
+           " has no effect: no table has such columns";
+  }
+  if (!options.calibration.empty() && !used.calibration)
+    return idle("calibration",
+                "it is for KITTI labels in the camera's frame, and no file holds such");
+  if (options.axes && !used.axes) return idle("axes", "no file holds KITTI labels");
+  if (options.angles && !used.angles)
+    return idle("angles", "each file's header or format gives the unit");
+  if (options.scan_width && !used.scan_width) return idle("scan_width", "no file is a .bin scan");
+  if (!options.encoding.empty() && !used.encoding) return idle("encoding", "no file is text");
+  return std::nullopt;
+}
+
+}  // namespace
+
+Reader::Reader(ReadOptions options) : options_(std::move(options)) {
+  used.columns.resize(options_.columns.size());
+  for (const ColumnChoice& choice : options_.columns) detail::check_choice(choice);
+  if (!options_.encoding.empty()) to_utf8({}, options_.encoding, {});
+}
+
+std::string Reader::decode(std::string bytes, const std::string& name) {
+  used.encoding = true;
+  // A command's files seldom come from one program, so those in UTF-8 stay as they are.
+  if (options_.encoding.empty() ||
+      (bytes.find('\0') == std::string::npos && find_invalid_utf8(bytes) == std::string::npos)) {
+    return bytes;
+  }
+  return to_utf8(std::move(bytes), options_.encoding, name);
+}
+
+void Reader::refuse_idle_option(const std::string& name) const {
+  if (const auto problem = idle_option(options_, used))
+    throw Error(concat(name, name.empty() ? "" : ": ", *problem));
+}
+
+namespace detail {
+
+bool is_folder(const std::string& path) {
+  std::error_code error;
+  return path != "-" && std::filesystem::is_directory(path, error);
+}
+
+void refuse_foreign_format(std::string_view bytes, const std::string& path) {
+  for (const auto& [start, advice] : foreign_formats) {
+    if (starts_with(bytes, start)) throw Error::bad_file(path, concat("is ", advice));
+  }
+}
+
+}  // namespace detail
+
+}  // namespace yawbox::io

@@ -1,4 +1,0 @@
-io_sources += files(
-  'match_file.cpp',
-  'object_file.cpp',
-)

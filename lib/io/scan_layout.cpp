@@ -1,0 +1,186 @@
+// A .bin file does not record its layout, but its numbers show it: the values of one channel are
+// alike, and unlike those of the next. None of this depends on the order of the points.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "io/points.hpp"
+
+namespace yawbox::io::detail {
+namespace {
+
+using std::size_t;
+
+constexpr size_t widest = 18;  // nuScenes' radar
+
+template <class T>
+T value_at(std::string_view bytes, size_t index) {
+  return yawbox::detail::read<T>(bytes.data() + index * sizeof(T));
+}
+
+/// Indices from all over the file, in runs, so that every channel of any width is among them.
+std::vector<size_t> sample_of(size_t count) {
+  constexpr size_t runs = 16;
+  constexpr size_t run_length = 256;
+  std::vector<size_t> sample;
+  for (size_t run = 0; run < runs; ++run) {
+    const size_t first = run * count / runs;
+    for (size_t k = first; k < std::min(first + run_length, (run + 1) * count / runs); ++k)
+      sample.push_back(k);
+  }
+  return sample;
+}
+
+/// Read as a float, the low half of a double is mostly of a size that nothing measured has.
+bool holds_doubles(std::string_view bytes) {
+  const auto is_measured = [](double value) {
+    constexpr double least = 1e-15;
+    constexpr double most = 1e10;
+    return value == 0 || !std::isfinite(value) ||
+           (std::abs(value) > least && std::abs(value) < most);
+  };
+  size_t count = 0;
+  size_t sound_doubles = 0;
+  size_t odd_halves = 0;
+  size_t zero_halves = 0;
+  for (const size_t k : sample_of(bytes.size() / sizeof(double))) {
+    const auto whole = value_at<double>(bytes, k);
+    if (whole == 0) continue;
+    ++count;
+    sound_doubles += is_measured(whole) ? 1 : 0;
+    odd_halves += is_measured(value_at<float>(bytes, 2 * k)) ? 0 : 1;
+    zero_halves += value_at<std::uint32_t>(bytes, 2 * k) == 0 ? 1 : 0;
+  }
+  // One channel of three may be a time in nanoseconds. Round doubles have a low half of 0.
+  constexpr size_t enough = 24;
+  return count >= 3 && 3 * sound_doubles >= 2 * count &&
+         (4 * odd_halves > count ||
+          (zero_halves == count && sound_doubles == count && count >= enough));
+}
+
+/// Whether points mostly lie in the direction of the one before, as in a sensor's own order. Its
+/// beams may then take turns, which looks like a wider point.
+bool follows_a_sweep(std::string_view bytes, size_t width) {
+  constexpr double most_turn = 0.05;  // radians from one firing to the next
+  size_t pairs = 0;
+  size_t aligned = 0;
+  for (const size_t row : sample_of(bytes.size() / sizeof(float) / width)) {
+    if (row == 0) continue;
+    const auto at = [&](size_t point, size_t axis) -> double {
+      return value_at<float>(bytes, point * width + axis);
+    };
+    const double along = at(row, 0) * at(row - 1, 0) + at(row, 1) * at(row - 1, 1);
+    const double across = at(row, 0) * at(row - 1, 1) - at(row, 1) * at(row - 1, 0);
+    if (!(std::abs(along) > 0)) continue;
+    ++pairs;
+    aligned += std::abs(across) < most_turn * along ? 1 : 0;
+  }
+  return 4 * aligned > 3 * pairs;
+}
+
+/// Sorts a file's floats into kinds, and counts the bits that it takes to tell each one's kind to
+/// someone who knows its channel. The right width takes the fewest.
+class Channels {
+ public:
+  explicit Channels(std::string_view bytes) {
+    for (const size_t k : sample_of(bytes.size() / sizeof(float))) {
+      const auto value = value_at<float>(bytes, k);
+      if (!std::isfinite(value)) continue;  // a missing return says nothing of its channel
+      sample_.push_back(k);
+      kinds_.push_back(kind_of(value));
+    }
+  }
+
+  /// For each channel.
+  std::vector<double> bits(size_t width) const {
+    // Each kind is expected as often as it has come so far. A new one is dear, so that a wider
+    // point does not win by having more channels.
+    constexpr double novelty = 0.1;
+    std::vector<std::array<int, kind_count>> counts(width);
+    for (size_t k = 0; k < sample_.size(); ++k) ++counts[sample_[k] % width][kinds_[k]];
+    std::vector<double> bits;
+    for (const auto& channel : counts) {
+      double sum = 0;
+      int seen = 0;
+      for (const int count : channel) {
+        for (int k = 0; k < count; ++k)
+          sum += std::log2((seen++ + kind_count * novelty) / (k + novelty));
+      }
+      bits.push_back(sum);
+    }
+    return bits;
+  }
+
+  /// Whether so many bits saved, on one of that many parts of the values, are beyond chance.
+  bool is_plain(double saved, size_t parts) const {
+    constexpr double least_bits = 8;          // odds of 256 to 1
+    constexpr double least_per_value = 0.05;  // far above what a scan's own rhythms save
+    return saved > least_bits + least_per_value * static_cast<double>(sample_.size()) /
+                                    static_cast<double>(parts);
+  }
+
+ private:
+  static constexpr int magnitudes = 10;
+  static constexpr int kind_count = 4 * magnitudes + 1;
+
+  /// By sign, size in powers of 4, and whether it is whole.
+  static int kind_of(float value) {
+    if (value == 0) return 0;
+    constexpr int least_exponent = -6;
+    const int magnitude = std::clamp((std::ilogb(value) - least_exponent) / 2, 0, magnitudes - 1);
+    return 1 + 4 * magnitude + (value < 0 ? 2 : 0) + (value == std::floor(value) ? 1 : 0);
+  }
+
+  std::vector<size_t> sample_;
+  std::vector<int> kinds_;
+};
+
+std::optional<size_t> likelier_width(std::string_view bytes, size_t assumed) {
+  const size_t floats = bytes.size() / sizeof(float);
+  if (floats % assumed == 0 && follows_a_sweep(bytes, assumed)) return std::nullopt;
+  const Channels channels(bytes);
+  const std::vector<double> own = channels.bits(assumed);
+  std::optional<size_t> best;
+  double most_saved = 0;
+  for (size_t width = 3; width <= widest; ++width) {
+    if (width == assumed || floats % width != 0) continue;
+    const std::vector<double> other = channels.bits(width);
+    std::vector<double> saved = own;
+    for (size_t k = 0; k < width; ++k) saved[k % assumed] -= other[k];
+    const double total = std::accumulate(saved.begin(), saved.end(), 0.0);
+    // Points that take turns may differ in one channel, as in a grid; further channels differ in
+    // more.
+    const auto differing = std::count_if(
+        saved.begin(), saved.end(), [&](double bits) { return channels.is_plain(bits, assumed); });
+    if (width % assumed == 0 && differing < 2) continue;
+    if (!channels.is_plain(total, 1) || total <= most_saved) continue;
+    best = width;
+    most_saved = total;
+  }
+  return best;
+}
+
+}  // namespace
+
+void check_scan_layout(std::string_view bytes, int width, const std::string& path,
+                       const char* option) {
+  const auto stating = [option](size_t floats) {
+    return Error::mention(option, std::to_string(floats));
+  };
+  if (bytes.size() % sizeof(float) != 0) return;
+  if (bytes.size() % sizeof(double) == 0 && holds_doubles(bytes)) {
+    throw Error::bad_file(path, concat("its numbers look like float64, but a .bin scan holds "
+                                       "float32; save it as float32 or as .npy, or give ",
+                                       stating(width), " if they are float32"));
+  }
+  if (const auto other = likelier_width(bytes, width)) {
+    throw Error::bad_file(
+        path, concat("its numbers look like points of ", *other, " floats, not ", width, "; give ",
+                     stating(*other), ", or ", stating(width), " to read it as it is"));
+  }
+}
+
+}  // namespace yawbox::io::detail

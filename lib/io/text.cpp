@@ -1,0 +1,157 @@
+#include "io/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <iterator>
+
+namespace yawbox::io {
+namespace {
+
+template <class T>
+std::size_t write_shortest(T value, char* first, char* last) {
+  // Left to itself, to_chars writes an easting of 500000 as 5e+05.
+  constexpr T least_plain = T(1e-5);  // below this, the zeros are hard to count
+  constexpr T most_plain = T(1e15);   // above this, a double soon runs out of exact digits
+  const T size = std::abs(value);
+  const bool is_plain = size == 0 || (size >= least_plain && size < most_plain);
+  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  return std::to_chars(first, last, value, format).ptr - first;
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  const char* const end = text.data() + text.size();
+  double value = 0;
+  const auto result = std::from_chars(text.data(), end, value);
+  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  return value;
+}
+
+Digits::Digits(double value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
+Digits::Digits(float value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 60;  // bytes; the message then fits a line or two
+  std::size_t size = std::min(text.size(), longest);
+  const auto continues_character = [](char c) { return (c & 0xC0) == 0x80; };
+  while (size > 0 && size < text.size() && continues_character(text[size])) --size;
+
+  std::string shown(text.substr(0, size));
+  for (char& c : shown) {
+    if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') c = ' ';
+  }
+  // Pasted from a web page, it looks exactly like the separator that it is not.
+  constexpr std::string_view no_break_space = "\u00A0";
+  for (std::size_t at = 0; (at = shown.find(no_break_space, at)) != std::string::npos;) {
+    shown.replace(at, no_break_space.size(), "<no-break space>");
+  }
+  return '"' + shown + (size < text.size() ? "...\"" : "\"");
+}
+
+std::size_t find_invalid_utf8(std::string_view text) {
+  const auto byte = [text](std::size_t at) {
+    return at < text.size() ? static_cast<unsigned char>(text[at]) : 0;
+  };
+  for (std::size_t at = 0; at < text.size();) {
+    std::uint64_t block[4];
+    if (text.size() - at >= sizeof block) {  // nearly all text is ASCII
+      std::memcpy(block, text.data() + at, sizeof block);
+      if (((block[0] | block[1] | block[2] | block[3]) & 0x8080808080808080) == 0) {
+        at += sizeof block;
+        continue;
+      }
+    }
+    const int lead = byte(at);
+    if (lead >= 0x80 && (lead < 0xC2 || lead > 0xF4)) return at;
+    const std::size_t size = 1 + (lead >= 0xC2) + (lead >= 0xE0) + (lead >= 0xF0);
+    for (std::size_t k = 1; k < size; ++k) {
+      if ((byte(at + k) & 0xC0) != 0x80) return at;
+    }
+    // These second bytes make an overlong form, a surrogate, or a code beyond Unicode.
+    const int next = byte(at + 1);
+    if ((lead == 0xE0 && next < 0xA0) || (lead == 0xED && next > 0x9F) ||
+        (lead == 0xF0 && next < 0x90) || (lead == 0xF4 && next > 0x8F)) {
+      return at;
+    }
+    at += size;
+  }
+  return std::string_view::npos;
+}
+
+namespace detail {
+bool looks_like_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of('\'');
+  if (first == std::string_view::npos) return false;
+  const char c = text[first];
+  const bool is_trigger = c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r';
+  return is_trigger && !parse_number(text.substr(first));
+}
+
+void fail_at(const std::string& name, std::int64_t line, const std::string& problem) {
+  throw Error::bad_file(name, concat("line ", line, ": ", problem));
+}
+
+std::string number_problem(std::string_view what, std::string_view text) {
+  if (text.empty()) return std::string(what) + " is empty, but must be a number";
+  const std::string start = std::string(what) + " is " + quote(text);
+  if (parse_number(text)) return start + ", but must be finite";
+  if (std::any_of(text.begin(), text.end(), [](char c) { return (c & 0x80) != 0; })) {
+    return start + ", not a number; write it with ASCII digits and signs, and no spaces";
+  }
+  if (text.find(',') != std::string_view::npos) {
+    return start + ", not a number; write it with a decimal point and no thousands separator";
+  }
+  return start + ", not a number";
+}
+
+Cursor::Cursor(std::string_view text, const std::string& name)
+    : next_(text.data()), end_(text.data() + text.size()), name_(&name) {
+  if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF")) {
+    fail(concat("the text is UTF-16; give ", Error::mention("encoding", "UTF-16"),
+                ", or save it as UTF-8"));
+  }
+  skip_byte_order_mark();
+  if (const std::size_t zero = rest().find('\0'); zero != std::string_view::npos) {
+    fail_ahead(zero, "has a zero byte; the file is binary or damaged, or needs " +
+                         Error::mention("encoding"));
+  }
+}
+
+void Cursor::fail_ahead(std::size_t offset, const std::string& problem) const {
+  Cursor cursor = *this;
+  for (cursor.end_ = next_ + offset; !cursor.at_end();) cursor.skip_line();
+  cursor.fail(problem);
+}
+
+void Cursor::require_utf8() const {
+  if (const std::size_t offset = find_invalid_utf8(rest()); offset != std::string_view::npos) {
+    fail_ahead(offset, "the text is not UTF-8; name its encoding, as in " +
+                           Error::mention("encoding", "CP1252"));
+  }
+}
+
+bool Cursor::skip_comments() {
+  for (; skip_blank_lines(); skip_line()) {
+    if (comment_mark_size(Cursor(*this).take_word()) == 0) return true;
+  }
+  return false;
+}
+
+bool Cursor::skip_blank_lines() {
+  for (; !at_end(); skip_line()) {
+    skip_byte_order_mark();
+    const char* const start = next_;
+    skip_blanks();
+    if (at_line_end()) continue;
+    next_ = start;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace detail
+
+}  // namespace yawbox::io

@@ -1,0 +1,187 @@
+#include "yawbox/io/track_table.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/text.hpp"
+
+namespace yawbox::io {
+namespace {
+
+using Frames = std::vector<TimedFrame>;
+using std::int64_t;
+
+/// Times in another unit would silently give every box a track of its own.
+void refuse_distant_frames(const Frames& frames, double memory, const std::string& path) {
+  double least = HUGE_VAL;
+  for (std::size_t k = 1; k < frames.size(); ++k) {
+    if (frames[k].drive == frames[k - 1].drive)
+      least = std::min(least, frames[k].time - frames[k - 1].time);
+  }
+  if (least == HUGE_VAL || least <= memory) return;
+  throw Error::bad_file(
+      path, concat("its frames are ", Digits(least).view(),
+                   " s apart or more, which no track outlasts; times are in seconds, and ",
+                   Error::mention("rate"), " says how many frame numbers pass in one"));
+}
+
+/// Room for every box of the fullest frame, and for the tracks that have lost theirs.
+int64_t capacity_for(const Frames& frames, int64_t least, const std::string& path) {
+  constexpr int64_t tracks_per_box = 8;
+  int64_t most = 0;
+  for (const TimedFrame& frame : frames)
+    most = std::max(most, static_cast<int64_t>(frame.rows.size()));
+  if (most > max_tracks)
+    throw Error::bad_file(path,
+                          concat("a frame has more than the limit of ", max_tracks, " boxes"));
+  return std::max(least, std::min(tracks_per_box * most, max_tracks));
+}
+
+/// Hands a tracker the rows of one frame after another.
+class Feeder {
+ public:
+  Feeder(const BoxFile& file, const Vector2<double>& sensor) : file_(file), sensor_(sensor) {
+    const BoxTable& table = file.table;
+    if (find_column(table.columns, "visibility") != nullptr)
+      seen_ = find_column(table.columns, "seen");
+    all_labels_ = table.labels() != nullptr ? classes_.ids(*table.labels())
+                                            : std::vector(table.size(), classes_.id("object"));
+  }
+
+  const std::vector<std::string>& label_names() const { return classes_.names(); }
+
+  void feed(const TimedFrame& frame, Tracker& tracker) {
+    const BoxTable& table = file_.table;
+    boxes_.clear();
+    fits_.clear();
+    scores_.clear();
+    labels_.clear();
+    for (const std::int32_t row : frame.rows) {
+      seen_ != nullptr ? fits_.push_back(fit_at(row))
+                       : boxes_.push_back(box_at(table.boxes(), row));
+      if (table.scores) scores_.push_back((*table.scores)[row]);
+      labels_.push_back(all_labels_[row]);
+    }
+    TrackerFrame<double> input{frame.time, frame.pose, {}, labels_};
+    if (table.scores) input.scores = scores_;
+    seen_ != nullptr ? tracker.update(fits_, input) : tracker.update(boxes_, input);
+  }
+
+ private:
+  Observation<double> fit_at(int64_t row) const {
+    const std::string seen = seen_->text(row);
+    const std::optional<Faces> faces = faces_named(seen);
+    if (!faces)
+      file_.fail(row, concat("seen is ", quote(seen),
+                             ", but must name faces, as \"rear+left\" and \"none\" do"));
+    Observation<double> fit{};
+    fit.box = fit.body = box_at(file_.table.boxes(), row);
+    fit.sensor = sensor_;
+    fit.seen = *faces;
+    return fit;
+  }
+
+  const BoxFile& file_;
+  Vector2<double> sensor_;
+  /// What `detect` saw of each cluster; null for a detector's boxes.
+  const TableColumn* seen_ = nullptr;
+  Categories classes_ = Categories::for_labels();
+  std::vector<std::int32_t> all_labels_;
+
+  std::vector<Box<double>> boxes_;
+  std::vector<Observation<double>> fits_;
+  std::vector<double> scores_;
+  std::vector<std::int32_t> labels_;
+};
+
+/// To four decimals, beyond which an estimate's digits mean nothing; and never to -0.
+double rounded(double value) {
+  constexpr double steps = 1e4;
+  return std::isfinite(value * steps) ? std::rint(value * steps) / steps + 0.0 : value;
+}
+
+/// The result, as it grows.
+class TrackRows {
+ public:
+  TrackRows() { table_.scores.emplace(); }
+
+  /// Ids go on from those of the drives before.
+  void start_drive() { first_id_ = next_id_; }
+
+  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects,
+           const std::vector<std::string>& label_names) {
+    const Pose to_frame = frame.pose.value_or(Pose()).inverse();
+    for (const TrackedObject& object : objects) {
+      const Track track = frame.pose ? transform_track(object, to_frame) : Track(object);
+      for (int col = 0; col < 7; ++col) table_.values.push_back(rounded(row_of(track.box)(0, col)));
+      table_.scores->push_back(rounded(object.confidence));
+      frames_.push_back(frame.name);
+      drives_.push_back(frame.drive);
+      labels_.push_back(label_names[object.label]);
+      next_id_ = std::max(next_id_, ids_.emplace_back(first_id_ + object.id) + 1);
+      vx_.push_back(rounded(track.velocity.x));
+      vy_.push_back(rounded(track.velocity.y));
+      ages_.push_back(rounded(object.age));
+      rows_.push_back(object.is_seen ? frame.rows[object.row] : -1);
+    }
+  }
+
+  /// `axes` is the input's column of that name, if it has one.
+  BoxTable finish(bool has_drives, const TableColumn* axes) {
+    TableColumns& columns = table_.columns;
+    columns.push_back(std::move(frames_));
+    columns.push_back(std::move(labels_));
+    columns.emplace_back("track", ids_);
+    columns.emplace_back("vx", vx_);
+    columns.emplace_back("vy", vy_);
+    columns.emplace_back("age", ages_);
+    columns.emplace_back("index", rows_);
+    if (has_drives) columns.push_back(std::move(drives_));
+    if (axes != nullptr) columns.push_back(axes->select(std::vector<std::int32_t>(table_.size())));
+    return std::move(table_);
+  }
+
+ private:
+  BoxTable table_;
+  TableColumn frames_{"frame"};
+  TableColumn drives_{"sequence"};
+  TableColumn labels_{"label"};
+  std::vector<int64_t> ids_;
+  std::vector<double> vx_;
+  std::vector<double> vy_;
+  std::vector<double> ages_;
+  std::vector<std::int32_t> rows_;
+  int64_t first_id_ = 0;
+  int64_t next_id_ = 0;
+};
+
+}  // namespace
+
+BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
+  const BoxTable& table = boxes.table;
+  if (options.poses && boxes.uncalibrated && table.size() > 0)
+    throw Error(concat(boxes.path, " holds KITTI labels, which need ",
+                       Error::mention("calibration"), " beside poses"));
+  const Frames frames =
+      frames_in_time(table, boxes.path, options.poses ? &*options.poses : nullptr, options.rate);
+  TrackerOptions tracking = options.tracker;
+  tracking.capacity = capacity_for(frames, tracking.capacity, boxes.path);
+  Tracker tracker(tracking);
+  refuse_distant_frames(frames, tracking.memory, boxes.path);
+
+  Feeder feeder(boxes, options.sensor);
+  TrackRows rows;
+  bool has_drives = false;
+  for (std::size_t k = 0; k < frames.size(); ++k) {
+    if (k > 0 && frames[k].drive != frames[k - 1].drive) {
+      tracker = Tracker(tracking);
+      rows.start_drive();
+      has_drives = true;
+    }
+    feeder.feed(frames[k], tracker);
+    rows.add(frames[k], tracker.tracks(), feeder.label_names());
+  }
+  return rows.finish(has_drives, find_column(table.columns, axes_column));
+}
+
+}  // namespace yawbox::io

@@ -1,5 +1,0 @@
-program_sources += files(
-  'clusters.cpp',
-  'inputs.cpp',
-  'object_table.cpp',
-)
