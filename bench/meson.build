@@ -66,6 +66,7 @@ executable(
   # Some of the benchmarks start the program.
   cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
   dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
+  override_options: joined,
 )
 
 executable(

@@ -233,7 +233,7 @@ void bind_matches() {
       [](const Path& path, Precision<T>) { return io::read_box_matches<T>(path); });
 }
 
-void bind_kitti() {
+void bind_kitti_rules() {
   def("constant kitti_difficulties()", "", [] { return names_of(kitti_difficulties); });
   def("evaluate_kitti(label_folder, result_folder, **options)",
       "Scores a folder of result files by the rules of KITTI's devkit. `frames` names those to "
@@ -320,7 +320,7 @@ void bind_evaluation() {
          const io::BoxEvaluationOptions& options) {
         return io::evaluate_box_sets(truth, {sets.begin(), sets.end()}, options);
       });
-  bind_kitti();
+  bind_kitti_rules();
   bind_nuscenes();
   bind_waymo();
 }

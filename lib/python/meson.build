@@ -45,7 +45,7 @@ core_module = python.extension_module(
   link_args: '-Wl,--exclude-libs=ALL',
   link_with: nanobind,
   dependencies: [yawbox_io_dep, python_headers],
-  override_options: module_options,
+  override_options: module_options + joined + ['unity_size=5'],  # two units, for two cores
   install: true,
   subdir: 'yawbox',
 )
