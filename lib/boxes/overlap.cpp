@@ -61,6 +61,7 @@ std::int64_t detail::overlap_bytes(const Limits& limits) {
                    needs.overlap_prisms(limits.boxes)});
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define YAWBOX_OVERLOADS(T)                                                                       \
   void boxes_iou_bev(View<const T> a, View<const T> b, View<T> out, Workspace& workspace) {       \
     all_pairs("boxes_iou_bev", a, b, Measure::iou_bev, out, workspace);                           \
@@ -107,6 +108,7 @@ std::int64_t detail::overlap_bytes(const Limits& limits) {
   T measure_boxes(const Box<T>& a, const Box<T>& b, Measure measure) {                            \
     return measure_one(a, b, measure);                                                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)
 YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS

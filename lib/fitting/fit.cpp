@@ -190,6 +190,7 @@ template Box<double> default_fit(const Cluster<double>&);
 
 }  // namespace fitting
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define YAWBOX_OVERLOADS(T)                                                             \
   std::optional<Box<T>> fit_box(View<const T> points, const FitOptions& options,        \
                                 Workspace& workspace) {                                 \
@@ -200,6 +201,7 @@ template Box<double> default_fit(const Cluster<double>&);
                  const BatchFitOptions& options, View<T> boxes, Workspace& workspace) { \
     fitting::fit_all(points, cluster_ids, options, boxes, workspace);                   \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)
 YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS

@@ -356,6 +356,7 @@ std::optional<Faces> faces_named(std::string_view name) {
   return std::nullopt;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define YAWBOX_OVERLOADS(T)                                                                        \
   Observation<T> observe_box(View<const T> points, const Box<T>& box,                              \
                              const ObserveOptions& options, Workspace& workspace) {                \
@@ -367,6 +368,7 @@ std::optional<Faces> faces_named(std::string_view name) {
                      Workspace& workspace) {                                                       \
     fitting::observe_all(points, cluster_ids, boxes, options, out, workspace);                     \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)
 YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS

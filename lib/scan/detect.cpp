@@ -220,6 +220,7 @@ std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
                           3 * each + linking_bytes(limits.points), cluster_bytes(limits, threads)});
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define YAWBOX_OVERLOADS(T)                                                                        \
   void detect_objects(View<const T> points, const ScanOptions& options,                            \
                       std::vector<Observation<T>>& objects, View<std::int32_t> point_ids,          \
@@ -236,6 +237,7 @@ std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
                               View<std::int32_t> point_ids, Workspace& workspace) {                \
     return scan::clusters_alone(points, options, point_ids, workspace);                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)
 YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS

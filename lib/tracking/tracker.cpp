@@ -372,6 +372,7 @@ Tracker::Tracker(Tracker&& other) noexcept = default;
 Tracker& Tracker::operator=(Tracker&& other) noexcept = default;
 Tracker::~Tracker() = default;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): T is a type
 #define YAWBOX_OVERLOADS(T)                                                                  \
   const std::vector<TrackedObject>& Tracker::update(View<const T> boxes,                     \
                                                     const TrackerFrame<T>& frame) {          \
@@ -386,6 +387,7 @@ Tracker::~Tracker() = default;
     state_->update(check.list("observations", observations, observations.size()), frame);    \
     return tracks();                                                                         \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)
 YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS
