@@ -202,13 +202,15 @@ void bind_tables() {
          std::optional<double> rate) {
         return io::frames_in_time(file.table, file.path, poses ? &*poses : nullptr, rate);
       });
-  def("track_table(table, poses=None, rate=None, sensor=(0, 0), **options)",
+  def("track_table(table, poses=None, rate=None, sensor=None, **options)",
       "Tracks a table's boxes, each drive by itself, and returns the table that the command "
       "prints. The options are those of `Tracker`.",
       [](const io::BoxFile& file, const std::optional<io::PoseTable>& poses,
-         std::optional<double> rate, const Vector2<double>& sensor, const TrackerOptions& options) {
-        return io::BoxFile{io::track_table(file, {poses, rate, sensor, options}),
-                           file.uncalibrated};
+         std::optional<double> rate, const std::optional<Vector2<double>>& sensor,
+         const TrackerOptions& options) {
+        return io::BoxFile{
+            io::track_table(file, {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options}),
+            file.uncalibrated};
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);
   def("Categories.for_frames()", "Letter case matters, as in tokens.", io::Categories::for_frames);

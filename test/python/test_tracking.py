@@ -62,5 +62,5 @@ def test_a_table_and_its_poses_give_frames_in_time(tmp_path):
     with pytest.raises(ValueError, match="frames_in_time: poses.times"):
         yawbox.frames_in_time(table, {"poses": [np.eye(4)] * 2, "times": []})
     table.boxes = table.boxes[:1]
-    with pytest.raises(ValueError, match="the column frame has 2 entries for 1 rows"):
+    with pytest.raises(ValueError, match='"frame" must have 1 entries, but has 2'):
         yawbox.frames_in_time(table)
