@@ -1,8 +1,6 @@
 // Average precision, and the benchmarks.
 
-#include "evaluation.hpp"
-
-#include "files.hpp"
+#include "shared.hpp"
 #include "yawbox/io/box_evaluation.hpp"
 #include "yawbox/io/kitti_evaluation.hpp"
 #include "yawbox/io/match_file.hpp"

@@ -1,9 +1,6 @@
 // Reading and writing tables, scans, KITTI's files and object databases.
 
-#include "files.hpp"
-
-#include "evaluation.hpp"
-#include "scenes.hpp"
+#include "shared.hpp"
 #include "yawbox/io/io.hpp"
 
 namespace yawbox::python {

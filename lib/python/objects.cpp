@@ -1,7 +1,6 @@
 // From points to objects: scans, fits, what a cluster shows, and tracks.
 
-#include "binding/def.hpp"
-#include "files.hpp"
+#include "shared.hpp"
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/matching.hpp"
 #include "yawbox/eigen/scan.hpp"

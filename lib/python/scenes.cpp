@@ -1,7 +1,6 @@
 // Scenes and their transforms.
 
-#include "scenes.hpp"
-
+#include "shared.hpp"
 #include "yawbox/transforms.hpp"
 
 namespace yawbox::python {

@@ -1,9 +1,11 @@
 #pragma once
 
-// The options of every reader, and of the tracker that files are given to.
+// The types that more than one of the sources take or return.
 
 #include "binding/def.hpp"
 #include "yawbox/io/read_options.hpp"
+#include "yawbox/kitti.hpp"
+#include "yawbox/scene.hpp"
 #include "yawbox/tracker.hpp"
 
 namespace yawbox::python {
@@ -35,5 +37,21 @@ YAWBOX_OPTIONS(io::ReadOptions, "What a file cannot say about itself: see `read_
 YAWBOX_OPTIONS(BoxFilterOptions, "Metres, seconds and radians.", min_speed, max_width, max_shift,
                position_noise, acceleration, yaw_acceleration);
 YAWBOX_OPTIONS(TrackerOptions, "", capacity, memory, coast, min_confidence, max_overlap, filter);
+
+YAWBOX_NATIVE(ObjectDatabase, false,
+              "Objects cut from scenes, each a box and its points less the box's centre.");
+
+/// A copy of the arrays on the way in. On the way out they share the scene's memory.
+template <>
+struct Convert<Scene> {
+  static Scene from(nb::handle value, Call& call);
+  static nb::object to(Scene scene);
+  static std::string annotation(Flow flow);
+};
+
+YAWBOX_OPTIONS(ImageBox, "A rectangle in pixels.", left, top, right, bottom);
+YAWBOX_OPTIONS(KittiObject, "A line of KITTI's labels or results, in the rectified camera frame.",
+               type, truncation, occlusion, alpha, image_box, height, width, length, location,
+               rotation_y, score, line);
 
 }  // namespace yawbox::python
