@@ -17,11 +17,20 @@ foreach folder : ['commands', 'drawing', 'eval']
   subdir('cli' / folder)
 endforeach
 
+# The commands' time is spent in the libraries, and they compile twice as fast at -O1.
+commands = static_library(
+  'commands',
+  program_sources,
+  dependencies: yawbox_io_dep,
+  override_options: joined + (get_option('optimization') == '0' ? [] : ['optimization=1']),
+)
+
+# Only this last step depends on CUDA, so ccache serves the rest to builds with and without it.
 yawbox_program = executable(
   'yawbox',
   has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
-  program_sources,
-  link_with: command_parser,
+  link_whole: commands,
+  link_with: [command_parser, drawing],
   dependencies: [yawbox_io_dep, has_cuda ? yawbox_cuda_dep : []],
   install: true,
   install_rpath: '$ORIGIN/..' / get_option('libdir'),

@@ -19,7 +19,6 @@ io_sources = files(
   'evaluation.cpp',
   'file.cpp',
   'frames.cpp',
-  'json.cpp',
   'kitti_calibration.cpp',
   'kitti_labels.cpp',
   'kitti_table.cpp',
@@ -44,14 +43,18 @@ io_sources = files(
   'waymo.cpp',
 )
 
+io_settings = part_settings + {
+  'cpp_args': [lzf_flags, json_flags, coverage_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
+  'dependencies': [lzf, json],
+}
+
+# json.cpp stays apart, as the only source that the wheel's NDEBUG changes.
 yawbox_io_lib = library(
   'yawbox-io',
-  io_sources,
-  cpp_args: [lzf_flags, json_flags, coverage_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
-  dependencies: [lzf, json],
-  include_directories: [public_headers, private_headers],
+  'json.cpp',
+  link_whole: static_library('io', io_sources, override_options: joined, kwargs: io_settings),
   link_with: yawbox_lib,
-  kwargs: library_settings,
+  kwargs: io_settings + library_settings,
 )
 
 yawbox_io_dep = declare_dependency(link_with: yawbox_io_lib, dependencies: yawbox_dep)

@@ -13,7 +13,7 @@
 #include "yawbox/io/text.hpp"
 #include "yawbox/io/waymo.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::benchmarks_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -300,4 +300,4 @@ TEST_CASE("without RapidJSON, the readers of nuScenes say so") {
 #endif
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::benchmarks_test

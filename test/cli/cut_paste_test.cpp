@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::cut_paste_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -215,4 +215,4 @@ TEST_CASE_METHOD(Terminal, "real frames are written back with the same numbers",
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::cut_paste_test

@@ -3,7 +3,7 @@
 #include "cli/terminal.hpp"
 #include "support/catch.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::detect_test {
 namespace {
 
 /// A folder that holds the demo's files.
@@ -72,4 +72,4 @@ TEST_CASE_METHOD(Terminal, "detect refuses what it cannot do") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::detect_test

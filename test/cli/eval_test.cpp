@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::eval_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -435,4 +435,4 @@ TEST_CASE_METHOD(Evaluation, "eval kitti gives the devkit's numbers on real data
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::eval_test

@@ -8,7 +8,7 @@
 #include "support/clusters.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::fit_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -148,4 +148,4 @@ TEST_CASE_METHOD(Terminal, "the default fit finds the headings of real vehicles"
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::fit_test

@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::inputs_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -283,4 +283,4 @@ TEST_CASE_METHOD(Terminal, "no real scan is refused, in any order, and each wide
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::inputs_test

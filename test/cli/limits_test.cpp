@@ -8,7 +8,7 @@
 #include "cli/terminal.hpp"
 #include "support/catch.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::limits_test {
 namespace {
 
 using Cases = std::vector<std::pair<std::string, std::string>>;
@@ -110,4 +110,4 @@ TEST_CASE_METHOD(Inputs, "input past a limit is refused by name, in little memor
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::limits_test

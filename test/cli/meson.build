@@ -24,7 +24,7 @@ program_test = executable(
     '-DYAWBOX_SANITIZED=@0@'.format((get_option('b_sanitize') != 'none').to_int()),
   ],
   dependencies: [test_support, yawbox_io_dep],
-  override_options: ['optimization=0'],
+  override_options: joined + ['optimization=0'],
 )
 test('program', program_test, args: '~[real]', depends: yawbox_program, suite: 'tools', timeout: 300)
 test('real_kitti', program_test, args: '[real]', depends: yawbox_program, suite: 'real', timeout: 300)

@@ -9,7 +9,7 @@
 #include "support/catch.hpp"
 #include "yawbox/workspace.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::program_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -258,4 +258,4 @@ TEST_CASE_METHOD(Terminal, "the demo's figures are those of the commands on its 
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::program_test

@@ -7,7 +7,7 @@
 #include "support/catch.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::real_data_test {
 namespace {
 
 TEST_CASE_METHOD(Terminal, "the first car of KITTI frame 000008 holds 1325 points", "[real]") {
@@ -70,4 +70,4 @@ TEST_CASE_METHOD(Terminal, "iou and nms run on real detections", "[real]") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::real_data_test

@@ -4,7 +4,7 @@
 #include "cli/terminal.hpp"
 #include "support/catch.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::track_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -165,4 +165,4 @@ TEST_CASE("view colours points by their ids") {
   terminal.check_fails(view, 1, "line 3: \"-3\" is no cluster");
 }
 
-}  // namespace yawbox::test
+}  // namespace yawbox::test::track_test

@@ -4,7 +4,7 @@ fuzz_targets = static_library(
   files('fuzzer.cpp', 'targets.cpp'),
   include_directories: [test_headers, private_headers],
   dependencies: yawbox_io_dep,
-  override_options: ['optimization=0'],
+  override_options: joined + ['optimization=0'],
 )
 
 if get_option('fuzz')

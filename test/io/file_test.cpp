@@ -11,7 +11,7 @@
 #include "support/files.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::file_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -127,4 +127,4 @@ TEST_CASE("a scan is written from any layout") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::file_test

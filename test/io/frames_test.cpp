@@ -9,7 +9,7 @@
 #include "support/files.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::frames_test {
 namespace {
 
 constexpr int drive_frames = 12;
@@ -180,4 +180,4 @@ TEST_CASE("an error tells its kind, its file and the option that would settle it
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::frames_test

@@ -10,7 +10,7 @@
 #include "support/workloads.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::kitti_evaluation_test {
 namespace {
 
 using Objects = std::vector<KittiObject>;
@@ -300,4 +300,4 @@ TEST_CASE_METHOD(TemporaryFolder, "a record survives a file exactly") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::kitti_evaluation_test

@@ -8,7 +8,7 @@
 #include "yawbox/angles.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::kitti_test {
 namespace {
 
 const std::string car = "Car 0 0 0 100 100 200 160 1.5 1.75 4 2 1.5 20 0";
@@ -262,4 +262,4 @@ TEST_CASE("lidar_to_image projects with P2 but divides by the rectified depth") 
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::kitti_test

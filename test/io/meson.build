@@ -6,7 +6,7 @@ io_test = executable(
   cpp_args: [lzf_flags, json_flags],
   include_directories: private_headers,
   dependencies: [test_support, yawbox_io_dep],
-  override_options: ['optimization=0'],
+  override_options: joined + ['optimization=0'],
 )
 test('io', io_test, args: '~[nameless]', suite: 'io', timeout: 300)
 test('nameless_files', io_test, args: '[nameless]', suite: 'io')

@@ -8,7 +8,7 @@
 #include "support/workloads.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::pcd_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -171,4 +171,4 @@ TEST_CASE("PCD: a damaged file is refused by name, or has all its points") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::pcd_test

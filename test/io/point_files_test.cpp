@@ -9,7 +9,7 @@
 #include "support/files.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::point_files_test {
 namespace {
 
 using Numbers = std::vector<double>;
@@ -182,4 +182,4 @@ TEST_CASE("beams that take turns are not taken for a wider point") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::point_files_test

@@ -14,7 +14,7 @@
 #include "yawbox/io/io.hpp"
 #include "yawbox/transforms.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::scene_files_test {
 namespace {
 
 using Catch::Matchers::EndsWith;
@@ -269,4 +269,4 @@ TEST_CASE("a data set numbers its classes once") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::scene_files_test

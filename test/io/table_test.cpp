@@ -12,7 +12,7 @@
 #include "support/table.hpp"
 #include "yawbox/io/io.hpp"
 
-namespace yawbox::test {
+namespace yawbox::test::table_test {
 namespace {
 
 using Ids = std::vector<std::int32_t>;
@@ -358,4 +358,4 @@ TEST_CASE("a point table keeps missing returns and other columns") {
 }
 
 }  // namespace
-}  // namespace yawbox::test
+}  // namespace yawbox::test::table_test

@@ -11,7 +11,7 @@
 namespace yawbox::tools {
 namespace {
 
-struct Arguments {
+struct CountArguments {
   std::string scan;
   std::string boxes;
   SceneOptions scene;
@@ -32,7 +32,7 @@ std::vector<std::int32_t> count(const io::PointTable& scan, const io::BoxTable& 
   return counts;
 }
 
-void run(const Arguments& arguments) {
+void run_count(const CountArguments& arguments) {
   auto [scan, boxes] = read_scene(arguments.scan, {arguments.boxes}, arguments.scene);
   io::BoxTable& table = boxes.front();
   const bool is_float = uses_float(arguments.compute, {scan.points(), table.boxes()});
@@ -50,7 +50,7 @@ void add_count(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox count velodyne/000008.bin label_2/000008.txt --calib calib/000008.txt");
-  Arguments& arguments = command.on_run(run);
+  CountArguments& arguments = command.on_run(run_count);
   command.text("SCAN", "", arguments.scan, points_help).required();
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   add_scene_options(command, arguments.scene);

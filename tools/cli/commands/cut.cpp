@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 using std::int64_t;
 
-struct Arguments {
+struct CutArguments {
   std::string folder;
   std::string output;
   std::string split;
@@ -23,7 +23,7 @@ struct Arguments {
 };
 
 /// Finds at once what would otherwise end a long run at its end.
-void check_output(const io::DataSet& set, const Arguments& arguments) {
+void check_output(const io::DataSet& set, const CutArguments& arguments) {
   // The frames that a split leaves out are the user's data too.
   for (const std::string& folder : set.folders()) {
     std::error_code error;
@@ -79,7 +79,7 @@ class Summary {
   std::vector<Row> rows_;
 };
 
-ObjectDatabase cut_frames(const io::DataSet& set, const Arguments& arguments, Summary& summary) {
+ObjectDatabase cut_frames(const io::DataSet& set, const CutArguments& arguments, Summary& summary) {
   ObjectDatabase database;
   Workspace workspace;
   Progress progress("cutting frames");
@@ -106,7 +106,7 @@ ObjectDatabase cut_frames(const io::DataSet& set, const Arguments& arguments, Su
   return database;
 }
 
-void run(const Arguments& arguments) {
+void run_cut(const CutArguments& arguments) {
   if (arguments.output == "-" || arguments.output.empty()) {
     throw UsageError("--output must name a file; standard output gets the summary");
   }
@@ -137,7 +137,7 @@ void add_cut(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox cut kitti/training -o objects.db --split kitti/ImageSets/train.txt");
-  Arguments& arguments = command.on_run(run);
+  CutArguments& arguments = command.on_run(run_cut);
   command
       .text("FOLDER", "", arguments.folder,
             "With velodyne, label_2 and calib, or points and labels")

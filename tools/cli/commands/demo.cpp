@@ -26,7 +26,7 @@ constexpr float nms_threshold = 0.01F;   // solid objects do not overlap at all
 constexpr float match_threshold = 0.5F;  // the usual IoU for a hit
 constexpr std::int64_t min_points = 10;  // fewer show no shape to fit
 
-struct Arguments {
+struct DemoArguments {
   std::string output = "yawbox-demo.svg";
   std::string folder;
   std::int64_t seed = 1;
@@ -139,12 +139,11 @@ class Pipeline {
   /// Starts the step's line with its name and time.
   template <class Step>
   void time(const std::string& name, const Step& step) {
-    using Clock = std::chrono::steady_clock;
     auto best = std::chrono::duration<double, std::micro>::max();
     for (int k = 0; k < repeats; ++k) {
-      const auto start = Clock::now();
+      const auto start = std::chrono::steady_clock::now();
       step();
-      best = std::min<decltype(best)>(best, Clock::now() - start);
+      best = std::min<decltype(best)>(best, std::chrono::steady_clock::now() - start);
     }
     const std::string figure = fixed(best.count(), 0);
     const std::size_t used = std::min<std::size_t>(name.size() + figure.size(), 12);
@@ -195,7 +194,7 @@ void save_street(const Street& street, const Fits& fits, const std::string& fold
   files.close();
 }
 
-void run(const Arguments& arguments) {
+void run_demo(const DemoArguments& arguments) {
   check_svg_path(arguments.output);
   const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
   Pipeline pipeline(street);
@@ -230,7 +229,7 @@ void add_demo(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox demo --save street");
-  Arguments& arguments = command.on_run(run);
+  DemoArguments& arguments = command.on_run(run_demo);
   command.text("-o,--output", "FILE", arguments.output,
                "The SVG to write. Default: yawbox-demo.svg");
   command.text("--save", "FOLDER", arguments.folder,

@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Arguments {
+struct DetectArguments {
   std::string scan;
   std::string point_ids;
   std::vector<double> sensor;
@@ -39,7 +39,7 @@ struct Findings {
   std::vector<std::int32_t> point_ids;
 };
 
-ScanOptions options_of(const Arguments& arguments) {
+ScanOptions options_of(const DetectArguments& arguments) {
   ScanOptions options = arguments.options;
   if (const std::vector<double>& box = arguments.robot; !box.empty())
     options.robot = {box[0], box[1], box[2], box[3], box[4], box[5], box.size() > 6 ? box[6] : 0};
@@ -55,7 +55,7 @@ void refuse_several_frames(const std::string& path, const io::PointTable& scan) 
     throw Error(path + ": holds several frames; give a folder with a file for each scan");
 }
 
-Findings find_in(const std::string& path, const Arguments& arguments, ScanOptions options,
+Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
                  Workspace& workspace) {
   const io::PointTable scan = io::read_points(path, arguments.read);
   refuse_several_frames(path, scan);
@@ -108,7 +108,8 @@ void write_header(bool has_frames, std::initializer_list<const char*> names, io:
 
 /// Calls `take(frame, findings)` in the frames' order, while threads work on those that follow.
 template <class Take>
-void find_in_each(const std::vector<Frame>& frames, const Arguments& arguments, const Take& take) {
+void find_in_each(const std::vector<Frame>& frames, const DetectArguments& arguments,
+                  const Take& take) {
   const ScanOptions options = options_of(arguments);
   const std::size_t count = frames.size();
   const std::size_t threads = std::min<std::size_t>(arguments.threads, count);
@@ -129,7 +130,7 @@ void find_in_each(const std::vector<Frame>& frames, const Arguments& arguments, 
   }
 }
 
-void run(const Arguments& arguments) {
+void run_detect(const DetectArguments& arguments) {
   std::error_code error;
   const bool is_folder = fs::is_directory(arguments.scan, error);
   const std::vector<Frame> frames =
@@ -169,7 +170,7 @@ void add_detect(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox detect scan.bin --point-ids ids.csv");
-  Arguments& arguments = command.on_run(run);
+  DetectArguments& arguments = command.on_run(run_detect);
   ScanOptions& options = arguments.options;
   command.text("SCAN", "", arguments.scan, std::string(points_help) + "; or a folder of them")
       .required();

@@ -17,7 +17,7 @@ namespace {
 
 using detail::concat;
 
-struct Arguments {
+struct FitArguments {
   std::string points;
   std::string column;
   std::vector<std::string> ignored;
@@ -67,7 +67,7 @@ SizePrior parse_prior(const std::string& text, std::size_t number) {
   return prior;
 }
 
-void check_usage(const Arguments& arguments) {
+void check_usage(const FitArguments& arguments) {
   const bool has_boxes = !arguments.inside.empty();
   require(arguments.column.empty() || !has_boxes, "--cluster and --inside exclude each other");
   require(arguments.ignored.empty() || !arguments.column.empty(), "--ignore needs --cluster");
@@ -93,7 +93,7 @@ Clusters one_cluster(io::PointTable scan) {
   return clusters;
 }
 
-Clusters clusters_by_column(io::PointTable scan, const Arguments& arguments) {
+Clusters clusters_by_column(io::PointTable scan, const FitArguments& arguments) {
   const io::TableColumn* const column = io::find_column(scan.columns, arguments.column);
   if (column == nullptr) {
     std::vector<std::string> others;
@@ -140,7 +140,7 @@ Clusters clusters_inside(const io::PointTable& scan, const io::BoxTable& boxes,
 /// Adds the boxes of the observations to the table, and what is known of each.
 template <class T>
 void describe(const std::vector<Observation<T>>& seen, const std::vector<Completion<T>>& results,
-              const Arguments& arguments, const std::vector<SizePrior>& priors,
+              const FitArguments& arguments, const std::vector<SizePrior>& priors,
               io::BoxTable& table) {
   const auto add = [&](const std::string& name, const auto& value_of) {
     io::TableColumn column(name);
@@ -179,7 +179,7 @@ void describe(const std::vector<Observation<T>>& seen, const std::vector<Complet
 }
 
 template <class T>
-std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& clusters,
+std::vector<Observation<T>> observe(const FitArguments& arguments, const Clusters& clusters,
                                     const ObserveOptions& observing) {
   if (clusters.count() == 0) return {};
   BatchFitOptions fitting;
@@ -200,7 +200,7 @@ std::vector<Observation<T>> observe(const Arguments& arguments, const Clusters& 
 }
 
 template <class T>
-io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
+io::BoxTable fit(const FitArguments& arguments, const Clusters& clusters,
                  const ObserveOptions& observing) {
   const std::vector<Observation<T>> observations = observe<T>(arguments, clusters, observing);
   constexpr double beyond_any_lidar = 1000;  // metres
@@ -248,7 +248,7 @@ io::BoxTable fit(const Arguments& arguments, const Clusters& clusters,
 }
 
 template <class T>
-io::BoxTable fit_scene(const Arguments& arguments, io::PointTable scan,
+io::BoxTable fit_scene(const FitArguments& arguments, io::PointTable scan,
                        const io::BoxTable& given_boxes) {
   ObserveOptions observing;
   observing.sensor = {scan.sensor[0], scan.sensor[1]};
@@ -262,7 +262,7 @@ io::BoxTable fit_scene(const Arguments& arguments, io::PointTable scan,
   return fit<T>(arguments, clusters_by_column(std::move(scan), arguments), observing);
 }
 
-void run(const Arguments& arguments) {
+void run_fit(const FitArguments& arguments) {
   check_usage(arguments);
   SceneOptions scene = arguments.scene;
   if (equal_ignoring_case(arguments.column, "frame")) {
@@ -289,7 +289,7 @@ void add_fit(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox fit clusters.csv --cluster cluster --prior 4.5,1.8");
-  Arguments& arguments = command.on_run(run);
+  FitArguments& arguments = command.on_run(run_fit);
   command.text("POINTS", "", arguments.points, points_help).required();
   command.text("--cluster", "FIELD", arguments.column, "A box for each value of this column");
   command.texts("--ignore", "VALUE", arguments.ignored,

@@ -9,7 +9,7 @@
 namespace yawbox::tools {
 namespace {
 
-void run() {
+void run_info() {
   std::vector<const char*> tiers;
   for (const Tier tier : available_tiers()) tiers.push_back(tier_name(tier));
   io::Output output;
@@ -34,7 +34,7 @@ void add_info(Command& program) {
                    "\n"
                    "Example:\n"
                    "  YAWBOX_SIMD=scalar yawbox info")
-      .on_run(run);
+      .on_run(run_info);
 }
 
 }  // namespace yawbox::tools

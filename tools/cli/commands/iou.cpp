@@ -13,7 +13,7 @@
 namespace yawbox::tools {
 namespace {
 
-struct Arguments {
+struct IouArguments {
   std::string a;
   std::string b;
   io::ReadOptions read;
@@ -66,7 +66,7 @@ void check_aligned(const Side& a, const Side& b) {
 }
 
 template <class T>
-std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& arguments) {
+std::vector<T> values_by_row(View<const T> a, View<const T> b, const IouArguments& arguments) {
   if constexpr (std::is_same_v<T, float>) {
     if (arguments.compute.device == Device::cuda)
       return gpu::measure_aligned(a, b, arguments.measure);
@@ -79,7 +79,7 @@ std::vector<T> values_by_row(View<const T> a, View<const T> b, const Arguments& 
 
 template <class T>
 std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b,
-                                          const Arguments& arguments) {
+                                          const IouArguments& arguments) {
   const Rounded<T> first(a.table.boxes());
   const Rounded<T> second(b.table.boxes());
   if constexpr (std::is_same_v<T, float>) {
@@ -94,7 +94,7 @@ std::vector<BoxPair<T>> overlapping_pairs(const Side& a, const Side& b,
 }
 
 template <class T>
-std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const Arguments& arguments) {
+std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const IouArguments& arguments) {
   const std::vector<T> values = values_by_row(Rounded<T>(a.table.boxes()).view(),
                                               Rounded<T>(b.table.boxes()).view(), arguments);
   std::vector<BoxPair<T>> pairs;
@@ -107,7 +107,7 @@ std::vector<BoxPair<T>> aligned_pairs(const Side& a, const Side& b, const Argume
 }
 
 template <class T>
-void print_pairs(const Side& a, const Side& b, const Arguments& arguments) {
+void print_pairs(const Side& a, const Side& b, const IouArguments& arguments) {
   const auto pairs =
       arguments.aligned ? aligned_pairs<T>(a, b, arguments) : overlapping_pairs<T>(a, b, arguments);
   io::Output output;
@@ -118,7 +118,7 @@ void print_pairs(const Side& a, const Side& b, const Arguments& arguments) {
   output.commit();
 }
 
-void run(const Arguments& arguments) {
+void run_iou(const IouArguments& arguments) {
   std::vector<io::BoxFile> files = read_box_files({arguments.a, arguments.b}, arguments.read);
   Side a{arguments.a, std::move(files[0].table), {}};
   Side b{arguments.b, std::move(files[1].table), {}};
@@ -141,7 +141,7 @@ void add_iou(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox iou proposals.csv truth.csv --mode bev");
-  Arguments& arguments = command.on_run(run);
+  IouArguments& arguments = command.on_run(run_iou);
   command.text("A", "", arguments.a, boxes_help).required();
   command.text("B", "", arguments.b, "The boxes to compare them with").required();
   add_measure_option(command, arguments.measure);

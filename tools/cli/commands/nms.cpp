@@ -15,7 +15,7 @@
 namespace yawbox::tools {
 namespace {
 
-struct Arguments {
+struct NmsArguments {
   std::string boxes;
   io::ReadOptions read;
   double threshold = 0;
@@ -27,7 +27,7 @@ struct Arguments {
   ComputeOptions compute;
 };
 
-void check_threshold(const Arguments& arguments) {
+void check_threshold(const NmsArguments& arguments) {
   const bool is_radius = arguments.mode == NmsMode::circle;
   if (arguments.threshold >= 0 && (is_radius || arguments.threshold <= 1)) return;
   throw UsageError(std::string("--threshold must be ") +
@@ -53,7 +53,7 @@ std::vector<float> float_ranks(const std::vector<double>& scores) {
   return ranks;
 }
 
-std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& arguments) {
+std::vector<std::int32_t> suppress(const io::BoxTable& table, const NmsArguments& arguments) {
   NmsOptions options;
   options.mode = arguments.mode;
   if (arguments.max_keep >= 0) options.max_keep = arguments.max_keep;
@@ -83,7 +83,7 @@ std::vector<std::int32_t> suppress(const io::BoxTable& table, const Arguments& a
   return keep;
 }
 
-void check_output(const io::BoxFile& file, const Arguments& arguments) {
+void check_output(const io::BoxFile& file, const NmsArguments& arguments) {
   if (arguments.writes_kitti && !file.parts.empty() && arguments.output == "-") {
     throw UsageError(
         "--format kitti writes a file for each of the folder's, so it needs -o FOLDER");
@@ -97,7 +97,7 @@ void check_output(const io::BoxFile& file, const Arguments& arguments) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run_nms(const NmsArguments& arguments) {
   check_threshold(arguments);
   io::BoxFile file = std::move(read_box_files({arguments.boxes}, arguments.read).front());
   check_output(file, arguments);
@@ -132,7 +132,7 @@ void add_nms(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox nms proposals.csv --threshold 0.1 > kept.csv");
-  Arguments& arguments = command.on_run(run);
+  NmsArguments& arguments = command.on_run(run_nms);
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   command
       .number("-t,--threshold", "T", arguments.threshold,

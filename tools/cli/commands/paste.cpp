@@ -20,7 +20,7 @@ using std::int32_t;
 using std::int64_t;
 using std::to_string;
 
-struct Arguments {
+struct PasteArguments {
   std::string scan;
   std::string boxes;
   std::string objects;
@@ -125,7 +125,7 @@ Scene scene_of(const io::PointTable& table, const std::string& path) {
 }
 
 /// A table's boxes are all obstacles, but count towards a target only by their label.
-void set_boxes(const io::BoxTable& table, const Arguments& arguments, const Scene& objects,
+void set_boxes(const io::BoxTable& table, const PasteArguments& arguments, const Scene& objects,
                ObjectLabels& labels, Scene& scene) {
   if (table.size() > 0 && table.labels() == nullptr && !arguments.ignore_existing) {
     throw UsageError(arguments.boxes +
@@ -215,7 +215,7 @@ std::filesystem::path through_new_folders(const std::filesystem::path& path) {
 }
 
 /// The scan's and the table's. They are named after the scan, so that many can share a folder.
-std::pair<std::string, std::string> output_paths(const Arguments& arguments, int width) {
+std::pair<std::string, std::string> output_paths(const PasteArguments& arguments, int width) {
   std::filesystem::path stem = std::filesystem::path(arguments.scan).stem();
   if (io::has_extension(arguments.scan, ".pcd.bin")) stem = stem.stem();
   if (arguments.scan == "-") stem = "scan";
@@ -230,7 +230,7 @@ std::pair<std::string, std::string> output_paths(const Arguments& arguments, int
   return paths;
 }
 
-void run(const Arguments& arguments) {
+void run_paste(const PasteArguments& arguments) {
   if (arguments.output == "-" || arguments.output.empty()) {
     throw UsageError("--output must name a folder");
   }
@@ -281,7 +281,7 @@ void add_paste(Command& program) {
       "Example:\n"
       "  yawbox paste velodyne/000001.bin label_2/000001.txt --calib calib \\\n"
       "    --objects objects.db --target Car=15 --target Cyclist=5 --seed 1 -o pasted");
-  Arguments& arguments = command.on_run(run);
+  PasteArguments& arguments = command.on_run(run_paste);
   command.text("SCAN", "", arguments.scan, points_help).required();
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   command.text("--objects", "FILE", arguments.objects, "A database that cut wrote").required();

@@ -8,7 +8,7 @@
 namespace yawbox::tools {
 namespace {
 
-struct Arguments {
+struct TrackArguments {
   std::string boxes;
   std::string poses;
   std::vector<double> sensor{0, 0};
@@ -16,7 +16,7 @@ struct Arguments {
   io::ReadOptions read;
 };
 
-void run(const Arguments& arguments) {
+void run_track(const TrackArguments& arguments) {
   if (arguments.boxes == "-" && arguments.poses == "-") {
     throw UsageError("the boxes and the poses cannot both come from standard input");
   }
@@ -44,7 +44,7 @@ void add_track(Command& program) {
       "Examples:\n"
       "  yawbox track detections.csv --poses poses.txt > tracks.csv\n"
       "  yawbox detect velodyne | yawbox track - --poses poses.csv");
-  Arguments& arguments = command.on_run(run);
+  TrackArguments& arguments = command.on_run(run_track);
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   command.text("--poses", "FILE", arguments.poses,
                "From each frame to a fixed one: 12 numbers a line, or a table");

@@ -13,7 +13,7 @@
 namespace yawbox::tools {
 namespace {
 
-struct Arguments {
+struct ViewArguments {
   std::string scan;
   std::vector<std::string> boxes;
   std::string output;
@@ -68,7 +68,7 @@ std::vector<std::int32_t> read_point_ids(const std::string& path, std::int64_t p
               std::to_string(points) + " points");
 }
 
-void run(const Arguments& arguments) {
+void run_view(const ViewArguments& arguments) {
   check_svg_path(arguments.output);
   protect_input(arguments.scan, arguments.output);
   protect_input(arguments.point_ids, arguments.output);
@@ -106,7 +106,7 @@ void add_view(Command& program) {
       "\n"
       "Example:\n"
       "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");
-  Arguments& arguments = command.on_run(run);
+  ViewArguments& arguments = command.on_run(run_view);
   command.text("SCAN", "", arguments.scan, points_help).required();
   command.texts("BOXES", "", arguments.boxes, boxes_help);
   command.text("-o,--output", "FILE", arguments.output, "The SVG to write, or - for stdout")

@@ -1,7 +1,7 @@
-program_sources += files(
-  'birds_eye.cpp',
-  'box_layer.cpp',
-  'point_layer.cpp',
-  'precision_plot.cpp',
-  'svg.cpp',
+drawing = static_library(
+  'drawing',
+  files('birds_eye.cpp', 'box_layer.cpp', 'point_layer.cpp', 'precision_plot.cpp', 'svg.cpp'),
+  include_directories: include_directories('../..'),
+  dependencies: yawbox_io_dep,
+  override_options: joined,
 )

@@ -13,14 +13,14 @@ namespace {
 // The layout, in pixels.
 constexpr double axes_width = 280;
 constexpr double axes_height = 220;
-constexpr double left_margin = 64;
-constexpr double chart_width = left_margin + axes_width + 16;
+constexpr double axes_left = 64;
+constexpr double chart_width = axes_left + axes_width + 16;
 constexpr double heading_height = 40;
 constexpr double ticks_height = 56;
-constexpr double legend_row = 17;
+constexpr double curve_row = 17;
 constexpr double page_margin = 16;
 constexpr double title_size = 15;
-constexpr std::size_t longest_legend_name = 28;  // characters that fit beside the AP
+constexpr std::size_t longest_curve_name = 28;  // characters that fit beside the AP
 
 // On white, to go into a report. The colours stay apart for colour-blind readers.
 constexpr std::string_view ink = "#1d2430";
@@ -55,7 +55,7 @@ void draw_axes(Svg& svg, const Chart& chart) {
 }
 
 void draw_curve(Svg& svg, const PrecisionCurve& curve, std::size_t index, int decimals) {
-  const double legend_y = axes_height + ticks_height + legend_row * static_cast<double>(index);
+  const double legend_y = axes_height + ticks_height + curve_row * static_cast<double>(index);
   std::vector<Pixel> pixels(curve.points.size());
   std::transform(curve.points.begin(), curve.points.end(), pixels.begin(), place);
   svg.open("g", {{"stroke", curve_colours[index % curve_colours.size()]},
@@ -66,7 +66,7 @@ void draw_curve(Svg& svg, const PrecisionCurve& curve, std::size_t index, int de
   svg.element("polyline", {{"points", Svg::points(pixels)}});
   svg.line({0, legend_y - 4}, {22, legend_y - 4});
   svg.close();
-  svg.text({30, legend_y}, Svg::shorten(curve.name, longest_legend_name));
+  svg.text({30, legend_y}, Svg::shorten(curve.name, longest_curve_name));
   svg.text({axes_width, legend_y},
            std::isnan(curve.score) ? "no truth" : fixed(curve.score, decimals), "end");
 }
@@ -86,7 +86,7 @@ std::vector<std::vector<Chart>> in_rows(const std::vector<Chart>& charts) {
 double row_height(const std::vector<Chart>& row) {
   std::size_t curves = 0;
   for (const Chart& chart : row) curves = std::max(curves, chart.curves.size());
-  return heading_height + axes_height + ticks_height + legend_row * static_cast<double>(curves);
+  return heading_height + axes_height + ticks_height + curve_row * static_cast<double>(curves);
 }
 
 }  // namespace
@@ -107,9 +107,9 @@ std::string draw_precision_plot(const std::string& title, const std::vector<Char
   svg.rect({0, 0}, width, height, "#ffffff");
   svg.open("g", {{"font-size", 12}, {"fill", ink}});
   svg.element("text", {{"x", page_margin}, {"y", top - 3}, {"font-size", title_size}}, title);
-  if (rows.empty()) svg.text({page_margin, top + legend_row}, "There is no curve to draw.");
+  if (rows.empty()) svg.text({page_margin, top + curve_row}, "There is no curve to draw.");
   for (const auto& row : rows) {
-    double left = left_margin;
+    double left = axes_left;
     for (const Chart& chart : row) {
       const std::string corner = Svg::points({{left, top + heading_height}});
       svg.open("g", {{"transform", "translate(" + corner + ')'}});
