@@ -33,13 +33,26 @@ install_packages() {
   apt_get install -y --no-install-recommends "${missing[@]}"
 }
 
-# The compute capability of this machine's GPU, if nvcc knows it. Otherwise 75, whose PTX runs on
-# every later card.
-gpu_architecture() {
+# The compute capability of this machine's GPU, if nvcc knows it. The driver is asked, since a Jetson
+# may have no nvidia-smi. Otherwise it is 75, whose PTX runs on every later card, and on Arm also
+# those of Xavier and Orin.
+gpu_architectures() {
   local found
-  found=$(nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
-    sed -nE '1s/^([0-9]+)\.([0-9])$/\1\2/p') || true
-  if nvcc --list-gpu-arch 2>/dev/null | grep -x "compute_$found" >/dev/null; then echo "$found"; else echo 75; fi
+  found=$(python3 2>/dev/null <<'END'
+from ctypes import CDLL, byref, c_int
+driver, major, minor = CDLL("libcuda.so.1"), c_int(), c_int()
+driver.cuInit(0)
+driver.cuDeviceComputeCapability(byref(major), byref(minor), 0)
+print(10 * major.value + minor.value)
+END
+  ) || true
+  if nvcc --list-gpu-arch 2>/dev/null | grep -x "compute_$found" >/dev/null; then
+    echo "$found"
+  elif [ "$(uname -m)" = aarch64 ]; then
+    echo 72,75,87
+  else
+    echo 75
+  fi
 }
 
 # configure DIR [-DOPTION=VALUE...]: sets a build directory up for this machine, or changes its
@@ -48,7 +61,7 @@ configure() {
   local directory=$1
   shift
   if [ ! -f "$directory/build.ninja" ]; then
-    meson setup "$directory" "$root" -Dgpu_architectures="$(gpu_architecture)" "$@" >&2
+    meson setup "$directory" "$root" -Dgpu_architectures="$(gpu_architectures)" "$@" >&2
   elif [ $# -gt 0 ]; then
     meson configure "$directory" "$@" >&2
   fi
