@@ -3,10 +3,11 @@ harness = static_library('harness', 'harness.cpp', cpp_args: source_dir_flag, bu
 if has_cuda
   executable(
     'yawbox-gpu-bench',
-    nvcc_objects.process('gpu.cu'),
+    nvcc_objects.process('gpu.cu', extra_args: '-I' + meson.project_source_root() / 'test'),
     link_with: harness,
     dependencies: [yawbox_cuda_dep, cuda_runtime, workloads_dep],
     link_language: 'cpp',
+    build_by_default: false,
   )
 endif
 

@@ -9,12 +9,13 @@
 namespace yawbox::cuda {
 namespace {
 
-using Job = jobs::Assign<float>;
+using AssignJob = jobs::Assign<float>;
 using Solid = geometry::Solid<float>;
 
-/// An IoU above 0 and an index, packed so that the greatest word has the greatest IoU and then the
-/// lowest index.
+/// An IoU and an index, packed so that the greatest word has the greatest IoU and then the lowest
+/// index. No overlap gives 0, whose index is -1.
 __device__ Word pack(float iou, int64_t index) {
+  if (!(iou > 0)) return 0;
   return joined(geometry::bit_cast<std::uint32_t>(iou), ~static_cast<std::uint32_t>(index));
 }
 __device__ float iou_of(Word packed) {
@@ -27,7 +28,7 @@ __device__ int32_t index_of(Word packed) {
 /// One anchor, ready to meet boxes.
 class Anchor {
  public:
-  __device__ Anchor(const Job& job, int64_t index)
+  __device__ Anchor(const AssignJob& job, int64_t index)
       : measure_(job.measure),
         solid_(geometry::solid_for(job.measure, geometry::box_at(job.anchors, index))),
         bounds_(geometry::culling_bounds(solid_)) {}
@@ -45,27 +46,38 @@ class Anchor {
 };
 
 /// The host cannot see a bad label or scene id, so such a box is made invalid.
-__device__ void prepare_box(const Job& job, const AssignScratch& s, int64_t box) {
+__device__ void prepare_box(const AssignJob& job, const AssignScratch& s, int64_t box) {
   Solid solid = geometry::solid_for(job.measure, geometry::box_at(job.boxes, box));
   const int32_t scene = job.scene_of(box);
   solid.x =
       geometry::nan_unless(job.labels(box) >= 1 && scene >= 0 && scene < job.scene_count, solid.x);
   s.solids[box] = solid;
   s.bounds[box] = geometry::culling_bounds(solid);
-  s.claims[box] = 0;
-  s.granted[box] = -1;
+  s.claims[box] = {0, INT32_MAX, -1, -1, -1};
 }
 
-__device__ void claim(const Job& job, const AssignScratch& s, int64_t index) {
+__device__ void claim(const AssignJob& job, const AssignScratch& s, int64_t index) {
   const Anchor anchor(job, index);
   for (int64_t box = 0; box < job.boxes.rows(); ++box) {
     const float iou = anchor.iou(s, box);
-    if (iou > 0) atomicMax(s.claims + box, pack(iou, index));
+    if (!(iou > 0)) continue;
+    atomicMax(&s.claims[box].best, pack(iou, index));
+    atomicMin(&s.claims[box].first, static_cast<int32_t>(index));
+    atomicMax(&s.claims[box].last, static_cast<int32_t>(index));
   }
 }
 
-/// Writes one row of the results, by the thresholds and by the `all_tied` rule.
-__device__ void match(const Job& job, const AssignScratch& s, int64_t row) {
+/// Stands in `cls_labels` for an anchor that a box has got, until all boxes are settled.
+constexpr int32_t taken = -2;
+
+__device__ void grant(const AssignJob& job, const AssignScratch& s, int32_t box, int32_t anchor) {
+  s.claims[box].granted = anchor;
+  job.cls_labels.set(job.scene_of(box) * job.anchors.rows() + anchor, taken);
+}
+
+/// Writes one row of the results, by the thresholds and by the `all_tied` rule. Under the other
+/// rule, it settles a box that no other can take its best anchor from, as most are.
+__device__ void match(const AssignJob& job, const AssignScratch& s, int64_t row) {
   const int64_t scene = row / job.anchors.rows();
   const int64_t index = row % job.anchors.rows();
   const Anchor anchor(job, index);
@@ -75,7 +87,7 @@ __device__ void match(const Job& job, const AssignScratch& s, int64_t row) {
   for (int64_t box = 0; box < job.boxes.rows(); ++box) {
     if (job.scene_of(box) != scene || !geometry::is_valid(s.solids[box])) continue;
     const float iou = anchor.iou(s, box);
-    is_tied = is_tied || (iou > 0 && iou == iou_of(s.claims[box]));
+    is_tied = is_tied || (iou > 0 && iou == iou_of(s.claims[box].best));
     own = iou > best ? box : own;
     best = geometry::max(iou, best);
   }
@@ -84,47 +96,72 @@ __device__ void match(const Job& job, const AssignScratch& s, int64_t row) {
   for (int64_t col = 0; col < job.targets.cols(); ++col) job.targets.set(row, col, 0);
   if (label > 0 || (is_tied && job.force_match == ForceMatch::all_tied))
     job.write_positive(row, index, own);
+  if (job.force_match == ForceMatch::one_per_box && best > 0 &&
+      s.claims[own].best == pack(best, index))
+    grant(job, s, static_cast<int32_t>(own), static_cast<int32_t>(index));
 }
 
-/// A block forces one scene's matches. It grants claims in turn, so more threads would mostly wait.
-constexpr int force_threads = 256;
+/// A block forces one scene's matches.
+constexpr int force_threads = 512;
 
-/// Grants one scene's strongest claim, again and again. A box whose anchor has gone meanwhile
-/// claims its next best. Each turn ends a claim or moves it past a granted anchor, so the loop
-/// ends.
-__device__ void force_one_per_box(const Job& job, const AssignScratch& s, int64_t scene) {
+/// The greatest `word_at(i)` from `begin` to `end`, or 0. All threads of the block must call it.
+template <class WordAt>
+__device__ Word greatest(int64_t begin, int64_t end, const WordAt& word_at) {
+  __shared__ Word found;
+  if (thread_index() == 0) found = 0;
+  __syncthreads();
+  for (int64_t i = begin + thread_index(); i < end; i += force_threads) {
+    if (const Word word = word_at(i); word != 0) atomicMax(&found, word);
+  }
+  __syncthreads();
+  const Word result = found;
+  __syncthreads();
+  return result;
+}
+
+/// The CPU grants the strongest claim, again and again. A box and an anchor that are each other's
+/// best would meet in that order too, so this grants such pairs as it finds them: it goes from a
+/// box to its best anchor, and on to that anchor's best box. A box searches the anchors only when
+/// it is first reached and after a box that it waited for, which makes two searches a box at most.
+__device__ void force_one_per_box(const AssignJob& job, const AssignScratch& s, int64_t scene) {
   const int64_t boxes = job.boxes.rows();
-  const auto is_granted = [&](int64_t anchor, int64_t first, int64_t step) {
-    for (int64_t box = first; box < boxes; box += step) {
-      if (job.scene_of(box) == scene && s.granted[box] == anchor) return true;
-    }
-    return false;
+  const int64_t first_row = scene * job.anchors.rows();
+  const auto is_taken = [&](int64_t anchor) { return job.cls_labels(first_row + anchor) == taken; };
+  const auto is_open = [&](int64_t box) {
+    return job.scene_of(box) == scene && s.claims[box].granted < 0 && s.claims[box].best != 0;
   };
-  __shared__ Word strongest;
-  const int thread = thread_index();
-  while (true) {
-    if (thread == 0) strongest = 0;
-    __syncthreads();
-    for (int64_t box = thread; box < boxes; box += force_threads) {
-      if (job.scene_of(box) == scene && s.claims[box] != 0)
-        atomicMax(&strongest, pack(iou_of(s.claims[box]), box));
+  const auto first_open = [&] {
+    return index_of(greatest(0, boxes, [&](int64_t b) { return is_open(b) ? pack(1, b) : 0; }));
+  };
+  const auto best_anchor = [&](int32_t box) {
+    const Claim& claim = s.claims[box];
+    if (!is_taken(index_of(claim.best))) return claim.best;
+    return greatest(claim.first, claim.last + 1, [&](int64_t anchor) {
+      return is_taken(anchor) ? 0 : pack(Anchor(job, anchor).iou(s, box), anchor);
+    });
+  };
+  const auto best_box = [&](int32_t index) {
+    const Anchor anchor(job, index);
+    return index_of(
+        greatest(0, boxes, [&](int64_t b) { return is_open(b) ? pack(anchor.iou(s, b), b) : 0; }));
+  };
+
+  for (int32_t box = first_open(); box >= 0;) {
+    const Word best = best_anchor(box);
+    const int32_t rival = best == 0 ? box : best_box(index_of(best));
+    const int32_t next = rival == box ? s.claims[box].waiting : rival;
+    if (thread_index() == 0) {
+      s.claims[box].best = best;
+      if (rival != box) s.claims[rival].waiting = box;
+      if (rival == box && best != 0) grant(job, s, box, index_of(best));
     }
     __syncthreads();
-    if (strongest == 0) return;
-    const int32_t box = index_of(strongest);
-    const int32_t wanted = index_of(s.claims[box]);
-    const bool is_gone = __syncthreads_or(is_granted(wanted, thread, force_threads)) != 0;
-    if (thread == 0) s.claims[box] = 0;
-    if (thread == 0 && !is_gone) {
-      s.granted[box] = wanted;
-      job.write_positive(scene * job.anchors.rows() + wanted, wanted, box);
-    }
-    if (!is_gone) continue;
-    __syncthreads();
-    for (int64_t index = thread; index < job.anchors.rows(); index += force_threads) {
-      const float iou = Anchor(job, index).iou(s, box);
-      if (iou > 0 && !is_granted(index, 0, 1)) atomicMax(s.claims + box, pack(iou, index));
-    }
+    box = next >= 0 ? next : first_open();
+  }
+  for (int64_t box = thread_index(); box < boxes; box += force_threads) {
+    if (job.scene_of(box) != scene) continue;
+    if (const int32_t anchor = s.claims[box].granted; anchor >= 0)
+      job.write_positive(first_row + anchor, anchor, box);
   }
 }
 
@@ -135,7 +172,7 @@ void assign_anchor_targets(DeviceView<const float> anchors, DeviceView<const flo
                            float unmatched_threshold, const AssignOptions& options,
                            DeviceView<int32_t> cls_labels, DeviceView<float> box_reg_targets,
                            const Workspace& workspace) {
-  const Job job = jobs::assign_anchor_targets(
+  const AssignJob job = jobs::assign_anchor_targets(
       anchors.on_device(), gt_boxes.on_device(), gt_labels.on_device(), matched_threshold,
       unmatched_threshold,
       {options.match_height, options.force_match, on_device(options.gt_batch), options.batch_size},

@@ -52,6 +52,7 @@ struct Chunk {
 
 /// Queues the launches that strike the boxes which an earlier chunk's kept ones suppress, find the
 /// rivals of the rest, and list the pairs of rivals that both have a chance.
-void find_rivals(const Chunk& chunk, Stream stream);
+template <class To>
+void find_rivals(const Chunk& chunk, To& queue);
 
 }  // namespace yawbox::cuda

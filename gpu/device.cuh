@@ -6,47 +6,66 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <type_traits>
 
-#include "status.hpp"
+#include "queue.hpp"
 
 namespace yawbox::cuda {
 
 template <class Body>
-__global__ void index_kernel(std::int64_t count, const Body body) {
+struct Share {
+  std::int64_t count;  ///< of indices or blocks
+  Body body;
+};
+
+template <class Body, int room>
+struct Shares {
+  static_assert(room >= 1 && room * sizeof(Share<Body>) <= max_argument_bytes);
+  __device__ const Share<Body>& own() const { return of[room == 1 ? 0 : blockIdx.y]; }
+
+  Share<Body> of[room];
+};
+
+template <class Body, int room>
+__global__ void index_kernel(const Shares<Body, room> shares) {
   const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < count) body(i);
+  if (i < shares.own().count) shares.own().body(i);
 }
 
-template <int threads, class Body>
-__global__ void __launch_bounds__(threads, 1) block_kernel(const Body body) {
-  body(static_cast<int>(blockIdx.x));
+template <int threads, class Body, int room>
+__global__ void __launch_bounds__(threads, 1) block_kernel(const Shares<Body, room> shares) {
+  if (room == 1 || blockIdx.x < shares.own().count) shares.own().body(static_cast<int>(blockIdx.x));
 }
 
-/// `<<<...>>>` reports only through `cudaGetLastError`, which may hold an error of the application.
-template <class... Arguments>
-void launch(void (*kernel)(Arguments...), std::int64_t blocks, int threads, cudaStream_t stream,
-            Arguments... arguments) {
-  static_assert((sizeof(Arguments) + ...) <= 4096, "before CUDA 12.1, arguments have 4 KB at most");
-  if (blocks <= 0) return;
-  if (blocks > INT32_MAX) require_success(cudaErrorInvalidConfiguration, "launching a kernel");
-  void* addresses[] = {&arguments...};
-  require_success(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads),
-                                   addresses, 0, stream),
-                  "launching a kernel");
-}
+/// Work goes to a `Stream`, or to a `Queue`, where it may share its launch.
+template <class To, class Body>
+inline constexpr int room_for = std::is_same_v<To, Queue&>
+                                    ? std::min<int>(max_shares,
+                                                    max_argument_bytes / sizeof(Share<Body>))
+                                    : 1;
+
+inline void submit(const Launch& launch, void* share, Stream to) { start(launch, share, 1, to); }
+inline void submit(const Launch& launch, void* share, Queue& to) { to.add(launch, share); }
 
 /// Queues `body(i)` for each i below `count`.
-template <class Body>
-void for_each_index(std::int64_t count, cudaStream_t stream, const Body& body) {
+template <class To, class Body>
+void for_each_index(std::int64_t count, To&& to, const Body& body) {
   constexpr int threads = 128;  // four warps, so that a short input still spreads over blocks
-  launch(index_kernel<Body>, (count + threads - 1) / threads, threads, stream, count, body);
+  constexpr int room = room_for<To, Body>;
+  const auto kernel = reinterpret_cast<const void*>(&index_kernel<Body, room>);
+  Share<Body> share{count, body};
+  submit({kernel, room, sizeof share, threads, (count + threads - 1) / threads}, &share, to);
 }
 
 /// Queues `body(block)`, on `threads` threads, for each block below `count`.
-template <int threads, class Body>
-void for_each_block(std::int64_t count, cudaStream_t stream, const Body& body) {
-  launch(block_kernel<threads, Body>, count, threads, stream, body);
+template <int threads, class To, class Body>
+void for_each_block(std::int64_t count, To&& to, const Body& body) {
+  constexpr int room = room_for<To, Body>;
+  const auto kernel = reinterpret_cast<const void*>(&block_kernel<threads, Body, room>);
+  Share<Body> share{count, body};
+  submit({kernel, room, sizeof share, threads, count}, &share, to);
 }
 
 }  // namespace yawbox::cuda

@@ -9,9 +9,9 @@
 #include <string>
 
 #include "core/arguments.hpp"
+#include "jobs/heads.hpp"
 #include "yawbox/cuda/workspace.hpp"
 #include "yawbox/geometry/box.hpp"
-#include "yawbox/heads.hpp"
 
 namespace yawbox::cuda {
 
@@ -30,15 +30,18 @@ class Arena {
 
   template <class T>
   T* take(int64_t count) {
-    T* piece = memory_ == nullptr ? nullptr : reinterpret_cast<T*>(memory_ + used_);
-    used_ += (static_cast<std::size_t>(count) * sizeof(T) + alignment - 1) / alignment * alignment;
-    return piece;
+    return static_cast<T*>(take_bytes(static_cast<std::size_t>(count) * sizeof(T)));
   }
 
   /// Wherever the block begins.
   std::size_t needed() const { return used_ + alignment; }
 
+  /// If set, gives the address to use for each piece. Tests thus make pieces into allocations.
+  static void* (*address_of_piece)(void* piece, std::size_t bytes);
+
  private:
+  void* take_bytes(std::size_t bytes);
+
   static constexpr std::size_t alignment = 256;  // as `cudaMalloc` gives
   char* memory_;
   std::size_t used_ = 0;
@@ -150,16 +153,25 @@ struct NmsScratch {
 /// A head passes its predictions through this many lists at most.
 inline constexpr int max_head_lists = 7;
 
+/// The bytes of either kind of head's job. Launches that heads share have no room for them.
+struct JobWords {
+  static constexpr int count =
+      std::max(sizeof(jobs::DecodeAnchors), sizeof(jobs::DecodeHeatmap)) / sizeof(Word);
+  Word of[count];
+};
+
 struct HeadScratch {
   HeadScratch(Arena& arena, int64_t keys, int64_t nms_max)
-      : sort(arena, keys),
+      : job(arena.take<JobWords>(1)),
+        sort(arena, keys),
         list_lengths(arena.take<int32_t>(max_head_lists)),
         first_row(arena.take<int32_t>(1)),
         nms_thresholds(arena.take<float>(max_head_classes)),
         suppress(arena, nms_max) {}
+  JobWords* job;
   SortScratch sort;
   int32_t* list_lengths;
-  int32_t* first_row;  ///< of the output, after the detections of a model's earlier heads
+  int32_t* first_row;  ///< of the output, after the detections of the heads that ran before
   float* nms_thresholds;
   SuppressScratch suppress;
 };
@@ -198,16 +210,22 @@ struct GridScratch {
   int32_t* loose = nullptr;  ///< the boxes too large for the grid
 };
 
+/// A box's search for the anchor that is forced to match it.
+struct Claim {
+  Word best;            ///< its best open anchor with their IoU, or 0 if there is none
+  int32_t first, last;  ///< of the anchors that it overlaps
+  int32_t granted;      ///< its anchor, or -1
+  int32_t waiting;      ///< the box that goes on once this one is settled, or -1
+};
+
 struct AssignScratch {
   AssignScratch(Arena& arena, int64_t boxes)
       : solids(arena.take<geometry::Solid<float>>(boxes)),
         bounds(arena.take<geometry::Bounds<float>>(boxes)),
-        claims(arena.take<Word>(boxes)),
-        granted(arena.take<int32_t>(boxes)) {}
+        claims(arena.take<Claim>(boxes)) {}
   geometry::Solid<float>* solids;
   geometry::Bounds<float>* bounds;
-  Word* claims;      ///< each box's best open anchor with its IoU, or 0
-  int32_t* granted;  ///< each box's forced anchor, or -1
+  Claim* claims;
 };
 
 }  // namespace yawbox::cuda

@@ -31,8 +31,11 @@ __device__ inline Entry entry_of(const SortKey& key) {
 struct Entries {
   const SortKey* keys;
   Count count;
+  const int32_t* ranks = nullptr;  ///< of the keys that are meant; null for the first ones
 
-  __device__ Entry operator[](int64_t i) const { return entry_of(keys[i]); }
+  __device__ Entry operator[](int64_t i) const {
+    return entry_of(keys[ranks == nullptr ? i : ranks[i]]);
+  }
 };
 
 /// A list of which the best `wanted` go on.
@@ -50,8 +53,8 @@ struct Ignore {
 /// Makes each list in the array that does not hold the one before it.
 class Lists {
  public:
-  Lists(const HeadScratch& scratch, Stream stream)
-      : arrays_(scratch.sort), length_(scratch.list_lengths), stream_(stream) {}
+  Lists(const HeadScratch& scratch, Queue& queue)
+      : arrays_(scratch.sort), length_(scratch.list_lengths), queue_(queue) {}
 
   /// Queues a list of `limit` keys at most: those for which `key_at(i, key)`, with i below `tries`,
   /// returns true. They land in any order.
@@ -59,7 +62,7 @@ class Lists {
   List make(int64_t tries, int64_t limit, const KeyAt& key_at) {
     SortKey* const keys = arrays_.keys;
     int32_t* const length = length_++;
-    for_each_index(tries, stream_, [=] __device__(int64_t i) {
+    for_each_index(tries, queue_, [=] __device__(int64_t i) {
       SortKey key;
       if (key_at(i, key)) keys[atomicAdd(length, 1)] = key;
     });
@@ -69,12 +72,12 @@ class Lists {
   /// For a list that has each unit once.
   List best_of(List list, int64_t wanted) {
     list.keys.has_ties = false;
-    return {shortlist(list.keys, wanted, length_++, stream_), wanted};
+    return {shortlist(list.keys, wanted, length_++, queue_), wanted};
   }
 
   template <class OnPlaced = Ignore>
   Entries sort(const List& list, const OnPlaced& on_placed = {}) {
-    if (sort_keys(list.keys, stream_, on_placed) == arrays_.keys)
+    if (sort_keys(list.keys, queue_, on_placed) == arrays_.keys)
       std::swap(arrays_.keys, arrays_.spare);
     return {arrays_.spare, list.wanted_count()};
   }
@@ -82,12 +85,12 @@ class Lists {
  private:
   SortScratch arrays_;
   int32_t* length_;
-  Stream stream_;
+  Queue& queue_;
 };
 
 /// The best of each class, which are `limit` at most.
-template <class Source>
-List capped(const Source& all, const jobs::PerClass<int32_t>& caps, int64_t limit, Lists& lists) {
+inline List capped(const Entries& all, const jobs::PerClass<int32_t>& caps, int64_t limit,
+                   Lists& lists) {
   const int64_t most = all.count.limit;
   const List by_class = lists.make(most, most, [=] __device__(int64_t i, SortKey & key) {
     if (i >= all.count.get()) return false;

@@ -1,13 +1,3 @@
-gpu_kernel_sources = files(
-  'assign.cu',
-  'heads.cu',
-  'nms.cu',
-  'overlap.cu',
-  'points.cu',
-  'rivals.cu',
-  'rowwise.cu',
-  'shortlist.cu',
-)
 gpu_host_sources = files('layouts.cpp', 'runtime.cpp')
 gpu_headers = [public_headers, include_directories('.'), private_headers]
 
@@ -21,60 +11,77 @@ if not nvcc.found()
   subdir_done()
 endif
 
-# nvcc refuses compilers newer than itself, and before 11.6 it garbles GCC 11's <functional>. The
-# kernels need only GCC 9, so they may take another compiler than the rest.
-foreach compiler : [cpp.cmd_array()[-1], 'g++', 'g++-11', 'g++-10']
-  nvcc_language = ['-ccbin=' + compiler, '-std=c++17', '--extended-lambda']
-  empty_source = ['-x', 'cu', '-c', '/dev/null', '-o', meson.current_build_dir() / 'empty.o']
-  has_cuda = run_command(nvcc, nvcc_language, empty_source, check: false).returncode() == 0
-  if has_cuda
-    break
-  endif
-endforeach
-if not has_cuda
-  problem = 'nvcc works with none of the C++ compilers here; install one that it supports'
-  assert(not cuda_option.enabled(), problem)
-  warning(problem + '. Building without CUDA.')
-  subdir_done()
-endif
-
-toolkit = fs.parent(fs.parent(run_command('realpath', nvcc.full_path(), check: true).stdout().strip()))
-cuda_runtime = declare_dependency(
-  compile_args: toolkit == '/usr' ? [] : '-isystem' + toolkit / 'include',
-  dependencies: [
-    cpp.find_library('cudart_static', dirs: [toolkit / 'lib64', toolkit / 'lib']),
-    cpp.find_library('dl'),
-    cpp.find_library('rt'),
-    dependency('threads'),
-  ],
-)
-
-# Machine code for each listed architecture that this nvcc knows, and PTX of the last for newer cards.
-known = run_command(nvcc, '--list-gpu-arch', check: true).stdout().split()
-nvcc_flags = []
-foreach architecture : get_option('gpu_architectures')
-  if known.contains('compute_' + architecture)
-    nvcc_flags += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
-    newest = architecture
-  endif
-endforeach
-assert(nvcc_flags.length() > 0, 'nvcc knows none of gpu_architectures')
-
-# --fmad=false keeps the CPU's bits. Diagnostic 177 is for the tiers' helpers that no kernel calls.
-# The PTX is left uncompressed for the tests to read.
-nvcc_flags += [
-  '-gencode=arch=compute_@0@,code=compute_@0@'.format(newest),
-  nvcc_language,
+# Diagnostic 177 is for the tiers' helpers that no kernel calls. The PTX is left uncompressed for the
+# tests to read.
+nvcc_flags = [
+  '-std=c++17',
+  '--extended-lambda',
   '-O3',
   '-Xfatbin=-compress=false',
   '--diag-suppress=177',
   '-DYAWBOX_SCALAR',
   '-Xcompiler=-fPIC,-fvisibility=hidden',
   '-I' + meson.project_source_root() / 'include',
-  '-I' + meson.project_source_root() / 'gpu',
   '-I' + meson.project_source_root() / 'lib',
-  '-I' + meson.project_source_root() / 'test',
 ]
+
+# Under `auto`, a `problem` leaves the back end out. Through env, even an nvcc that cannot be started
+# only fails.
+try_nvcc = ['env', nvcc.full_path()]
+problem = 'cannot run, or knows none of gpu_architectures'
+
+# Machine code for each listed architecture that this nvcc knows, and PTX of the last for newer cards.
+known = run_command(try_nvcc, '--list-gpu-arch', check: false).stdout().split()
+machine_code = []
+foreach architecture : get_option('gpu_architectures')
+  if known.contains('compute_' + architecture)
+    machine_code += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+    ptx_code = '-gencode=arch=compute_@0@,code=compute_@0@'.format(architecture)
+  endif
+endforeach
+
+# nvcc refuses compilers newer than itself, and before 11.6 it garbles GCC 11's <functional>. The
+# kernels need only GCC 9, so they may take another compiler than the rest.
+probe_files = ['-c', files('probe.cu'), '-o', meson.current_build_dir() / 'probe.o']
+foreach compiler : machine_code.length() > 0 ? [cpp.cmd_array()[-1], 'g++', 'g++-11', 'g++-10'] : []
+  probe = run_command(try_nvcc, '-v', '-ccbin=' + compiler, nvcc_flags, machine_code[0], probe_files, check: false)
+  has_cuda = probe.returncode() == 0
+  if has_cuda
+    nvcc_flags += ['-ccbin=' + compiler, machine_code, ptx_code]
+    break
+  endif
+  problem = 'compiles a kernel with none of the C++ compilers here; meson-log.txt has its messages'
+endforeach
+
+if has_cuda
+  # nvcc has printed where its own headers and libraries are, unless they are the system's.
+  cuda_includes = []
+  cuda_folders = []
+  cuda_folder_flags = []
+  foreach line : probe.stderr().split('\n')
+    foreach word : line.split('"')
+      if line.startswith('#$ INCLUDES=') and word.startswith('-I')
+        cuda_includes += '-isystem' + word.substring(2)
+      elif line.startswith('#$ LIBRARIES=') and word.startswith('-L') and not word.endswith('stubs')
+        cuda_folders += word.substring(2)
+        cuda_folder_flags += word
+      endif
+    endforeach
+  endforeach
+  cudart = cpp.find_library('cudart_static', dirs: cuda_folders, required: false)
+  has_cuda = cudart.found()
+  problem = 'comes without libcudart_static.a'
+endif
+if not has_cuda
+  assert(not cuda_option.enabled(), nvcc.full_path() + ' ' + problem)
+  warning('@0@ @1@. Building without CUDA.'.format(nvcc.full_path(), problem))
+  subdir_done()
+endif
+
+cuda_runtime = declare_dependency(
+  compile_args: cuda_includes,
+  dependencies: [cudart, cpp.find_library('dl'), cpp.find_library('rt'), dependency('threads')],
+)
 if get_option('werror')
   nvcc_flags += ['--Werror=all-warnings', '-Xptxas=--warn-on-spills']
 endif
@@ -88,18 +95,20 @@ nvcc_objects = generator(
   output: '@BASENAME@.cu.o',
   depfile: '@BASENAME@.cu.d',
 )
+# --fmad=false keeps the CPU's bits.
 equal_bits = ['--fmad=false', '-Xcompiler=-ffp-contract=off']
 
-# The tests link these same objects to an interpreter of their PTX.
-gpu_kernels = []
-foreach source : gpu_kernel_sources
-  gpu_kernels += custom_target(
-    input: source,
-    output: '@BASENAME@.cu.o',
-    depfile: '@BASENAME@.cu.d',
-    command: [nvcc, nvcc_flags, equal_bits, nvcc_files],
-  )
-endforeach
+# ccache must go by the headers that nvcc lists: its preprocessor shows only the device's side.
+launcher = cpp.cmd_array()[0]
+nvcc_cache = launcher.endswith('ccache') ? ['env', 'CCACHE_DEPEND=1', launcher] : []
+
+# The tests link this same object to an interpreter of its PTX. Architectures compile side by side.
+gpu_kernels = custom_target(
+  input: 'kernels.cu',
+  output: 'kernels.cu.o',
+  depfile: 'kernels.cu.d',
+  command: [nvcc_cache, nvcc, nvcc_flags, equal_bits, '--threads=0', nvcc_files],
+)
 
 yawbox_cuda_lib = library(
   'yawbox-cuda',

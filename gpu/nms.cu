@@ -9,25 +9,25 @@
 namespace yawbox::cuda {
 namespace {
 
-using Job = jobs::Nms<float>;
+using NmsJob = jobs::Nms<float>;
 
 /// Sorts after every score: only NaN could give these bits.
 constexpr std::uint32_t no_part = ~0U;
 
-__device__ bool takes_part(const Job& job, int32_t row) {
+__device__ bool takes_part(const NmsJob& job, int32_t row) {
   return job.scores(row) >= -geometry::infinity &&
          geometry::is_valid(geometry::box_at(job.boxes, row));
 }
 
 /// Those that take no part come last, and count as the last scene.
-__device__ SortKey key_of(const Job& job, int32_t row) {
+__device__ SortKey key_of(const NmsJob& job, int32_t row) {
   const bool is_in = takes_part(job, row);
   const std::uint32_t score = is_in ? detail::descending_key(job.scores(row)) : no_part;
   if (job.scenes.rows() == 0) return {joined(score, row), row};
   return {joined(detail::ascending_key(is_in ? job.scenes(row) : INT32_MAX), score), row};
 }
 
-__device__ Ranked ranked_at(const Job& job, int32_t row) {
+__device__ Ranked ranked_at(const NmsJob& job, int32_t row) {
   const bool is_in = takes_part(job, row);
   Ranked box{geometry::solid_for(job.mode, geometry::box_at(job.boxes, row), job.threshold),
              job.threshold, jobs::id_at(job.labels, row),
@@ -44,7 +44,7 @@ __device__ bool is_past_cap(int64_t i, int64_t cap, const SceneAt& scene_at) {
 }
 
 /// Writes the rows of each scene's first `max_keep` kept boxes, and their number.
-__device__ void write_kept(const Job& job, const SuppressScratch& s, View<int32_t> kept_count) {
+__device__ void write_kept(const NmsJob& job, const SuppressScratch& s, View<int32_t> kept_count) {
   const auto scene_at = [&](int64_t k) { return s.ranked[s.kept[k]].scene; };
   const int32_t count = *s.kept_count;
   const bool has_gaps = job.scenes.rows() > 0 && job.max_keep < count;
@@ -70,10 +70,10 @@ __device__ void write_kept(const Job& job, const SuppressScratch& s, View<int32_
 void nms3d(DeviceView<const float> boxes, DeviceView<const float> scores, float threshold,
            const NmsOptions& options, DeviceView<int32_t> keep, DeviceView<int32_t> kept_count,
            const Workspace& workspace) {
-  const Job job = jobs::nms3d(boxes.on_device(), scores.on_device(), threshold,
-                              {options.mode, options.rotated, on_device(options.labels),
-                               on_device(options.batch), options.pre_max_keep, options.max_keep},
-                              keep.on_device());
+  const NmsJob job = jobs::nms3d(boxes.on_device(), scores.on_device(), threshold,
+                                 {options.mode, options.rotated, on_device(options.labels),
+                                  on_device(options.batch), options.pre_max_keep, options.max_keep},
+                                 keep.on_device());
   const detail::Arguments check("nms3d");
   const View<int32_t> result = check.list("kept_count", kept_count.on_device(), 1);
   const View<const int32_t> given_count = check.list_or_empty("count", on_device(options.count), 1);

@@ -11,7 +11,7 @@
 namespace yawbox::cuda {
 namespace {
 
-using Job = jobs::Points<float>;
+using PointsJob = jobs::Points<float>;
 using std::uint32_t;
 
 /// A positive float's bits are nearly its logarithm, so their mean gives the geometric mean of the
@@ -40,7 +40,7 @@ __device__ uint32_t slot_at(const GridScratch& grid, uint32_t column, uint32_t r
          static_cast<uint32_t>(grid.slot_count - 1);
 }
 
-__device__ void add_size(const Job& job, const GridScratch& grid, int64_t box) {
+__device__ void add_size(const PointsJob& job, const GridScratch& grid, int64_t box) {
   const geometry::Solid<float> solid = geometry::solid_of(geometry::box_at(job.boxes, box));
   grid.solids[box] = solid;
   if (!geometry::is_valid(solid) || solid.hx + solid.hy == 0) return;
@@ -52,7 +52,7 @@ __device__ void add_size(const Job& job, const GridScratch& grid, int64_t box) {
   atomicAdd(&grid.totals->valid_count, 1);
 }
 
-__device__ void insert_entry(const Job& job, const GridScratch& grid, int32_t entry) {
+__device__ void insert_entry(const PointsJob& job, const GridScratch& grid, int32_t entry) {
   const int32_t box = entry / entries_per_box;
   if (!geometry::is_valid(grid.solids[box])) return;
   const float scale = grid.totals->cells_per_metre;
@@ -72,7 +72,7 @@ __device__ void insert_entry(const Job& job, const GridScratch& grid, int32_t en
   }
 }
 
-GridScratch build_grid(const char* function, const Job& job, const Workspace& workspace) {
+GridScratch build_grid(const char* function, const PointsJob& job, const Workspace& workspace) {
   const int64_t boxes = job.boxes.rows();
   detail::Arguments(function).require(boxes <= max_grid_boxes, "the number of boxes",
                                       "at most 16777216", static_cast<double>(boxes));
@@ -94,7 +94,7 @@ GridScratch build_grid(const char* function, const Job& job, const Workspace& wo
 
 /// Calls `visit(box)` once for each box that holds the point, in no fixed order.
 template <class Visit>
-__device__ void for_each_box_of(const Job& job, const GridScratch& grid, int64_t row,
+__device__ void for_each_box_of(const PointsJob& job, const GridScratch& grid, int64_t row,
                                 const Visit& visit) {
   const geometry::Vector3<float> point{job.points(row, 0), job.points(row, 1), job.points(row, 2)};
   const int32_t scene = jobs::id_at(job.point_scenes, row);
@@ -109,8 +109,29 @@ __device__ void for_each_box_of(const Job& job, const GridScratch& grid, int64_t
   for (int32_t i = 0; i < grid.totals->loose_count; ++i) test(grid.loose[i]);
 }
 
-Job checked(const char* function, DeviceView<const float> points, DeviceView<const float> boxes,
-            const PointsOptions& options) {
+/// A thread clears 16 elements, with one store where they lie side by side.
+void clear(View<std::uint8_t> mask, Stream stream) {
+  constexpr int64_t width = sizeof(uint4);
+  if (!mask.has_packed_rows()) mask = mask.transposed();
+  if (mask.has_packed_rows() && mask.row_stride() == mask.cols())
+    mask = {mask.address(0), 1, mask.size(), mask.size(), 1};
+  // Pieces are aligned, so a row may begin within its first.
+  const int64_t pieces = parts_of(mask.cols() + width - 1, width);
+  for_each_index(mask.rows() * pieces, stream, [=] __device__(int64_t i) {
+    const int64_t row = mask.rows() == 1 ? 0 : i / pieces;
+    const auto lead = static_cast<int64_t>(reinterpret_cast<Word>(mask.address(row)) % width);
+    const int64_t begin = (i - row * pieces) * width - lead;
+    if (mask.has_packed_rows() && begin >= 0 && begin + width <= mask.cols()) {
+      *reinterpret_cast<uint4*>(mask.address(row, begin)) = {};
+      return;
+    }
+    const int64_t end = min(begin + width, mask.cols());
+    for (int64_t col = max(begin, int64_t{0}); col < end; ++col) mask.set(row, col, 0);
+  });
+}
+
+PointsJob checked(const char* function, DeviceView<const float> points,
+                  DeviceView<const float> boxes, const PointsOptions& options) {
   return jobs::points_and_boxes(detail::Arguments(function), points.on_device(), boxes.on_device(),
                                 {on_device(options.pos_batch), on_device(options.box_batch)});
 }
@@ -120,13 +141,12 @@ Job checked(const char* function, DeviceView<const float> points, DeviceView<con
 void points_in_boxes(DeviceView<const float> points, DeviceView<const float> boxes,
                      DeviceView<std::uint8_t> mask, const Workspace& workspace) {
   const char* function = "points_in_boxes";
-  const Job job = checked(function, points, boxes, {});
+  const PointsJob job = checked(function, points, boxes, {});
   const View<std::uint8_t> out = mask.on_device();
   detail::Arguments(function).shape("mask", out, points.rows(), boxes.rows());
   if (out.size() == 0) return;
   const GridScratch grid = build_grid(function, job, workspace);
-  for_each_index(out.size(), workspace.stream,
-                 [=] __device__(int64_t i) { out.set(i / out.cols(), i % out.cols(), 0); });
+  clear(out, workspace.stream);
   for_each_index(out.rows(), workspace.stream, [=] __device__(int64_t row) {
     for_each_box_of(job, grid, row, [&](int32_t box) { out.set(row, box, 1); });
   });
@@ -136,7 +156,7 @@ void count_points_in_boxes(DeviceView<const float> points, DeviceView<const floa
                            const PointsOptions& options, DeviceView<int32_t> counts,
                            const Workspace& workspace) {
   const char* function = "count_points_in_boxes";
-  const Job job = checked(function, points, boxes, options);
+  const PointsJob job = checked(function, points, boxes, options);
   const View<int32_t> out =
       detail::Arguments(function).list("counts", counts.on_device(), boxes.rows());
   const bool has_pairs = points.rows() > 0 && boxes.rows() > 0;
@@ -153,7 +173,7 @@ void first_box_of_points(DeviceView<const float> points, DeviceView<const float>
                          const PointsOptions& options, DeviceView<int32_t> first,
                          const Workspace& workspace) {
   const char* function = "first_box_of_points";
-  const Job job = checked(function, points, boxes, options);
+  const PointsJob job = checked(function, points, boxes, options);
   const View<int32_t> out =
       detail::Arguments(function).list("first", first.on_device(), points.rows());
   if (points.rows() == 0) return;

@@ -44,7 +44,7 @@ class Panel {
                                           const Enters& enters, const OnSuppress& on_suppress) {
     const Ranked* ranked = job.scratch.ranked;
     const int thread = thread_index();
-    WarpQueue<RankPair, panel_size> queue;
+    [[maybe_unused]] WarpQueue<RankPair, panel_size> queue;  // nvcc 12.2 overlooks its use
     for (int32_t left = end - begin; left > 0; left -= panel_size) {
       Member own{};
       std::uint32_t words_left = 0;
@@ -198,17 +198,21 @@ __device__ void list_pairs(const Chunk& chunk, int panels, int block) {
 
 }  // namespace
 
-void find_rivals(const Chunk& chunk, Stream stream) {
+template <class To>
+void find_rivals(const Chunk& chunk, To& queue) {
   const int span = span_for(chunk);
   const int64_t spans = parts_of(chunk.room, span);
   const auto panels = static_cast<int>(parts_of(chunk.room, panel_size));
-  for_each_block<panel_size>(chunk.first == 0 ? 0 : spans * strike_blocks, stream,
+  for_each_block<panel_size>(chunk.first == 0 ? 0 : spans * strike_blocks, queue,
                              [=] __device__(int block) { strike(chunk, span, block); });
   const int tiles = tile_count(chunk.room, span);
-  for_each_block<panel_size>(std::max(tiles, std::min(tiles * panel_words, enough_blocks)), stream,
+  for_each_block<panel_size>(std::max(tiles, std::min(tiles * panel_words, enough_blocks)), queue,
                              [=] __device__(int block) { mark_rivals(chunk, span, block); });
-  for_each_block<panel_size>(int64_t{panels} * panels, stream,
+  for_each_block<panel_size>(int64_t{panels} * panels, queue,
                              [=] __device__(int block) { list_pairs(chunk, panels, block); });
 }
+
+template void find_rivals(const Chunk&, Stream&);
+template void find_rivals(const Chunk&, Queue&);
 
 }  // namespace yawbox::cuda

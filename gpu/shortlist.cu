@@ -59,11 +59,11 @@ __device__ void copy_best(const Unsorted& list, int wanted, int room, int32_t* l
 
 }  // namespace
 
-Unsorted shortlist(const Unsorted& list, int64_t wanted, int32_t* length, Stream stream) {
+Unsorted shortlist(const Unsorted& list, int64_t wanted, int32_t* length, Queue& queue) {
   // Keys that fill up the last run cost no launch, and let the search end sooner.
   const int64_t room = parts_of(wanted, run_size) * run_size;
   if (list.count.limit <= room) return list;
-  for_each_block<largest_block>(wanted > 0 ? 1 : 0, stream, [=] __device__(int /*block*/) {
+  for_each_block<largest_block>(wanted > 0 ? 1 : 0, queue, [=] __device__(int /*block*/) {
     copy_best(list, static_cast<int>(wanted), static_cast<int>(room), length);
   });
   return {{list.scratch.spare, list.scratch.keys}, {length, room}, false};

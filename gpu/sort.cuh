@@ -114,26 +114,25 @@ __device__ inline int merged_place(const SortKey* keys, int count, int size, int
 
 /// Queues the sort, and returns the one of the two arrays that will hold its result. The last
 /// launch also calls `on_placed(rank, key)` for each key, which saves the caller a launch.
-template <class OnPlaced>
-SortKey* sort_keys(const Unsorted& list, Stream stream, const OnPlaced& on_placed) {
+template <class To, class OnPlaced>
+SortKey* sort_keys(const Unsorted& list, To& queue, const OnPlaced& on_placed) {
   const Count count = list.count;
   const bool has_ties = list.has_ties;
   SortKey* from = list.scratch.keys;
   SortKey* to = list.scratch.spare;
-  for_each_block<largest_block>(parts_of(count.limit, warp_size), stream,
-                                [=] __device__(int block) {
-                                  const int first = block * warp_size;
-                                  const int size = count.get();
-                                  if (first >= size) return;
-                                  const int place = place_in_run(from, size, has_ties, first);
-                                  if (thread_index() >= min(warp_size, size - first)) return;
-                                  const SortKey key = from[first + thread_index()];
-                                  to[place] = key;
-                                  if (count.limit <= run_size) on_placed(place, key);
-                                });
+  for_each_block<largest_block>(parts_of(count.limit, warp_size), queue, [=] __device__(int block) {
+    const int first = block * warp_size;
+    const int size = count.get();
+    if (first >= size) return;
+    const int place = place_in_run(from, size, has_ties, first);
+    if (thread_index() >= min(warp_size, size - first)) return;
+    const SortKey key = from[first + thread_index()];
+    to[place] = key;
+    if (count.limit <= run_size) on_placed(place, key);
+  });
   for (int64_t size = run_size; size < count.limit; size *= merge_ways) {
     std::swap(from, to);
-    for_each_index(count.limit, stream, [=] __device__(int64_t i) {
+    for_each_index(count.limit, queue, [=] __device__(int64_t i) {
       if (i >= count.get()) return;
       const SortKey key = from[i];
       const int place =
@@ -147,6 +146,6 @@ SortKey* sort_keys(const Unsorted& list, Stream stream, const OnPlaced& on_place
 
 /// Queues the choice of some keys that include the first `wanted` of the sorted list, so that the
 /// sort need not be sized for all. The list has no ties. `length` is room for the new one's.
-Unsorted shortlist(const Unsorted& list, int64_t wanted, int32_t* length, Stream stream);
+Unsorted shortlist(const Unsorted& list, int64_t wanted, int32_t* length, Queue& queue);
 
 }  // namespace yawbox::cuda

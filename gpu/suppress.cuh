@@ -20,15 +20,15 @@ __device__ inline void enter(const Suppression& job, int32_t rank, Ranked box) {
 
 /// Queues the work that fills `scratch.kept` and `scratch.kept_count`. The last launch ends with
 /// `finish()` on all threads of the `largest_block`, which saves a launch.
-template <class Finish>
-void suppress(const Suppression& job, Stream stream, const Finish& finish) {
+template <class To, class Finish>
+void suppress(const Suppression& job, To& queue, const Finish& finish) {
   int64_t first = 0;
   do {
     const int64_t room =
         std::min<int64_t>(job.count.limit - first, first == 0 ? first_chunk_size : chunk_size);
     const Chunk chunk{job, static_cast<int32_t>(first), static_cast<int32_t>(room)};
-    find_rivals(chunk, stream);
-    for_each_block<largest_block>(1, stream, [=] __device__(int /*block*/) {
+    find_rivals(chunk, queue);
+    for_each_block<largest_block>(1, queue, [=] __device__(int /*block*/) {
       __shared__ Verdicts verdicts;
       verdicts.decide(chunk);
       if (chunk.first + chunk.room == chunk.job.count.limit) finish();

@@ -50,7 +50,7 @@ class Tile {
  public:
   __device__ __forceinline__ void fill(const Pairs& pairs, const Patch& tile) {
     load(pairs, tile);
-    WarpQueue<std::uint16_t, tile_columns> queue;
+    [[maybe_unused]] WarpQueue<std::uint16_t, tile_columns> queue;  // nvcc 12.2 overlooks its use
     for (int top = warp_index() * strip_rows; top < tile.rows; top += least_tile_rows) {
       const Patch strip{tile.first_row + top, tile.first_column, min(strip_rows, tile.rows - top),
                         tile.columns};

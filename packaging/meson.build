@@ -31,9 +31,7 @@ if has_cuda
     'yawbox-cuda': {
       'description': 'The CUDA back end of yawbox',
       'requires': 'yawbox',
-      'static_libs': [
-        '-L' + toolkit / 'lib64',
-        '-L' + toolkit / 'lib',
+      'static_libs': cuda_folder_flags + [
         '-lcudart_static',
         '-ldl',
         '-lrt',

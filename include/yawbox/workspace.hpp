@@ -34,6 +34,7 @@ struct Limits {
   std::int64_t boxes = 0;    ///< rows in any one array of boxes, and a head's `pre_max`
   std::int64_t points = 0;   ///< rows in any one array of points
   std::int64_t anchors = 0;  ///< in `assign_anchor_targets`, and in a head on the GPU
+  std::int64_t heads = 1;    ///< of a model on the GPU; with fewer, its heads take turns
 };
 
 /// Scratch memory, a SIMD tier and a thread count. It serves one call at a time; calls with

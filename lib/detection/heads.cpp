@@ -255,7 +255,7 @@ std::vector<std::string> joined_names(const std::vector<Config>& model) {
   return names;
 }
 
-/// The heads run one after another, so the greatest need covers them all.
+/// Each limit is that of the head which needs most.
 template <class Config>
 ModelSizes greatest_sizes(const std::vector<Config>& model) {
   ModelSizes sizes;
@@ -270,6 +270,7 @@ ModelSizes greatest_sizes(const std::vector<Config>& model) {
         sizes.gpu.boxes = std::max(sizes.gpu.boxes, t.nms_max);
         sizes.gpu.anchors = std::max({sizes.gpu.anchors, t.units, t.entries});
       });
+  sizes.gpu.heads = static_cast<std::int64_t>(model.size());
   return sizes;
 }
 

@@ -6,7 +6,7 @@ namespace yawbox::test {
 
 bool has_gpu() {
   if (cuda::device_name()) return true;
-  skip("no GPU");
+  skip("no GPU: " + cuda::why_no_device());
   return false;
 }
 
@@ -17,7 +17,9 @@ void require_ok(cudaError_t status) {
 }
 
 Gpu::Gpu(const Limits& limits, bool by_columns)
-    : Backend(by_columns), scratch_(std::vector<std::uint8_t>(cuda::scratch_bytes(limits), 0xa5)) {
+    : Backend(by_columns), scratch_(static_cast<std::int64_t>(cuda::scratch_bytes(limits))) {
+  const std::string rubbish(scratch_.bytes(), '\xa5');
+  cuda::memory::copy(scratch_.data(), rubbish.data(), rubbish.size());
   workspace = {nullptr, scratch_.data(), scratch_.bytes()};
   require_ok(cudaStreamCreateWithFlags(&workspace.stream, cudaStreamNonBlocking));
 }

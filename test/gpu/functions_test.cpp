@@ -1,6 +1,8 @@
 // The GPU against the CPU, bit for bit, on the golden inputs, the hard pairs and seeded data. The
 // CPU's own tests say whether those bits are right.
 
+#include <numeric>
+
 #include "backends.hpp"
 #include "support/golden.hpp"
 #include "support/head_trials.hpp"
@@ -106,6 +108,9 @@ void check_assignment(const Table<float>& anchors, const Table<float>& boxes, co
     }
   });
 }
+
+void* first_byte(View<std::uint8_t> view) { return view.address(0); }
+void* first_byte(cuda::DeviceView<std::uint8_t> view) { return first_byte(view.on_device()); }
 
 Ids ids_or_none(const GoldenCase& golden, const char* name) {
   return golden.has(name) ? golden.list<std::int32_t>(name) : Ids();
@@ -224,6 +229,26 @@ TEST_CASE("GPU point queries have the CPU's answers") {
   }
 }
 
+TEST_CASE("A GPU mask is cleared up to its edges and no further") {
+  if (!has_gpu()) return;
+  const Table<float> boxes = crowd(40, 1);
+  const Table<float> points = points_among(boxes, 35, 2);
+  for (const bool by_columns : {false, true}) {
+    check_both(
+        {boxes.rows, points.rows},
+        [&](auto& on) {
+          const auto fill = [&](auto mask) {
+            points_in_boxes(on.input(points), on.input(boxes), mask, on.workspace);
+          };
+          fill(on.flags(38, 40).middle_rows(1, 35));
+          fill(on.flags(35, 45).middle_cols(3, 40));
+          using Mask = decltype(on.flags(0));
+          fill(Mask(first_byte(on.flags(35, 80)), 35, 40, 80, 2));
+        },
+        by_columns);
+  }
+}
+
 TEST_CASE("GPU codecs have the CPU's bits") {
   if (!has_gpu()) return;
   for_each_golden_file("encode_box_residuals", [](const GoldenCase& golden) {
@@ -297,6 +322,26 @@ TEST_CASE("GPU anchors and their targets have the CPU's bits") {
   }
 }
 
+TEST_CASE("Boxes that contend for anchors get the CPU's on the GPU") {
+  if (!has_gpu()) return;
+  // Few places and sizes make ties, and chains of boxes that displace each other.
+  Random random(1);
+  const auto boxes_on_a_line = [&](int count) {
+    Table<float> boxes(0, 7);
+    for (int i = 0; i < count; ++i)
+      add_box(boxes, 0.5 * random.below(12), 0, 0, 1 + random.below(3), 1, 1, 0);
+    return boxes;
+  };
+  for (int trial = 0; trial < 16; ++trial) {
+    INFO("trial " << trial);
+    Ids labels(2 + random.below(14));
+    std::iota(labels.begin(), labels.end(), 1);
+    const Table<float> anchors = boxes_on_a_line(1 + random.below(16));
+    check_assignment(anchors, boxes_on_a_line(static_cast<int>(labels.size())), labels, 0.6F, 0.45F,
+                     {});
+  }
+}
+
 TEMPLATE_TEST_CASE("GPU heads have the CPU's bits", "", AnchorTrial, HeatmapTrial) {
   if (!has_gpu()) return;
   for (int number = 0; number < 48; ++number) {
@@ -312,9 +357,12 @@ TEMPLATE_TEST_CASE("GPU heads have the CPU's bits", "", AnchorTrial, HeatmapTria
 
 TEMPLATE_TEST_CASE("GPU models have the CPU's bits", "", AnchorTrial, HeatmapTrial) {
   if (!has_gpu()) return;
-  for (const int first : {50, 70, 90}) {
-    const ModelTrial<TestType> trial(first, 4);
-    const ModelSizes sizes = sizes_of(trial.model);
+  // All heads together, more than a launch holds, and with scratch for only two or one.
+  for (const auto& [first, heads, room] :
+       {std::array{50, 4, 4}, {110, 9, 9}, {70, 4, 2}, {90, 4, 1}}) {
+    const ModelTrial<TestType> trial(first, heads);
+    ModelSizes sizes = sizes_of(trial.model);
+    sizes.gpu.heads = room;
     check_both(sizes.gpu, [&](auto& on) {
       std::vector<decltype(tensors_on(on, trial.model[0], copies_of(TestType(0).outputs)))> tensors;
       for (const TestType& head : trial.trials)

@@ -69,6 +69,18 @@ TEST_CASE("The interpreter finds each planted fault") {
   }
 }
 
+TEST_CASE("The interpreter finds an overrun from one piece of scratch into the next") {
+  const cuda::DeviceArray<std::int32_t> scratch(Ids(std::size_t{2} * planted_threads, 1));
+  run_planted(Planted::past_allocation, scratch.data());
+  CHECK(ptx::take_fault().empty());
+
+  std::int32_t* piece = first_piece(scratch.data(), planted_threads);
+  run_planted(Planted::nothing, piece);
+  CHECK(ptx::take_fault().empty());
+  run_planted(Planted::past_allocation, piece);
+  CHECK(starts_with(ptx::take_fault(), "address out of bounds at `st.global"));
+}
+
 TEST_CASE("The interpreter finds a use of freed memory") {
   std::int32_t* freed = cuda::DeviceArray<std::int32_t>(planted_threads).data();
   run_planted(Planted::nothing, freed);

@@ -1,6 +1,8 @@
 # The same tests run on a GPU, where they are skipped without one, and on an interpreter of the
 # kernels' PTX, which needs only nvcc.
 
+test('cuda_setup', find_program('setup.sh'), args: cpp.cmd_array()[-1], suite: 'interpreted', timeout: 300)
+
 if not has_cuda
   test('interpreted_gpu', find_program('sh'), args: ['-c', 'echo "skipped: no nvcc"; exit 77'], suite: 'interpreted')
   subdir_done()
@@ -9,7 +11,7 @@ endif
 subdir('ptx')
 interpreted_cuda = shared_library(
   'interpreted-cuda',
-  [gpu_kernels, gpu_host_sources],
+  [gpu_kernels, gpu_host_sources, 'pieces.cpp'],
   include_directories: gpu_headers,
   link_whole: checks_lib,
   link_with: yawbox_lib,
@@ -48,9 +50,10 @@ examples = {
 }
 foreach name, source : examples
   output = files('../../docs/examples' / name + '.txt')
-  example = executable(name, source, dependencies: on_gpu, link_language: 'cpp')
+  compiled = static_library(name, source, dependencies: [yawbox_dep, cuda_headers], link_language: 'cpp')
+  example = executable(name, link_whole: compiled, dependencies: on_gpu, link_language: 'cpp')
   test(name, check_example, args: [example, output], suite: 'gpu')
-  example = executable('interpreted_' + name, source, dependencies: on_interpreter, link_language: 'cpp')
+  example = executable('interpreted_' + name, link_whole: compiled, dependencies: on_interpreter, link_language: 'cpp')
   test('interpreted_' + name, check_example, args: [example, output], suite: 'interpreted', timeout: 120)
 endforeach
 

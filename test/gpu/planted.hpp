@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "yawbox/detail/attributes.hpp"
+
 namespace yawbox::test {
 
 enum class Planted {
@@ -31,5 +33,8 @@ inline constexpr int planted_threads = 128;
 void run_planted(Planted fault, std::int32_t* values);
 void run_collectives(std::int32_t* values);
 void run_approximate_sine(float* values);
+
+/// A piece of `scratch`, as the back end takes one.
+YAWBOX_API std::int32_t* first_piece(void* scratch, std::int64_t count);
 
 }  // namespace yawbox::test

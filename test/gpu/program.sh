@@ -13,7 +13,7 @@ yawbox demo --save . >/dev/null
 if yawbox info | grep '^gpu,none' >/dev/null; then
   [ -z "$library" ] || exit 1
   if yawbox iou truth.csv truth.csv --device cuda 2>message; then exit 1; fi
-  grep 'needs a GPU' message
+  grep -E 'needs a GPU: .*(driver|device)' message  # CUDA's own reason
   exit 77
 fi
 awk 'NR == 1 { print $0 ",frame"; next } { print $0 "," NR % 3 }' proposals.csv >frames.csv

@@ -9,6 +9,7 @@
 #include "ptx/ptx.hpp"
 #include "support/networks.hpp"
 #include "yawbox/overlap.hpp"
+#include "yawbox/presets.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -26,11 +27,8 @@ struct Work {
   std::vector<ptx::Launch> launches;
 };
 
-/// Runs `body` on both back ends, and checks its bits too.
-template <class Body>
-Work work_of(const char* name, const Limits& limits, const Body& body) {
-  ptx::take_launches();
-  check_both(limits, body);
+/// The launches since the last call.
+Work take_work(const char* name) {
   Work work{ptx::take_launches()};
   if (std::getenv("YAWBOX_SHOW_WORK") == nullptr) return work;
   std::printf("%s: %zu launches\n  warp instructions  longest path  barriers\n", name,
@@ -39,6 +37,14 @@ Work work_of(const char* name, const Limits& limits, const Body& body) {
     std::printf("  %17ld  %12ld  %8ld\n", l.warp_instructions, l.longest_path, l.barriers);
   std::printf("  %17ld  %12ld  %8ld  in all\n", work.instructions(), work.path(), work.barriers());
   return work;
+}
+
+/// Runs `body` on both back ends, and checks its bits too.
+template <class Body>
+Work work_of(const char* name, const Limits& limits, const Body& body) {
+  ptx::take_launches();
+  check_both(limits, body);
+  return take_work(name);
 }
 
 Work work_of(const char* name, const NmsCase& nms) { return work_of(name, {nms.boxes.rows}, nms); }
@@ -56,11 +62,38 @@ Work anchor_head_work(const char* name, const AnchorHead& head, const AnchorOutp
       });
 }
 
-double instructions_a_pair(const char* name, const Table<float>& a, const Table<float>& b) {
-  const Work work = work_of(name, {}, [&](auto& on) {
-    boxes_iou_bev(on.input(a), on.input(b), on.floats(a.rows, b.rows), on.workspace);
+double instructions_a_pair(const Work& work, std::int64_t pairs) {
+  return 32.0 * static_cast<double>(work.instructions()) / static_cast<double>(pairs);
+}
+
+/// `count` copies of one car, which all want the same anchors.
+Work assignment_work(const Table<float>& anchors, int count) {
+  Table<float> cars(0, 7);
+  for (int i = 0; i < count; ++i) add_box(cars, 30, 5, -1, 4, 1.7, 1.5, 0.1);
+  return work_of("targets of copies of a car", {count}, [&](auto& on) {
+    YAWBOX_OPTIONS(on, AssignOptions) options;
+    options.force_match = ForceMatch::one_per_box;
+    const auto labels = on.integers(anchors.rows);
+    assign_anchor_targets(on.input(anchors), on.input(cars),
+                          on.input(std::vector<std::int32_t>(count, 1)), 0.6F, 0.45F, options,
+                          labels, on.floats(anchors.rows, 7), on.workspace);
   });
-  return 32.0 * static_cast<double>(work.instructions()) / static_cast<double>(a.rows * b.rows);
+}
+
+Work model_work(const char* name, const HeatmapModel& model, const Limits& limits) {
+  const std::vector<HeatmapOutputs> outputs = street_outputs(model, 60, 1);
+  return work_of(name, limits, [&](auto& on) {
+    using On = std::decay_t<decltype(on)>;
+    std::vector<std::conditional_t<std::is_same_v<On, Cpu>, HeatmapTensors, cuda::HeatmapTensors>>
+        tensors;
+    tensors.reserve(outputs.size());
+    for (const HeatmapOutputs& o : outputs) {
+      tensors.push_back({on.input(o.class_logits), on.input(o.offset), on.input(o.z),
+                         on.input(o.log_sides), on.input(o.rotation), on.input(o.velocity)});
+    }
+    const auto out = on.detections(sizes_of(model).max_detections, 9);
+    on.counted([&](auto&&... rest) { return decode_model(model, tensors, out, rest...); });
+  });
 }
 
 /// The first box suppresses the second, which is the best rival of all the copies after them. So no
@@ -124,12 +157,55 @@ TEST_CASE("Of the anchor head's work, only the filter's follows the anchors") {
   CHECK(crowded.launches[filter + 1].barriers > whole.launches[filter + 1].barriers);  // histograms
 }
 
-TEST_CASE("The work of a matrix") {
-  CHECK(instructions_a_pair("crowd", crowd(256, 1), crowd(1024, 2)) <= 280);
-  // The least matrix that gets the tallest tiles, with every pair apart.
+TEST_CASE("CenterPoint's six tasks share their launches") {
+  const HeatmapModel model = presets::openpcdet_centerpoint_nuscenes();
+  const Work work = model_work("CenterPoint", model, sizes_of(model).gpu);
+  CHECK(work.launches.size() <= 13);
+  CHECK(work.path() <= 7'000);
+  CHECK(work.instructions() <= 3'000'000);
+}
+
+TEST_CASE("The work of boxes that want one anchor grows only with their number") {
+  const Table<float> anchors = class_anchors(pointpillars_kitti(), 0);
+  CHECK(assignment_work(anchors, 1).path() <= 1'500);
+  for (const int count : {5, 20})
+    CHECK(assignment_work(anchors, count).launches.back().longest_path <=
+          std::int64_t{2'500} * count);
+}
+
+TEST_CASE("The work of a mask of points in boxes") {
+  const Table<float> boxes = parked_cars(100, 100, 1);
+  const Table<float> points = uniform_points(20000, 100, 2);
+  const Work work = work_of("20,000 points in 100 boxes", {boxes.rows, points.rows}, [&](auto& on) {
+    points_in_boxes(on.input(points), on.input(boxes), on.flags(points.rows, boxes.rows),
+                    on.workspace);
+  });
+  CHECK(work.instructions() <= 350'000);
+}
+
+TEST_CASE("The work of a matrix of pairs that overlap") {
+  const Table<float> a = crowd(256, 1);
+  const Table<float> b = crowd(1024, 2);
+  const Work work = work_of("crowd", {}, [&](auto& on) {
+    boxes_iou_bev(on.input(a), on.input(b), on.floats(a.rows, b.rows), on.workspace);
+  });
+  CHECK(instructions_a_pair(work, a.rows * b.rows) <= 280);
+}
+
+TEST_CASE("The work of a matrix of pairs apart") {
+  // The least matrix that gets the tallest tiles.
   Table<float> far_away = street(2048, 2);
   for (std::int64_t i = 0; i < far_away.rows; ++i) far_away[i][0] += 1000;
-  CHECK(instructions_a_pair("pairs apart", far_away, street(16384, 1)) <= 14);
+  const Table<float> near = street(16384, 1);
+  Gpu gpu({});
+  cuda::DeviceArray<float> matrix(far_away.rows, near.rows);  // starts as rubbish
+  ptx::take_launches();
+  boxes_iou_bev(gpu.input(far_away), gpu.input(near), matrix, gpu.workspace);
+  CHECK(instructions_a_pair(take_work("pairs apart"), far_away.rows * near.rows) <= 14);
+  // As text, because unoptimised loops over so many numbers take seconds.
+  std::string bytes(matrix.bytes(), '?');
+  cuda::memory::copy(bytes.data(), matrix.data(), bytes.size());
+  CHECK(bytes.find_first_not_of('\0') == std::string::npos);
 }
 
 }  // namespace yawbox::test

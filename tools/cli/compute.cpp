@@ -68,7 +68,7 @@ bool uses_float(const ComputeOptions& options, std::initializer_list<View<const 
                          : "--device cuda computes in float, which loses accuracy on this input; "
                            "use the CPU, or insist with --precision float");
   }
-  if (!gpu::name()) throw Error(std::string("--device cuda needs a GPU: ") + gpu::why_absent);
+  if (!gpu::name()) throw Error("--device cuda needs a GPU: " + gpu::why_absent());
   return true;
 }
 

@@ -28,7 +28,7 @@ View<const float> rows_of(const std::vector<geometry::Box<float>>& boxes) {
 }  // namespace
 
 std::optional<std::string> name() { return cuda::device_name(); }
-const char* const why_absent = "CUDA found none";
+std::string why_absent() { return cuda::why_no_device(); }
 
 std::vector<BoxPair<float>> sparse_pairs(View<const float> a, View<const float> b,
                                          Measure measure) {

@@ -15,7 +15,7 @@ namespace yawbox::tools::gpu {
 
 /// The GPU's name, or nothing and then `why_absent`.
 std::optional<std::string> name();
-extern const char* const why_absent;
+std::string why_absent();
 
 /// The pairs whose `iou_bev` or `iou3d` is above 0, in row order.
 std::vector<BoxPair<float>> sparse_pairs(View<const float> a, View<const float> b, Measure measure);

@@ -6,22 +6,22 @@
 namespace yawbox::tools::gpu {
 
 std::optional<std::string> name() { return std::nullopt; }
-const char* const why_absent = "built without CUDA";
+std::string why_absent() { return "built without CUDA"; }
 
 std::vector<BoxPair<float>> sparse_pairs(View<const float> /*a*/, View<const float> /*b*/,
                                          Measure /*measure*/) {
-  throw Error(why_absent);
+  throw Error(why_absent());
 }
 std::vector<float> measure_aligned(View<const float> /*a*/, View<const float> /*b*/,
                                    Measure /*measure*/) {
-  throw Error(why_absent);
+  throw Error(why_absent());
 }
 std::vector<std::int32_t> nms(View<const float> /*boxes*/, View<const float> /*scores*/,
                               float /*threshold*/, const NmsOptions& /*options*/) {
-  throw Error(why_absent);
+  throw Error(why_absent());
 }
 std::vector<std::int32_t> count_points(View<const float> /*points*/, View<const float> /*boxes*/) {
-  throw Error(why_absent);
+  throw Error(why_absent());
 }
 
 }  // namespace yawbox::tools::gpu

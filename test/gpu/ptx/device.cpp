@@ -25,8 +25,8 @@ cudaError_t Device::enqueue(cudaStream_t stream, std::function<void()> work) {
 cudaError_t Device::launch(const void* stub, dim3 grid, dim3 block, void** arguments,
                            cudaStream_t stream) {
   constexpr unsigned most_threads = 1024;
-  const bool is_row_of_warps = grid.y * grid.z * block.y * block.z == 1 && block.x % warp_size == 0;
-  if (!is_row_of_warps || grid.x == 0 || block.x == 0 || block.x > most_threads)
+  const bool is_row_of_warps = grid.z * block.y * block.z == 1 && block.x % warp_size == 0;
+  if (!is_row_of_warps || grid.x == 0 || grid.y == 0 || block.x == 0 || block.x > most_threads)
     return fail(cudaErrorInvalidConfiguration);
 
   Function& function = functions.at(stub);
@@ -43,7 +43,8 @@ cudaError_t Device::launch(const void* stub, dim3 grid, dim3 block, void** argum
   }
   return enqueue(stream, [=, &function] {
     try {
-      launches.push_back(machine.run(function.kernel(), grid.x, static_cast<int>(block.x), values));
+      launches.push_back(
+          machine.run(function.kernel(), grid.x, grid.y, static_cast<int>(block.x), values));
     } catch (const Fault& found) {
       throw Fault(found.what() + (", in " + function.name));
     }
@@ -89,6 +90,13 @@ std::string take_fault() {
   device.wait_for_all();
   device.last_error = cudaSuccess;
   return std::exchange(device.fault, {});
+}
+
+void* exact_allocation(void* piece, std::size_t bytes) {
+  const Bits address =
+      Device::instance().machine.memory.fence(reinterpret_cast<Bits>(piece), bytes);
+  std::memcpy(&piece, &address, sizeof address);
+  return piece;
 }
 
 std::vector<std::string> unreadable_kernels() {

@@ -41,7 +41,15 @@ inline Mask lanes_where(const Register& predicate) {
 /// A register's number, or the complement of a constant's.
 using Operand = int;
 /// The first registers of every warp. Results that are not wanted go to `discard`.
-enum Special : Operand { discard, thread_index, block_size, block_index, grid_size, special_count };
+enum Special : Operand {
+  discard,
+  thread_index,
+  block_size,
+  block_index,
+  block_row,
+  grid_size,
+  special_count
+};
 
 class Memory;
 struct Warp {

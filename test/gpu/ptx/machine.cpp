@@ -133,7 +133,7 @@ void run_block(std::vector<WarpRun>& runs, Order& order, Launch& launch) {
 
 }  // namespace
 
-Launch Machine::run(Kernel& kernel, unsigned blocks, int threads,
+Launch Machine::run(Kernel& kernel, unsigned columns, unsigned rows, int threads,
                     const std::vector<std::vector<char>>& arguments) {
   const auto shuffled = [&](unsigned count) {
     std::vector<int> indices(count);
@@ -146,15 +146,16 @@ Launch Machine::run(Kernel& kernel, unsigned blocks, int threads,
   memory.start_launch(kernel, threads, arguments);
 
   Launch launch{kernel.name};
-  for (const int block : shuffled(blocks)) {
+  for (const int block : shuffled(columns * rows)) {
     std::vector<WarpRun> runs;
     for (const int index : shuffled(warps)) {
       const Warp warp{&registers_[std::size_t{1} * index * kernel.register_count],
                       kernel.constants.data(), index, &memory};
       std::iota(warp[thread_index].begin(), warp[thread_index].end(), index * warp_size);
       warp[block_size].fill(threads);
-      warp[block_index].fill(block);
-      warp[grid_size].fill(blocks);
+      warp[block_index].fill(block % columns);
+      warp[block_row].fill(block / columns);
+      warp[grid_size].fill(columns);
       runs.emplace_back(kernel, warp);
     }
     run_block(runs, memory.order, launch);

@@ -14,7 +14,7 @@ namespace yawbox::ptx {
 class Machine {
  public:
   /// Throws a `Fault` that names the instruction, the block and the warp.
-  Launch run(Kernel& kernel, unsigned blocks, int threads,
+  Launch run(Kernel& kernel, unsigned columns, unsigned rows, int threads,
              const std::vector<std::vector<char>>& arguments);
 
   Memory memory;

@@ -10,14 +10,26 @@ Region::Region(const Variable& variable, std::size_t copies)
       bytes(size * copies, rubbish),
       history(size, space == Space::shared) {}
 
-Bits Memory::allocate(std::size_t bytes) {
-  allocations_.push_back(std::make_unique<Region>(Variable{Space::global, bytes}, 1));
+Bits Memory::add_allocation(Window window) {
+  allocations_.push_back(std::move(window));
   return first_allocation + ((allocations_.size() - 1) << allocation_address_bits);
 }
 
+Bits Memory::allocate(std::size_t bytes) {
+  return add_allocation({std::make_shared<Region>(Variable{Space::global, bytes}, 1), 0, bytes});
+}
+
+Bits Memory::fence(Bits address, std::size_t bytes) {
+  const std::size_t start = find(address, bytes, Space::global).offset;
+  return add_allocation({allocations_[allocation_index(address)].region, start, bytes});
+}
+
 void Memory::release(Bits address) {
-  if (find(address, 0, Space::global).offset != 0) throw Fault("free of no allocation");
-  allocations_[(address - first_allocation) >> allocation_address_bits].reset();
+  const Place place = find(address, 0, Space::global);
+  if (place.offset != 0) throw Fault("free of no allocation");
+  for (std::size_t i = allocation_index(address); i < allocations_.size(); ++i) {
+    if (allocations_[i].region.get() == place.region) allocations_[i] = {};
+  }
 }
 
 void Memory::start_launch(const Kernel& kernel, int threads,
@@ -26,8 +38,9 @@ void Memory::start_launch(const Kernel& kernel, int threads,
   variables_.clear();
   for (const Variable& variable : kernel.variables)
     variables_.push_back(
-        std::make_unique<Region>(variable, variable.space == Space::local ? threads : 1));
-  for (std::size_t i = 0; i < arguments.size(); ++i) variables_[i]->bytes = arguments[i];
+        {std::make_shared<Region>(variable, variable.space == Space::local ? threads : 1), 0,
+         variable.size});
+  for (std::size_t i = 0; i < arguments.size(); ++i) variables_[i].region->bytes = arguments[i];
 }
 
 }  // namespace yawbox::ptx

@@ -33,6 +33,8 @@ class Memory {
 
   static bool is_global(Bits address) { return address >= first_allocation; }
   Bits allocate(std::size_t bytes);
+  /// A second address for some bytes of an allocation, from which no others can be reached.
+  Bits fence(Bits address, std::size_t bytes);
   void release(Bits address);
 
   /// Makes room for the variables of `kernel`, and sets its parameters.
@@ -42,16 +44,16 @@ class Memory {
   /// Throws unless all the bytes are in one region of `space`.
   Place find(Bits address, std::size_t bytes, Space space) {
     if (space > Space::global) address = static_cast<std::uint32_t>(address);
-    const auto& regions = is_global(address) ? allocations_ : variables_;
+    const auto& windows = is_global(address) ? allocations_ : variables_;
     const int shift = is_global(address) ? allocation_address_bits : variable_address_bits;
     const Bits index =
         (address - (is_global(address) ? first_allocation : variable_address(0))) >> shift;
     const std::size_t offset = address & ((Bits{1} << shift) - 1);
-    Region* region = index < regions.size() ? regions[index].get() : nullptr;
-    if (region == nullptr || offset + bytes > region->size ||
-        (space != Space::generic && space != region->space))
+    const Window* window = index < windows.size() ? &windows[index] : nullptr;
+    if (window == nullptr || !window->region || offset + bytes > window->size ||
+        (space != Space::generic && space != window->region->space))
       throw Fault("address out of bounds");
-    return {region, offset};
+    return {window->region.get(), window->start + offset};
   }
 
   Order order;
@@ -59,8 +61,19 @@ class Memory {
  private:
   static constexpr Bits first_allocation = Bits{1} << 60;
 
-  std::vector<std::unique_ptr<Region>> allocations_;
-  std::vector<std::unique_ptr<Region>> variables_;
+  /// What an address can reach.
+  struct Window {
+    std::shared_ptr<Region> region;
+    std::size_t start, size;
+  };
+
+  static Bits allocation_index(Bits address) {
+    return (address - first_allocation) >> allocation_address_bits;
+  }
+  Bits add_allocation(Window window);
+
+  std::vector<Window> allocations_;
+  std::vector<Window> variables_;
 };
 
 }  // namespace yawbox::ptx

@@ -73,7 +73,7 @@ class Parser {
         declare_variable(tokens_, Space::local);
       } else if (tokens_.take_if(".pragma")) {
         while (tokens_.take() != ";") continue;
-      } else if (tokens_.peek()[0] == '$') {
+      } else if (tokens_.peek()[0] == '$' || tokens_.peek().rfind("LBB", 0) == 0) {  // nvcc 11.2's
         labels_[tokens_.take()] = static_cast<int>(kernel_.code.size());
         tokens_.take_if(":");
       } else {
@@ -150,6 +150,11 @@ class Parser {
     if (const std::size_t brace = instruction.text.find('{');
         name.rfind("mov.", 0) == 0 && brace != std::string::npos)
       name.insert(4, brace < instruction.text.find(',') ? "unpack." : "pack.");
+    // A reduction is an atomic whose result is discarded.
+    if (name.rfind("red.", 0) == 0) {
+      name.replace(0, 3, "atom");
+      ++instruction.operand_count;
+    }
     decode(Opcode(name), instruction);
 
     if (instruction.flow == Flow::branch) branches_[kernel_.code.size()] = tokens_.take();
@@ -192,11 +197,9 @@ class Parser {
   std::string_view module_;
   Tokens tokens_;
   Kernel kernel_;
-  std::map<std::string, Operand> names_{{"_", discard},
-                                        {"%tid.x", thread_index},
-                                        {"%ntid.x", block_size},
-                                        {"%ctaid.x", block_index},
-                                        {"%nctaid.x", grid_size}};
+  std::map<std::string, Operand> names_{{"_", discard},          {"%tid.x", thread_index},
+                                        {"%ntid.x", block_size}, {"%ctaid.x", block_index},
+                                        {"%ctaid.y", block_row}, {"%nctaid.x", grid_size}};
   std::map<Bits, Operand> constants_;
   std::map<std::string, int> labels_;
   std::map<std::size_t, std::string> branches_;

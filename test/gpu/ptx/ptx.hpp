@@ -3,6 +3,7 @@
 // A stand-in for CUDA's runtime that interprets the PTX inside nvcc's objects. Link it in place of
 // cudart. This is what tests can ask of it besides CUDA's own calls.
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -26,6 +27,10 @@ YAWBOX_API std::vector<Launch> take_launches();
 /// Runs all queued work, and returns the first fault, if any. Until it is taken, no kernel runs and
 /// every wait fails, as on a GPU.
 YAWBOX_API std::string take_fault();
+
+/// Makes a piece of an allocation into an allocation of its own, and returns its address. It keeps
+/// the piece's content and its record of accesses, and is freed with the whole.
+YAWBOX_API void* exact_allocation(void* piece, std::size_t bytes);
 
 /// Reads every kernel of the program, launched or not, and returns what could not be read.
 YAWBOX_API std::vector<std::string> unreadable_kernels();

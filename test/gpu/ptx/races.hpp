@@ -58,7 +58,28 @@ class History {
       : pages_((bytes + page_size - 1) / page_size), is_shared_(is_shared) {}
 
   /// Notes an aligned access. Throws on a race, and on a read of shared memory that is unset.
-  void note(std::size_t offset, std::size_t bytes, Access access, Stamp stamp, const Order& order);
+  void note(std::size_t offset, std::size_t bytes, Access access, Stamp stamp, const Order& order) {
+    Page& page = pages_[offset / page_size];
+    if (page.cells.empty() || bytes >> page.cell_shift == 0) page.make_cells(bytes);
+    Cell* cell = &page.cells[offset % page_size >> page.cell_shift];
+    for (const Cell* end = cell + (bytes >> page.cell_shift); cell != end; ++cell) {
+      if (is_shared_ && !order.is_of_this_block(cell->write)) {
+        if (access != Access::write) throw Fault("unset shared memory");
+        *cell = {};  // each block has its own
+      }
+      if (!order.is_before(cell->write, stamp)) throw Fault("race with a write");
+      if (access != Access::read && !order.is_before(cell->read, stamp))
+        throw Fault("race with a read");
+      if (access != Access::atomic && !order.is_before(cell->atomic, stamp))
+        throw Fault("race with an atomic");
+
+      if (access == Access::write) {
+        cell->write = stamp;
+      } else {
+        join(access == Access::read ? cell->read : cell->atomic, stamp, order);
+      }
+    }
+  }
 
  private:
   struct Cell {
@@ -66,10 +87,22 @@ class History {
   };
   /// A page gets cells when it is first used, and finer ones when a narrower access needs them.
   struct Page {
+    void make_cells(std::size_t bytes);
+
     std::vector<Cell> cells;
     int cell_shift = 4;  ///< the widest access has 16 bytes
   };
   static constexpr std::size_t page_size = 1024;
+
+  /// Reads do not race with each other, nor do atomics. So one stamp has to stand for all of those
+  /// that are not yet in order.
+  static void join(Stamp& all, Stamp stamp, const Order& order) {
+    if (order.is_before(all, stamp)) {
+      all = stamp;
+    } else if (order.is_of_this_block(all)) {  // an earlier block's races with all that is to come
+      all = {stamp.time, all.warp == stamp.warp ? all.warp : Stamp::several, Stamp::several};
+    }
+  }
 
   std::vector<Page> pages_;
   bool is_shared_;

@@ -16,7 +16,7 @@ struct Transfer {
   Space space = Space::generic;
   int elements = 1;
 
-  /// Checks each lane's access, and calls `visit(lane, memory)`.
+  /// Checks each lane's access, and calls `visit(lanes, memory)` for those that use one address.
   template <class Visit>
   void for_each(const Instruction& instruction, const Warp& warp, Mask lanes,
                 const Visit& visit) const {
@@ -33,19 +33,19 @@ struct Transfer {
     }
     while (lanes != 0) {
       const int first = __builtin_ctz(lanes);
-      const Mask group = together == lanes ? lanes : Mask{1} << first;
-      lanes &= ~group;
       const Place place = warp.memory->find(addresses[first] + instruction.offset, bytes, space);
       Region& region = *place.region;
+      const bool is_local = region.space == Space::local;
+      const Mask group = together == lanes && !is_local ? lanes : Mask{1} << first;
+      lanes &= ~group;
       if ((place.offset & (bytes - 1)) != 0) throw Fault("misaligned address");
       if (region.space == Space::global || region.space == Space::shared) {
         const Stamp stamp =
             order.stamp(warp.index, group == Mask{1} << first ? first : Stamp::several);
         region.history.note(place.offset, bytes, access, stamp, order);
       }
-      const std::size_t thread_step = region.space == Space::local ? region.size : 0;
-      char* memory = &region.bytes[place.offset + thread_step * warp.index * warp_size];
-      for_each_lane(group, [&](int lane) { visit(lane, memory + thread_step * lane); });
+      const std::size_t copy = is_local ? warp.index * warp_size + first : 0;
+      visit(group, &region.bytes[place.offset + copy * region.size]);
     }
   }
 };
@@ -53,15 +53,23 @@ struct Transfer {
 template <class T>
 Operation load_or_store(const Transfer& transfer) {
   return [transfer](const Instruction& instruction, const Warp& warp, Mask lanes) {
-    transfer.for_each(instruction, warp, lanes, [&](int lane, char* memory) {
+    Register* registers[4];
+    for (int k = 0; k < transfer.elements; ++k) registers[k] = &warp[instruction.operands[k]];
+    transfer.for_each(instruction, warp, lanes, [&](Mask group, char* memory) {
       for (int k = 0; k < transfer.elements; ++k, memory += sizeof(T)) {
-        Bits& bits = warp[instruction.operands[k]][lane];
-        auto value = static_cast<T>(bits);
+        Register& values = *registers[k];
+        T value;
         if (transfer.access == Access::write) {
+          value = static_cast<T>(values[__builtin_ctz(group)]);
           std::memcpy(memory, &value, sizeof value);
+          continue;
+        }
+        std::memcpy(&value, memory, sizeof value);
+        const Bits bits = transfer.type.widen(value);
+        if (group == all_lanes) {
+          values.fill(bits);
         } else {
-          std::memcpy(&value, memory, sizeof value);
-          bits = transfer.type.widen(value);
+          for_each_lane(group, [&](int lane) { values[lane] = bits; });
         }
       }
     });
@@ -72,7 +80,8 @@ using Combine = Bits (*)(Type, Bits, Bits);
 
 Operation atomic(const Transfer& transfer, Combine combine) {
   return [=](const Instruction& instruction, const Warp& warp, Mask lanes) {
-    transfer.for_each(instruction, warp, lanes, [&](int lane, char* memory) {
+    transfer.for_each(instruction, warp, lanes, [&](Mask group, char* memory) {
+      const int lane = __builtin_ctz(group);
       Bits old = 0;
       std::memcpy(&old, memory, transfer.type.bits / 8);
       const Bits combined = combine(transfer.type, old, warp[instruction.operands[1]][lane]);

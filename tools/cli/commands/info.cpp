@@ -19,9 +19,7 @@ void run_info() {
   csv.text("simd").text(tier_name(Workspace().tier())).end_row();
   csv.text("simd_available").text(detail::join(tiers, " ")).end_row();
   csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
-  csv.text("gpu")
-      .text(gpu::name().value_or("none (" + std::string(gpu::why_absent) + ")"))
-      .end_row();
+  csv.text("gpu").text(gpu::name().value_or("none (" + gpu::why_absent() + ")")).end_row();
   output.commit();
 }
 
