@@ -1,11 +1,12 @@
 // The GPU benchmarks, timed by CUDA events, beside a stated baseline: one thread per pair with
-// textbook clipping, and NMS by a bit mask that the host finishes.
+// textbook clipping, and NMS by a bit mask that the host or one block finishes.
 
 #include <cuda_runtime.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <deque>
+#include <functional>
 #include <numeric>
 #include <vector>
 
@@ -31,7 +32,8 @@ void check(cudaError_t status) {
 /// A stream with scratch, and a stopwatch on it.
 class Device {
  public:
-  Device() : scratch_(static_cast<std::int64_t>(cuda::scratch_bytes({100000, 4000000, 321408}))) {
+  Device()
+      : scratch_(static_cast<std::int64_t>(cuda::scratch_bytes({100000, 4000000, 321408, 6}))) {
     workspace = {nullptr, scratch_.data(), scratch_.bytes()};
     check(cudaStreamCreate(&workspace.stream));
     check(cudaEventCreate(&start_));
@@ -87,6 +89,33 @@ __global__ void baseline_mask(const float* boxes, const std::int32_t* order, int
   mask[std::int64_t{i} * gridDim.x + blockIdx.x] = word;
 }
 
+/// The most boxes for which one block of 64 threads has a thread for each word of a row.
+constexpr int max_baseline_boxes = 64 * 64;
+
+/// Goes through the mask on the device, in one block, as mmcv does.
+__global__ void baseline_keep(const Word* mask, const std::int32_t* order, int count,
+                              std::int32_t* kept, std::int32_t* kept_count) {
+  __shared__ Word current;
+  const int words = (count + 63) / 64;
+  const int own = threadIdx.x;
+  Word removed = 0;
+  int found = 0;
+  for (int word = 0; word < words; ++word) {
+    if (own == word) current = removed;
+    __syncthreads();
+    Word seen = current;
+    __syncthreads();
+    for (int i = 64 * word; i < min(64 * word + 64, count); ++i) {
+      if ((seen >> i % 64 & 1) != 0) continue;
+      if (own == 0) kept[found] = order[i];
+      ++found;
+      if (own < words) removed |= mask[i * words + own];
+      seen |= mask[i * words + word];
+    }
+  }
+  if (own == 0) *kept_count = found;
+}
+
 /// It is spared its sort and its allocations, and its host memory is pinned.
 class BaselineNms {
  public:
@@ -101,9 +130,15 @@ class BaselineNms {
   }
   ~BaselineNms() { cudaFreeHost(host_mask_); }
 
-  std::vector<std::int32_t> run(float threshold, cudaStream_t stream) const {
-    baseline_mask<<<dim3(words_, words_), 64, 0, stream>>>(boxes_.data(), device_order_.data(),
-                                                           count_, threshold, mask_.data());
+  void finish_on_device(float threshold, const Integers& kept, const Integers& kept_count,
+                        cudaStream_t stream) const {
+    make_mask(threshold, stream);
+    baseline_keep<<<1, 64, 0, stream>>>(mask_.data(), device_order_.data(), count_, kept.data(),
+                                        kept_count.data());
+  }
+
+  std::vector<std::int32_t> finish_on_host(float threshold, cudaStream_t stream) const {
+    make_mask(threshold, stream);
     check(cudaMemcpyAsync(host_mask_, mask_.data(), mask_.bytes(), cudaMemcpyDeviceToHost, stream));
     check(cudaStreamSynchronize(stream));
     std::vector<Word> removed(words_);
@@ -117,6 +152,11 @@ class BaselineNms {
   }
 
  private:
+  void make_mask(float threshold, cudaStream_t stream) const {
+    baseline_mask<<<dim3(words_, words_), 64, 0, stream>>>(boxes_.data(), device_order_.data(),
+                                                           count_, threshold, mask_.data());
+  }
+
   static std::vector<std::int32_t> best_first(const std::vector<float>& scores) {
     std::vector<std::int32_t> order(scores.size());
     std::iota(order.begin(), order.end(), 0);
@@ -134,11 +174,17 @@ class BaselineNms {
   Word* host_mask_ = nullptr;
 };
 
+std::vector<std::int32_t> first_values(const Integers& values, const Integers& count) {
+  std::vector<std::int32_t> first = values.download();
+  first.resize(count.download()[0]);
+  return first;
+}
+
 void beside_goal(const std::string& work, double seconds, double goal) {
   report(work, seconds, "goal on an H100", goal, within(1));
 }
 
-void overlap(const Device& gpu) {
+void dense_overlap(const Device& gpu) {
   const Floats a(test::crowd(4096, 1).view());
   const Floats b(test::crowd(4096, 2).view());
   Floats out(4096, 4096);
@@ -153,7 +199,9 @@ void overlap(const Device& gpu) {
   require_agreement(std::equal(ours.begin(), ours.end(), out.download().begin(),
                                [](float x, float y) { return std::abs(x - y) < 1e-4; }),
                     "IoU");
+}
 
+void sparse_overlap(const Device& gpu) {
   const Floats rows(test::street(16384, 1, 0).view());
   const Floats columns(test::street(16384, 1, 1).view());
   Floats matrix(16384, 16384);
@@ -177,15 +225,22 @@ void nms(const Device& gpu, int count, float threshold, const std::string& work,
   const double time = gpu.median_seconds(
       [&] { cuda::nms3d(boxes, scores, threshold, options, keep, kept_count, gpu.workspace); });
   beside_goal(work, time, goal);
-  std::vector<std::int32_t> ours = keep.download();
-  ours.resize(kept_count.download()[0]);
+  const std::vector<std::int32_t> ours = first_values(keep, kept_count);
 
   std::vector<std::int32_t> theirs(count);
-  if (count <= 4096) {
+  if (count <= max_baseline_boxes) {
     const BaselineNms baseline(boxes, host_scores);
-    report("the same", time, "baseline",
-           gpu.median_seconds([&] { theirs = baseline.run(threshold, gpu.workspace.stream); }),
+    cudaStream_t stream = gpu.workspace.stream;
+    report("the same", time, "baseline, finished on the host",
+           gpu.median_seconds([&] { theirs = baseline.finish_on_host(threshold, stream); }),
            faster(20));
+    const Integers their_keep(count);
+    const Integers their_count(1);
+    report("the same", time, "baseline, finished on the device", gpu.median_seconds([&] {
+      baseline.finish_on_device(threshold, their_keep, their_count, stream);
+    }),
+           faster(20));
+    require_agreement(ours == first_values(their_keep, their_count), work);
   } else {
     Workspace cpu;
     theirs.resize(nms3d(host_boxes, host_scores, threshold, {NmsMode::bev, false, {}, {}, {}, {}},
@@ -246,8 +301,7 @@ void anchor_head(const Device& gpu) {
                                      {boxes, scores, labels, sources}, count, gpu.workspace);
                                }),
               50e-6);
-  std::vector<std::int32_t> found = sources.download();
-  found.resize(count.download()[0]);
+  const std::vector<std::int32_t> found = first_values(sources, count);
   require_agreement(
       found == test::plain_anchor_head(head, test::head_anchors(head), outputs).sources,
       "anchor head");
@@ -286,8 +340,7 @@ void centerpoint(const Device& gpu) {
   });
   report("CenterPoint, six tasks on 180² cells, as a graph", time, "one CPU core", cpu_time, {});
   expected.keep_first(expected_count);
-  std::vector<std::int32_t> found = sources.download();
-  found.resize(count.download()[0]);
+  const std::vector<std::int32_t> found = first_values(sources, count);
   require_agreement(found == expected.sources, "CenterPoint");
 }
 
@@ -297,17 +350,30 @@ void centerpoint(const Device& gpu) {
 int main() try {
   using namespace yawbox::bench;
   const auto name = yawbox::cuda::device_name();
-  if (!name) throw yawbox::Error("there is no GPU");
+  if (!name) throw yawbox::Error("there is no GPU: " + yawbox::cuda::why_no_device());
   const Device gpu;
   start_table(*name);
-  overlap(gpu);
-  nms(gpu, 4096, 0.01F, "rotated NMS, street(4096) at 0.01", 50e-6);
-  nms(gpu, 4096, 0.7F, "rotated NMS, street(4096) at 0.7", 50e-6);
-  nms(gpu, 100000, 0.01F, "rotated NMS, street(100,000) at 0.01", 1e-3);
-  nms(gpu, 100000, 0.7F, "rotated NMS, street(100,000) at 0.7", 1e-3);
-  count_points(gpu);
-  anchor_head(gpu);
-  centerpoint(gpu);
+  const std::function<void()> benchmarks[] = {
+      [&] { dense_overlap(gpu); },
+      [&] { sparse_overlap(gpu); },
+      [&] { nms(gpu, 4096, 0.01F, "rotated NMS, street(4096) at 0.01", 50e-6); },
+      [&] { nms(gpu, 4096, 0.7F, "rotated NMS, street(4096) at 0.7", 50e-6); },
+      [&] { nms(gpu, 100000, 0.01F, "rotated NMS, street(100,000) at 0.01", 1e-3); },
+      [&] { nms(gpu, 100000, 0.7F, "rotated NMS, street(100,000) at 0.7", 1e-3); },
+      [&] { count_points(gpu); },
+      [&] { anchor_head(gpu); },
+      [&] { centerpoint(gpu); }};
+  // One that fails says so below its rows, and the later ones still run.
+  int status = 0;
+  for (const auto& benchmark : benchmarks) {
+    try {
+      benchmark();
+    } catch (const std::exception& error) {
+      std::printf("| FAILED: %s |\n", error.what());
+      status = 1;
+    }
+  }
+  return status;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;
