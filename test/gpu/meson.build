@@ -26,7 +26,7 @@ gpu_tests = static_library(
   'gpu_tests',
   files('backends.cpp', 'functions_test.cpp', 'nms_test.cpp'),
   dependencies: [test_support, cuda_headers],
-  override_options: ['optimization=0'],
+  override_options: joined + ['optimization=0'],
 )
 gpu_test = executable('gpu_test', link_whole: gpu_tests, dependencies: [test_support, on_gpu])
 test('gpu', gpu_test, suite: 'gpu', timeout: 600)
@@ -38,7 +38,7 @@ interpreted_test = executable(
   include_directories: gpu_headers,
   link_whole: gpu_tests,
   dependencies: [test_support, on_interpreter],
-  override_options: ['optimization=0'],
+  override_options: joined + ['optimization=0'],
 )
 foreach name, cases : {'interpreted_gpu': '~[large]', 'interpreted_gpu_large': '[large]'}
   test(name, interpreted_test, args: cases, env: ['YAWBOX_SMALL_CASES=1'], suite: 'interpreted', timeout: 600)

@@ -47,7 +47,7 @@ T lesser(T a, T b) {
 }
 
 template <class T>
-Operation arithmetic(const std::string& name) {
+Operation float_arithmetic(const std::string& name) {
   if (name == "add.rn") return binary<T>(std::plus());
   if (name == "sub.rn") return binary<T>(std::minus());
   if (name == "mul.rn") return binary<T>(std::multiplies());
@@ -66,7 +66,7 @@ Operation arithmetic(const std::string& name) {
 }
 
 template <class T>
-Operation comparison(const std::string& name) {
+Operation float_comparison(const std::string& name) {
   // Each holds in some of four cases. A final u adds the last.
   enum : Bits { less = 1, equal = 2, greater = 4, unordered = 8 };
   const std::pair<std::string, Bits> relations[] = {
@@ -108,14 +108,15 @@ Operation from_integer(Type type) {
 template <class T>
 Operation operation_on(const Opcode& opcode) {
   const std::string name = opcode.stem();
-  if (opcode.parts[0] == "setp" && opcode.parts.size() == 3) return comparison<T>(opcode.parts[1]);
+  if (opcode.parts[0] == "setp" && opcode.parts.size() == 3)
+    return float_comparison<T>(opcode.parts[1]);
   if (name == "cvt.rmi." + opcode.parts.back()) return unary<T>([](T x) { return std::floor(x); });
   if (name == "cvt.f64") return unary<T>([](T x) { return double{x}; });
   if (name == "cvt.rn.f32") return unary<T>([](T x) { return static_cast<float>(x); });
   if (name == "cvt.rzi.s32") return truncation<std::int32_t, T>();
   if (name == "cvt.rzi.u32") return truncation<std::uint32_t, T>();
   if (name == "cvt.rzi.s64") return truncation<std::int64_t, T>();
-  return arithmetic<T>(name);
+  return float_arithmetic<T>(name);
 }
 
 }  // namespace

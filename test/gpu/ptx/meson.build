@@ -22,7 +22,7 @@ ptx_runtime = shared_library(
   ),
   include_directories: public_headers,
   dependencies: cuda_runtime.partial_dependency(compile_args: true),
-  override_options: ['optimization=3'],
+  override_options: joined + ['optimization=3'],
 )
 ptx_runtime_dep = declare_dependency(
   link_with: ptx_runtime,
