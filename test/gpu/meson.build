@@ -1,7 +1,9 @@
 # The same tests run on a GPU, where they are skipped without one, and on an interpreter of the
 # kernels' PTX, which needs only nvcc.
 
-test('cuda_setup', find_program('setup.sh'), args: cpp.cmd_array()[-1], suite: 'interpreted', timeout: 300)
+if cuda_option.allowed()
+  test('cuda_setup', find_program('setup.sh'), args: cpp.cmd_array()[-1], suite: 'interpreted', timeout: 300)
+endif
 
 if not has_cuda
   test('interpreted_gpu', find_program('sh'), args: ['-c', 'echo "skipped: no nvcc"; exit 77'], suite: 'interpreted')

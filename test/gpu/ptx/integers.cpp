@@ -95,9 +95,10 @@ Operation bit_field(const std::string& name, Type t) {
     return lane_by_lane([t](Bits a) { return t.widen(a) == 0 ? -1 : leading_zeros(t, a); });
   if (name == "brev") {
     return lane_by_lane([t](Bits a) {
-      Bits reversed = 0;
-      for (int bit = 0; bit < t.bits; ++bit) reversed = reversed << 1 | (a >> bit & 1);
-      return reversed;
+      a = (a & 0x5555555555555555) << 1 | (a >> 1 & 0x5555555555555555);
+      a = (a & 0x3333333333333333) << 2 | (a >> 2 & 0x3333333333333333);
+      a = (a & 0x0f0f0f0f0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f0f0f0f0f);
+      return __builtin_bswap64(a) >> (64 - t.bits);
     });
   }
   if (name == "bfe") {

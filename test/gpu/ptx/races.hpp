@@ -34,10 +34,11 @@ class Order {
     return {now_, static_cast<std::uint8_t>(warp), lane};
   }
   bool is_of_this_block(Stamp stamp) const { return stamp.time >= block_; }
+  bool is_since_barrier(Stamp stamp) const { return stamp.time >= barrier_; }
 
   bool is_before(Stamp earlier, Stamp later) const {
     if (!is_of_this_block(earlier)) return earlier.time < launch_;
-    if (earlier.time < barrier_) return true;
+    if (!is_since_barrier(earlier)) return true;
     if (earlier.warp != later.warp) return false;
     return earlier.time < warp_barriers_[later.warp] ||
            (earlier.lane == later.lane && later.lane != Stamp::several);
@@ -63,6 +64,10 @@ class History {
     if (page.cells.empty() || bytes >> page.cell_shift == 0) page.make_cells(bytes);
     Cell* cell = &page.cells[offset % page_size >> page.cell_shift];
     for (const Cell* end = cell + (bytes >> page.cell_shift); cell != end; ++cell) {
+      // A cell that several warps have read since the barrier is safe for all to read.
+      if (access == Access::read && cell->read.warp == Stamp::several &&
+          order.is_since_barrier(cell->read))
+        continue;
       if (is_shared_ && !order.is_of_this_block(cell->write)) {
         if (access != Access::write) throw Fault("unset shared memory");
         *cell = {};  // each block has its own
