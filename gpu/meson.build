@@ -63,8 +63,11 @@ if has_cuda
       if line.startswith('#$ INCLUDES=') and word.startswith('-I')
         cuda_includes += '-isystem' + word.substring(2)
       elif line.startswith('#$ LIBRARIES=') and word.startswith('-L') and not word.endswith('stubs')
-        cuda_folders += word.substring(2)
-        cuda_folder_flags += word
+        # NVIDIA's wheels have a lib where their nvcc names a lib64.
+        folder = word.substring(2)
+        folder = fs.is_dir(folder) ? folder : fs.parent(folder) / 'lib'
+        cuda_folders += folder
+        cuda_folder_flags += '-L' + folder
       endif
     endforeach
   endforeach

@@ -138,11 +138,13 @@ YAWBOX_GEOMETRY Rotation<T> double_sincos(T angle) {
 /// Cosine and sine. Both are within 1 ulp for every finite angle; others give NaN.
 template <class T>
 YAWBOX_GEOMETRY Rotation<T> sincos(T angle) {
+  Rotation<T> rotation;  // with a return in each branch, nvcc 11.2 warns of a missing one
   if constexpr (is_double<T>) {
-    return impl::double_sincos(angle);
+    rotation = impl::double_sincos(angle);
   } else {
-    return impl::float_sincos(angle);
+    rotation = impl::float_sincos(angle);
   }
+  return rotation;
 }
 
 }  // namespace yawbox::geometry
