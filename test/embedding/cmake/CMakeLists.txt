@@ -6,7 +6,7 @@ find_package(yawbox 0.2 REQUIRED COMPONENTS ${COMPONENTS})
 add_executable(consumer ../consumer.cpp)
 target_link_libraries(consumer PRIVATE yawbox::yawbox)
 
-foreach(component IN LISTS COMPONENTS)
+foreach(component ${COMPONENTS})
   string(TOUPPER ${component} name)
   target_link_libraries(consumer PRIVATE yawbox::${component})
   target_compile_definitions(consumer PRIVATE WITH_${name})
