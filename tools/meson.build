@@ -4,11 +4,15 @@ if not cli11.found()
   subdir_done()
 endif
 
+# The program uses no Eigen, whose folder would keep ccache from serving the wheel's build.
+program_headers = [public_headers, include_directories('.')]
+
 # CLI11 compiles three times faster unoptimised, and runs once.
 command_parser = static_library(
   'command_parser',
   'cli/command.cpp',
-  dependencies: [yawbox_io_dep, cli11],
+  include_directories: program_headers,
+  dependencies: cli11,
   override_options: ['optimization=0'],
 )
 
@@ -21,7 +25,7 @@ endforeach
 commands = static_library(
   'commands',
   program_sources,
-  dependencies: yawbox_io_dep,
+  include_directories: program_headers,
   override_options: joined + (get_option('optimization') == '0' ? [] : ['optimization=1']),
 )
 

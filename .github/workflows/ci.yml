@@ -21,11 +21,15 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [release, no-avx, sanitizers, threads, arm, installed, routes, colcon, python, lint]
+        stage: [release, old-cuda, no-avx, sanitizers, threads, arm, installed, routes, colcon, python, lint]
     steps:
       # Without git the checkout is a bare archive, and the lint cannot list the sources.
-      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends ca-certificates git
+      - run: apt-get update -qq && apt-get install -y -qq --no-install-recommends bzip2 ca-certificates curl git
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - if: matrix.stage == 'old-cuda'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       # Clang 14's sanitizers fail at random under the wide address randomisation of recent kernels.
       - run: setarch x86_64 --addr-no-randomize .ci/run ${{ matrix.stage }}

@@ -1,7 +1,6 @@
 drawing = static_library(
   'drawing',
   files('birds_eye.cpp', 'box_layer.cpp', 'point_layer.cpp', 'precision_plot.cpp', 'svg.cpp'),
-  include_directories: include_directories('../..'),
-  dependencies: yawbox_io_dep,
+  include_directories: program_headers,
   override_options: joined,
 )
