@@ -129,7 +129,7 @@ struct Effort {
 /// The wide reach need only bring the faces within the narrow one.
 constexpr Effort rough{4, 2e-3F};
 /// Far below what a sensor resolves. The cap bounds the time on a cluster with no faces.
-constexpr Effort fine{20, 1e-5F};
+constexpr Effort thorough{20, 1e-5F};
 
 /// A side is the far one if its opposite has over this many times its weight.
 constexpr int far_side_ratio = 3;
@@ -339,7 +339,7 @@ double l_shape_heading(const Cluster<T>& cluster, const std::optional<Window>& w
   Settler<T> settler(cluster, window, outlines[best], static_cast<T>(expected));
   settler.settle(wide_reach, rough);
   settler.drop_far_sides(reach);
-  settler.settle(reach, fine);
+  settler.settle(reach, thorough);
   return settler.heading();
 }
 
