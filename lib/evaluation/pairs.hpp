@@ -86,8 +86,7 @@ class OverlappingPairs {
     const auto count = static_cast<std::int64_t>(pairs_.size());
     if (count == 0) return;
     const View<T> values(&pairs_.front().value, count, 1, sizeof(BoxPair<T>), sizeof(T));
-    kernels.measure_aligned(
-        {{boxes_a_.data(), count, 7}, {boxes_b_.data(), count, 7}, measure, values}, workspace);
+    kernels.measure_aligned({boxes_a_, boxes_b_, measure, values}, workspace);
     visit_all(pairs_.data(), count);
   }
 
@@ -100,25 +99,24 @@ class OverlappingPairs {
     for (std::int32_t j = 0; j < b.rows(); ++j)
       bounds_.push_back(bounds_at_any_yaw(geometry::box_at(b, j)));
     pairs_.clear();
-    boxes_a_.clear();
-    boxes_b_.clear();
     for (std::int32_t i = 0; i < a.rows(); ++i) {
       const geometry::Bounds<T> own = bounds_at_any_yaw(geometry::box_at(a, i));
       for (std::int32_t j = 0; j < b.rows(); ++j) {
-        if (!meet(own, bounds_[j])) continue;
-        pairs_.push_back({i, j, 0});
-        for (int col = 0; col < 7; ++col) {
-          boxes_a_.push_back(a(i, col));
-          boxes_b_.push_back(b(j, col));
-        }
+        if (meet(own, bounds_[j])) pairs_.push_back({i, j, 0});
       }
+    }
+    boxes_a_.resize(pairs_.size());
+    boxes_b_.resize(pairs_.size());
+    for (std::size_t k = 0; k < pairs_.size(); ++k) {
+      boxes_a_[k] = geometry::box_at(a, pairs_[k].a);
+      boxes_b_[k] = geometry::box_at(b, pairs_[k].b);
     }
   }
 
   std::vector<geometry::Bounds<T>> bounds_;
   std::vector<BoxPair<T>> pairs_;
-  std::vector<T> boxes_a_;
-  std::vector<T> boxes_b_;
+  std::vector<Box<T>> boxes_a_;
+  std::vector<Box<T>> boxes_b_;
 };
 
 /// In x and y.

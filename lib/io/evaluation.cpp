@@ -14,13 +14,26 @@ namespace {
 using Files = std::vector<FrameFile>;
 using Objects = std::vector<KittiObject>;
 
-/// Those of `files` whose frame the others lack.
-Files unpaired(const Files& files, const Files& others) {
-  Files left;
-  for (const FrameFile& file : files) {
-    if (find_kitti_file(others, file.frame) == nullptr) left.push_back(file);
+/// The files of one folder, looked up in another.
+struct Pairing {
+  /// In the order of those that have one.
+  std::vector<const FrameFile*> partners;
+  Files unpaired;
+};
+
+Pairing pair_files(const Files& files, const Files& others) {
+  Pairing pairing;
+  for (std::size_t k = 0; k < files.size(); ++k) {
+    // Usually the folders have the same names, and no search is needed.
+    const bool is_alike = k < others.size() && others[k].frame == files[k].frame;
+    if (const auto* const partner =
+            is_alike ? &others[k] : find_kitti_file(others, files[k].frame)) {
+      pairing.partners.push_back(partner);
+    } else {
+      pairing.unpaired.push_back(files[k]);
+    }
   }
-  return left;
+  return pairing;
 }
 
 Objects read_detections(detail::LabelReader& reader, const std::string& path,
@@ -69,8 +82,9 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   const Files results = list_kitti_files(result_folder);
   if (options.frames) labels = detail::listed_files(*options.frames, labels, label_folder);
   const auto count = static_cast<std::int64_t>(labels.size());
+  const auto [partners, missing] = pair_files(labels, results);
   // To leave such a frame out would hide its misses.
-  if (const Files missing = unpaired(labels, results); !missing.empty()) {
+  if (!missing.empty()) {
     throw Error::system(
         detail::path_for(missing.front().frame, results, result_folder),
         concat("is missing; there is no result file for ", missing.size(), " of the ", count,
@@ -88,7 +102,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   mistakes.uncalibrated = true;
   for (std::int64_t i = 0; i < count; ++i) {
     const Objects objects = label_reader.read_frame(labels[i].path);
-    const std::string& result = find_kitti_file(results, labels[i].frame)->path;
+    const std::string& result = partners[i]->path;
     const Objects detections = read_detections(result_reader, result, labels[i].path, objects);
     evaluator.add_frame(objects, detections);
     if (options.mistakes_at) add_mistakes(labels[i].frame, objects, detections, options, mistakes);
@@ -102,7 +116,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   KittiReport report = evaluator.report();
   report.mistakes = std::move(mistakes);
   if (!options.frames && results.size() > labels.size()) {
-    const Files spare = unpaired(results, labels);
+    const Files spare = pair_files(results, labels).unpaired;
     report.notes.push_back("left out for want of a label file: " + std::to_string(spare.size()) +
                            " of the result files, starting with " + spare.front().path);
   }

@@ -78,10 +78,14 @@ ScoreTable by_level(const ScoreTable& all, bool is_let) {
 }
 
 Layouts waymo_layouts(const WaymoReport& scored, const Report& report, Format format) {
-  const ScoreTable table = by_level(report.table, scored.mode == WaymoMode::let);
-  return {format == Format::official ? official_text(scored)
-                                     : report.title + "\n\n" + text_of(table, 2),
-          waymo_csv(scored),
+  if (format == Format::official) return {official_text(scored)};
+  if (format == Format::csv) return {{}, waymo_csv(scored)};
+  if (format == Format::table) {
+    const ScoreTable table = by_level(report.table, scored.mode == WaymoMode::let);
+    return {report.title + "\n\n" + text_of(table, 2)};
+  }
+  return {{},
+          {},
           Json::object({{"mode", short_name_of(scored.mode)},
                         {"frames", static_cast<double>(scored.frames)},
                         {"scores", report.table}})};
