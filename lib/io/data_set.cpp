@@ -65,11 +65,29 @@ bool holds_kitti_labels(const BoxFile& boxes) {
          boxes.label_lines.size() == boxes.table.size();
 }
 
-/// Numbers the classes of a set in a way that does not depend on the order of its frames.
-Categories classes_of(const BoxFile& boxes) {
+/// The classes of all label files, so that every split of a set numbers them alike.
+TableColumn classes_in(const std::vector<FrameFile>& files, ReadOptions options) {
+  options.calibration.clear();
+  options.angles = AngleUnit::radians;  // neither this nor the axes bears on a class
+  options.axes = KittiAxes::camera;
+  Reader reader(options);
+  TableColumn classes;
+  for (const FrameFile& file : files) {
+    try {
+      const BoxTable table = reader.boxes(file.path).table;
+      for (int64_t row = 0; table.labels() != nullptr && row < table.size(); ++row)
+        classes.push_back((*table.labels())[row]);
+    } catch (const Error&) {  // It is reported to whoever asks for that frame.
+    }
+  }
+  return classes;
+}
+
+/// `written` has every class of the set, and may be null.
+Categories number_classes(const TableColumn* written, bool are_kitti) {
   constexpr double greatest_label = 65535;  // each label below it takes a name
   auto found = Categories::for_labels();
-  if (boxes.table.labels() != nullptr) found.ids(*boxes.table.labels());
+  if (written != nullptr) found.ids(*written);
   std::vector<std::string> names = found.names();
 
   auto classes = Categories::for_labels();
@@ -79,7 +97,7 @@ Categories classes_of(const BoxFile& boxes) {
     while (static_cast<double>(classes.names().size()) <= number)
       classes.id(std::to_string(classes.names().size()));
   }
-  if (!holds_kitti_labels(boxes)) {
+  if (!are_kitti) {
     std::sort(names.begin(), names.end(), [](std::string_view a, std::string_view b) {
       return std::lexicographical_compare(a.begin(), a.end(), b.begin(), b.end(),
                                           [](char p, char q) { return to_lower(p) < to_lower(q); });
@@ -210,9 +228,10 @@ BoxFile read_labels(const std::string& name, const std::vector<FrameFile>& files
 DataSet::DataSet(const std::string& folder, const std::string& split, const ReadOptions& options)
     : scan_width_(options.scan_width), folders_(find_folders(folder)) {
   const std::string& labels = folders_[0];
-  std::vector<FrameFile> files = detail::require_label_files(labels);
-  if (!split.empty())
-    files = detail::listed_files(read_kitti_split(split, options.encoding), files, labels);
+  const std::vector<FrameFile> all = detail::require_label_files(labels);
+  std::vector<FrameFile> files =
+      split.empty() ? all
+                    : detail::listed_files(read_kitti_split(split, options.encoding), all, labels);
   std::sort(files.begin(), files.end(), [](const FrameFile& a, const FrameFile& b) {
     return frame_precedes(a.frame, b.frame);
   });
@@ -224,7 +243,9 @@ DataSet::DataSet(const std::string& folder, const std::string& split, const Read
 
   // The slash makes it a folder even if it is missing, which matters only to KITTI labels.
   boxes_ = read_labels(labels, files, options, folders_[2] + '/', false);
-  classes_ = classes_of(boxes_);
+  const TableColumn written = files.size() < all.size() ? classes_in(all, options) : TableColumn();
+  classes_ = number_classes(written.size() > 0 ? &written : boxes_.table.labels(),
+                            holds_kitti_labels(boxes_));
   labels_ = labels_of(boxes_, classes_);
 }
 
@@ -252,7 +273,7 @@ KittiFrame read_kitti_frame(const std::string& folder, const std::string& frame,
     files.push_back({frame, paths.labels});
   BoxFile boxes =
       read_labels(paths.labels, files, options, (fs::path(folder) / "calib/").string(), true);
-  Categories classes = classes_of(boxes);
+  Categories classes = number_classes(boxes.table.labels(), true);
   set_boxes(boxes, {frame, paths.labels, 0, boxes.table.size()}, labels_of(boxes, classes),
             kitti.scene);
   kitti.scene.label_names = classes.names();

@@ -97,11 +97,13 @@ bool holds_labels(const std::string& path) {
 bool frame_precedes(std::string_view a, std::string_view b) {
   // 8 and 000008 are one frame, but scan_8 and scan_08 are two.
   const bool breaks_tie = a < b && !(detail::is_count(a) && detail::is_count(b));
-  for (bool is_fraction = false; !a.empty() && !b.empty();) {
+  for (bool is_fraction = false, follows_digits = false; !a.empty() && !b.empty();) {
     const auto own = take_piece(a, is_fraction);
     const auto other = take_piece(b, is_fraction);
     if (own != other) return own < other;
-    is_fraction = std::get<std::string_view>(own) == ".";
+    const auto [is_letter, digits, piece] = own;
+    is_fraction = follows_digits && piece == ".";
+    follows_digits = !is_letter;
   }
   return a.empty() && (!b.empty() || breaks_tie);
 }

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "evaluation/records.hpp"
-#include "io/table_reader.hpp"
+#include "io/columns.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -46,8 +46,13 @@ void write_box_matches(const BoxMatches<T>& record, Output& output) {
 
 template <class T>
 BoxMatches<T> parse_box_matches(std::string_view text, const std::string& name) {
-  detail::TableReader reader({text, name}, {std::begin(column_names), std::end(column_names)},
-                             std::size(column_names));
+  const detail::Names names(std::begin(column_names), std::end(column_names));
+  const detail::TableHeader header = detail::find_named_header({text, name}, names, Reader());
+  if (header.is_absent()) detail::fail_without_header(header.start, names);
+  detail::TableReader reader(header, names, {});
+  for (const std::string_view own : names) {
+    if (!reader.has(own)) detail::fail_without_header(header.start, names);
+  }
   BoxMatches<T> record;
   while (reader.next()) {
     if (whole_number(reader, is_gt) != 0) {

@@ -290,9 +290,8 @@ std::string decompress([[maybe_unused]] std::string_view packed,
 #ifdef YAWBOX_HAS_LZF
   constexpr std::size_t max_ratio = 88;  // LZF's longest match, 264 bytes, takes 3
   if (size > max_ratio * packed.size()) {
-    throw Error::bad_file(name, "" + to_string(packed.size()) +
-                                    " compressed bytes cannot hold the " + to_string(size) +
-                                    " that the header promises");
+    throw Error::bad_file(name, to_string(packed.size()) + " compressed bytes cannot hold the " +
+                                    to_string(size) + " that the header promises");
   }
   // liblzf reads a byte past a stream that ends within a match, which the copy's terminator covers.
   const std::string source(packed);

@@ -20,18 +20,20 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "scans are copied as th
 
 enum class Format { scan, npy, ply, pcd, text };
 
-/// Among the bytes of floats, many are control characters or lie beyond ASCII.
+/// Among the bytes of floats, many are control characters or are not UTF-8.
 bool looks_like_text(std::string_view bytes) {
   constexpr std::size_t sample_bytes = 4096;
-  constexpr std::size_t bytes_per_foreign = 8;  // a header may be in any language
+  constexpr std::size_t bytes_per_foreign = 8;  // a header may be in any encoding
+  const bool is_utf16 = starts_with(bytes, "\xFF\xFE") || starts_with(bytes, "\xFE\xFF");
   const std::string_view sample = bytes.substr(0, sample_bytes);
   std::size_t foreign = 0;
   for (const unsigned char c : sample) {
-    if (c < ' ' && c != '\t' && c != '\n' && c != '\r') return false;
+    if (c < ' ' && c != '\t' && c != '\n' && c != '\r' && !(is_utf16 && c == 0)) return false;
     foreign += c >= 0x80 ? 1 : 0;
   }
-  return foreign * bytes_per_foreign <= sample.size() &&
-         sample.find_first_of("\r\n") != std::string_view::npos;
+  return sample.find_first_of("\r\n") != std::string_view::npos &&
+         (foreign * bytes_per_foreign <= sample.size() ||
+          find_invalid_utf8(bytes) == std::string_view::npos);
 }
 
 /// `otherwise` is for a file that neither its content nor its name gives away.
@@ -146,6 +148,12 @@ PointTable read_points(const std::string& path, std::optional<int> scan_width) {
   return Reader(options).points(path);
 }
 
+void check_one_scan(const PointTable& table, const std::string& name) {
+  const TableColumn* const frames = find_column(table.columns, "frame");
+  if (frames != nullptr && detail::splits(*frames, nullptr))
+    throw Error::bad_file(name, "holds several frames; keep each scan in a file of its own");
+}
+
 PointTable parse_point_table(std::string_view text, const std::string& name) {
   Reader reader;
   return parse_point_rows(text, name, reader);
@@ -162,9 +170,7 @@ Scan detail::read_scan(const std::string& path, std::optional<int> width, const 
   }
   Reader reader;
   const PointTable table = parse_points(std::move(bytes), format, path, reader);
-  const TableColumn* const frames = find_column(table.columns, "frame");
-  if (format == Format::text && frames != nullptr && splits(*frames, nullptr))
-    throw Error::bad_file(path, "holds several frames, but a scan is one");
+  if (format == Format::text) check_one_scan(table, path);
   return scan_of(table, path);
 }
 

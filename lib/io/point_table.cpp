@@ -174,18 +174,22 @@ void check_fits_float32(View<const double> rows, const std::string& name) {
   }
 }
 
+const TableColumn* intensity_of(const PointTable& table) {
+  const TableColumn* const intensity = find_column(table.columns, intensity_column);
+  return intensity != nullptr ? intensity : find_column(table.columns, "reflectance");
+}
+
 Scan scan_of(const PointTable& table, const std::string& name) {
   detail::TableShape("scan_of", table.size()).check(table.columns);
   check_fits_float32(table.points(), name);
   std::vector<const TableColumn*> kept;
   if (table.is_array) {
     for (const TableColumn& column : table.columns) kept.push_back(&column);
-  } else {
-    for (const char* own : {intensity_column, "reflectance"}) {
-      if (const TableColumn* column = find_column(table.columns, own);
-          column != nullptr && kept.empty())
-        kept.push_back(column);
-    }
+    // Records may have their fields in any order.
+    const auto intensity = std::find(kept.begin(), kept.end(), intensity_of(table));
+    if (intensity != kept.end()) std::rotate(kept.begin(), intensity, intensity + 1);
+  } else if (const TableColumn* const intensity = intensity_of(table)) {
+    kept.push_back(intensity);
   }
 
   const int width = 3 + static_cast<int>(kept.size());

@@ -77,7 +77,7 @@ std::optional<Column> as_reals(const TableColumn& spelled) {
   std::vector<double> values;
   bool has_number = false;
   for (int64_t row = 0; row < spelled.size(); ++row) {
-    const std::string_view text = spelled[row];
+    const std::string_view text = spelled[row] == "NA" ? "" : spelled[row];
     const std::optional<double> value = text.empty() ? NAN : parse_number(text);
     if (!value || has_leading_zero(text)) return std::nullopt;
     if (std::abs(*value) >= greatest_exact && detail::is_count(text.substr(1))) return std::nullopt;

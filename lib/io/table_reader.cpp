@@ -22,19 +22,6 @@ std::ptrdiff_t count_name(const std::vector<std::string>& header, std::string_vi
                        [name](const std::string& own) { return equal_ignoring_case(own, name); });
 }
 
-TableHeader header_naming(const Cursor& cursor, Names required, std::size_t count) {
-  required.resize(count);
-  TableHeader header = find_header(cursor, required, [&](const std::vector<std::string>& fields) {
-    Names lacking;
-    for (const std::string_view name : required) {
-      if (count_name(fields, name) == 0) lacking.push_back(name);
-    }
-    return lacking;
-  });
-  if (header.is_absent()) fail_without_header(header.start, required);
-  return header;
-}
-
 /// Stops, and gives 0, at quotes that do not pair up.
 std::size_t count_fields(Cursor row, char separator) {
   std::string scratch;
@@ -126,9 +113,6 @@ std::string_view take_field(Cursor& cursor, char separator, std::string& scratch
   }
   return scratch;
 }
-
-TableReader::TableReader(Cursor cursor, const Names& number_names, std::size_t required)
-    : TableReader(header_naming(cursor, number_names, required), number_names, {}) {}
 
 TableReader::TableReader(const TableHeader& header, Names number_names, const RowRules& rules)
     : cursor_(header.rows),

@@ -91,8 +91,6 @@ struct RowRules {
 /// text.
 class TableReader {
  public:
-  /// The first `required` of `number_names` must be in the header.
-  TableReader(Cursor cursor, const Names& number_names, std::size_t required);
   TableReader(const TableHeader& header, Names number_names, const RowRules& rules);
 
   /// Whether the header has that name. Throws if it has it twice.
@@ -114,8 +112,6 @@ class TableReader {
 
   /// This row's values, in the order of `number_names`. They may be NaN or infinite.
   const std::vector<double>& numbers() const { return numbers_; }
-  /// The other columns, up to and with this row.
-  const TableColumns& text_columns() const { return text_columns_; }
   [[noreturn]] void fail(const std::string& problem) const {
     fail_at(cursor_.name(), row_line_, problem);
   }

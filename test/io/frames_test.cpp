@@ -42,8 +42,8 @@ struct Drives : TemporaryFolder {
 
 TEST_CASE("frames have one order: numbers by value, also within names") {
   const std::vector<std::string> names = {
-      "1.05", "1.5",     "2",      "10",       "99999999999999999999999",
-      "a",    "scan_02", "scan_2", "scan_2_b", "scan_10"};
+      "1.05",    "1.5",    "2",        "10",     "99999999999999999999999", "a", "a.2", "a.10",
+      "scan_02", "scan_2", "scan_2_b", "scan_10"};
   for (std::size_t a = 0; a < names.size(); ++a) {
     for (std::size_t b = 0; b < names.size(); ++b)
       CHECK(io::frame_precedes(names[a], names[b]) == (a < b));

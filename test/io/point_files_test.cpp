@@ -66,9 +66,10 @@ TEST_CASE("a table is never read as raw floats, whatever its size and name") {
     CHECK(io::read_points(folder.path(name)).size() == 2);
   }
   const std::string wide("\xFF\xFEx\0,\0y\0,\0z\0\n\0\n\0", 16);
-  CHECK_THAT(error_of([&] { io::read_scan(folder.write("b.csv", wide)); }), has_text("UTF-16"));
+  CHECK_THAT(error_of([&] { io::read_scan(folder.write("b.dat", wide)); }), has_text("UTF-16"));
   CHECK_THAT(error_of([&] { io::read_scan(folder.write("c", "x,y,z,frame\n1,2,3,0\n1,2,3,1\n")); }),
              has_text("several frames"));
+  CHECK(io::read_scan(folder.write("ru.asc", "# облака тчк\n1 2 3.5\n")).size() == 1);
   CHECK(io::read_scan(folder.write("raw", scan_bytes({1, 2, 3, 0.5}))).width == 4);
 }
 

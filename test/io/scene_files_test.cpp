@@ -265,6 +265,10 @@ TEST_CASE("a data set numbers its classes once") {
     return labels;
   };
   CHECK(labels_of({{"Van", "Car"}, {"bus", "car"}}) == std::vector<Ids>{{2, 1}, {0, 1}});
+  for (const char* frame : {"0", "1"}) {
+    const io::DataSet split(folder.path(), folder.write("split.txt", frame));
+    CHECK(split.label_names() == std::vector<std::string>{"bus", "Car", "Van"});
+  }
   CHECK(labels_of({{"2"}, {"0", "2", "Car"}}) == std::vector<Ids>{{2}, {0, 2, 3}});
 }
 

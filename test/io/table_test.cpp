@@ -319,7 +319,7 @@ TEST_CASE("a column holds numbers only if none would lose its meaning") {
   CHECK(numbers("points", {"0", "-12"}) == Column(Integers{0, -12}));
   CHECK(numbers("frame", {"1700000000123456789"}) == Column(Integers{1700000000123456789}));
   CHECK(numbers("top", {"1.50", "2", "1e3"}) == Column(std::vector<double>{1.5, 2, 1000}));
-  CHECK(std::isnan(numbers("vx", {"", "2"})->view<double>()(0)));
+  CHECK(std::isnan(numbers("vx", {"NA", "", "2"})->view<double>()(0)));
   for (const std::vector<std::string>& texts :
        std::vector<std::vector<std::string>>{{"000008"},
                                              {"1", "a"},

@@ -24,8 +24,8 @@ class YAWBOX_API DataSet {
   /// The label files, in the order of `frame_precedes`.
   const std::vector<FolderPart>& frames() const { return boxes_.parts; }
 
-  /// The classes of all scenes. One that is written as a number has that label. KITTI's types come
-  /// in their usual order, and other names in the order of the alphabet.
+  /// The classes of all scenes, whatever the split. One that is written as a number has that label.
+  /// KITTI's types come in their usual order, and other names in the order of the alphabet.
   const std::vector<std::string>& label_names() const { return classes_.names(); }
 
   /// Reads one frame's scan. KITTI labels give the scene of `read_kitti_frame`.

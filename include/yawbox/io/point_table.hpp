@@ -38,6 +38,12 @@ YAWBOX_API PointTable parse_npy(std::string_view bytes, const std::string& name)
 /// Reads the vertices of an ASCII or binary PLY file.
 YAWBOX_API PointTable parse_ply(std::string_view bytes, const std::string& name);
 
+/// Throws if the points are of several frames.
+YAWBOX_API void check_one_scan(const PointTable& table, const std::string& name);
+
+/// The column `intensity`, or else `reflectance`, or null.
+YAWBOX_API const TableColumn* intensity_of(const PointTable& table);
+
 /// Throws unless float32 holds each row's x, y and z to a millimetre.
 YAWBOX_API void check_fits_float32(View<const double> rows, const std::string& name);
 
@@ -53,8 +59,8 @@ struct Scan {
   View<const float> points() const { return {values.data(), size(), width}; }
 };
 
-/// In float32: all values of an array, and otherwise the positions and any `intensity` or
-/// `reflectance`. `name` stands for the table in messages.
+/// In float32: all values of an array, its intensity first, and otherwise the positions and any
+/// `intensity` or `reflectance`. `name` stands for the table in messages.
 YAWBOX_API Scan scan_of(const PointTable& table, const std::string& name);
 
 /// Reads a `.bin`, .npy, PCD or PLY file, or otherwise a table. A `.bin` file does not record its

@@ -46,19 +46,10 @@ ScanOptions options_of(const DetectArguments& arguments) {
   return options;
 }
 
-void refuse_several_frames(const std::string& path, const io::PointTable& scan) {
-  const io::TableColumn* frames = io::find_column(scan.columns, "frame");
-  if (frames == nullptr) return;
-  auto names = io::Categories::for_frames();
-  names.ids(*frames);
-  if (names.names().size() > 1)
-    throw Error(path + ": holds several frames; give a folder with a file for each scan");
-}
-
 Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
                  Workspace& workspace) {
   const io::PointTable scan = io::read_points(path, arguments.read);
-  refuse_several_frames(path, scan);
+  io::check_one_scan(scan, path);
   const double* sensor = arguments.sensor.empty() ? scan.sensor.data() : arguments.sensor.data();
   options.sensor = {sensor[0], sensor[1], sensor[2]};
 

@@ -114,10 +114,9 @@ std::vector<PasteTarget> resolve(const std::vector<Target>& targets, ObjectLabel
 
 Scene scene_of(const io::PointTable& table, const std::string& path) {
   const io::Scan scan = io::scan_of(table, path);
-  const io::TableColumn* intensity = io::find_column(table.columns, io::intensity_column);
-  if (intensity == nullptr) intensity = io::find_column(table.columns, "reflectance");
   for (const io::TableColumn& column : table.columns) {
-    if (table.is_array || &column == intensity || equal_ignoring_case(column.name(), "frame"))
+    if (table.is_array || &column == io::intensity_of(table) ||
+        equal_ignoring_case(column.name(), "frame"))
       continue;
     note(path + ": a .bin scan has no place for the column " + io::quote(column.name()));
   }
