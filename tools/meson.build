@@ -16,7 +16,7 @@ command_parser = static_library(
   override_options: ['optimization=0'],
 )
 
-program_sources = files('cli/compute.cpp', 'cli/inputs.cpp', 'cli/main.cpp', 'cli/progress.cpp')
+program_sources = files('cli/inputs.cpp', 'cli/main.cpp', 'cli/progress.cpp')
 foreach folder : ['commands', 'drawing', 'eval']
   subdir('cli' / folder)
 endforeach
@@ -30,8 +30,10 @@ commands = static_library(
 )
 
 # Only this last step depends on CUDA, so ccache serves the rest to builds with and without it.
+# compute.cpp looks at every number of the input, so it is fully optimised.
 yawbox_program = executable(
   'yawbox',
+  'cli/compute.cpp',
   has_cuda ? 'cli/gpu.cpp' : 'cli/no_gpu.cpp',
   link_whole: commands,
   link_with: [command_parser, drawing],

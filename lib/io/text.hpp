@@ -133,7 +133,8 @@ class Cursor {
 
 /// `std::from_chars`, but quicker for the short decimals that box files are made of. Their digits
 /// and their power of ten are exact doubles, so one division rounds correctly.
-inline std::from_chars_result read_decimal(const char* first, const char* last, double& value) {
+YAWBOX_INLINE std::from_chars_result read_decimal(const char* first, const char* last,
+                                                  double& value) {
   static constexpr double powers_of_ten[] = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
                                              1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
   constexpr int most_digits = 17;  // the table then has every power, and `digits` cannot wrap
