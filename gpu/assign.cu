@@ -122,7 +122,8 @@ __device__ Word greatest(int64_t begin, int64_t end, const WordAt& word_at) {
 /// The CPU grants the strongest claim, again and again. A box and an anchor that are each other's
 /// best would meet in that order too, so this grants such pairs as it finds them: it goes from a
 /// box to its best anchor, and on to that anchor's best box. A box searches the anchors only when
-/// it is first reached and after a box that it waited for, which makes two searches a box at most.
+/// it is first reached and after a box that it waited for, so k boxes make 2k searches at most. A
+/// search covers the rows from the first anchor that the box overlaps to the last.
 __device__ void force_one_per_box(const AssignJob& job, const AssignScratch& s, int64_t scene) {
   const int64_t boxes = job.boxes.rows();
   const int64_t first_row = scene * job.anchors.rows();

@@ -24,10 +24,19 @@ nvcc_flags = [
   '-I' + meson.project_source_root() / 'include',
   '-I' + meson.project_source_root() / 'lib',
 ]
+# The user's macros can change the standard library's ABI, which both compilers must share.
+previous = ''
+foreach argument : get_option('cpp_args')
+  if argument.startswith('-D') or previous == '-D'
+    nvcc_flags += argument
+  endif
+  previous = argument
+endforeach
 
 # Under `auto`, a `problem` leaves the back end out. Through env, even an nvcc that cannot be started
-# only fails.
-try_nvcc = ['env', nvcc.full_path()]
+# only fails. Meson would stop at translated messages that are not UTF-8.
+attempt = ['env', 'LC_ALL=C']
+try_nvcc = [attempt, nvcc.full_path()]
 problem = 'cannot run, or knows none of gpu_architectures'
 
 # Machine code for each listed architecture that this nvcc knows, and PTX of the last for newer cards.
@@ -42,7 +51,9 @@ endforeach
 
 # nvcc refuses compilers newer than itself, and before 11.6 it garbles GCC 11's <functional>. The
 # kernels need only GCC 9, so they may take another compiler than the rest.
-probe_files = ['-c', files('probe.cu'), '-o', meson.current_build_dir() / 'probe.o']
+probe_object = meson.current_build_dir() / 'probe.o'
+probe_files = ['-c', files('probe.cu'), '-o', probe_object]
+run_command('rm', '-f', probe_object, check: true)
 foreach compiler : machine_code.length() > 0 ? [cpp.cmd_array()[-1], 'g++', 'g++-11', 'g++-10'] : []
   probe = run_command(try_nvcc, '-v', '-ccbin=' + compiler, nvcc_flags, machine_code[0], probe_files, check: false)
   has_cuda = probe.returncode() == 0
@@ -59,7 +70,14 @@ if has_cuda
   cuda_folders = []
   cuda_folder_flags = []
   foreach line : probe.stderr().split('\n')
-    foreach word : line.split('"')
+    # Spaces end a word, except between quotes.
+    words = ''
+    is_quoted = false
+    foreach part : line.replace('#$ INCLUDES=', '').replace('#$ LIBRARIES=', '').split('"')
+      words += is_quoted ? part : part.replace(' ', '\n')
+      is_quoted = not is_quoted
+    endforeach
+    foreach word : words.split('\n')
       if line.startswith('#$ INCLUDES=') and word.startswith('-I')
         cuda_includes += '-isystem' + word.substring(2)
       elif line.startswith('#$ LIBRARIES=') and word.startswith('-L') and not word.endswith('stubs')
@@ -74,6 +92,16 @@ if has_cuda
   cudart = cpp.find_library('cudart_static', dirs: cuda_folders, required: false)
   has_cuda = cudart.found()
   problem = 'comes without libcudart_static.a'
+endif
+if has_cuda
+  # Not cpp.links, whose cached answer would outlive a change of toolkit.
+  has_cuda = run_command(
+    [attempt, cpp.cmd_array(), get_option('cpp_args'), files('probe_main.cpp'), probe_object],
+    [get_option('cpp_link_args'), cuda_folder_flags, '-lcudart_static', '-ldl', '-lrt', '-pthread'],
+    ['-o', meson.current_build_dir() / 'probe'],
+    check: false,
+  ).returncode() == 0
+  problem = 'makes a kernel that does not link; meson-log.txt has the messages'
 endif
 if not has_cuda
   assert(not cuda_option.enabled(), nvcc.full_path() + ' ' + problem)

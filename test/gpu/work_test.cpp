@@ -1,6 +1,7 @@
 // Ceilings on the work that the interpreter counts, and proof that each fallback gets used. Run
 // with YAWBOX_SHOW_WORK=1 for each launch's counts.
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -78,6 +79,14 @@ Work assignment_work(const Table<float>& anchors, int count) {
                           on.input(std::vector<std::int32_t>(count, 1)), 0.6F, 0.45F, options,
                           labels, on.floats(anchors.rows, 7), on.workspace);
   });
+}
+
+/// Anchors that come as two to a cell, listed as all of the first type and then all of the second.
+Table<float> by_type(const Table<float>& anchors) {
+  Table<float> sorted(anchors.rows, 7);
+  for (std::int64_t i = 0; i < anchors.rows; ++i)
+    std::copy_n(anchors[i], 7, sorted[i % 2 * (anchors.rows / 2) + i / 2]);
+  return sorted;
 }
 
 Work model_work(const char* name, const HeatmapModel& model, const Limits& limits) {
@@ -171,6 +180,11 @@ TEST_CASE("The work of boxes that want one anchor grows only with their number")
   for (const int count : {5, 20})
     CHECK(assignment_work(anchors, count).launches.back().longest_path <=
           std::int64_t{2'500} * count);
+}
+
+TEST_CASE("Anchors that are listed by type make each search longer") {
+  const Table<float> anchors = by_type(class_anchors(pointpillars_kitti(), 0));
+  CHECK(assignment_work(anchors, 5).path() <= 65'000);
 }
 
 TEST_CASE("The work of a mask of points in boxes") {
