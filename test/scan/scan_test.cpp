@@ -243,7 +243,7 @@ TEST_CASE("A scan in a map's frame needs the sensor's position") {
     map.push_back(
         {point.x + options.sensor.x, point.y + options.sensor.y, point.z + options.sensor.z});
   const View<const double> points(&map[0].x, static_cast<std::int64_t>(map.size()), 3);
-  CHECK_THAT(error_of([&] { detect_objects(points); }), has_text("give the sensor's position"));
+  CHECK_THAT(error_of([&] { detect_objects(points); }), has_text("give sensor"));
   CHECK((detect_objects(points, options).point_ids == detect(cloud).point_ids).all());
 }
 
