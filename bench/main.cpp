@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "harness.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::bench {
@@ -55,7 +56,7 @@ int run_group(std::string_view name) {
 
 int main(int argc, char** argv) try {
   using namespace yawbox;
-  std::printf("yawbox %s, %s tier\n", version(), tier_name(Workspace().tier()));
+  std::printf("yawbox %s, %s tier\n", version(), name_of(Workspace().tier()));
   int status = 0;
   for (int i = 1; i < argc && status == 0; ++i) status = bench::run_group(argv[i]);
   if (argc == 1) {

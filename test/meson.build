@@ -78,6 +78,7 @@ foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'sc
     test(fs.stem(source).split('_test')[0], program, args: cases, suite: 'core', timeout: 300)
   endforeach
 endforeach
+test('empty_filter', topic_programs['core'], args: 'no such case', should_fail: true, suite: 'core')
 test('real_peer_heads', topic_programs['detection'], args: '[real]', suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')

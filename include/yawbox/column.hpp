@@ -13,9 +13,6 @@ namespace yawbox {
 
 enum class ValueType { float32, float64, int32, int64, uint8 };
 
-/// "float32" and so on.
-YAWBOX_API const char* type_name(ValueType type);
-
 template <class T>
 constexpr ValueType value_type_of() {
   if constexpr (std::is_same_v<T, float>) {

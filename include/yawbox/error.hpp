@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -24,6 +25,12 @@ class YAWBOX_API Error : public std::runtime_error {
 
   /// Misuse.
   explicit Error(const std::string& message);
+  /// There is no move, which would leave an error without its texts.
+  Error(const Error&) = default;
+  Error& operator=(const Error&) = default;
+
+  /// Its message is "FUNCTION: PROBLEM".
+  static Error misuse(const std::string& function, const std::string& problem);
   /// Its message is "PATH: PROBLEM".
   static Error bad_file(const std::string& path, const std::string& problem);
   /// Its message is "PATH: PROBLEM: " and the system's words for `code`, an `errno`.
@@ -35,7 +42,7 @@ class YAWBOX_API Error : public std::runtime_error {
 
   ErrorKind kind() const { return kind_; }
   /// The file or folder at fault. Empty for misuse.
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return texts_->path; }
   /// The `errno` of a system error, and otherwise 0.
   int code() const { return code_; }
   /// The first option that the message mentions, which would settle the matter. It may be empty.
@@ -43,13 +50,20 @@ class YAWBOX_API Error : public std::runtime_error {
 
   /// `what()`, with another spelling of the options.
   std::string message(const Spelling& spell) const;
+  /// The same without the name of a function, for users who called none.
+  std::string problem(const Spelling& spell) const;
 
  private:
-  Error(ErrorKind kind, std::string path, const std::string& message, int code);
+  struct Texts {
+    std::string path;
+    std::string lead;  ///< "FUNCTION: ", or empty
+    std::string marked_problem;
+  };
+
+  Error(ErrorKind kind, Texts texts, int code);
 
   ErrorKind kind_;
-  std::string path_;
-  std::string marked_message_;
+  std::shared_ptr<const Texts> texts_;  // shared, so that a copy cannot throw
   int code_;
 };
 

@@ -101,9 +101,11 @@ constexpr const char* short_name_of(E value) {
   return detail::entry_of(value).brief;
 }
 
-/// The value of either name, in any letter case, and with "-" or "_" between its words.
+/// The value of either name, in any letter case, and with "-" or "_" between its words. "3d",
+/// "iou3d" and "box3d" are one name.
 template <class E>
 std::optional<E> find_named(std::string_view text) {
+  if (detail::spells(text, "iou3d") || detail::spells(text, "box3d")) text = "3d";
   int index = 0;
   for (const EnumName& name : enum_names<E>) {
     if (detail::spells(text, name.full) || detail::spells(text, name.brief)) {

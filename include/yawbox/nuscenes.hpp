@@ -112,7 +112,8 @@ YAWBOX_API NuScenesReport evaluate_nuscenes(const NuScenesTruth& truth,
                                             const NuScenesOptions& options = {});
 
 /// `scored` is what `evaluate_nuscenes` made of these boxes, and `split` names them in the title.
-/// The scores are "NDS", "mAP", the `nuscenes_errors`, and the AP of each class by its name.
+/// The scores are "NDS", "mAP", the `nuscenes_errors`, and the AP of each class by its name. Throws
+/// if a mistake has no box among them.
 YAWBOX_API Report report_of(const NuScenesReport& scored, const NuScenesTruth& truth,
                             const std::vector<NuScenesBox>& predictions, const std::string& split);
 

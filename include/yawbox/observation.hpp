@@ -121,9 +121,6 @@ YAWBOX_API const char* source_name(Source source);
 /// Why a box is no view of a prior.
 enum class Mismatch { none, invalid, too_large, too_tall, too_low, too_small };
 
-/// The name as it is spelt above.
-YAWBOX_API const char* mismatch_name(Mismatch mismatch);
-
 template <class T>
 struct Completion {
   Box<T> measured;

@@ -131,7 +131,8 @@ YAWBOX_API WaymoReport evaluate_waymo(const WaymoObjects& truth, const WaymoObje
                                       const WaymoOptions& options = {});
 
 /// `scored` is what `evaluate_waymo` made of these objects. The scores are named as
-/// "VEHICLE/L2/aph" and "mean/L2/aph/0-30m".
+/// "VEHICLE/L2/aph" and "mean/L2/aph/0-30m". Throws if the two seem to be swapped, or a mistake has
+/// no box among them.
 YAWBOX_API Report report_of(const WaymoReport& scored, const WaymoObjects& truth,
                             const WaymoObjects& predictions);
 

@@ -17,9 +17,6 @@ class Scratch;
 /// An instruction set that the kernels are built for. All give the same bits.
 enum class Tier { scalar, avx2, avx512, neon };
 
-/// The tier's name, as `YAWBOX_SIMD` spells it.
-YAWBOX_API const char* tier_name(Tier tier);
-
 /// The tiers that this build and this processor can run, slowest first.
 YAWBOX_API std::vector<Tier> available_tiers();
 

@@ -9,9 +9,7 @@
 
 namespace yawbox::detail {
 
-void Arguments::fail(const std::string& problem) const {
-  throw Error(concat(function_, ": ", problem));
-}
+void Arguments::fail(const std::string& problem) const { throw Error::misuse(function_, problem); }
 
 void Arguments::require(bool holds, const char* name, const char* expected, double value) const {
   if (holds) return;

@@ -29,22 +29,25 @@ std::string as_assignment(std::string_view option, std::string_view value) {
 
 }  // namespace
 
-Error::Error(ErrorKind kind, std::string path, const std::string& message, int code)
-    : std::runtime_error(spell_mentions(message, as_assignment)),
+Error::Error(ErrorKind kind, Texts texts, int code)
+    : std::runtime_error(texts.lead + spell_mentions(texts.marked_problem, as_assignment)),
       kind_(kind),
-      path_(std::move(path)),
-      marked_message_(message),
+      texts_(std::make_shared<Texts>(std::move(texts))),
       code_(code) {}
 
-Error::Error(const std::string& message) : Error(ErrorKind::misuse, {}, message, 0) {}
+Error::Error(const std::string& message) : Error(ErrorKind::misuse, {"", "", message}, 0) {}
+
+Error Error::misuse(const std::string& function, const std::string& problem) {
+  return {ErrorKind::misuse, {"", function + ": ", problem}, 0};
+}
 
 Error Error::bad_file(const std::string& path, const std::string& problem) {
-  return {ErrorKind::bad_file, path, detail::concat(path, ": ", problem), 0};
+  return {ErrorKind::bad_file, {path, "", detail::concat(path, ": ", problem)}, 0};
 }
 
 Error Error::system(const std::string& path, const std::string& problem, int code) {
   const std::string reason = std::generic_category().message(code);
-  return {ErrorKind::system, path, detail::concat(path, ": ", problem, ": ", reason), code};
+  return {ErrorKind::system, {path, "", detail::concat(path, ": ", problem, ": ", reason)}, code};
 }
 
 std::string Error::mention(std::string_view option, std::string_view value) {
@@ -52,12 +55,14 @@ std::string Error::mention(std::string_view option, std::string_view value) {
 }
 
 std::string Error::option() const {
-  const std::vector<std::string_view> parts = detail::split(marked_message_, mark);
+  const std::vector<std::string_view> parts = detail::split(texts_->marked_problem, mark);
   return std::string(parts.size() > 3 ? parts[1] : "");
 }
 
-std::string Error::message(const Spelling& spell) const {
-  return spell_mentions(marked_message_, spell);
+std::string Error::message(const Spelling& spell) const { return texts_->lead + problem(spell); }
+
+std::string Error::problem(const Spelling& spell) const {
+  return spell_mentions(texts_->marked_problem, spell);
 }
 
 void throw_error(const std::string& message) { throw Error(message); }

@@ -9,6 +9,7 @@
 #include <map>
 #include <utility>
 
+#include "evaluation/waymo_matching.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/kitti.hpp"
@@ -36,6 +37,13 @@ PrecisionCurve evenly_sampled(std::string name, double score, const Precisions& 
 void put_first(const std::string& name, std::vector<Score>& scores) {
   std::stable_partition(scores.begin(), scores.end(),
                         [&](const Score& score) { return score.name == name; });
+}
+
+/// The box that a mistake names.
+template <class Object>
+const Object& mistaken(const std::vector<Object>& boxes, std::int32_t row) {
+  if (static_cast<std::size_t>(row) < boxes.size()) return boxes[row];
+  throw Error(concat("report_of: these are not the boxes that were scored, which had a row ", row));
 }
 
 /// R40 at the official overlaps. A class that is never detected has them too, without values.
@@ -120,14 +128,19 @@ MistakeList nuscenes_mistakes(const std::vector<Mistake>& mistakes, const NuScen
     std::vector<std::int32_t> counts(truth.samples.size());
     std::vector<std::int32_t> places;
     places.reserve(boxes.size());
-    for (const NuScenesBox& own : boxes) places.push_back(counts.at(own.sample)++);
+    for (const NuScenesBox& own : boxes) {
+      if (static_cast<std::size_t>(own.sample) >= counts.size()) {
+        throw Error(concat("report_of: the truth has no sample ", own.sample));
+      }
+      places.push_back(counts[own.sample]++);
+    }
     return places;
   };
   const std::vector<std::int32_t> of_truth = places_in_samples(truth.boxes);
   const std::vector<std::int32_t> of_predictions = places_in_samples(predictions);
   list.boxes.reserve(mistakes.size());
   for (const auto [is_miss, row, closest] : mistakes) {
-    const NuScenesBox& own = (is_miss ? truth.boxes : predictions).at(row);
+    const NuScenesBox& own = mistaken(is_miss ? truth.boxes : predictions, row);
     list.boxes.push_back({is_miss, 0, own.sample, own.label,
                           (is_miss ? of_truth : of_predictions)[row], closest, own.score, own.box});
   }
@@ -206,7 +219,7 @@ MistakeList waymo_mistakes(const std::vector<Mistake>& mistakes, const WaymoObje
   const std::vector<std::int32_t> of_predictions = number_frames(predictions);
   list.boxes.reserve(mistakes.size());
   for (const auto [is_miss, row, closest] : mistakes) {
-    const WaymoObject& own = (is_miss ? truth : predictions).objects.at(row);
+    const WaymoObject& own = mistaken((is_miss ? truth : predictions).objects, row);
     list.boxes.push_back({is_miss, static_cast<std::uint8_t>(is_miss ? waymo_level(own) : 0),
                           (is_miss ? of_truth : of_predictions).at(own.frame), own.type, row,
                           closest, own.score, own.box});
@@ -288,6 +301,7 @@ Report report_of(const NuScenesReport& scored, const NuScenesTruth& truth,
 
 Report report_of(const WaymoReport& scored, const WaymoObjects& truth,
                  const WaymoObjects& predictions) {
+  evaluation::waymo::refuse_slips(truth, predictions, scored.mode);
   Report report;
   report.method = concat(short_name_of(scored.mode), ", ", detail::counted(scored.frames, "frame"));
   report.title = "Waymo detection, from 0 to 1: " + report.method + ". The mean leaves out signs.";

@@ -55,36 +55,6 @@ bool has_varied_scores(const WaymoObjects& side) {
   return any(side, [&](const WaymoObject& own) { return own.score != side.objects.front().score; });
 }
 
-void refuse_slips(const WaymoObjects& truth, const WaymoObjects& predictions, WaymoMode mode) {
-  if (truth.objects.empty()) throw Error("the truth has no objects");
-  const bool truth_has_points = any(truth, has_points);
-  // Labels may well serve as predictions, but not against a truth that a detector has scored.
-  if (any(predictions, has_points) && !has_varied_scores(predictions) && has_varied_scores(truth)) {
-    throw Error("the truth has scores, and the predictions have none; are the two swapped?");
-  }
-  if (!truth_has_points) {
-    throw Error(
-        std::string("no label counts, since none has ") +
-        (mode == WaymoMode::let ? "num_top_lidar_points_in_box" : "num_lidar_points_in_box") +
-        " above 0" +
-        (any(predictions, has_points) ? "; the predictions have points, so are the two swapped?"
-                                      : ""));
-  }
-  if (!any(truth, [&](const WaymoObject& label) { return counts(label, mode); })) {
-    throw Error("no label counts, since none with points has a most_visible_camera_name");
-  }
-  if (!any(truth,
-           [&](const WaymoObject& label) { return counts(label, mode) && label.box.dx > 0; })) {
-    throw Error(mode == WaymoMode::let ? "no label has a camera_synced_box" : "no label has a box");
-  }
-  if (!any(truth, has_type)) throw Error("no label has a type");
-  if (predictions.objects.empty()) return;
-  if (!any(predictions, has_type)) throw Error("no prediction has a type");
-  if (!any(predictions, [](const WaymoObject& own) { return own.score >= 0; })) {
-    throw Error("no prediction has a score of 0 or more; scores run from 0 to 1");
-  }
-}
-
 /// How many objects each side has in a frame.
 struct Usage {
   int32_t number = 0;
@@ -726,6 +696,37 @@ WaymoReport evaluate(const WaymoObjects& truth, const WaymoObjects& predictions,
 }
 
 }  // namespace
+
+void refuse_slips(const WaymoObjects& truth, const WaymoObjects& predictions, WaymoMode mode) {
+  if (truth.objects.empty()) throw Error("the truth has no objects");
+  const bool truth_has_points = any(truth, has_points);
+  // Labels may well serve as predictions, but not against a truth that a detector has scored.
+  if (any(predictions, has_points) && !has_varied_scores(predictions) && has_varied_scores(truth)) {
+    throw Error("the truth has scores, and the predictions have none; are the two swapped?");
+  }
+  if (!truth_has_points) {
+    throw Error(
+        std::string("no label counts, since none has ") +
+        (mode == WaymoMode::let ? "num_top_lidar_points_in_box" : "num_lidar_points_in_box") +
+        " above 0" +
+        (any(predictions, has_points) ? "; the predictions have points, so are the two swapped?"
+                                      : ""));
+  }
+  if (!any(truth, [&](const WaymoObject& label) { return counts(label, mode); })) {
+    throw Error("no label counts, since none with points has a most_visible_camera_name");
+  }
+  if (!any(truth,
+           [&](const WaymoObject& label) { return counts(label, mode) && label.box.dx > 0; })) {
+    throw Error(mode == WaymoMode::let ? "no label has a camera_synced_box" : "no label has a box");
+  }
+  if (!any(truth, has_type)) throw Error("no label has a type");
+  if (predictions.objects.empty()) return;
+  if (!any(predictions, has_type)) throw Error("no prediction has a type");
+  if (!any(predictions, [](const WaymoObject& own) { return own.score >= 0; })) {
+    throw Error("no prediction has a score of 0 or more; scores run from 0 to 1");
+  }
+}
+
 }  // namespace yawbox::evaluation::waymo
 
 namespace yawbox {

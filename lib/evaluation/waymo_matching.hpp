@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/assignment.hpp"
+#include "yawbox/waymo.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::evaluation::waymo {
@@ -67,5 +68,8 @@ class Matcher {
   std::vector<std::pair<std::int32_t, std::int32_t>> moves_;
   std::vector<std::uint8_t> is_reached_;
 };
+
+/// Throws if the two seem to be swapped, or one lacks a field without which nothing can match.
+void refuse_slips(const WaymoObjects& truth, const WaymoObjects& predictions, WaymoMode mode);
 
 }  // namespace yawbox::evaluation::waymo

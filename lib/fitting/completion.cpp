@@ -190,8 +190,6 @@ Completion<T> complete(const Observation<T>& seen, const CompletionOptions& opti
 
 const char* source_name(Source source) { return name_of(source); }
 
-const char* mismatch_name(Mismatch mismatch) { return name_of(mismatch); }
-
 #define YAWBOX_OVERLOADS(T)                                                                  \
   Completion<T> complete_box(const Observation<T>& seen, const CompletionOptions& options) { \
     return fitting::complete(seen, options);                                                 \

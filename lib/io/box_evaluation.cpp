@@ -140,30 +140,16 @@ BoxSets read_box_sets(const std::string& truth, const std::vector<std::string>& 
 
 // The options.
 
-void check_threshold(const char* option, double value, MatchMode mode) {
+/// `whose` is empty, or says to which class the value belongs.
+void check_threshold(const char* option, const std::string& whose, double value, MatchMode mode) {
   // Beyond this a match means nothing, and every box would be compared with every other.
   constexpr int greatest_distance = 100;
   const bool by_distance = mode == MatchMode::distance;
   if (by_distance ? value > 0 && value <= greatest_distance : value >= 0 && value <= 1) return;
-  throw Error(concat(Error::mention(option), " must be ",
+  throw Error(concat(Error::mention(option), whose, " must be ",
                      by_distance ? concat("a distance above 0 and up to ", greatest_distance, " m")
                                  : "an IoU from 0 to 1",
                      ", but is ", Digits(value).view()));
-}
-
-/// The first band starts at 0 and the last has no end, whether or not `ranges` say so.
-std::vector<double> edges_of(const std::vector<double>& ranges) {
-  std::vector<double> edges;
-  double last = -1;
-  for (const double range : ranges) {
-    if (!(range >= 0 && range > last)) {
-      throw Error(concat(Error::mention("ranges"), " must be rising distances in metres, but has ",
-                         Digits(range).view()));
-    }
-    last = range;
-    if (range > 0 && std::isfinite(range)) edges.push_back(range);
-  }
-  return edges;
 }
 
 void refuse_map_coordinates(const BoxSet& truth, double last_edge) {
@@ -470,15 +456,29 @@ Report evaluate_boxes(const std::string& truth, const std::string& predictions,
   return std::move(evaluate_box_sets(truth, {predictions}, options).front());
 }
 
+std::vector<double> band_edges(const std::vector<double>& ranges) {
+  std::vector<double> edges;
+  double last = -1;
+  for (const double range : ranges) {
+    if (!(range >= 0 && range > last)) {
+      throw Error(concat(Error::mention("ranges"), " must be rising distances in metres, but has ",
+                         Digits(range).view()));
+    }
+    last = range;
+    if (range > 0 && std::isfinite(range)) edges.push_back(range);
+  }
+  return edges;
+}
+
 std::vector<Report> evaluate_box_sets(const std::string& truth,
                                       const std::vector<std::string>& predictions,
                                       const BoxEvaluationOptions& options) {
-  if (options.threshold) check_threshold("threshold", *options.threshold, options.mode);
+  if (options.threshold) check_threshold("threshold", "", *options.threshold, options.mode);
   for (const auto& [name, value] : options.class_thresholds) {
-    check_threshold("class_thresholds", value, options.mode);
+    check_threshold("class_thresholds", " for " + quote(name), value, options.mode);
   }
   if (std::isnan(options.min_score)) throw Error(Error::mention("min_score") + " is NaN");
-  const std::vector<double> edges = edges_of(options.ranges);
+  const std::vector<double> edges = band_edges(options.ranges);
   BoxSets all = read_box_sets(truth, predictions, options);
   if (!edges.empty()) refuse_map_coordinates(all.truth(), edges.back());
   const ClassThresholds thresholds = choose_classes(all.classes, options);

@@ -78,6 +78,10 @@ void add_mistakes(const std::string& frame, const Objects& labels, const Objects
 
 KittiReport evaluate_kitti(const std::string& label_folder, const std::string& result_folder,
                            const KittiFolderOptions& options) {
+  if (static_cast<std::size_t>(options.mistakes_difficulty) >= kitti_difficulties.size()) {
+    throw Error(concat(Error::mention("mistakes_difficulty"), " must be 0, 1 or 2, but is ",
+                       options.mistakes_difficulty));
+  }
   Files labels = detail::require_label_files(label_folder);
   const Files results = list_kitti_files(result_folder);
   if (options.frames) labels = detail::listed_files(*options.frames, labels, label_folder);
@@ -106,7 +110,6 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
     const Objects detections = read_detections(result_reader, result, labels[i].path, objects);
     evaluator.add_frame(objects, detections);
     if (options.mistakes_at) add_mistakes(labels[i].frame, objects, detections, options, mistakes);
-    if (options.on_frame) options.on_frame(labels[i].frame, objects, detections);
     if (options.progress) options.progress(i + 1, count);
   }
   label_reader.finish(label_folder);

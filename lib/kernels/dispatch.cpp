@@ -31,15 +31,13 @@ bool is_available(Tier tier) {
 [[noreturn]] void fail_tier(const char* source, std::string_view name) {
   std::string choices;
   for (const Tier tier : available_tiers()) {
-    choices += (choices.empty() ? "" : ", ") + std::string(tier_name(tier));
+    choices += (choices.empty() ? "" : ", ") + std::string(name_of(tier));
   }
   throw Error(source + (": '" + std::string(name)) +
               "' is not a SIMD tier that this machine can run; it has " + choices);
 }
 
 }  // namespace
-
-const char* tier_name(Tier tier) { return name_of(tier); }
 
 std::vector<Tier> available_tiers() {
   std::vector<Tier> tiers;
@@ -55,7 +53,7 @@ Tier kernels::default_tier() {
   Tier best = Tier::scalar;
   for (const Tier tier : all_tiers) {
     if (!is_available(tier)) continue;
-    if (forced == tier_name(tier)) return tier;
+    if (forced == name_of(tier)) return tier;
     best = tier;
   }
   if (!forced.empty()) fail_tier("YAWBOX_SIMD", forced);
@@ -63,7 +61,7 @@ Tier kernels::default_tier() {
 }
 
 void kernels::require_available(Tier tier, const char* source) {
-  if (!is_available(tier)) fail_tier(source, tier_name(tier));
+  if (!is_available(tier)) fail_tier(source, name_of(tier));
 }
 
 kernels::TierKernels kernels::kernels_of([[maybe_unused]] Tier tier) {

@@ -126,7 +126,7 @@ YAWBOX_RECORD(KittiClassReport, "`labels` counts those of easy, moderate and har
               detections, scores, all_labels);
 YAWBOX_RECORD(KittiReport, "The scores of each class, and notes on what was left out.", frames,
               classes, notes, mistakes);
-YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, on_frame, mistakes_at,
+YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, mistakes_at,
                mistakes_difficulty);
 YAWBOX_NATIVE(KittiEvaluator, true, "The KITTI benchmark on frames in memory, one at a time.");
 

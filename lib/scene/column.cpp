@@ -23,8 +23,6 @@ int64_t checked_row_bytes(ValueType type, int64_t rows, int64_t width) {
 
 }  // namespace
 
-const char* type_name(ValueType type) { return name_of(type); }
-
 Column::Column(ValueType type, int64_t rows, int64_t width)
     : type_(type),
       width_(width),
@@ -33,7 +31,7 @@ Column::Column(ValueType type, int64_t rows, int64_t width)
 
 void Column::require_type(ValueType type) const {
   if (type == type_) return;
-  Arguments("Column::view").fail("the column holds ", type_name(type_), ", not ", type_name(type));
+  Arguments("Column::view").fail("the column holds ", name_of(type_), ", not ", name_of(type));
 }
 
 Column Column::select(View<const std::int32_t> rows) const {

@@ -1,4 +1,5 @@
 #include "yawbox/scene.hpp"
+#include "yawbox/names.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -38,7 +39,7 @@ void shape_member(const Arguments& check, const char* name, Column& column, Valu
 namespace detail {
 
 std::string describe_row(const Column& column) {
-  return concat(column.width(), " x ", type_name(column.type()));
+  return concat(column.width(), " x ", name_of(column.type()));
 }
 
 std::string describe_column(const char* kind, const std::string& name) {
@@ -127,8 +128,8 @@ void Scene::require_column(const Columns& columns, const char* kind, const std::
   const Arguments check("Scene");
   const ValueType actual = detail::column_named(check, columns, kind, name).type();
   if (actual == type) return;
-  check.fail(detail::describe_column(kind, name), " holds ", type_name(actual), ", not ",
-             type_name(type));
+  check.fail(detail::describe_column(kind, name), " holds ", name_of(actual), ", not ",
+             name_of(type));
 }
 
 void Scene::set_point_column(const std::string& name, Column values) {

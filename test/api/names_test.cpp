@@ -50,6 +50,17 @@ TEST_CASE("each table of names is in step with its enumeration") {
   check_last(io::WaymoFields::camera, "camera");
 }
 
+TEST_CASE("the mode of solids has the same three names everywhere") {
+  for (const char* name : {"3d", "iou3d", "Box3D"}) {
+    CHECK(find_named<KittiMetric>(name) == KittiMetric::box3d);
+    CHECK(find_named<MatchMode>(name) == MatchMode::box3d);
+    CHECK(find_named<Measure>(name) == Measure::iou3d);
+    CHECK(find_named<NmsMode>(name) == NmsMode::iou3d);
+    CHECK(find_named<WaymoMode>(name) == WaymoMode::box3d);
+    CHECK(!find_named<CentreDistance>(name));
+  }
+}
+
 TEST_CASE("a value is found as the program and as C++ spell it") {
   CHECK(find_named<Measure>("3d") == Measure::iou3d);
   CHECK(find_named<NmsMode>("3D") == NmsMode::iou3d);

@@ -2,6 +2,7 @@
 
 #include "support/catch.hpp"
 #include "yawbox/fitting.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::test {
 
@@ -10,7 +11,7 @@ TEST_CASE("Every tier gives the pinned hash") {
     Cpu cpu(false);
     cpu.workspace.set_tier(tier);
     run_pinned_calls(cpu);
-    INFO(tier_name(tier));
+    INFO(name_of(tier));
     CHECK(hash_of(cpu.results()) == pinned_hash);
   }
 }
@@ -35,7 +36,7 @@ TEST_CASE("Every tier gives the pinned hash of what runs on the CPU alone") {
     Results results = cpu.results();
     for (const BoxPair<float>& pair : pairs)
       results.push_back({1.0 * pair.a, 1.0 * pair.b, pair.value});
-    INFO(tier_name(tier));
+    INFO(name_of(tier));
     CHECK(hash_of(results) == 0xc177783248c1fe19);
   }
 }

@@ -8,6 +8,7 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -225,7 +226,7 @@ TEMPLATE_TEST_CASE("NMS equals the plain greedy loop", "", float, double) {
 
     const Kept expected = plain_nms(boxes, scores, threshold, options);
     for (Workspace& workspace : workspace_per_tier()) {
-      INFO("trial " << trial << " on " << tier_name(workspace.tier()));
+      INFO("trial " << trial << " on " << name_of(workspace.tier()));
       CHECK(run_nms<T>(LaidOut(boxes, all_layouts[random.below(5)]), scores, threshold, options,
                        workspace) == expected);
     }

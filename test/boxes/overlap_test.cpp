@@ -8,6 +8,7 @@
 #include "support/reference.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -218,7 +219,7 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
     int threads = 3;
     for (Workspace& workspace : workspace_per_tier()) {
       workspace.set_threads(threads = 4 - threads);
-      INFO(tier_name(workspace.tier())
+      INFO(name_of(workspace.tier())
            << ", measure " << static_cast<int>(measure) << ", " << a.rows << " x " << b.rows);
       Table<T> out(a.rows, b.rows, -7);
       measure_boxes(a, b, measure, out, workspace);

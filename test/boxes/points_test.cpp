@@ -6,6 +6,7 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::test {
 namespace {
@@ -67,8 +68,7 @@ void check_against_every_pair(const Table<T>& points, const Table<T>& boxes,
   const LaidOut<T> laid_points(points, layout);
   int threads = 3;
   for (Workspace& workspace : workspace_per_tier()) {
-    INFO(tier_name(workspace.tier())
-         << ": " << points.rows << " points, " << boxes.rows << " boxes");
+    INFO(name_of(workspace.tier()) << ": " << points.rows << " points, " << boxes.rows << " boxes");
     workspace.set_threads(threads = 4 - threads);
     CHECK(counts_of<T>(laid_points, boxes, options, workspace) == counts);
     LaidOut<std::int32_t> actual_first(Table<std::int32_t>(points.rows, 1, -7), layout);

@@ -105,7 +105,7 @@ TEST_CASE_METHOD(Waymo, "eval waymo lists its errors, plots, compares and gates"
   check_fails(command + "--fail-under 17", 2, "from 0 to 1, or a percentage");
   check_fails(command + "--fail-under car=0.1", 2, "but the scores are \"mean/L2/aph\"");
   check_fails(command + "truth.bin --format official", 2, "one set");
-  check_fails(command + "--errors-at 2", 2, "--errors-at must be from 0 to 1");
+  check_fails(command + "--errors-at 2", 2, "yawbox: --errors-at must be from 0 to 1");
   check_fails(command + "--errors found.bin", 2, "overwritten");
 }
 
@@ -127,6 +127,17 @@ TEST_CASE_METHOD(Waymo, "eval waymo names what is wrong with its files") {
   // A blank line and a letter start a table, as well as an object of 120 bytes.
   write("table.csv", "\nx,y,z,dx,dy,dz,yaw\n0,0,0,4,2,1,0." + std::string(200, '1'));
   CHECK(run("yawbox iou table.csv table.csv").status == 0);
+}
+
+TEST_CASE_METHOD(Waymo, "report_of refuses objects that are not those that were scored") {
+  write_frame();
+  const WaymoObjects labels = io::read_waymo_objects(path("truth.bin"));
+  WaymoObjects found = io::read_waymo_objects(path("found.bin"));
+  const WaymoReport scored = evaluate_waymo(labels, found, {WaymoMode::box3d, 0.0, {}});
+  CHECK(report_of(scored, labels, found).mistakes.boxes.size() == 2);
+  CHECK_THAT(error_of([&] { report_of(scored, found, labels); }), has_text("swapped?"));
+  found.objects.pop_back();
+  CHECK_THAT(error_of([&] { report_of(scored, labels, found); }), has_text("had a row 1"));
 }
 
 TEST_CASE_METHOD(Waymo, "a Waymo file serves as a box table") {

@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Terminal, "detect refuses what it cannot do") {
   REQUIRE(run("mkdir empty").status == 0);
   const std::pair<const char*, const char*> cases[] = {
       {"map.csv", "give --sensor"},
-      {"map.csv --reach 0", "--reach must be"},
+      {"map.csv --reach 0", "yawbox: --reach must be"},
       {"map.csv --robot 0,0,0,-1,1,1", "the sides of --robot"},
       {"map.csv --point-ids map.csv", "would be overwritten"},
       {"empty", "holds no"}};

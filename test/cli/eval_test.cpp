@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "cli/terminal.hpp"
@@ -293,6 +294,35 @@ TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the fi
   CHECK(contains(box_scores("--plot none.svg"), "there is no AP, since truth.csv has no box"));
 }
 
+TEST_CASE_METHOD(Evaluation, "a note that all sets share comes once, under no set's name") {
+  write_tables();
+  write("other.csv", "frame,label,x,y,z,dx,dy,dz,yaw,score\nc,Car,10,0,0,3,2,2,0,1\n");
+  const std::string notes = run("yawbox eval boxes truth.csv found.csv other.csv").err;
+  CHECK(notes.find("yawbox: truth.csv has no box in 1 of the 3 frames") == 0);
+  CHECK(notes.find("truth.csv") == notes.rfind("truth.csv"));
+  CHECK(contains(notes, "yawbox: other.csv has no box in 2 of the 3 frames"));
+}
+
+TEST_CASE_METHOD(Evaluation, "every --mode takes 3d, iou3d and box3d") {
+  write_tables();
+  for (const std::string command : {"eval boxes truth.csv", "iou truth.csv", "nms -t 0.5"}) {
+    const std::string start = "yawbox " + command + " found.csv --mode ";
+    const Outcome expected = run(start + "3d");
+    CHECK(expected.status == 0);
+    CHECK(run(start + "iou3d").out == expected.out);
+    CHECK(run(start + "box3d").out == expected.out);
+  }
+}
+
+TEST_CASE("evaluate_kitti names a wrong difficulty as its options do") {
+  static_assert(std::is_nothrow_copy_constructible_v<Error>);
+  static_assert(std::is_nothrow_copy_assignable_v<Error>);
+  io::KittiFolderOptions options;
+  options.mistakes_difficulty = GENERATE(-1, 3);
+  CHECK_THAT(error_of([&] { io::evaluate_kitti("labels", "results", options); }),
+             has_text("mistakes_difficulty must be 0, 1 or 2"));
+}
+
 TEST_CASE_METHOD(Evaluation, "JSON keeps any name as text, and has null for no value") {
   const std::string box = ",0,0,0,1,1,1,0\n";
   write("a\\\x1F\t.csv", "label,x,y,z,dx,dy,dz,yaw\n\"\"\"\u00e9\"" + box);
@@ -371,6 +401,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
   write_tables();
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
   check_fails(command + "-t 70", 2, "--threshold must be an IoU from 0 to 1");
+  check_fails(command + "-t Car=7", 2, "--threshold for \"Car\" must be an IoU from 0 to 1");
   check_fails(command + "-t 0,1", 2, "two values without a class");
   check_fails(command + "-t Car=0.5,car=0.7", 2, "names the class \"car\" twice");
   check_fails(command + "-t Cra=0.7", 2,

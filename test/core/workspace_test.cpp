@@ -10,6 +10,7 @@
 #include "yawbox/codecs.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/fitting.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
@@ -189,7 +190,7 @@ TEST_CASE("YAWBOX_SIMD forces a tier") {
   const char* given = std::getenv("YAWBOX_SIMD");
   const std::string original = given == nullptr ? "" : given;
   for (const Tier tier : available_tiers()) {
-    setenv("YAWBOX_SIMD", tier_name(tier), 1);
+    setenv("YAWBOX_SIMD", name_of(tier), 1);
     CHECK(Workspace().tier() == tier);
   }
   setenv("YAWBOX_SIMD", "", 1);

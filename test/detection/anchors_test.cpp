@@ -9,6 +9,7 @@
 #include "support/workloads.hpp"
 #include "yawbox/codecs.hpp"
 #include "yawbox/geometry/box.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/overlap.hpp"
 
 namespace yawbox::test {
@@ -218,7 +219,7 @@ TEST_CASE("Assignment equals its definition on a whole matrix") {
                    scene * anchors.rows);
     }
     for (Workspace& workspace : workspace_per_tier()) {
-      INFO("trial " << trial << " on " << tier_name(workspace.tier()));
+      INFO("trial " << trial << " on " << name_of(workspace.tier()));
       const Targets<float> actual =
           assign(anchors, boxes, labels, matched, unmatched, options, workspace);
       CHECK((actual.labels == expected.labels));

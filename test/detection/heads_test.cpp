@@ -10,6 +10,7 @@
 #include "yawbox/angles.hpp"
 #include "yawbox/eigen/detection.hpp"
 #include "yawbox/geometry/codecs.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/presets.hpp"
 
 namespace yawbox::test {
@@ -44,7 +45,7 @@ void check_every_layout(const Trial& trial, const std::vector<Table<T>>& tables)
     for (std::size_t i = 0; i < tables.size(); ++i)
       tensors[i] = View<const T>(memory.emplace_back(tables[i], layout));
     for (Workspace& workspace : workspace_per_tier()) {
-      INFO(tier_name(workspace.tier())
+      INFO(name_of(workspace.tier())
            << ", layout " << static_cast<int>(layout) << ", " << sizeof(T) << " bytes");
       Found found(trial.head.selection.post_max, 7 + *trial.head.extra_columns);
       found.keep_first(decode(trial.head, tensors, found, workspace));

@@ -12,6 +12,7 @@
 #include "support/files.hpp"
 #include "support/golden.hpp"
 #include "yawbox/geometry/number.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/presets.hpp"
 
 namespace yawbox::test {
@@ -56,7 +57,7 @@ void check_case(const std::string& folder) {
   constexpr double peer_margin = 0.01;
   const std::vector<std::vector<double>> peers = read_peer_detections(folder);
   for (Workspace& workspace : workspace_per_tier()) {
-    INFO(folder << ", " << tier_name(workspace.tier()));
+    INFO(folder << ", " << name_of(workspace.tier()));
     const Found found = decode_peer_case(folder, workspace);
     const std::int64_t differences = unpaired(found, peers);
     if (differences == 0) continue;

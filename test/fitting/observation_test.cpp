@@ -9,6 +9,7 @@
 #include "support/traffic.hpp"
 #include "yawbox/distance.hpp"
 #include "yawbox/fitting.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
 
@@ -256,7 +257,7 @@ TEST_CASE("What cannot be a view of the prior stays as measured, and says why") 
       {{80, 0, 0.7, 0.9, 0.1, 0, pi / 2}, Mismatch::none}};   // one beam on a distant car
   for (const auto& [box, mismatch] : cases) {
     const Completion<double> result = complete_box(box, options);
-    CHECK(mismatch_name(result.mismatch) == std::string(mismatch_name(mismatch)));
+    CHECK(name_of(result.mismatch) == std::string(name_of(mismatch)));
     CHECK(result.fits_prior == (mismatch == Mismatch::none));
     CHECK((result.completed == box) == !result.fits_prior);
   }

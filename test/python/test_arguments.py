@@ -114,7 +114,9 @@ def test_any_mapping_serves_as_a_record():
 
 def test_an_enumeration_takes_the_commands_spelling_too(cars):
     boxes = cars(9)
-    assert np.array_equal(yawbox.measure_boxes(boxes, BOX, "3d"), yawbox.boxes_iou3d(boxes, BOX))
+    solids = yawbox.boxes_iou3d(boxes, BOX)
+    for name in ("3d", "iou3d", "box3d"):
+        assert np.array_equal(yawbox.measure_boxes(boxes, BOX, name), solids)
     fits = [yawbox.fit_box(boxes[:, :3], method=name) for name in ("min-area", "min_area")]
     assert np.array_equal(*fits)
 

@@ -107,16 +107,9 @@ def test_kitti_from_folders_and_in_memory(tmp_path):
         evaluator.add_frame([car], found)
         yawbox.write_kitti_labels([car], tmp_path / f"labels/{frame:06}.txt")
         yawbox.write_kitti_labels(found, tmp_path / f"results/{frame:06}.txt")
-    misses = []
-    report = yawbox.evaluate_kitti(
-        tmp_path / "labels",
-        tmp_path / "results",
-        mistakes_at="bev",
-        on_frame=lambda _, *objects: misses.extend(
-            yawbox.kitti_mistakes(*objects, "bev", 1).is_miss
-        ),
-    )
-    assert misses == report.mistakes.boxes.is_miss.tolist() == [True] * 30
+    report = yawbox.evaluate_kitti(tmp_path / "labels", tmp_path / "results", mistakes_at="bev")
+    assert yawbox.kitti_mistakes([car], [], "bev", 1).is_miss.tolist() == [True]
+    assert report.mistakes.boxes.is_miss.tolist() == [True] * 30
     assert report.mistakes.frames[report.mistakes.boxes.frame[0]] == "000030"
     assert report.classes == evaluator.report().classes
     solids = next(score for score in report.classes[0].scores if score.metric == "box3d")

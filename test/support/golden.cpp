@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "support/catch.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::test {
 
@@ -101,7 +102,7 @@ void for_each_golden(const std::string& function,
                      const std::function<void(const GoldenCase&, Workspace&)>& body) {
   for_each_golden_file(function, [&](const GoldenCase& golden) {
     for (Workspace& workspace : workspace_per_tier()) {
-      INFO(tier_name(workspace.tier()));
+      INFO(name_of(workspace.tier()));
       body(golden, workspace);
     }
     CHECK_THAT(golden.unread(), Catch::Matchers::Equals(""));

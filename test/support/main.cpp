@@ -14,6 +14,11 @@ void yawbox::test::skip(const std::string& reason) {
 
 int main(int argc, char** argv) {
   constexpr int skip_status = 77;
-  if (Catch::Session().run(argc, argv) != 0) return 1;
+  Catch::Session session;
+#if !__has_include(<catch2/catch_all.hpp>)
+  // A filter that matches no case is a failure, as it always is in Catch2 3.
+  session.configData().warnings = Catch::WarnAbout::NoTests;
+#endif
+  if (session.run(argc, argv) != 0) return 1;
   return skipped ? skip_status : 0;
 }

@@ -82,7 +82,8 @@ int main(int argc, char** argv) {
     return report(error.what(), score_too_low);
   } catch (const yawbox::Error& error) {
     const bool is_usage = error.kind() == yawbox::ErrorKind::misuse && !error.option().empty();
-    return report(error.message(as_flag), is_usage ? bad_usage : bad_input);
+    if (is_usage) return report(error.problem(as_flag), bad_usage);
+    return report(error.message(as_flag), bad_input);
   } catch (const std::bad_alloc&) {
     return report("out of memory", bad_input);
   } catch (const std::exception& error) {

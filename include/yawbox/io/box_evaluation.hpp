@@ -34,6 +34,10 @@ struct BoxEvaluationOptions {
   ReadOptions read{};
 };
 
+/// Where the bands of those `ranges` meet. The first band starts at 0 and the last has no end,
+/// whether or not they say so. Throws unless they rise.
+YAWBOX_API std::vector<double> band_edges(const std::vector<double>& ranges);
+
 /// Scores two files or folders that `read_boxes` takes, within each frame and label, and with their
 /// `ignore` columns. The scores are AP in percent, named "mean", "Car" and "Car/30-50m", and the
 /// hits' errors, as "Car/size_error". If one file is named twice, it needs no scores.

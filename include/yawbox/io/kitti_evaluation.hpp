@@ -2,7 +2,6 @@
 
 // The KITTI object benchmark on folders of files. Its rules are in yawbox/kitti.hpp.
 
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,10 +22,6 @@ struct KittiFolderOptions {
   ProgressCallback progress;
   /// The benchmark has no use for a calibration.
   ReadOptions read{};
-  /// Is shown each frame that is scored, as for `kitti_mistakes`. It may be empty.
-  std::function<void(const std::string& frame, const std::vector<KittiObject>& labels,
-                     const std::vector<KittiObject>& detections)>
-      on_frame{};
   /// List the mistakes in this metric, at this position in `kitti_difficulties`.
   std::optional<KittiMetric> mistakes_at{};
   int mistakes_difficulty = 1;

@@ -145,6 +145,9 @@ std::string list_names(std::initializer_list<EnumName> names, bool with_short) {
   for (const EnumName& name : names) {
     all.emplace_back(name.full);
     if (with_short && all.back() != name.brief) all.emplace_back(name.brief);
+    if (with_short && all.back() == "3d") {
+      all.emplace_back(std::string_view(name.full) == "iou3d" ? "box3d" : "iou3d");
+    }
   }
   return '\'' + detail::join(all, "', '") + '\'';
 }

@@ -12,6 +12,7 @@
 #include "cli/drawing/birds_eye.hpp"
 #include "cli/inputs.hpp"
 #include "yawbox/io/io.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
@@ -119,7 +120,7 @@ class Pipeline {
 
   std::string summary() const {
     return summary_ + "\nTimes are the best of " + to_string(repeats) + " calls on one thread (" +
-           tier_name(workspace_.tier()) + ").\n";
+           name_of(workspace_.tier()) + ").\n";
   }
 
  private:

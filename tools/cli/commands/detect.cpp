@@ -66,7 +66,7 @@ Findings find_in(const std::string& path, const DetectArguments& arguments, Scan
     }
   } catch (const Error& error) {
     if (error.option() != "sensor") throw;
-    throw Error(path + ": " + error.message(Error::mention));
+    throw Error(path + ": " + error.problem(Error::mention));
   }
   return findings;
 }

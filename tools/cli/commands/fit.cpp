@@ -9,6 +9,7 @@
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/fitting.hpp"
 #include "yawbox/io/io.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/observation.hpp"
 #include "yawbox/points.hpp"
 
@@ -175,7 +176,7 @@ void describe(const std::vector<Observation<T>>& seen, const std::vector<Complet
   }
   add("prior",
       [&](std::size_t k) { return results[k].fits_prior ? priors[results[k].prior].name : ""; });
-  add("mismatch", [&](std::size_t k) { return mismatch_name(results[k].mismatch); });
+  add("mismatch", [&](std::size_t k) { return name_of(results[k].mismatch); });
 }
 
 template <class T>

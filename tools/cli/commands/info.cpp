@@ -4,6 +4,7 @@
 #include "cli/gpu.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/io/table.hpp"
+#include "yawbox/names.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::tools {
@@ -11,12 +12,12 @@ namespace {
 
 void run_info() {
   std::vector<const char*> tiers;
-  for (const Tier tier : available_tiers()) tiers.push_back(tier_name(tier));
+  for (const Tier tier : available_tiers()) tiers.push_back(name_of(tier));
   io::Output output;
   io::CsvWriter csv(output);
   csv.text("property").text("value").end_row();
   csv.text("version").text(version()).end_row();
-  csv.text("simd").text(tier_name(Workspace().tier())).end_row();
+  csv.text("simd").text(name_of(Workspace().tier())).end_row();
   csv.text("simd_available").text(detail::join(tiers, " ")).end_row();
   csv.text("threads").text(has_threads() ? "openmp" : "none").end_row();
   csv.text("gpu").text(gpu::name().value_or("none (" + gpu::why_absent() + ")")).end_row();

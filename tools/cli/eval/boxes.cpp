@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "cli/drawing/precision_plot.hpp"
@@ -34,13 +32,12 @@ void add_threshold(const std::string& item, io::BoxEvaluationOptions& options) {
 
 void add_range(const std::string& item, std::vector<double>& ranges) {
   // The plot has each colour solid and dashed, and one curve is that of all ranges.
-  constexpr std::ptrdiff_t most_bands = 2 * curve_colour_count - 1;
+  constexpr std::size_t most_bands = 2 * curve_colour_count - 1;
   const auto range = io::parse_number(item);
   if (!range)
     throw UsageError("--ranges takes distances such as 30,50, but has " + io::quote(item));
   ranges.push_back(*range);
-  const auto is_edge = [](double own) { return own > 0 && std::isfinite(own); };
-  if (std::count_if(ranges.begin(), ranges.end(), is_edge) < most_bands) return;
+  if (io::band_edges(ranges).size() < most_bands) return;
   throw UsageError("--ranges makes more than the limit of " + std::to_string(most_bands) +
                    " bands");
 }

@@ -19,6 +19,11 @@ struct KittiArguments {
   ReportOptions report;
 };
 
+ScoreTable::Cell overlap_of(const KittiScore& score) {
+  if (!std::isnan(score.min_overlap)) return score.min_overlap;
+  return score.is_official ? "higher" : "lower";  // the classes of a mean have different overlaps
+}
+
 void add_class_rows(const KittiClassReport& own, TextRows& rows) {
   rows.emplace_back();
   rows.push_back({own.name, "overlap"});
@@ -30,9 +35,7 @@ void add_class_rows(const KittiClassReport& own, TextRows& rows) {
     for (const KittiScore& score : own.scores) {
       if (score.is_official != is_official) continue;
       auto& row = rows.emplace_back();
-      row = {std::string("  ") + metric_name(score.metric), text_of(score.min_overlap, 2)};
-      // The classes of a mean have different overlaps.
-      if (std::isnan(score.min_overlap)) row.back() = is_official ? "higher" : "lower";
+      row = {std::string("  ") + metric_name(score.metric), text_of(overlap_of(score), 2)};
       for (const auto value : {&KittiCurve::r40, &KittiCurve::r11}) {
         row.emplace_back();
         for (const KittiCurve& curve : score.curves) row.push_back(text_of(curve.*value, 2));
@@ -44,17 +47,16 @@ void add_class_rows(const KittiClassReport& own, TextRows& rows) {
 }
 
 /// With the devkit's decimals.
-ScoreTable kitti_csv(ScoreTable table, bool with_mean) {
-  constexpr int devkit_decimals = 6;
-  while (!with_mean && !table.rows.empty() && text_of(table.rows.back().front()) == "mean") {
-    table.rows.pop_back();
-  }
-  for (auto& row : table.rows) {
-    for (auto ap = row.end() - kitti_difficulties.size(); ap != row.end(); ++ap) {
-      *ap = text_of(*ap, devkit_decimals);
+void add_csv_rows(const KittiClassReport& own, ScoreTable& table) {
+  constexpr int decimals = 6;
+  for (const KittiScore& score : own.scores) {
+    for (const std::int64_t points : {40, 11}) {
+      table.rows.push_back({own.name, metric_name(score.metric), overlap_of(score), points});
+      for (const KittiCurve& curve : score.curves) {
+        table.rows.back().emplace_back(text_of(points == 40 ? curve.r40 : curve.r11, decimals));
+      }
     }
   }
-  return table;
 }
 
 Layouts kitti_layouts(const KittiReport& scored, const Report& report,
@@ -62,15 +64,18 @@ Layouts kitti_layouts(const KittiReport& scored, const Report& report,
   TextRows rows;
   ScoreTable labels{{{"class"}}};
   for (const char* level : kitti_difficulties) labels.columns.push_back({level});
-  for (const KittiClassReport& own : kitti_classes_and_mean(scored, classes)) {
+  ScoreTable csv{report.table.columns};
+  const std::vector<KittiClassReport> chosen = kitti_classes_and_mean(scored, classes);
+  for (const KittiClassReport& own : chosen) {
+    const bool is_mean = &own == &chosen.back();
     add_class_rows(own, rows);
-    labels.rows.push_back({own.name, own.labels[0], own.labels[1], own.labels[2]});
+    // Without --classes, the CSV has just the rows of the devkit and its ports.
+    if (!is_mean || !classes.empty()) add_csv_rows(own, csv);
+    if (!is_mean) labels.rows.push_back({own.name, own.labels[0], own.labels[1], own.labels[2]});
   }
-  labels.rows.pop_back();  // the mean
   return {"KITTI AP in percent, on " + report.method +
               ". The benchmark ranks by R40 at the higher overlap.\n" + align_columns(rows, 1),
-          // Without --classes, the CSV has just the rows of the devkit and its ports.
-          kitti_csv(report.table, !classes.empty()),
+          csv,
           Json::object({{"frames", static_cast<double>(scored.frames)},
                         {"labels", labels},
                         {"scores", report.table}})};

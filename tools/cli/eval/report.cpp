@@ -164,6 +164,22 @@ std::vector<Chart> charts_of(const Names& names, const Reports& reports) {
   return charts;
 }
 
+/// A note that all sets have, as those about the truth, comes once. The others name their set.
+void print_notes(const std::vector<std::string>& sets, const std::vector<Report>& reports) {
+  for (std::size_t set = 0; set < reports.size(); ++set) {
+    for (const std::string& text : reports[set].notes) {
+      const auto has_it = [&](const Report& own) {
+        return std::find(own.notes.begin(), own.notes.end(), text) != own.notes.end();
+      };
+      if (!std::all_of(reports.begin(), reports.end(), has_it)) {
+        note(text.find(sets[set] + ' ') == 0 ? text : concat(sets[set], ": ", text));
+      } else if (set == 0) {
+        note(text);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void add_report_options(Command& command, ReportOptions& options, const std::string& headline,
@@ -216,9 +232,6 @@ Reporter::Gate Reporter::parse_gate(const std::string& item) const {
 void Reporter::add(Report report, Layouts layouts) {
   std::optional<std::string> set;
   if (options_.results.size() > 1) set = options_.results[reports_.size()];
-  for (const std::string& text : report.notes) {
-    note(set && text.find(*set + ' ') != 0 ? *set + ": " + text : text);
-  }
   if (errors_) write_csv(std::exchange(report.mistakes, {}), set, reports_.empty(), *errors_);
   reports_.push_back(std::move(report));
   layouts_.push_back(std::move(layouts));
@@ -275,6 +288,7 @@ void Reporter::write_scores(io::Output& output) const {
 }
 
 void Reporter::finish() {
+  print_notes(options_.results, reports_);
   const std::string failures = failed_gates();
   io::Output output;
   write_scores(output);

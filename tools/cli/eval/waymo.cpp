@@ -56,34 +56,41 @@ ScoreTable waymo_csv(const WaymoReport& scored) {
   return table;
 }
 
-/// The report's table with the levels side by side, as the leaderboard has them.
-ScoreTable by_level(const ScoreTable& all, bool is_let) {
-  enum Column { type, part, level, ap, aph, apl, group, hits, misses };
+/// The levels side by side, as the leaderboard has them.
+ScoreTable by_level(const WaymoReport& scored) {
+  constexpr int decimals = 4;
+  const bool is_let = scored.mode == WaymoMode::let;
+  std::vector<std::pair<const char*, float WaymoScores::*>> shown = {{"ap", &WaymoScores::ap},
+                                                                     {"aph", &WaymoScores::aph}};
+  if (is_let) shown.insert(shown.begin(), {"apl", &WaymoScores::apl});
   ScoreTable table{{{"type"}, {is_let ? "range_or_camera" : "range"}}};
-  for (const auto& row : all.rows) {
-    const auto count = [&](Column column) { return std::get<std::int64_t>(row[column]); };
-    if (row[level] == all.rows.front()[level]) table.rows.push_back({row[type], row[part]});
-    for (const Column score : is_let ? std::vector{apl, ap, aph} : std::vector{ap, aph}) {
-      table.rows.back().push_back(row[score]);
-      if (table.rows.size() > 1) continue;
-      const auto& [name, decimals] = all.columns[score];
-      table.columns.push_back({concat('L', count(level), '_', name), decimals});
-    }
-    if (count(level) == 2 && row.size() > group) {
-      table.rows.back().emplace_back(count(hits) + count(misses));
-    }
+  for (int level = scored.groups.front().level; level <= 2; ++level) {
+    for (const auto& score : shown)
+      table.columns.push_back({concat('L', level, '_', score.first), decimals});
   }
   table.columns.push_back({"truths"});
+
+  const auto add = [&](const char* type, const auto& line) {
+    if (line.level == scored.groups.front().level) table.rows.push_back({type, line.part});
+    for (const auto& score : shown)
+      table.rows.back().emplace_back(double{line.scores.*score.second});
+  };
+  for (int type = 1; type < static_cast<int>(waymo_types.size()); ++type) {
+    for (const WaymoGroup& group : scored.groups) {
+      if (group.type != type) continue;
+      add(waymo_types[type], group);
+      const WaymoCounts& all = group.counts.front();
+      if (group.level == 2) table.rows.back().emplace_back(all.hits + all.misses);
+    }
+  }
+  for (const WaymoMean& mean : scored.means) add("mean", mean);
   return table;
 }
 
 Layouts waymo_layouts(const WaymoReport& scored, const Report& report, Format format) {
   if (format == Format::official) return {official_text(scored)};
   if (format == Format::csv) return {{}, waymo_csv(scored)};
-  if (format == Format::table) {
-    const ScoreTable table = by_level(report.table, scored.mode == WaymoMode::let);
-    return {report.title + "\n\n" + text_of(table, 2)};
-  }
+  if (format == Format::table) return {report.title + "\n\n" + text_of(by_level(scored), 2)};
   return {{},
           {},
           Json::object({{"mode", short_name_of(scored.mode)},
