@@ -1,5 +1,7 @@
 #include "yawbox/io/box_file.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <iterator>
@@ -107,19 +109,43 @@ void add_frames(BoxFile& file) {
   columns.push_back(std::move(frames));
 }
 
+/// Gives the system back the memory of text that has been parsed, so that a large file and its
+/// table are not both held whole.
+class ReadPages {
+ public:
+  explicit ReadPages(std::string& text)
+      : start_(text.data()), next_(step - reinterpret_cast<std::uintptr_t>(start_) % step) {}
+
+  /// `offset` is the end of the row that is being read. The rest of the text must not be needed.
+  void release_before(std::size_t offset) {
+    for (; next_ + 2 * step <= offset; next_ += step)
+      ::madvise(start_ + next_, step, MADV_DONTNEED);
+  }
+
+ private:
+  static constexpr std::size_t step = 1 << 20;  // a multiple of any page's size
+
+  char* start_;
+  std::size_t next_;
+};
+
 BoxFile read_one(const std::string& path, Reader& reader, const ProgressCallback& progress) {
   std::string bytes = read_file(path);
   if (holds_waymo_objects(bytes) || has_extension(path, ".bin"))
     return {parse_waymo_boxes(bytes, path)};
   refuse_foreign_format(bytes, path);
-  const std::string text = reader.decode(std::move(bytes), path);
+  std::string text = reader.decode(std::move(bytes), path);
   const Kind kind = kind_of(text, path, reader);
   if (kind == Kind::json && holds_nuscenes_results(text)) return {parse_nuscenes_boxes(text, path)};
   BoxFile file;
   // A frame without objects has an empty file, but an empty table is an export that failed.
   if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
     Headings headings(reader);
-    file = parse_box_rows(text, path, reader, headings, progress);
+    ReadPages pages(text);
+    file = parse_box_rows(text, path, reader, headings, [&](std::int64_t done, std::int64_t total) {
+      pages.release_before(done);
+      if (progress) progress(done, total);
+    });
     headings.finish(path);
     restore_axes(file, path, reader);
   } else {
@@ -190,6 +216,7 @@ BoxFile Reader::boxes(const std::string& path, const ProgressCallback& progress)
   BoxFile file = detail::is_folder(path) ? detail::read_folder(path, *this, progress)
                                          : detail::read_one(path, *this, progress);
   file.path = path;
+  file.table.choices = options_.columns;
   return file;
 }
 

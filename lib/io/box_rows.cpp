@@ -168,11 +168,7 @@ void check_frames(const TableColumn& frames, const std::string& name, const RowL
 }
 
 bool has_box_header(std::string_view text, const std::string& name, const Reader& reader) {
-  try {
-    return !find_named_header({text, name}, box_names, reader).is_absent();
-  } catch (const Error&) {
-    return false;
-  }
+  return header_naming({text, name}, box_names, reader).has_value();
 }
 
 BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& reader,
@@ -222,6 +218,8 @@ BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& r
   name_group(table.columns, "label", reader);
   name_frames(table.columns, RowKind::boxes, name, reader);
   if (is_assumed && table.labels() != nullptr) check_classes(*table.labels(), name, lines);
+  refuse_pooled_frames(table, name, reader.options());
+  table.choices = reader.options().columns;
   if (table.frames() != nullptr) check_frames(*table.frames(), name, lines);
   return file;
 }

@@ -61,12 +61,15 @@ void BoxTable::check(const char* function) const {
   shape.check(columns);
 }
 
-void write_box_table(const BoxTable& table, Output& output, std::string_view first) {
+void write_box_table(const BoxTable& table, Output& output, std::string_view first,
+                     bool has_header) {
   table.check("write_box_table");
   const std::vector<PrintedColumn> columns = printed_columns(table, first);
   CsvWriter csv(output);
-  for (const PrintedColumn& printed : columns) csv.text(printed.name);
-  csv.end_row();
+  if (has_header) {
+    for (const PrintedColumn& printed : columns) csv.text(printed.name);
+    csv.end_row();
+  }
   for (std::int64_t row = 0; row < table.size(); ++row) {
     for (const auto& [name, column, numbers] : columns) {
       column != nullptr ? csv.cell(*column, row) : csv.number(numbers(row));
@@ -81,7 +84,8 @@ BoxTable select_rows(const BoxTable& table, View<const std::int32_t> rows) {
   BoxTable selected{detail::select_values(table.values, box_width, rows),
                     {},
                     detail::select_columns(table.columns, rows),
-                    table.is_in_time_order};
+                    table.is_in_time_order,
+                    table.choices};
   if (table.scores) selected.scores = detail::select_values(*table.scores, 1, rows);
   return selected;
 }

@@ -1,26 +1,20 @@
-// The columns that sort a table's rows: into classes, frames and drives, and in time.
+// The columns that sort a table's rows: into classes, frames and drives.
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "io/columns.hpp"
+#include "yawbox/overlap.hpp"
 
 namespace yawbox::io::detail {
 namespace {
+
 /// In ROS, frame_id is the frame of reference, such as "base_link".
 bool names_coordinates(const TableColumn& column) {
   return ColumnName(column.name()).key == "frameid" && column.size() > 0 &&
          column.text(0).find_first_of("0123456789") == std::string_view::npos &&
          !splits(column, nullptr);
-}
-
-/// Since 1970, a time's size gives its unit. A smaller one is taken for seconds.
-double ticks_per_second(double time) {
-  constexpr double most_seconds = 1e11;  // the year 5138
-  double ticks = 1;
-  while (time > most_seconds * ticks) ticks *= 1000;
-  return ticks;
 }
 
 /// A LiDAR may give each point, or each firing, its own time within the scan.
@@ -35,7 +29,8 @@ bool times_one_scan(const TableColumn& column) {
   if (times.size() < 2) return false;
   if (2 * static_cast<std::int64_t>(times.size()) > column.size()) return true;
 
-  const double ticks = ticks_per_second(times.back());
+  const double ticks =
+      std::isnan(stamp_of(times.back())) ? 1 : times.back() / stamp_of(times.back());
   const double step = (times.back() - times.front()) / static_cast<double>(times.size() - 1);
   constexpr double shortest_frame = 0.005;  // seconds; no sensor scans at 200 Hz
   // Drivers also count nanoseconds from the start of the scan, a firing being microseconds long.
@@ -47,10 +42,10 @@ bool times_one_scan(const TableColumn& column) {
 
 bool may_name_frames(const TableColumn& column, RowKind kind) {
   const ColumnName name(column.name());
-  if (name.place_in(time_names)) return kind == RowKind::boxes || !times_one_scan(column);
+  if (name.place_in(usual_names("time"))) return kind == RowKind::boxes || !times_one_scan(column);
   // Among points, a segment is a cluster.
   if (kind == RowKind::points && (name.key == "segment" || name.key == "segmentid")) return false;
-  return name.place_in(drive_names) || name.place_in(doubtful_frame_names) ||
+  return name.place_in(usual_names("drive")) || name.place_in(doubtful_frame_names) ||
          name.place_in(usual_names("frame"));
 }
 
@@ -67,20 +62,42 @@ bool may_name_frames(const TableColumn& column, RowKind kind) {
              " to keep them apart, or ", mention_choice("frame", frame), " to take them together"));
 }
 
-/// Renames the columns that are only carried along, so that none passes for a time or a drive.
-void set_aside_others(TableColumns& columns, const std::vector<ColumnChoice>& choices) {
-  const ColumnNames names = names_of(columns);
-  for (const ColumnChoice& choice : choices) {
-    for (std::size_t k = 0; choice.name == "other" && k < columns.size(); ++k) {
-      if (is_chosen(names[k], {choice})) columns[k].rename(set_aside(names[k].text, names));
-    }
-  }
+/// The columns that tell frames apart, for a caller that keeps the drives apart or does not.
+std::optional<TableColumn> frame_keys(const TableColumns& columns, const ReadOptions& options) {
+  std::vector<const TableColumn*> parts;
+  if (options.by_drive) parts = drive_columns(columns, options.columns);
+  if (const TableColumn* const frames = find_column(columns, "frame")) parts.push_back(frames);
+  return parts.empty() ? std::nullopt : std::optional(joined(parts, "frame"));
 }
 
-/// How many of each make a second.
-constexpr std::pair<std::string_view, double> time_units[] = {
-    {"s", 1},    {"sec", 1},  {"secs", 1},     {"seconds", 1}, {"ms", 1e3},   {"millis", 1e3},
-    {"us", 1e6}, {"µs", 1e6}, {"micros", 1e6}, {"ns", 1e9},    {"nanos", 1e9}};
+/// Whether the runs are scenes that show the same places: one has several boxes that lie apart, and
+/// a box of one overlaps a box of another in the same frame.
+bool repeat_a_scene(const BoxTable& table, const std::vector<std::int32_t>& runs,
+                    const std::vector<std::int32_t>& frames) {
+  // The starts of the first runs show it, and bound the work among dense proposals.
+  constexpr std::int64_t rows_per_run = 256;
+  constexpr std::size_t most_rows = 2048;
+  constexpr double least_overlap = 0.1;  // neighbours may touch
+  BoxTable sample;
+  std::vector<std::int64_t> rows;
+  bool is_spread = false;
+  for (std::int64_t row = 0, first = 0; row < table.size() && rows.size() < most_rows; ++row) {
+    if (runs[row] != runs[first]) first = row;
+    if (row - first >= rows_per_run) continue;
+    const Box<double> box = box_at(table.boxes(), row);
+    is_spread = is_spread || (row > first && frames[row] == frames[row - 1] &&
+                              boxes_iou_bev(box, box_at(table.boxes(), row - 1)) == 0);
+    rows.push_back(row);
+    sample.add_box(box);
+  }
+  std::vector<BoxPair<double>> pairs;
+  Workspace workspace;
+  if (is_spread)
+    sparse_pairs(sample.boxes(), sample.boxes(), Measure::iou_bev, least_overlap, pairs, workspace);
+  return std::any_of(pairs.begin(), pairs.end(), [&](const BoxPair<double>& pair) {
+    return runs[rows[pair.a]] != runs[rows[pair.b]] && frames[rows[pair.a]] == frames[rows[pair.b]];
+  });
+}
 
 }  // namespace
 
@@ -103,7 +120,7 @@ bool name_group(TableColumns& columns, const std::string& ours, Reader& reader) 
     columns[k].rename(set_aside(names[k].text, names));
   }
   // A time that serves as the frame is still wanted as a time.
-  if (is_single && !names[source.columns[0]].place_in(time_names)) {
+  if (is_single && !names[source.columns[0]].place_in(usual_names("time"))) {
     columns[source.columns[0]].rename(ours);
     columns[source.columns[0]].spell_out();
   } else if (!source.columns.empty()) {
@@ -132,24 +149,76 @@ bool splits(const TableColumn& column, const TableColumn* frames) {
 void name_frames(TableColumns& columns, RowKind kind, const std::string& name, Reader& reader) {
   const ReadOptions& options = reader.options();
   const ColumnNames given = names_of(columns);
-  const bool is_settled = name_group(columns, "frame", reader) || options.all_frames;
-  if (options.by_drive) set_aside_others(columns, options.columns);
-  if (is_settled) return;
+  note_timing_choices(columns, reader);
+  if (name_group(columns, "frame", reader) || options.all_frames) return;
+  if (options.by_drive && find_column(columns, "frame") == nullptr) {
+    const Clock clock(columns, options.columns);
+    if (clock.column() != nullptr) columns.push_back(joined(clock.parts(), "frame"));
+  }
 
   const TableColumn* const frames = find_column(columns, "frame");
-  std::optional<TableColumn> within_drives;
-  if (auto parts = drive_columns(columns);
-      options.by_drive && frames != nullptr && !parts.empty()) {
-    parts.push_back(frames);
-    within_drives = joined(parts, "frame");
-  }
+  std::optional<TableColumn> keys;
   for (std::size_t k = 0; k < given.size(); ++k) {
     const TableColumn& column = columns[k];
-    if (&column == frames || is_chosen(given[k], options.columns) || !may_name_frames(column, kind))
+    const bool is_timing = is_chosen(given[k], options.columns, " time drive ");
+    if (&column == frames ||
+        !(is_timing || (may_name_frames(column, kind) && !is_chosen(given[k], options.columns))))
       continue;
-    if (!splits(column, within_drives ? &*within_drives : frames)) continue;
+    if (!keys) keys = frame_keys(columns, options);
+    if (!splits(column, keys ? &*keys : nullptr)) continue;
+    const auto place = static_cast<std::size_t>(frames - columns.data());
     fail_doubtful(name, kind, column.name(),
-                  frames != nullptr ? given[frames - columns.data()].text : "");
+                  frames == nullptr      ? ""
+                  : place < given.size() ? given[place].text
+                                         : "frame");
+  }
+}
+
+void note_timing_choices(const TableColumns& columns, Reader& reader) {
+  for (const char* ours : {"time", "drive"}) {
+    const Source source = find_source(ours, names_of(columns), reader.options().columns);
+    if (source.choice) reader.used.columns[*source.choice] = true;
+  }
+}
+
+bool is_unknown(const TableColumn& column, const Choices& choices) {
+  const ColumnName name(column.name());
+  return !name.key.empty() && name.key != "frame" && !starts_with(name.text, "input_") &&
+         !name.place_in(attribute_names) && !name.place_in(usual_names("label")) &&
+         !is_chosen(name, choices);
+}
+
+std::optional<std::vector<std::int32_t>> runs_of(const TableColumn& column) {
+  // Most columns repeat a value, or show that they never do, within their first rows.
+  constexpr std::int64_t most_single_rows = 256;
+  auto values = Categories::for_frames();
+  std::vector<std::int32_t> runs;
+  for (std::int64_t row = 0; row < column.size(); ++row) {
+    const bool goes_on =
+        row > 0 && (column.is_spelled() ? column[row] == column[row - 1]
+                                        : column.number(row) == column.number(row - 1));
+    const std::int32_t run = goes_on ? runs.back() : values.id(column.text(row));
+    if ((row > 0 && run < runs.back()) || (run == row && row == most_single_rows))
+      return std::nullopt;
+    runs.push_back(run);
+  }
+  return runs;
+}
+
+void refuse_pooled_frames(const BoxTable& table, const std::string& name,
+                          const ReadOptions& options) {
+  if (options.all_frames || table.size() < 2 ||
+      find_source("frame", names_of(table.columns), options.columns).choice)
+    return;
+  for (const TableColumn& column : table.columns) {
+    if (!is_unknown(column, options.columns)) continue;
+    const auto runs = runs_of(column);
+    if (!runs || runs->back() == 0) continue;
+    const std::optional<TableColumn> keys = frame_keys(table.columns, options);
+    const std::vector<std::int32_t> frames =
+        keys ? Categories::for_frames().ids(*keys) : std::vector<std::int32_t>(table.size());
+    if (repeat_a_scene(table, *runs, frames))
+      fail_doubtful(name, RowKind::boxes, column.name(), table.frames() != nullptr ? "frame" : "");
   }
 }
 
@@ -164,43 +233,23 @@ TableColumn joined(const std::vector<const TableColumn*>& parts, const std::stri
   return whole;
 }
 
-std::vector<const TableColumn*> drive_columns(const TableColumns& columns) {
-  const TableColumn* const frames = find_column(columns, "frame");
+std::vector<const TableColumn*> drive_columns(const TableColumns& columns, const Choices& choices) {
+  const ColumnNames names = names_of(columns);
   std::vector<const TableColumn*> drives;
-  for (const TableColumn& column : columns) {
-    const ColumnName name(column.name());
+  if (const Source source = find_source("drive", names, choices); source.choice) {
+    for (const std::size_t k : source.columns) drives.push_back(&columns[k]);
+    return drives;
+  }
+  const TableColumn* const frames = find_column(columns, "frame");
+  for (std::size_t k = 0; k < columns.size(); ++k) {
+    if (names[k].key != "drive" && !names[k].place_in(usual_names("drive"))) continue;
     // In ROS, seq counts the messages, so no two frames share one.
-    const bool counts_frames = name.key == "seq" && frames != nullptr &&
-                               !splits(*frames, &column) && !splits(column, frames);
-    if (name.place_in(drive_names) && !counts_frames) drives.push_back(&column);
+    const bool counts_frames =
+        names[k].key == "seq" &&
+        (frames == nullptr || (!splits(*frames, &columns[k]) && !splits(columns[k], frames)));
+    if (!counts_frames && !is_chosen(names[k], choices, " other ")) drives.push_back(&columns[k]);
   }
   return drives;
-}
-
-Clock::Clock(const TableColumns& columns) {
-  std::size_t best = SIZE_MAX;
-  for (const TableColumn& column : columns) {
-    const ColumnName name(column.name());
-    const std::size_t place = name.place_in(time_names).value_or(SIZE_MAX);
-    if (place >= best) continue;
-    best = place;
-    column_ = &column;
-    ticks_per_second_ = name.unit.empty() ? 0 : NAN;
-    for (const auto& [unit, ticks] : time_units) {
-      if (unit == name.unit) ticks_per_second_ = ticks;
-    }
-  }
-}
-
-double Clock::time(std::int64_t row) const {
-  const double ticks = column_->number(row);
-  if (!std::isfinite(ticks)) return NAN;
-  return ticks / (ticks_per_second_ == 0 ? ticks_per_second(ticks) : ticks_per_second_);
-}
-
-std::string Clock::problem(std::int64_t row) const {
-  if (!std::isnan(ticks_per_second_)) return number_problem(column_->name(), column_->text(row));
-  return quote(column_->name()) + " has an unknown unit; those of time are s, ms, us and ns";
 }
 
 }  // namespace yawbox::io::detail

@@ -37,7 +37,14 @@ constexpr std::pair<std::string_view, std::string_view> our_columns[] = {
      "predclass classid labelid categoryid clsid classidx classindex labelidx labelindex "},
     {"frame",
      " frame frames frameidx frameindex framenumber framenum frameno framenr framename "
-     "sampletoken sampleidx sampleid frameid "}};
+     "sampletoken sampleidx sampleid frameid "},
+    {"time",
+     " time times timestamp timestamps frametime frametimestamp stamp headerstamp ts t sec secs "
+     "seconds stampsec stampsecs headerstampsec headerstampsecs "},
+    {"drive",
+     " sequence sequenceid sequencename seq seqid seqname scene sceneid scenename scenetoken log "
+     "logid drive driveid run runid segment segmentid contextname segmentcontextname episode clip "
+     "clipid video videoid bag "}};
 
 /// Units that may follow a name after an underscore. Any unit may follow it in brackets.
 constexpr std::string_view suffix_units =
@@ -75,16 +82,9 @@ constexpr std::pair<std::string_view, double> length_units[] = {
 
 }  // namespace
 
-const std::string_view time_names =
-    " time times timestamp timestamps frametime frametimestamp stamp headerstamp ts t sec secs "
-    "seconds datetime date ";
-const std::string_view drive_names =
-    " sequence sequenceid sequencename seq seqid seqname scene sceneid scenename scenetoken log "
-    "logid drive driveid run runid segment segmentid contextname segmentcontextname episode clip "
-    "clipid video videoid bag ";
 const std::string_view doubtful_frame_names =
     " batch batchid batchidx sample scan scanid sweep sweepid step timestep tick file filename "
-    "filepath path image imageid imageidx pointcloud cloud pcd lidartoken ";
+    "filepath path image imageid imageidx pointcloud cloud pcd lidartoken date datetime ";
 const std::string_view doubtful_label_names = " name names objectname kind classification ";
 const std::string_view attribute_names =
     " index row id uid uuid token objectid objid track trackid trackingid trackuuid instance "
@@ -108,7 +108,7 @@ ColumnName::ColumnName(std::string_view field) : text(field) {
     name.erase(underscore);
   }
   for (const char c : name) {
-    if (c != '_' && c != '-' && c != '.' && c != ' ') key += c;
+    if (c != '_' && c != '-' && c != '.' && c != ' ' && c != '%') key += c;
   }
 }
 
@@ -135,19 +135,19 @@ void check_choice(const ColumnChoice& choice) {
     throw Error(concat(Error::mention("columns"), " names ", quote(choice.name),
                        " as ours, where it takes ", join(all), ", or other"));
   }
-  const bool is_text =
-      equal_ignoring_case(choice.name, "frame") || equal_ignoring_case(choice.name, "label");
+  const bool is_text = ColumnName(choice.name).place_in(" frame label drive ").has_value();
   if (choice.sources.size() > 1 && !is_text) {
     throw Error(Error::mention("columns") +
-                " can join columns into the frame or the label, but not into " + choice.name);
+                " can join columns into the frame, the drive or the label, but not into " +
+                choice.name);
   }
 }
 
-bool is_chosen(const ColumnName& name, const std::vector<ColumnChoice>& choices) {
+bool is_chosen(const ColumnName& name, const Choices& choices, std::string_view among) {
+  const auto is_it = [&](const std::string& source) { return ColumnName(source).key == name.key; };
   return std::any_of(choices.begin(), choices.end(), [&](const ColumnChoice& choice) {
-    return std::any_of(
-        choice.sources.begin(), choice.sources.end(),
-        [&](const std::string& source) { return ColumnName(source).key == name.key; });
+    return (among.empty() || ColumnName(choice.name).place_in(among)) &&
+           std::any_of(choice.sources.begin(), choice.sources.end(), is_it);
   });
 }
 
@@ -160,6 +160,8 @@ Source find_source(std::string_view ours, const ColumnNames& names,
   // A choice that does not fit this table takes none of its columns.
   std::vector<std::size_t> taken;
   for (const ColumnChoice& choice : choices) {
+    // A time or a drive may be the frame as well.
+    if (ColumnName(choice.name).place_in(" time drive ") && ours == "frame") continue;
     if (const auto own = columns_of(choice, names))
       taken.insert(taken.end(), own->begin(), own->end());
   }
@@ -199,6 +201,17 @@ TableHeader find_named_header(const Cursor& cursor, const Names& required, const
     }
     return lacking;
   });
+}
+
+std::optional<TableHeader> header_naming(const Cursor& cursor, const Names& required,
+                                         const Reader& reader) {
+  cursor.require_utf8();
+  try {
+    TableHeader header = find_named_header(cursor, required, reader);
+    return header.is_absent() ? std::nullopt : std::optional(std::move(header));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 std::vector<std::string> name_numbers(TableHeader& header, const Names& numbers,
@@ -270,7 +283,7 @@ RowRules row_rules(const TableHeader& header, std::size_t first_optional) {
   const ColumnName first(header.names.front());
   const bool is_ours = first.key.empty() || first.key == "index" ||
                        !usual_names(first.key).empty() || first.place_in(usual_names("label")) ||
-                       first.place_in(usual_names("frame")) || first.place_in(time_names);
+                       first.place_in(usual_names("frame")) || first.place_in(usual_names("time"));
   return {first_optional, !is_ours};
 }
 

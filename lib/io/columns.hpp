@@ -26,14 +26,14 @@ struct ColumnName {
 };
 
 using ColumnNames = std::vector<ColumnName>;
+using Choices = std::vector<ColumnChoice>;
 
 // Lists of keys, with a space before and after each.
 
 /// The plain names of one of our columns, the likeliest first.
 std::string_view usual_names(std::string_view ours);
-/// Names that may or may not tell frames apart: of a time, of a drive, and of anything else.
-extern const std::string_view time_names;
-extern const std::string_view drive_names;
+/// Names, beside those of a time or a drive, that may tell frames apart where the data cannot show
+/// it: among points, whose rings look like frames, and with one box in each frame.
 extern const std::string_view doubtful_frame_names;
 /// Names that may or may not be a class.
 extern const std::string_view doubtful_label_names;
@@ -60,14 +60,18 @@ struct Source {
 Source find_source(std::string_view ours, const ColumnNames& names,
                    const std::vector<ColumnChoice>& choices);
 
-/// Whether a choice says what the column is.
-bool is_chosen(const ColumnName& name, const std::vector<ColumnChoice>& choices);
+/// Whether a choice says what the column is: any, or one for a column of ours in the list `among`.
+bool is_chosen(const ColumnName& name, const Choices& choices, std::string_view among = {});
 
 /// The name with "input_" before it as often as it takes to be none of `names`.
 std::string set_aside(std::string name, const ColumnNames& names);
 
 /// `find_header`, by the usual names and the choices. A quaternion stands in for a yaw.
 TableHeader find_named_header(const Cursor& cursor, const Names& required, const Reader& reader);
+
+/// The same, or nothing unless there is a header that names them all.
+std::optional<TableHeader> header_naming(const Cursor& cursor, const Names& required,
+                                         const Reader& reader);
 
 /// Gives the columns that hold `numbers` those names, and returns the unit of each. Throws if the
 /// choices leave none for one of the first `required`.
@@ -107,21 +111,42 @@ inline bool holds_names(const TableColumn& column) {
 TableColumn joined(const std::vector<const TableColumn*>& parts, const std::string& name);
 
 /// The columns, such as `sequence`, that say which drive a row is of.
-std::vector<const TableColumn*> drive_columns(const TableColumns& columns);
+std::vector<const TableColumn*> drive_columns(const TableColumns& columns, const Choices& choices);
 
-/// In seconds, from the column with the likeliest name of a time. Its unit is the header's, or else
-/// the one in which it counts from 1970, or else seconds.
+/// Counts the choices of a time and of a drive as used, if they fit these columns.
+void note_timing_choices(const TableColumns& columns, Reader& reader);
+
+/// Whether nothing says what a column is: neither a usual name nor a choice.
+bool is_unknown(const TableColumn& column, const Choices& choices);
+
+/// Each row's place among the runs of equal values, from 0. Nothing if a value has several runs.
+std::optional<std::vector<std::int32_t>> runs_of(const TableColumn& column);
+
+/// Throws if a column, whatever its name, groups the boxes of one frame as frames or drives would.
+void refuse_pooled_frames(const BoxTable& table, const std::string& name,
+                          const ReadOptions& options);
+
+/// In seconds, if the number counts from 1970 to this century in s, ms, us or ns. Otherwise NaN.
+double stamp_of(double number);
+
+/// A table's times. Their unit is the header's, or else the one in which they count from 1970, or
+/// else seconds. A column that does not start with a number is no clock.
 class Clock {
  public:
-  explicit Clock(const TableColumns& columns);
+  Clock(const TableColumns& columns, const Choices& choices);
 
-  bool is_present() const { return column_ != nullptr; }
-  /// NaN for a row without a finite time, and then `problem` says why.
+  /// Null if there is none.
+  const TableColumn* column() const { return column_; }
+  /// That one, and the nanoseconds if they are apart.
+  std::vector<const TableColumn*> parts() const;
+  /// In seconds. NaN for a row without a finite time, and then `problem` says why.
   double time(std::int64_t row) const;
   std::string problem(std::int64_t row) const;
 
  private:
   const TableColumn* column_ = nullptr;
+  /// Where ROS splits a time in two.
+  const TableColumn* nanoseconds_ = nullptr;
   /// 0 unless the header gives a unit.
   double ticks_per_second_ = 0;
 };

@@ -19,7 +19,9 @@ using Extensions = std::initializer_list<const char*>;
 
 /// Takes a run of digits, or else one character, off the front of a name. Returns what it sorts by.
 auto take_piece(std::string_view& name, bool is_fraction) {
-  const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
+  const std::size_t digits =
+      std::find_if(name.begin(), name.end(), [](char c) { return c < '0' || c > '9'; }) -
+      name.begin();
   std::string_view piece = name.substr(0, std::max<std::size_t>(digits, 1));
   name.remove_prefix(piece.size());
   if (digits == 0 || is_fraction) return std::tuple(digits == 0, std::size_t{0}, piece);
@@ -95,8 +97,7 @@ bool holds_labels(const std::string& path) {
 }  // namespace
 
 bool frame_precedes(std::string_view a, std::string_view b) {
-  // 8 and 000008 are one frame, but scan_8 and scan_08 are two.
-  const bool breaks_tie = a < b && !(detail::is_count(a) && detail::is_count(b));
+  const auto [whole_a, whole_b] = std::pair(a, b);
   for (bool is_fraction = false, follows_digits = false; !a.empty() && !b.empty();) {
     const auto own = take_piece(a, is_fraction);
     const auto other = take_piece(b, is_fraction);
@@ -105,7 +106,9 @@ bool frame_precedes(std::string_view a, std::string_view b) {
     is_fraction = follows_digits && piece == ".";
     follows_digits = !is_letter;
   }
-  return a.empty() && (!b.empty() || breaks_tie);
+  if (!a.empty() || !b.empty()) return a.empty();
+  // 8 and 000008 are one frame, but scan_8 and scan_08 are two.
+  return whole_a < whole_b && !detail::is_count(whole_a);
 }
 
 std::string frame_of_file(std::string_view path) {

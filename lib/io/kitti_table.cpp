@@ -33,6 +33,7 @@ class Calibrations {
   void read(const std::string& path) {
     calibration_ = parse_kitti_calibration(reader_.text(path), path);
     require_upright(calibration_, path);
+    reader_.used.calibration_files.push_back(path);
   }
 
   Reader& reader_;

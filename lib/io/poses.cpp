@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/columns.hpp"
 #include "io/sources.hpp"
+#include "io/timeline.hpp"
 #include "yawbox/io/kitti_folder.hpp"
-#include "yawbox/io/pose_table.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -14,12 +13,17 @@ namespace {
 using detail::Cursor;
 using detail::Names;
 
-/// A matrix row by row. The last row is optional.
+/// Row by row. The last row is optional.
 const Names matrix_names = {"r00", "r01", "r02", "tx", "r10", "r11", "r12", "ty",
                             "r20", "r21", "r22", "tz", "r30", "r31", "r32", "r33"};
-constexpr std::size_t matrix_size = 12;
+constexpr std::ptrdiff_t matrix_size = 12;
+/// In the order of TUM's files.
+const Names quaternion_names = {"x", "y", "z", "qx", "qy", "qz", "qw"};
+/// The first fields of KITTI's GPS records, in degrees, metres and radians.
+const Names oxts_names = {"lat", "lon", "alt", "roll", "pitch", "yaw"};
+constexpr std::size_t oxts_size = 30;
 
-Pose pose_of(const std::vector<double>& numbers, const std::string& name, std::int64_t line) {
+Pose matrix_pose(const std::vector<double>& numbers, const std::string& name, std::int64_t line) {
   try {
     return Pose(View<const double>(numbers));
   } catch (const Error& error) {
@@ -27,87 +31,158 @@ Pose pose_of(const std::vector<double>& numbers, const std::string& name, std::i
   }
 }
 
-/// Without a header, the fields get the matrix's names.
-detail::TableHeader find_pose_header(std::string_view text, const std::string& name,
-                                     const Reader& reader) {
-  Cursor first(text, name);
-  if (!first.skip_comments()) throw Error::bad_file(name, "has no poses");
-  // NumPy writes a header as a comment. Any other comment above the numbers is passed over.
-  const std::string_view comments = text.substr(0, text.size() - first.rest().size());
-  const std::string_view line = first.rest_of_line();
-  const bool starts_with_number =
-      line.find_first_of("0123456789") == line.find_first_not_of(" \t\"+-.");
-  if (!starts_with_number || comments.find("r00") != std::string_view::npos)
-    return detail::find_named_header(
-        {text, name}, {matrix_names.begin(), matrix_names.begin() + matrix_size}, reader);
-
-  detail::TableHeader header = detail::header_of_numbers(first);
-  const std::size_t count = header.names.size();
-  if (count != matrix_size && count != matrix_names.size())
-    first.fail(
-        concat("has ", count, " numbers, but a pose is a 3 x 4 or 4 x 4 matrix, row by row"));
-  header.names.assign(matrix_names.begin(),
-                      matrix_names.begin() + static_cast<std::ptrdiff_t>(count));
-  return header;
+/// East, north and up by Mercator's projection, which is true to scale at the `latitude`.
+Pose oxts_pose(const std::vector<double>& numbers, double latitude) {
+  constexpr double earth_radius = 6378137;
+  const double scale = earth_radius * std::cos(detail::radians_of(latitude));
+  const double east = scale * detail::radians_of(numbers[1]);
+  const double north = scale * std::asinh(std::tan(detail::radians_of(numbers[0])));
+  const auto [half_roll, half_pitch] = std::pair(numbers[3] / 2, numbers[4] / 2);
+  return Pose::level(east, north, numbers[2], numbers[5]) *
+         detail::pose_of({0, 0, 0}, std::cos(half_pitch), 0, std::sin(half_pitch), 0) *
+         detail::pose_of({0, 0, 0}, std::cos(half_roll), std::sin(half_roll), 0, 0);
 }
 
-/// Where frames repeat from drive to drive, the drive's name goes before theirs.
-TableColumn pose_frames(const TableColumns& columns, const std::string& name,
-                        const RowLines& lines) {
-  TableColumn frames = *find_column(columns, "frame");
-  const auto first_repeat = [&] {
-    const std::vector<std::int32_t> ids = Categories::for_frames().ids(frames);
-    std::int64_t row = 0;
-    while (row < frames.size() && ids[row] == row) ++row;
-    return row;
-  };
-  detail::check_frames(frames, name, lines);
-  if (auto parts = detail::drive_columns(columns);
-      !parts.empty() && first_repeat() < frames.size()) {
-    parts.push_back(&frames);
-    frames = detail::joined(parts, "frame");
+/// A file's header, and the names of its pose's numbers.
+struct PoseLayout {
+  detail::TableHeader header;
+  Names numbers;
+};
+
+/// Without a header the count of numbers tells, and one before a pose is its frame or its time.
+PoseLayout layout_by_count(const Cursor& first) {
+  PoseLayout layout{detail::header_of_numbers(first), matrix_names};
+  std::vector<std::string>& names = layout.header.names;
+  const std::size_t count = names.size();
+  if (count == oxts_size) {
+    layout.numbers = oxts_names;
+  } else if (count == quaternion_names.size() + 1) {
+    layout.numbers = quaternion_names;
+  } else if (count == matrix_size || count == matrix_size + 1) {
+    layout.numbers.resize(matrix_size);
+  } else if (count != matrix_names.size() && count != matrix_names.size() + 1) {
+    first.fail(concat(
+        "has ", count,
+        " numbers, but a pose is a 3 x 4 or 4 x 4 matrix, perhaps after a frame or a time; TUM's "
+        "time x y z qx qy qz qw; or 30 of KITTI's oxts. Any other order needs a header"));
   }
-  const std::int64_t row = first_repeat();
-  if (row == frames.size()) return frames;
-  detail::fail_at(name, lines.line_of(row), "frame " + quote(frames[row]) + " has a pose already");
+  const bool has_lead = count == layout.numbers.size() + 1;
+  if (has_lead) names.front() = "time";
+  std::copy(layout.numbers.begin(), layout.numbers.end(), names.begin() + (has_lead ? 1 : 0));
+  return layout;
 }
 
-PoseTable parse_pose_rows(std::string_view text, const std::string& name, Reader& reader) {
-  detail::TableHeader header = find_pose_header(text, name, reader);
-  const Names numbers(
-      matrix_names.begin(),
-      matrix_names.begin() +
-          static_cast<std::ptrdiff_t>(header.is_absent() ? header.names.size() : matrix_size));
-  detail::TableReader rows(header, numbers, {});
-  PoseTable table{name, {}, {}, {}};
-  RowLines lines;
-  for (std::int64_t row = 0; rows.next(); ++row) {
-    if (row == max_poses) rows.fail(concat("is past the limit of ", max_poses, " poses"));
-    for (std::size_t k = 0; k < numbers.size(); ++k) {
-      const double value = rows.numbers()[k];
-      if (!std::isfinite(value))
-        rows.fail(detail::number_problem(numbers[k], Digits(value).view()));
-    }
-    lines.add(row, rows.line());
-    table.poses.push_back(pose_of(rows.numbers(), name, rows.line()));
+PoseLayout find_layout(std::string_view text, const std::string& name, Reader& reader) {
+  const Cursor start(text, name);
+  for (const Names& numbers :
+       {Names(matrix_names.begin(), matrix_names.begin() + matrix_size), quaternion_names}) {
+    if (std::optional<detail::TableHeader> header = detail::header_naming(start, numbers, reader))
+      return {std::move(*header), numbers};
   }
+  // Comments and empty rows may stand above the numbers.
+  for (Cursor row = start; row.skip_comments(); row.skip_line()) {
+    const std::string_view line = row.rest_of_line();
+    const std::size_t first = line.find_first_not_of(" \t,;|\"+-.");
+    if (first == std::string_view::npos) continue;
+    if (detail::is_count(line.substr(first, 1))) return layout_by_count(row);
+    row.fail(concat("the header ", quote(line),
+                    " must name r00, r01, r02, tx and so on to tz, or x, y, z, qw, qx, qy and qz"));
+  }
+  throw Error::bad_file(name, "has no poses");
+}
 
-  TableColumns columns = rows.take_text_columns();
+/// Whole numbers that are no timestamps count frames.
+bool counts_frames(const TableColumn& lead) {
+  for (std::int64_t row = 0; row < lead.size(); ++row) {
+    if (!detail::is_count(lead[row]) || !std::isnan(detail::stamp_of(lead.number(row))))
+      return false;
+  }
+  return true;
+}
+
+void take_columns(TableColumns columns, const RowLines& lines, Reader& reader, PoseTable& table) {
+  const detail::Choices& choices = reader.options().columns;
+  detail::note_timing_choices(columns, reader);
   detail::name_group(columns, "frame", reader);
-  const detail::Clock clock(columns);
-  if (find_column(columns, "frame") != nullptr) {
-    table.frames = pose_frames(columns, name, lines);
-  } else if (!columns.empty()) {
-    header.start.fail("a table of poses needs a frame column");
+  if (const auto drives = detail::drive_columns(columns, choices); !drives.empty())
+    table.drives = detail::joined(drives, "drive");
+  if (const TableColumn* const frames = find_column(columns, "frame")) {
+    detail::check_frames(*frames, table.name, lines);
+    table.frames = *frames;
+    const std::vector<std::int32_t> ids = Categories::for_frames().ids(
+        table.drives ? detail::joined({&*table.drives, frames}, "frame") : *frames);
+    for (std::int64_t row = 0; row < frames->size(); ++row) {
+      if (ids[row] != row)
+        detail::fail_at(table.name, lines.line_of(row),
+                        "frame " + quote((*frames)[row]) + " has a pose already");
+    }
   }
-  if (clock.is_present()) table.times.emplace();
-  for (std::int64_t row = 0; table.times && row < table.frames->size(); ++row) {
+  const detail::Clock clock(columns, choices);
+  if (clock.column() == nullptr) return;
+  table.times.emplace();
+  for (std::int64_t row = 0; row < clock.column()->size(); ++row) {
     if (std::isnan(table.times->emplace_back(clock.time(row))))
-      detail::fail_at(name, lines.line_of(row), clock.problem(row));
+      detail::fail_at(table.name, lines.line_of(row), clock.problem(row));
   }
-  if (table.poses.empty()) throw Error::bad_file(name, "has no poses");
-  return table;
 }
+
+/// Reads one file after another. GPS records all take the first one's scale.
+class PoseParser {
+ public:
+  explicit PoseParser(Reader& reader) : reader_(reader) {}
+
+  /// Whether the poses are those of KITTI's IMU.
+  bool has_read_oxts() const { return latitude_.has_value(); }
+
+  PoseTable parse(std::string_view text, const std::string& name) {
+    auto [header, numbers] = find_layout(text, name, reader_);
+    const std::vector<std::string> units =
+        header.is_absent() ? std::vector<std::string>()
+                           : detail::name_numbers(header, numbers, numbers.size(), reader_);
+    for (const std::string& unit : units) {
+      if (!unit.empty() && unit != "m")
+        header.start.fail("the header has the unit " + quote(unit) + ", but poses are in metres");
+    }
+    detail::TableReader rows(header, numbers, {});
+    PoseTable table{name, {}, {}, {}};
+    RowLines lines;
+    for (std::int64_t row = 0; rows.next(); ++row) {
+      if (row == max_poses) rows.fail(concat("is past the limit of ", max_poses, " poses"));
+      lines.add(row, rows.line());
+      table.poses.push_back(pose_in(rows, numbers, name));
+    }
+    if (table.poses.empty()) throw Error::bad_file(name, "has no poses");
+
+    TableColumns columns = rows.take_text_columns();
+    if (numbers == oxts_names) columns.clear();
+    if (header.is_absent() && !columns.empty() && counts_frames(columns.front()))
+      columns.front().rename("frame");
+    take_columns(std::move(columns), lines, reader_, table);
+    return table;
+  }
+
+ private:
+  Pose pose_in(const detail::TableReader& rows, const Names& names, const std::string& name) {
+    const std::vector<double>& n = rows.numbers();
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      if (!std::isfinite(n[k])) rows.fail(detail::number_problem(names[k], Digits(n[k]).view()));
+    }
+    if (n.size() == oxts_names.size()) {
+      if (std::abs(n[0]) >= 90)
+        rows.fail("has 30 numbers as KITTI's oxts do, but the first is no latitude");
+      if (!latitude_) latitude_ = n[0];
+      return oxts_pose(n, *latitude_);
+    }
+    if (n.size() != quaternion_names.size()) return matrix_pose(n, name, rows.line());
+    constexpr double rounding = 0.05;  // of parts with two decimals
+    if (!(std::abs(n[3] * n[3] + n[4] * n[4] + n[5] * n[5] + n[6] * n[6] - 1) < rounding))
+      rows.fail("qx, qy, qz and qw are no unit quaternion");
+    return detail::pose_of({n[0], n[1], n[2]}, n[6], n[3], n[4], n[5]);
+  }
+
+  Reader& reader_;
+  std::optional<double> latitude_;
+};
 
 /// How far the sensor goes along its own z, and across it, in metres.
 struct Travel {
@@ -115,9 +190,11 @@ struct Travel {
   double level = 0;
 };
 
-Travel travel_of(const std::vector<Pose>& poses) {
+Travel travel_of(const PoseTable& table) {
+  const std::vector<Pose>& poses = table.poses;
   Travel travel;
-  for (std::size_t k = 1; k < poses.size(); ++k) {
+  for (std::int64_t k = 1; k < static_cast<std::int64_t>(poses.size()); ++k) {
+    if (table.drives && (*table.drives)[k] != (*table.drives)[k - 1]) continue;
     const Vector3<double> step = poses[k - 1].inverse() * poses[k].translation();
     travel.along_z += std::abs(step.z);
     travel.level += std::hypot(step.x, step.y);
@@ -150,7 +227,7 @@ void make_upright(PoseTable& table, const std::optional<KittiCalibration>& calib
   // The cosine of 60 degrees. No vehicle leans so far, and a camera's axes lean by 90.
   constexpr double least_uprightness = 0.5;
 
-  const Travel travel = travel_of(table.poses);
+  const Travel travel = travel_of(table);
   if (calibration && travel.along_z > travel.level) {
     const Pose to_camera = lidar_to_camera(*calibration, table.name);
     const Pose to_lidar = to_camera.inverse();
@@ -173,18 +250,91 @@ void make_upright(PoseTable& table, const std::optional<KittiCalibration>& calib
   }
 }
 
-/// An odometry sequence's file has a line `Tr`, which is already rectified.
-KittiCalibration parse_calibration(std::string_view text, const std::string& name) {
+/// The 3 x 4 matrix on the line of a calibration that starts with one of the keys.
+std::optional<Pose> find_matrix(std::string_view text, const std::string& name, const Names& keys) {
   for (Cursor cursor(text, name); cursor.skip_blank_lines(); cursor.skip_line()) {
-    if (cursor.take_word() != "Tr:") continue;
+    std::string_view key = cursor.take_word();
+    if (key.back() == ':') key.remove_suffix(1);
+    if (std::find(keys.begin(), keys.end(), key) == keys.end()) continue;
     std::vector<double> numbers;
     for (auto word = cursor.take_word(); !word.empty(); word = cursor.take_word()) {
       if (!std::isfinite(numbers.emplace_back(parse_number(word).value_or(NAN))))
-        cursor.fail(detail::number_problem("an entry of Tr", word));
+        cursor.fail(detail::number_problem(concat("an entry of ", key), word));
     }
-    return KittiCalibration(pose_of(numbers, name, cursor.line()).matrix());
+    return matrix_pose(numbers, name, cursor.line());
   }
-  return parse_kitti_calibration(text, name);
+  return std::nullopt;
+}
+
+/// Of a folder: the file with the poses' name, or else the one that the labels took, or else any if
+/// they are all alike.
+std::string calibration_for(const std::string& poses, Reader& reader) {
+  const std::string& given = reader.options().calibration;
+  if (!detail::is_folder(given)) return given;
+  const std::vector<FrameFile> files = list_kitti_files(given);
+  if (const FrameFile* const own = find_kitti_file(files, frame_of_file(poses))) return own->path;
+  std::vector<std::string> paths = reader.used.calibration_files;
+  if (paths.empty())
+    std::transform(files.begin(), files.end(), std::back_inserter(paths),
+                   [](const FrameFile& file) { return file.path; });
+  if (paths.empty()) throw Error::bad_file(given, "holds no calibration");
+  const std::string first = read_file(paths.front());
+  for (const std::string& path : paths) {
+    if (read_file(path) != first)
+      throw Error::bad_file(given, concat("has no file named as ", poses,
+                                          " is, and its files differ; give one file as ",
+                                          Error::mention("calibration")));
+  }
+  return paths.front();
+}
+
+/// Makes the poses the LiDAR's, by the calibration that goes with the file or folder `path`.
+void calibrate(PoseTable& table, bool are_of_imu, const std::string& path, Reader& reader) {
+  if (reader.options().calibration.empty()) return make_upright(table, std::nullopt);
+  reader.used.calibration = true;
+  const std::string file = calibration_for(path, reader);
+  const std::string text = reader.text(file);
+  if (const auto imu_to_lidar = find_matrix(text, file, {"Tr_imu_velo", "Tr_imu_to_velo"});
+      imu_to_lidar && are_of_imu) {
+    for (Pose& pose : table.poses) pose = pose * imu_to_lidar->inverse();
+  }
+  // An odometry sequence's file has a line `Tr`, which is already rectified.
+  const std::optional<Pose> rectified = find_matrix(text, file, {"Tr"});
+  make_upright(table, rectified ? KittiCalibration(rectified->matrix())
+                                : parse_kitti_calibration(text, file));
+}
+
+/// A file with one pose is a frame, as in KITTI's raw data, and any other is a drive.
+PoseTable read_pose_folder(const std::string& folder, Reader& reader) {
+  PoseParser parser(reader);
+  PoseTable all{folder, {}, TableColumn("frame"), std::vector<double>(), TableColumn("drive")};
+  bool has_frames = true;
+  for (const FrameFile& file : list_kitti_files(folder)) {
+    PoseTable part = parser.parse(reader.text(file.path), file.path);
+    const bool is_frame = part.poses.size() == 1 && !part.frames;
+    if (!is_frame) calibrate(part, parser.has_read_oxts(), file.path, reader);
+    has_frames = has_frames && (is_frame || part.frames);
+    for (std::size_t k = 0; k < part.poses.size(); ++k) {
+      all.poses.push_back(part.poses[k]);
+      all.frames->push_back(part.frames ? (*part.frames)[static_cast<std::int64_t>(k)]
+                                        : file.frame);
+      if (part.times) all.times->push_back((*part.times)[k]);
+      if (!is_frame) all.drives->push_back(file.frame);
+    }
+  }
+  const std::size_t count = all.poses.size();
+  if (count == 0) throw Error::bad_file(folder, "holds no file of poses");
+  if (!has_frames) all.frames.reset();
+  if (all.times->size() != count) all.times.reset();
+  if (all.drives->size() == 0) {
+    all.drives.reset();
+    calibrate(all, parser.has_read_oxts(), folder, reader);
+  } else if (all.drives->size() != static_cast<std::int64_t>(count)) {
+    throw Error::bad_file(
+        folder,
+        "has files of one pose, which are frames, beside files of several, which are drives");
+  }
+  return all;
 }
 
 }  // namespace
@@ -192,24 +342,16 @@ KittiCalibration parse_calibration(std::string_view text, const std::string& nam
 PoseTable parse_poses(std::string_view text, const std::string& name,
                       const std::optional<KittiCalibration>& calibration) {
   Reader reader;
-  PoseTable table = parse_pose_rows(text, name, reader);
+  PoseTable table = PoseParser(reader).parse(text, name);
   make_upright(table, calibration);
   return table;
 }
 
 PoseTable Reader::poses(const std::string& path) {
-  std::optional<KittiCalibration> calibration;
-  if (std::string file = options_.calibration; !file.empty()) {
-    if (detail::is_folder(file)) {
-      const std::vector<FrameFile> files = list_kitti_files(file);
-      if (files.empty()) throw Error::bad_file(file, "holds no calibration");
-      file = files.front().path;
-    }
-    calibration = parse_calibration(text(file), file);
-    used.calibration = true;
-  }
-  PoseTable table = parse_pose_rows(text(path), path, *this);
-  make_upright(table, calibration);
+  if (detail::is_folder(path)) return read_pose_folder(path, *this);
+  PoseParser parser(*this);
+  PoseTable table = parser.parse(text(path), path);
+  calibrate(table, parser.has_read_oxts(), path, *this);
   return table;
 }
 

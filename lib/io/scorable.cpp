@@ -43,13 +43,6 @@ bool is_settled(const char* ours, const ReadOptions& options) {
       [ours](const ColumnChoice& choice) { return equal_ignoring_case(choice.name, ours); });
 }
 
-bool is_unknown(const TableColumn& column, const ReadOptions& options) {
-  const detail::ColumnName name(column.name());
-  return !name.key.empty() && name.key != "label" && name.key != "frame" &&
-         !detail::starts_with(name.text, "input_") && !name.place_in(detail::attribute_names) &&
-         !name.place_in(detail::usual_names("label")) && !detail::is_chosen(name, options.columns);
-}
-
 [[noreturn]] void fail_pooled(const std::string& path, const std::string& fault,
                               const std::string& ours, const TableColumn& column) {
   throw Error::bad_file(
@@ -62,7 +55,9 @@ void check_classes(const BoxFile& file, const ReadOptions& options) {
   if (file.table.labels() != nullptr || is_settled("label", options)) return;
   for (const TableColumn& column : file.table.columns) {
     const detail::ColumnName name(column.name());
-    if (!name.place_in(detail::doubtful_label_names) || !is_unknown(column, options)) continue;
+    if (!name.place_in(detail::doubtful_label_names) ||
+        !detail::is_unknown(column, options.columns))
+      continue;
     if (!detail::splits(column, nullptr)) continue;
     fail_pooled(file.path, "has no label column, but its boxes differ in ", "label", column);
   }
@@ -92,7 +87,7 @@ void check_scorable(const BoxFile& truth, const BoxFile& predictions, const Read
       a.labels() == nullptr && b.labels() == nullptr && !is_settled("label", options);
   for (const TableColumn& column : a.columns) {
     const TableColumn* const twin = find_column(b.columns, column.name());
-    if (twin == nullptr || !is_unknown(column, options)) continue;
+    if (twin == nullptr || !detail::is_unknown(column, options.columns)) continue;
     const bool may_be_class =
         lack_labels && all_numbers(column, false) && detail::splits(column, a.frames());
     if (!(lack_frames || may_be_class) || !group_alike(column, *twin)) continue;

@@ -137,6 +137,10 @@ void TableColumn::fail_unspelled() const {
       concat("TableColumn: ", quote(name_), " holds numbers; call number, text or spell_out"));
 }
 
+void TableColumn::fail_full() const {
+  throw Error(concat("the column ", quote(name_), " is past the limit of 4 GiB"));
+}
+
 TableColumn TableColumn::select(View<const std::int32_t> rows) const {
   rows = detail::TableShape("select", size()).check_rows(rows);
   if (stored_) return {name_, stored_->select(rows)};

@@ -143,7 +143,7 @@ class TableReader {
 
   std::vector<std::string_view> number_names_;
   std::vector<std::string> header_;
-  std::string_view header_line_;
+  std::string header_line_;
   std::vector<Destination> destinations_;
   std::vector<double> numbers_;
   TableColumns text_columns_;

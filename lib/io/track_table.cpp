@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
-#include "io/text.hpp"
+#include "io/timeline.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -11,18 +12,33 @@ namespace {
 using Frames = std::vector<TimedFrame>;
 using std::int64_t;
 
-/// Times in another unit would silently give every box a track of its own.
-void refuse_distant_frames(const Frames& frames, double memory, const std::string& path) {
-  double least = HUGE_VAL;
+/// Times or poses in another unit would silently give every box a track of its own.
+void refuse_other_units(const Frames& frames, const TrackTableOptions& options,
+                        const std::string& path) {
+  std::vector<double> periods;
+  std::vector<double> speeds;
   for (std::size_t k = 1; k < frames.size(); ++k) {
-    if (frames[k].drive == frames[k - 1].drive)
-      least = std::min(least, frames[k].time - frames[k - 1].time);
+    const double period = frames[k].time - frames[k - 1].time;
+    if (frames[k].drive != frames[k - 1].drive || period == 0) continue;
+    periods.push_back(period);
+    if (!frames[k].pose) continue;
+    const Vector3<double> way = frames[k - 1].pose->inverse() * frames[k].pose->translation();
+    if (way.x != 0 || way.y != 0) speeds.push_back(std::hypot(way.x, way.y) / period);
   }
-  if (least == HUGE_VAL || least <= memory) return;
-  throw Error::bad_file(
-      path, concat("its frames are ", Digits(least).view(),
-                   " s apart or more, which no track outlasts; times are in seconds, and ",
-                   Error::mention("rate"), " says how many frame numbers pass in one"));
+  if (const double period = detail::median_of(periods); period > options.tracker.memory) {
+    throw Error::bad_file(
+        path, concat("its frames are ", Digits(static_cast<float>(period)).view(),
+                     " s apart, which no track outlasts; times are in seconds unless the header "
+                     "says otherwise, as in \"time (ms)\", and ",
+                     Error::mention("rate"), " says how many frame numbers pass in one"));
+  }
+  constexpr double fastest = 200;  // m/s, twice that of a high-speed train
+  if (const double speed = detail::median_of(speeds); speed > fastest) {
+    throw Error::bad_file(
+        options.poses->name,
+        concat("moves the sensor at ", std::llround(std::min(speed, 1e15)),
+               " m/s; poses must be in metres, and the frames' times in seconds"));
+  }
 }
 
 /// Room for every box of the fullest frame, and for the tracks that have lost theirs.
@@ -44,6 +60,8 @@ class Feeder {
     const BoxTable& table = file.table;
     if (find_column(table.columns, "visibility") != nullptr)
       seen_ = find_column(table.columns, "seen");
+    // A bad cell is found before any row is handed over.
+    for (int64_t row = 0; seen_ != nullptr && row < table.size(); ++row) faces_at(row);
     all_labels_ = table.labels() != nullptr ? classes_.ids(*table.labels())
                                             : std::vector(table.size(), classes_.id("object"));
   }
@@ -68,16 +86,18 @@ class Feeder {
   }
 
  private:
-  Observation<double> fit_at(int64_t row) const {
+  Faces faces_at(int64_t row) const {
     const std::string seen = seen_->text(row);
-    const std::optional<Faces> faces = faces_named(seen);
-    if (!faces)
-      file_.fail(row, concat("seen is ", quote(seen),
-                             ", but must name faces, as \"rear+left\" and \"none\" do"));
+    if (const std::optional<Faces> faces = faces_named(seen)) return *faces;
+    file_.fail(row, concat("seen is ", quote(seen),
+                           ", but must name faces, as \"rear+left\" and \"none\" do"));
+  }
+
+  Observation<double> fit_at(int64_t row) const {
     Observation<double> fit{};
     fit.box = fit.body = box_at(file_.table.boxes(), row);
     fit.sensor = sensor_;
-    fit.seen = *faces;
+    fit.seen = faces_at(row);
     return fit;
   }
 
@@ -103,12 +123,11 @@ double rounded(double value) {
 /// The result, as it grows.
 class TrackRows {
  public:
-  TrackRows() { table_.scores.emplace(); }
+  explicit TrackRows(bool has_clock) : has_clock_(has_clock) { table_.scores.emplace(); }
 
-  /// Ids go on from those of the drives before.
-  void start_drive() { first_id_ = next_id_; }
+  int64_t size() const { return table_.size(); }
 
-  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects,
+  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects, int64_t first_id,
            const std::vector<std::string>& label_names) {
     const Pose to_frame = frame.pose.value_or(Pose()).inverse();
     for (const TrackedObject& object : objects) {
@@ -118,10 +137,10 @@ class TrackRows {
       frames_.push_back(frame.name);
       drives_.push_back(frame.drive);
       labels_.push_back(label_names[object.label]);
-      next_id_ = std::max(next_id_, ids_.emplace_back(first_id_ + object.id) + 1);
-      vx_.push_back(rounded(track.velocity.x));
-      vy_.push_back(rounded(track.velocity.y));
-      ages_.push_back(rounded(object.age));
+      ids_.push_back(first_id + object.id);
+      vx_.push_back(has_clock_ ? rounded(track.velocity.x) : NAN);
+      vy_.push_back(has_clock_ ? rounded(track.velocity.y) : NAN);
+      ages_.push_back(has_clock_ ? rounded(object.age) : NAN);
       rows_.push_back(object.is_seen ? frame.rows[object.row] : -1);
     }
   }
@@ -142,6 +161,7 @@ class TrackRows {
   }
 
  private:
+  bool has_clock_;
   BoxTable table_;
   TableColumn frames_{"frame"};
   TableColumn drives_{"sequence"};
@@ -151,8 +171,6 @@ class TrackRows {
   std::vector<double> vy_;
   std::vector<double> ages_;
   std::vector<std::int32_t> rows_;
-  int64_t first_id_ = 0;
-  int64_t next_id_ = 0;
 };
 
 }  // namespace
@@ -162,26 +180,37 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   if (options.poses && boxes.uncalibrated && table.size() > 0)
     throw Error(concat(boxes.path, " holds KITTI labels, which need ",
                        Error::mention("calibration"), " beside poses"));
-  const Frames frames =
-      frames_in_time(table, boxes.path, options.poses ? &*options.poses : nullptr, options.rate);
+  auto [frames, has_clock, doubts] = detail::timeline_of(
+      table, boxes.path, boxes.parts, options.poses ? &*options.poses : nullptr, options.rate);
   TrackerOptions tracking = options.tracker;
   tracking.capacity = capacity_for(frames, tracking.capacity, boxes.path);
   Tracker tracker(tracking);
-  refuse_distant_frames(frames, tracking.memory, boxes.path);
-
+  refuse_other_units(frames, options, boxes.path);
   Feeder feeder(boxes, options.sensor);
-  TrackRows rows;
-  bool has_drives = false;
+  if (!has_clock) doubts.push_back(detail::no_clock(boxes.path, ", so vx, vy and age are empty"));
+  for (const Error& doubt : doubts) {
+    if (options.on_doubt) options.on_doubt(doubt);
+  }
+
+  constexpr int64_t rows_per_part = 4096;  // few enough to stay in the cache
+  const bool has_drives = !frames.empty() && frames.front().drive != frames.back().drive;
+  const TableColumn* const axes = find_column(table.columns, axes_column);
+  TrackRows rows(has_clock);
+  int64_t first_id = 0;
+  int64_t next_id = 0;
   for (std::size_t k = 0; k < frames.size(); ++k) {
     if (k > 0 && frames[k].drive != frames[k - 1].drive) {
       tracker = Tracker(tracking);
-      rows.start_drive();
-      has_drives = true;
+      first_id = next_id;
     }
     feeder.feed(frames[k], tracker);
-    rows.add(frames[k], tracker.tracks(), feeder.label_names());
+    for (const TrackedObject& track : tracker.tracks())
+      next_id = std::max(next_id, first_id + track.id + 1);
+    rows.add(frames[k], tracker.tracks(), first_id, feeder.label_names());
+    if (options.on_rows && rows.size() >= rows_per_part)
+      options.on_rows(std::exchange(rows, TrackRows(has_clock)).finish(has_drives, axes));
   }
-  return rows.finish(has_drives, find_column(table.columns, axes_column));
+  return rows.finish(has_drives, axes);
 }
 
 }  // namespace yawbox::io

@@ -66,13 +66,14 @@ struct BoxTable {
   std::string path;
   std::vector<io::FolderPart> parts;
   bool is_in_time_order = true;
+  std::vector<io::ColumnChoice> choices;
 };
 YAWBOX_OPTIONS(
     BoxTable,
     "Boxes with what a file says about them. `columns` has 'label', 'frame' and all "
     "others, as numbers or text. `uncalibrated` marks KITTI labels whose axes were only renamed, "
     "and which do not line up with a scan. `parts` lists a folder's files, with or without boxes.",
-    boxes, scores, columns, uncalibrated, path, parts, is_in_time_order);
+    boxes, scores, columns, uncalibrated, path, parts, is_in_time_order, choices);
 
 template <>
 struct Convert<io::BoxFile> : ConvertAs<io::BoxFile, BoxTable> {
@@ -86,10 +87,11 @@ struct Convert<io::BoxFile> : ConvertAs<io::BoxFile, BoxTable> {
             file.uncalibrated,
             file.path,
             file.parts,
-            table.is_in_time_order};
+            table.is_in_time_order,
+            table.choices};
   }
   static io::BoxFile unpack(BoxTable given) {
-    io::BoxTable table{{}, std::move(given.scores), {}, given.is_in_time_order};
+    io::BoxTable table{{}, std::move(given.scores), {}, given.is_in_time_order, given.choices};
     for (const Box<double>& box : given.boxes) table.add_box(box);
     for (io::TableColumn& column : given.columns) table.add_column(std::move(column));
     table.check("BoxTable");
@@ -119,8 +121,9 @@ struct PcdCloud {
 YAWBOX_RECORD(PcdCloud, "Each field of a PCD file as numbers, and (x, y, z, qw, qx, qy, qz).",
               fields, width, height, viewpoint);
 
-YAWBOX_OPTIONS(io::PoseTable, "A file's 4 x 4 poses, and their frames and times if it has them.",
-               name, poses, frames, times);
+YAWBOX_OPTIONS(io::PoseTable,
+               "A file's 4 x 4 poses, and their frames, times and drives if it has them.", name,
+               poses, frames, times, drives);
 YAWBOX_RECORD(
     io::TimedFrame,
     "A frame's rows of a table, its time in seconds, its pose, and its own and its drive's name.",
@@ -197,7 +200,7 @@ void bind_tables() {
       "in hertz.",
       [](const io::BoxFile& file, const std::optional<io::PoseTable>& poses,
          std::optional<double> rate) {
-        return io::frames_in_time(file.table, file.path, poses ? &*poses : nullptr, rate);
+        return io::frames_in_time(file, poses ? &*poses : nullptr, rate);
       });
   def("track_table(table, poses=None, rate=None, sensor=None, **options)",
       "Tracks a table's boxes, each drive by itself, and returns the table that the command "
@@ -206,7 +209,8 @@ void bind_tables() {
          std::optional<double> rate, const std::optional<Vector2<double>>& sensor,
          const TrackerOptions& options) {
         return io::BoxFile{
-            io::track_table(file, {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options}),
+            io::track_table(file,
+                            {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options, warn}),
             file.uncalibrated};
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);

@@ -42,7 +42,7 @@ struct Drive : Terminal {
 
 TEST_CASE("track prints each frame's tracks in its own coordinates") {
   const Drive drive;
-  const Outcome outcome = drive.run("yawbox track boxes.csv --poses poses.txt");
+  const Outcome outcome = drive.run("yawbox track boxes.csv --poses poses.txt --rate 10");
   const std::vector<std::string> rows = split(outcome.out, '\n');
   CHECK(rows.at(0) == "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score,age,index");
   CHECK(rows.at(1) == "0,Car,0,20,3,0,4,2,1.5,0,0,0,0.5,0,0");
@@ -51,9 +51,32 @@ TEST_CASE("track prints each frame's tracks in its own coordinates") {
   CHECK(std::abs(outcome.column("vx").back() - 10) < 0.01);
   CHECK(outcome.column("vy").back() == 0);
 
-  CHECK(drive.last("yawbox track boxes.csv", "vx") == 0);
+  CHECK(drive.last("yawbox track boxes.csv --rate 10", "vx") == 0);
   CHECK(std::abs(drive.last("yawbox track boxes.csv --poses poses.txt --rate 5", "vx") - 5) < 0.01);
   CHECK(drive.run("head -1 boxes.csv | yawbox track -").out == rows[0] + '\n');
+}
+
+TEST_CASE("track invents no clock") {
+  const Drive drive;
+  const Outcome outcome = drive.run("yawbox track boxes.csv");
+  CHECK((outcome.status == 0 && contains(outcome.err, "--rate")));
+  CHECK(split(outcome.out, '\n').at(1) == "0,Car,0,20,3,0,4,2,1.5,0,,,0.5,,0");
+  CHECK(outcome.column("track") == Numbers(frames, 0));
+}
+
+TEST_CASE("track reads a large table, and prints one header") {
+  const Terminal terminal;
+  constexpr int rows = 30'000;
+  std::string text = "frame,x,y,z,dx,dy,dz,yaw,note\n";
+  const std::string header = text;
+  for (int k = 0; k < rows; ++k) {
+    text += std::to_string(k / 10) + ",0," + std::to_string(9 * (k % 10)) + ",0,4,2,1,0," +
+            std::string(200, 'a') + '\n';
+    if (k == rows - 2) text += header;
+  }
+  terminal.write("a.csv", text);
+  const Numbers ids = terminal.run("yawbox track a.csv --rate 10").column("track");
+  CHECK((ids.size() == rows && *std::max_element(ids.begin(), ids.end()) == 9));
 }
 
 TEST_CASE("track reads poses in each of their forms") {
@@ -61,7 +84,9 @@ TEST_CASE("track reads poses in each of their forms") {
   const std::string expected = drive.run("yawbox track boxes.csv --poses poses.txt").out;
   for (const std::string& poses :
        {"# odometry\n" + lines("0, -1, 0, 7, 1, 0, 0, @, 0, 0, 1, 0\r\n"),
-        lines("0;-1,0;0;7;1;0;0;@;0;0;1;0;"), lines("0\t-1 0 7  1 0 0 @e0 0 0 1 0 0 0 0 1"),
+        "# r00 to tz\n,,,\n" + lines("0,-1,0,7,1,0,0,@,0,0,1,0"),
+        lines("@ 0 -1 0 7 1 0 0 @ 0 0 1 0"), lines("0;-1,0;0;7;1;0;0;@;0;0;1;0;"),
+        lines("0\t-1 0 7  1 0 0 @e0 0 0 1 0 0 0 0 1"),
         std::string("frame,") + matrix_names + '\n' + lines("000@,0,-1,0,7,1,0,0,@,0,0,1,0", -1),
         std::string("# frame,") + matrix_names + '\n' + lines("@,0,-1,0,7,1,0,0,@,0,0,1,0")}) {
     drive.write("other", poses);
@@ -110,16 +135,15 @@ TEST_CASE("track names what is wrong with poses and times") {
       {header + lines("0,@,1,0,0,0,0,1,0,0,0,0,1,0"), "line 3: frame \"0\" has a pose already"},
       {header + lines("@,-@,1,0,0,0,0,1,0,0,0,0,1,0"), "time must rise"},
       {header + lines("@,@00000,1,0,0,0,0,1,0,0,0,0,1,0"), "times are in seconds"},
-      {std::string("time,") + matrix_names, "needs a frame column"}};
+      {"lat,lon\n1,2\n", "must name r00"}};
   for (const auto& [poses, message] : cases) {
     drive.write("bad", poses);
     drive.check_fails("yawbox track boxes.csv --poses bad", 1, message);
   }
   drive.check_fails("cut -d, -f2- boxes.csv | yawbox track -", 1, "has no frame column");
-  drive.write("seconds.csv", "frame,x,y,z,dx,dy,dz,yaw\n" + lines("0.@,0,0,0,1,1,1,0"));
-  drive.check_fails("yawbox track seconds.csv", 1, "give --rate 1");
   drive.write("two.csv", "frame,sequence,x,y,z,dx,dy,dz,yaw\n" + lines("@,@,0,0,0,1,1,1,0"));
-  CHECK(drive.last("yawbox track two.csv", "track") == frames - 1);
+  drive.check_fails("yawbox track two.csv", 1, "give --columns drive=sequence");
+  CHECK(drive.last("yawbox track two.csv --columns drive=sequence", "track") == frames - 1);
   CHECK(drive.last("yawbox track two.csv --columns other=sequence", "track") == 0);
   drive.check_fails("yawbox track boxes.csv --rate 0", 2, "--rate must be above 0");
 }

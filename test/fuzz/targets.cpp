@@ -118,6 +118,11 @@ void check_box_table(const io::BoxTable& table) {
   require(same_bits(again.values, table.values) && again.scores == table.scores &&
               written(again, write) == text,
           "a box table reads back");
+
+  constexpr std::size_t most_filled = 101;  // frames for each that has boxes
+  const auto frames =
+      attempt("copy", [&] { return io::frames_in_time(again, "copy", nullptr, 10); });
+  require(!frames || frames->size() <= most_filled * again.size(), "frames follow the data");
 }
 
 bool boxes(string_view bytes) {
@@ -270,11 +275,13 @@ bool poses(string_view text) {
           "each pose has a frame");
   for (const Pose& pose : table->poses) require(pose.rotate({0, 0, 1}).z > 0, "z points up");
 
-  static const io::BoxTable two_frames =
-      io::parse_box_table("frame,x,y,z,dx,dy,dz,yaw\n1,0,0,0,1,1,1,0\n0,0,0,0,1,1,1,0\n", "poses");
+  static const io::BoxTable two_frames = io::parse_box_table(
+      "frame,time,x,y,z,dx,dy,dz,yaw\n2,0.1,0,0,0,1,1,1,0\n0,0,0,0,0,1,1,1,0\n", "poses");
   const auto frames =
       attempt("poses", [&] { return io::frames_in_time(two_frames, "poses", &*table); });
-  require(!frames || frames->at(0).time < frames->at(1).time, "time rises");
+  require(!frames || frames->front().drive != frames->back().drive ||
+              frames->front().time < frames->back().time,
+          "time rises");
   return true;
 }
 

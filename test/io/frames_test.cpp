@@ -23,6 +23,20 @@ std::string moving_car(const Cells& cells) {
   return text;
 }
 
+std::string text_of(const std::vector<double>& numbers) {
+  std::string text;
+  for (const double number : numbers)
+    text += (text.empty() ? "" : ",") + io::Digits(number).string();
+  return text;
+}
+
+template <class Line>
+std::string pose_lines(const Line& line) {
+  std::string text;
+  for (int k = 0; k < drive_frames; ++k) text += line(k) + '\n';
+  return text;
+}
+
 struct Drives : TemporaryFolder {
   io::BoxTable track(const std::string& name, const io::TrackTableOptions& options = {}) const {
     io::ReadOptions read;
@@ -118,7 +132,7 @@ TEST_CASE_METHOD(Drives, "no track crosses drives") {
       CAPTURE(column, first);
       const io::BoxTable tracks =
           track_rows(std::string(column) + ",frame", rows("a", 0) + rows("b", first), at_rate(10));
-      REQUIRE(tracks.size() == 2 * drive_frames);
+      REQUIRE(tracks.size() == std::int64_t{2} * drive_frames);
       CHECK((last(tracks, "track") == 1 && last(tracks, "age") == 1.1));
       CHECK((*io::find_column(tracks.columns, "sequence"))[drive_frames] == "b");
     }
@@ -135,6 +149,157 @@ TEST_CASE_METHOD(Drives, "no track crosses drives") {
   io::TrackTableOptions options = at_rate(10);
   options.poses = {"poses", std::vector<Pose>(drive_frames), {}, {}};
   CHECK_THAT(error_of([&] { track("d", options); }), has_text("is for one drive"));
+  for (const char* name : {"poses/0000.txt", "poses/0001.txt"})
+    write(name, pose_lines([](double k) {
+            return text_of({1, 0, 0, -k, 0, 1, 0, 0, 0, 0, 1, 0});
+          }));
+  options.poses = io::read_poses(path("poses"));
+  CHECK(std::abs(last(track("d", options), "vx")) < 0.1);
+}
+
+TEST_CASE_METHOD(Drives,
+                 "a column that groups rows as frames or drives do is not pooled, under any name") {
+  const auto problem = [&](const std::string& text, const io::ReadOptions& options = {}) {
+    return error_of([&] { io::parse_box_table("x,y,z,dx,dy,dz,yaw,foo\n" + text, "t", options); });
+  };
+  const auto rows = [](const std::vector<std::pair<int, int>>& places) {
+    std::string text;
+    for (const auto& [x, value] : places)
+      text += std::to_string(x) + ",0,0,4,2,1,0," + std::to_string(value) + '\n';
+    return text;
+  };
+  CHECK_THAT(problem(rows({{0, 1}, {9, 1}, {1, 2}, {9, 2}})), has_text("columns=frame=foo"));
+  CHECK(problem(rows({{0, 1}, {9, 1}, {1, 2}, {9, 2}}),
+                {{{"other", {"foo"}}}, {}, {}, {}, {}, {}}) == "no error");
+  // An attribute, the proposals of each object, and a count of the rows.
+  CHECK(problem(rows({{0, 1}, {9, 1}, {20, 2}, {30, 2}})) == "no error");
+  CHECK(problem(rows({{0, 1}, {1, 1}, {2, 2}, {3, 2}})) == "no error");
+  CHECK(problem(rows({{0, 1}, {9, 2}, {0, 3}, {9, 4}})) == "no error");
+
+  const std::string halves =
+      moving_car([](int k) { return std::to_string(k) + (k < 6 ? ",a" : ",b"); });
+  CHECK_THAT(error_of([&] { track_rows("frame,foo", halves); }), has_text("columns=drive=foo"));
+  for (const auto& [ours, last_id] : {std::pair("drive", 1), {"other", 0}}) {
+    const io::ReadOptions read{{{ours, {"foo"}}}, {}, {}, {}, {}, {}};
+    CHECK(last(io::track_table(io::read_boxes(path("a.csv"), read)), "track") == last_id);
+  }
+}
+
+TEST_CASE_METHOD(Drives, "names give the time: as stamps, or with a rate by their numbers") {
+  using Name = std::string (*)(std::int64_t);
+  const std::pair<Name, std::optional<double>> cases[] = {
+      {[](std::int64_t k) { return "scan_" + std::to_string(2 * k); }, 40},
+      {[](std::int64_t k) { return "data/" + std::to_string(k) + "/lidar.bin"; }, 20},
+      {[](std::int64_t k) { return std::to_string(1'700'000'000'000 + 50 * k); }, {}},
+      {[](std::int64_t k) { return "top_" + std::to_string(1'700'000'000'700'000 + 50'000 * k); },
+       10},
+      {[](std::int64_t k) {
+         return std::to_string(1'700'000'000 + (k + 14) / 20) + '_' +
+                std::to_string(1'000'000'000 + (k + 14) % 20 * 50'000'000).substr(1);
+       },
+       {}},
+      {[](std::int64_t k) { return "at_" + std::to_string(1.7e9 + 0.05 * static_cast<double>(k)); },
+       {}}};
+  for (const auto& [name, rate] : cases) {
+    CAPTURE(name(1));
+    const io::BoxTable tracks = track_rows("frame", moving_car(name), {{}, rate, {0, 0}, {}});
+    CHECK((last(tracks, "track") == 0 && std::abs(last(tracks, "vx") - 20) < 0.1));
+  }
+  const auto ros = [](int k) {
+    return std::to_string(5 + k / 4) + ',' + std::to_string(k % 4 * 250'000'000);
+  };
+  CHECK(std::abs(last(track_rows("stamp.sec,stamp.nanosec", moving_car(ros)), "vx") - 4) < 0.1);
+}
+
+TEST_CASE_METHOD(Drives, "without a clock there are ids, and no velocity") {
+  std::string doubts;
+  io::TrackTableOptions options;
+  options.on_doubt = [&](const Error& doubt) { doubts += doubt.option(); };
+  const std::string rows =
+      moving_car([](int k) { return std::to_string(k) + ",2024-01-01,0.013"; });
+  const io::BoxTable tracks = track_rows("frame,date,inference_time", rows, options);
+  CHECK((last(tracks, "track") == 0 && std::isnan(last(tracks, "vx")) &&
+         std::isnan(last(tracks, "age"))));
+  CHECK(doubts == "rate");
+  CHECK_THAT(error_of([&] { io::frames_in_time(io::read_boxes(path("a.csv")), nullptr); }),
+             has_text("has no clock"));
+  CHECK(
+      track_rows("frame,time", moving_car([](int k) { return std::to_string(k) + ",1"; })).size() >=
+      drive_frames);
+}
+
+TEST_CASE_METHOD(Drives, "tracks coast through an empty file, and through a gap in the numbers") {
+  std::string table = "x,y,z,dx,dy,dz,yaw,frame,time\n";
+  for (int k = 0; k < 10; ++k) {
+    const std::string box = std::to_string(10 + k) + ",3,0,4,2,1.5,0,";
+    write("d/scan_" + std::to_string(k) + ".txt", k == 7 ? "" : box + "Car\n");
+    if (k != 7) table += box + "00" + std::to_string(k) + ',' + std::to_string(0.1 * k) + '\n';
+  }
+  write("a.csv", table);
+  for (const auto& [tracks, name] :
+       {std::pair(track("d", at_rate(10)), "scan_7"), {track("a.csv"), "007"}}) {
+    REQUIRE(tracks.size() == 10);
+    CHECK(((*tracks.frames())[7] == name &&
+           io::find_column(tracks.columns, "index")->number(7) == -1));
+    CHECK(std::abs(tracks.boxes()(7, 0) - 17) < 0.05);
+  }
+}
+
+TEST_CASE_METHOD(Drives, "poses in any form, and at any rate, hold a parked car still") {
+  // The sensor drives a circle of 50 m at 10 m/s.
+  const auto pose_at = [](double time) {
+    return Pose::level(50 * std::sin(time / 5), 50 - 50 * std::cos(time / 5), 0, time / 5);
+  };
+  const auto quaternion = [&](double time) {
+    return text_of({pose_at(time).translation().x, pose_at(time).translation().y, 0, 0, 0,
+                    std::sin(time / 10), std::cos(time / 10)});
+  };
+  const auto oxts = [&](double k) {
+    constexpr double degrees_per_metre = 180 / pi / 6378137;
+    const Vector3<double> place = pose_at(k / 10).translation();
+    std::vector<double> numbers{
+        60 + place.y * degrees_per_metre, 8 + 2 * place.x * degrees_per_metre, 0, 0, 0, k / 50};
+    numbers.resize(30);
+    return text_of(numbers);
+  };
+  std::string rows = "x,y,z,dx,dy,dz,yaw,frame,stamp\n";
+  for (int k = 0; k < drive_frames; ++k) {
+    const auto [x, y, z, dx, dy, dz, yaw] =
+        transform_box(Box<double>{30, 9, 0, 4, 2, 1.5, 0}, pose_at(0.1 * k).inverse());
+    rows += text_of({x, y, z, dx, dy, dz, yaw, 1.0 * k, 1.7e9 + 0.1 * k}) + '\n';
+  }
+  write("a.csv", rows);
+  const auto track_with = [&](const std::string& poses) {
+    return track("a.csv", {io::parse_poses(poses, "p"), {}, {0, 0}, {}});
+  };
+  const auto stamped = [&](double start, double period) {
+    return pose_lines([&](double k) {
+      return text_of({1.7e9 + start + period * k}) + ',' + quaternion(start + period * k);
+    });
+  };
+  for (const std::string& poses :
+       {stamped(0, 0.1), "# timestamp tx ty tz qx qy qz qw\n" + stamped(-0.33, 0.27),
+        "frame,x,y,z,qx,qy,qz,qw\n" +
+            pose_lines([&](double k) { return text_of({k}) + ',' + quaternion(k / 10); }),
+        pose_lines(oxts)}) {
+    CAPTURE(poses);
+    const io::BoxTable tracks = track_with(poses);
+    CHECK(
+        (last(tracks, "track") == 0 && std::hypot(last(tracks, "vx"), last(tracks, "vy")) < 0.05));
+  }
+  CHECK_THAT(error_of([&] { track_with(stamped(0, 0.05)); }),
+             has_text("has no pose for frame \"6\" at"));
+  CHECK_THAT(error_of([&] { track_with(stamped(-1, 10)); }), has_text("have a gap there"));
+  CHECK_THAT(error_of([&] {
+               track_with(pose_lines([](double k) {
+                 return text_of({1, 0, 0, 1000 * k, 0, 1, 0, 0, 0, 0, 1, 0});
+               }));
+             }),
+             has_text("poses must be in metres"));
+  const std::string slow = "frame,time,x,y,z,qx,qy,qz,qw\n" + pose_lines([&](double k) {
+                             return text_of({k, k}) + ',' + quaternion(k / 10);
+                           });
+  CHECK_THAT(error_of([&] { track_with(slow); }), has_text("set the wrong clock aside"));
 }
 
 TEST_CASE_METHOD(Drives, "a frame's time never comes from the order of a folder") {

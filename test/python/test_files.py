@@ -26,7 +26,9 @@ def test_a_box_table_survives_a_file(cars, tmp_path):
 
 
 def test_columns_are_numbers_unless_they_only_look_so(tmp_path):
-    text = "x,y,z,dx,dy,dz,yaw,frame,points,top\n0,0,0,4,2,1,0,000008,0,1.5\n0,0,0,4,2,1,0,000009,7,\n"
+    text = (
+        "x,y,z,dx,dy,dz,yaw,frame,points,top\n0,0,0,4,2,1,0,000008,0,1.5\n0,0,0,4,2,1,0,000009,7,\n"
+    )
     (tmp_path / "a.csv").write_text(text)
     table = yawbox.read_boxes(tmp_path / "a.csv")
     assert (table.columns["points"] == 0).tolist() == [True, False]
@@ -42,6 +44,9 @@ def test_a_file_is_tracked_in_one_call():
     tracks = yawbox.track_table(table, coast=0.1)
     assert tracks.columns["track"].tolist() == [0] * 12
     assert tracks.columns["vx"][-1] == pytest.approx(20, abs=0.1)
+    del table.columns["time_ms"]
+    with pytest.warns(UserWarning, match="`rate`"):
+        assert np.isnan(yawbox.track_table(table).columns["vx"]).all()
     with pytest.raises(ValueError, match="12 entries"):
         yawbox.track_table(yawbox.BoxTable(boxes, columns={"frame": [0]}))
 

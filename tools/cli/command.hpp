@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "yawbox/error.hpp"
 #include "yawbox/names.hpp"
 
 namespace CLI {
@@ -28,6 +29,9 @@ class UsageError : public std::runtime_error {
 
 /// Tells the user something on stderr.
 void note(const std::string& message);
+
+/// With the library's options spelled as flags.
+std::string message_of(const Error& error);
 
 /// The parts of an option's value, without the spaces around them.
 std::vector<std::string> parse_items(std::string_view text, char separator = ',');

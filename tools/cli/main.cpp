@@ -69,6 +69,8 @@ int report(const std::string& message, int status) {
 
 }  // namespace
 
+std::string yawbox::tools::message_of(const Error& error) { return error.message(as_flag); }
+
 int main(int argc, char** argv) {
   // A closed pipe or a file size limit then fails the write, which is reported and cleaned up.
   std::signal(SIGPIPE, SIG_IGN);

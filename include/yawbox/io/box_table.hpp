@@ -23,6 +23,8 @@ struct YAWBOX_API BoxTable {
   TableColumns columns;
   /// False if the order of the rows says nothing of time, as that of a folder's files does not.
   bool is_in_time_order = true;
+  /// Those under which it was read. They also say which columns are its `time` and its `drive`.
+  std::vector<ColumnChoice> choices{};
 
   std::int64_t size() const { return static_cast<std::int64_t>(values.size() / 7); }
   View<const double> boxes() const { return {values.data(), size(), 7}; }
@@ -51,7 +53,8 @@ YAWBOX_API BoxTable parse_box_table(std::string_view text, const std::string& na
 
 /// Writes CSV: the box, `score`, `label`, `frame`, then the other columns. Any that `first` names,
 /// with commas between them, go before them all.
-YAWBOX_API void write_box_table(const BoxTable& table, Output& output, std::string_view first = {});
+YAWBOX_API void write_box_table(const BoxTable& table, Output& output, std::string_view first = {},
+                                bool has_header = true);
 
 /// The given rows, in the given order.
 YAWBOX_API BoxTable select_rows(const BoxTable& table, View<const std::int32_t> rows);

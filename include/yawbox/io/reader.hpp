@@ -39,6 +39,8 @@ class YAWBOX_API Reader {
     bool calibration = false;
     bool axes = false;
     bool scan_width = false;
+    /// The files of a folder of calibrations that labels have taken.
+    std::vector<std::string> calibration_files;
     /// Of the files that `angles` made degrees: one that plainly is, and one that is not.
     std::string plainly_degrees;
     std::string like_radians;

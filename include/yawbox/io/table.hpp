@@ -58,7 +58,8 @@ class YAWBOX_API TableColumn {
   void push_back(std::string_view text) {
     if (stored_) spell_out();
     chars_ += text;
-    ends_.push_back(chars_.size());
+    if (chars_.size() > UINT32_MAX) fail_full();
+    ends_.push_back(static_cast<std::uint32_t>(chars_.size()));
   }
 
   /// The given rows, in the given order.
@@ -66,12 +67,13 @@ class YAWBOX_API TableColumn {
 
  private:
   [[noreturn]] void fail_unspelled() const;
+  [[noreturn]] void fail_full() const;
 
   std::string name_;
   /// Either this, or the spellings packed into one block.
   std::optional<Column> stored_;
   std::string chars_;
-  std::vector<std::size_t> ends_;
+  std::vector<std::uint32_t> ends_;
 };
 
 using TableColumns = std::vector<TableColumn>;

@@ -83,6 +83,11 @@ nb::tuple describe() {
 
 }  // namespace
 
+void warn(const Error& doubt) {
+  const nb::gil_scoped_acquire gil;
+  support("warn")(text_of(doubt.message(as_keyword)));
+}
+
 nb::object support(const char* name) { return support_module.attr(name); }
 
 void Call::use(Guard& guard) {

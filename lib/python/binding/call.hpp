@@ -9,6 +9,7 @@
 #include <thread>
 #include <vector>
 
+#include "yawbox/error.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::python {
@@ -17,6 +18,9 @@ namespace nb = nanobind;
 
 /// A member of `yawbox._support`.
 nb::object support(const char* name);
+
+/// Issues a Python warning. The caller need not hold the GIL.
+void warn(const Error& doubt);
 
 /// Lets one call at a time use an object that calls change.
 struct Guard {

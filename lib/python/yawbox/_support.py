@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Protocol, TypeAlias
 
@@ -280,6 +281,10 @@ def argument_error(text: str, index: int, path: str, cause: Exception) -> ValueE
         parameter, path = "", path[1:]
     name = signature.owner if signature.name.startswith("__") else signature.name.lstrip("_")
     return ValueError(f"{name}: {parameter}{path}: {cause}")
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, stacklevel=3)  # at the line that called the module
 
 
 def as_keyword(option: str, value: str) -> str:

@@ -1,4 +1,5 @@
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -28,7 +29,16 @@ void run_track(const TrackArguments& arguments) {
   options.sensor = {arguments.sensor[0], arguments.sensor[1]};
   if (!arguments.poses.empty()) options.poses = reader.poses(arguments.poses);
   reader.refuse_idle_option();
-  print_table(io::track_table(boxes, options), "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score");
+
+  io::Output output;
+  bool is_first = true;
+  options.on_doubt = [](const Error& doubt) { note(message_of(doubt)); };
+  options.on_rows = [&](const io::BoxTable& part) {
+    io::write_box_table(part, output, "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score",
+                        std::exchange(is_first, false));
+  };
+  options.on_rows(io::track_table(boxes, options));
+  output.commit();
 }
 
 }  // namespace
@@ -46,10 +56,10 @@ void add_track(Command& program) {
       "  yawbox detect velodyne | yawbox track - --poses poses.csv");
   TrackArguments& arguments = command.on_run(run_track);
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
-  command.text("--poses", "FILE", arguments.poses,
-               "From each frame to a fixed one: 12 numbers a line, or a table");
+  command.text("--poses", "PATH", arguments.poses,
+               "From each frame to a fixed one: matrices, TUM, oxts or a table");
   command.number("--rate", "HZ", arguments.options.rate,
-                 "Frame numbers a second. Default: by a time column, or else 10");
+                 "Frame numbers a second. Default: by the clock of the boxes or poses");
   command.number("--min-confidence", "C", arguments.options.tracker.min_confidence,
                  "Print tracks from this score on. Default: 0.5");
   command.number("--memory", "SECONDS", arguments.options.tracker.memory,
