@@ -105,7 +105,7 @@ void whole_command() {
     return [line = "cd " + shell_word(folder) + "/0020 && exec " + shell_word(YAWBOX_PROGRAM) +
                    words] { output_of(line + " > /dev/null"); };
   };
-  compare(work, command(" track detections.csv --poses poses.txt"),
+  compare(work, command(" track detections.csv --poses poses.txt --rate 10"),
           {"`yawbox nms`", command(" nms detections.csv -t 0.1")}, within(3));
   std::filesystem::remove_all(folder);
 }

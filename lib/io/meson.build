@@ -45,8 +45,10 @@ io_sources = files(
   'waymo.cpp',
 )
 
+# The joined unit would use up GCC's budget for inlining, and slow the parsers.
+inlining_flags = cpp.get_id() == 'gcc' ? ['-fno-semantic-interposition', '--param=inline-unit-growth=200'] : []
 io_settings = part_settings + {
-  'cpp_args': [lzf_flags, json_flags, coverage_flags, cpp.get_supported_arguments('-fno-semantic-interposition')],
+  'cpp_args': [lzf_flags, json_flags, coverage_flags, inlining_flags],
   'dependencies': [lzf, json],
 }
 

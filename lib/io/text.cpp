@@ -8,6 +8,24 @@
 namespace yawbox::io {
 namespace {
 
+/// Most of a table's numbers have a few decimals, and integers print several times faster. Returns
+/// 0 for any other number. Up to 15 digits, no shorter text reads back the same.
+std::size_t write_short_decimal(double value, char* first, char* last) {
+  constexpr std::int64_t scale = 10'000;
+  constexpr double greatest = 1e11;
+  if (!(std::abs(value) < greatest) || value == 0) return 0;
+  const auto steps = static_cast<std::int64_t>(
+      std::abs(value) * scale + 0.5);  // NOLINT(bugprone-incorrect-roundings): checked below
+  if (static_cast<double>(steps) / scale != std::abs(value)) return 0;
+  char* next = first;
+  if (value < 0) *next++ = '-';
+  next = std::to_chars(next, last, steps / scale).ptr;
+  if (steps % scale != 0) *next++ = '.';
+  for (std::int64_t rest = steps % scale; rest != 0; rest = rest * 10 % scale)
+    *next++ = static_cast<char>('0' + rest * 10 / scale);
+  return next - first;
+}
+
 template <class T>
 std::size_t write_shortest(T value, char* first, char* last) {
   // Left to itself, to_chars writes an easting of 500000 as 5e+05.
@@ -30,7 +48,9 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
-Digits::Digits(double value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
+Digits::Digits(double value) : size_(write_short_decimal(value, chars_, std::end(chars_))) {
+  if (size_ == 0) size_ = write_shortest(value, chars_, std::end(chars_));
+}
 Digits::Digits(float value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
 
 std::string quote(std::string_view text) {

@@ -311,6 +311,19 @@ TEST_CASE("a table tells each row's line, and its progress") {
   CHECK(std::abs(shares[1] - 0.82) < 0.01);
 }
 
+TEST_CASE("short decimals get the digits of to_chars") {
+  std::mt19937_64 random(3);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const auto steps = static_cast<std::int64_t>(random()) >> (random() % 64);
+    const double value = static_cast<double>(steps) / (trial % 2 == 0 ? 1e4 : 1e5);
+    if (std::abs(value) >= 1e15) continue;
+    char digits[64];
+    const char* const end =
+        std::to_chars(digits, std::end(digits), value, std::chars_format::fixed).ptr;
+    REQUIRE(io::Digits(value).view() == std::string_view(digits, end - digits));
+  }
+}
+
 TEST_CASE("a column holds numbers only if none would lose its meaning") {
   using Integers = std::vector<std::int64_t>;
   const auto numbers = [](const char* name, const std::vector<std::string>& texts) {
