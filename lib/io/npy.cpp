@@ -21,6 +21,13 @@ struct NpyArray {
   std::vector<size_t> shape;
 };
 
+/// In a double it cannot wrap, and is exact at any size that a file has.
+double product_of(const std::vector<size_t>& shape) {
+  double product = 1;
+  for (const size_t side : shape) product *= static_cast<double>(side);
+  return product;
+}
+
 class HeaderParser {
  public:
   HeaderParser(std::string_view text, const std::string& name) : text_(text), name_(name) {}
@@ -89,33 +96,35 @@ class HeaderParser {
     return shape;
   }
 
-  /// A type such as '<f4'. One of kind V is padding.
-  void take_type(std::string_view name) {
+  /// A type such as '<f4', and a field's shape. As in a PCD, a field that is not one number is
+  /// passed over.
+  void take_type(std::string_view name, bool is_field) {
     const std::string_view type = take_text();
     const auto refuse = [&] {
       throw Error::bad_file(name_, "holds values of the type " + quote(type) +
                                        "; save the points as an array of float32 or float64");
     };
-    if (type.size() < 3 || std::string_view("fiubV").find(type[1]) == std::string_view::npos)
-      refuse();
+    if (type.size() < 3 || type[1] == 'O') refuse();
+    const char kind = type[1] == 'b' ? 'u' : type[1];
     std::string_view digits = type.substr(2);
-    const size_t size = take_number(digits);
-    const bool is_known = size == 4 || size == 8 || (type[1] != 'f' && (size == 1 || size == 2));
-    if (type[1] != 'V') {
-      if (!is_known) refuse();
-      array_.fields.push_back({std::string(name), type[1] == 'b' ? 'u' : type[1], size,
-                               type[0] == '>', array_.item_size});
-    }
-    array_.item_size += size;
+    const size_t size = take_number(digits) * (kind == 'U' ? sizeof(char32_t) : 1);
+    const bool is_number = (kind == 'f' || kind == 'i' || kind == 'u') &&
+                           (size == 2 || size == 4 || size == 8 || (size == 1 && kind != 'f'));
+    if (!is_number && !is_field) refuse();
+    const double count = is_field && skip(",") ? product_of(take_shape()) : 1;
+    if (!(count * static_cast<double>(size) <= max_file_bytes)) fail();
+    if (is_number && count == 1)
+      array_.fields.push_back({std::string(name), kind, size, type[0] == '>', array_.item_size});
+    array_.item_size += static_cast<size_t>(count * static_cast<double>(size));
   }
 
   void take_fields() {
-    if (!skip("[")) return take_type("");
+    if (!skip("[")) return take_type("", false);
     for (; !skip("]"); skip(",")) {
       expect('(');
       const std::string_view name = take_text();
       expect(',');
-      take_type(name);
+      take_type(name, true);
       expect(')');
     }
   }
@@ -156,11 +165,27 @@ std::string_view take_header(std::string_view& bytes, const std::string& name) {
                 ", but points are N rows of x, y, z and any other values; reshape or transpose it");
 }
 
+/// The items of an array in Fortran's order, in C's.
+std::string by_row(std::string_view bytes, const NpyArray& array) {
+  std::vector<size_t> sides = array.shape;
+  sides.erase(std::remove(sides.begin(), sides.end(), 1), sides.end());
+  std::string rows(bytes.size(), '\0');
+  for (size_t from = 0; from < bytes.size() / array.item_size; ++from) {
+    size_t to = 0;
+    size_t rest = from;
+    for (const size_t side : sides) {
+      to = to * side + rest % side;
+      rest /= side;
+    }
+    bytes.copy(&rows[to * array.item_size], array.item_size, from * array.item_size);
+  }
+  return rows;
+}
+
 /// A field for each column of a plain array.
 void split_columns(NpyArray& array, size_t items, const std::string& name) {
   const std::vector<size_t>& shape = array.shape;
-  if (shape.size() < 2 || shape.back() < 3 || (array.is_by_column && shape.size() > 2))
-    fail_shape(array, name);
+  if (shape.size() < 2 || shape.back() < 3) fail_shape(array, name);
   const size_t width = shape.back();
   const size_t count = items / width;
   constexpr size_t widest_usual =
@@ -173,15 +198,20 @@ void split_columns(NpyArray& array, size_t items, const std::string& name) {
 
 PointTable parse_npy(std::string_view bytes, const std::string& name) {
   NpyArray array = HeaderParser(take_header(bytes, name), name).parse();
-  double items = 1;  // cannot overflow, and is exact at any size that a file has
-  for (const size_t side : array.shape) items *= static_cast<double>(side);
-  const double promised = items * static_cast<double>(array.item_size);
+  const double promised = product_of(array.shape) * static_cast<double>(array.item_size);
   if (promised != static_cast<double>(bytes.size())) {
     throw Error::bad_file(name, "the header promises " + Digits(promised).string() +
                                     " bytes of data, but the file has " + to_string(bytes.size()));
   }
   size_t count = bytes.size() / array.item_size;
-  if (array.fields.size() == 1 && array.fields.front().name.empty()) {
+  const bool is_plain = array.fields.size() == 1 && array.fields.front().name.empty();
+  std::string rows;
+  // An image's points are numbered row by row, as NumPy's reshape numbers them.
+  if (array.is_by_column && array.shape.size() > (is_plain ? 2 : 1)) {
+    bytes = rows = by_row(bytes, array);
+    array.is_by_column = false;
+  }
+  if (is_plain) {
     if (count == 0 && array.shape.size() == 1) return {};
     split_columns(array, count, name);
     count /= array.fields.size();

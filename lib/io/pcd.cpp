@@ -76,6 +76,12 @@ struct Entries {
       const std::string_view keyword = cursor.take_word();
       if (keyword[0] != '#') read(find(keyword, cursor), cursor);
     }
+    if (!size.is_given() && !type.is_given()) {  // up to version 0.5, all fields are floats
+      size.words.assign(fields.words.size(), "4");
+      type.words.assign(fields.words.size(), "F");
+      size.file = type.file = data.file;
+      size.line = type.line = data.line;
+    }
     for (const Entry* entry : {&fields, &size, &type}) {
       if (!entry->is_given()) data.fail(std::string("must come after ") + entry->keyword);
     }
@@ -87,6 +93,7 @@ struct Entries {
 
  private:
   Entry& find(std::string_view keyword, const Cursor& cursor) {
+    if (equal_ignoring_case(keyword, "COLUMNS")) return fields;  // its name up to version 0.5
     for (Entry* entry :
          {&version, &fields, &size, &type, &count, &width, &height, &viewpoint, &points, &data}) {
       if (equal_ignoring_case(keyword, entry->keyword)) return *entry;
@@ -118,10 +125,11 @@ PcdEncoding encoding_of(const Entry& data) {
 
 PcdField field_of(const Entries& entries, std::size_t index) {
   const std::string_view type = entries.type.words[index];
-  const std::size_t kind = std::string_view("fiu").find(to_lower(type[0]));
+  const std::size_t kind = std::string_view("fiub").find(to_lower(type[0]));
   if (type.size() != 1 || kind == std::string_view::npos)
-    entries.type.fail("is " + quote(type) + ", but must be F, I or U");
-  PcdField field{std::string(entries.fields.words[index]), "FIU"[kind],
+    entries.type.fail("is " + quote(type) + ", but must be F, I, U or B");
+  // A boolean is an unsigned 0 or 1.
+  PcdField field{std::string(entries.fields.words[index]), "FIUU"[kind],
                  static_cast<int>(entries.size.integer(index, max_point_bytes)),
                  entries.count.is_given() ? entries.count.integer(index, max_point_bytes) : 1, 0};
   const bool is_wide = field.size == 4 || field.size == 8;

@@ -26,12 +26,20 @@ constexpr Type types[] = {{"char", "int8", 'i', 1},     {"uchar", "uint8", 'u', 
                           {"long", "int64", 'i', 8},    {"ulong", "uint64", 'u', 8},
                           {"float", "float32", 'f', 4}, {"double", "float64", 'f', 8}};
 
+/// A property of several values, which is passed over. PCL writes a point's padding so.
+struct List {
+  size_t fields_before;
+  size_t bytes_before;  ///< of those fields
+  size_t length_size;
+  size_t item_size;
+};
+
 struct Element {
   std::string_view name;
   size_t count;
   std::vector<BinaryField> fields{};
-  size_t size = 0;
-  bool has_list = false;
+  size_t size = 0;  ///< of the fields
+  std::vector<List> lists{};
 };
 
 struct Header {
@@ -49,22 +57,30 @@ void add_element(Cursor& cursor, Header& header) {
   header.elements.push_back({name, static_cast<size_t>(parse_number(count).value())});
 }
 
+const Type& type_named(std::string_view word, const Cursor& cursor) {
+  for (const Type& type : types) {
+    if (type.name == word || type.other_name == word) return type;
+  }
+  cursor.fail(quote(word) + " is no type of PLY's");
+}
+
 void add_property(Cursor& cursor, Header& header) {
   if (header.elements.empty()) cursor.fail("a property comes before any element");
   Element& element = header.elements.back();
   const std::string_view word = cursor.take_word();
-  element.has_list |= word == "list";
-  if (word == "list") return;
-  const auto* const type =
-      std::find_if(std::begin(types), std::end(types),
-                   [word](const Type& own) { return own.name == word || own.other_name == word; });
-  if (type == std::end(types)) cursor.fail(quote(word) + " is no type of PLY's");
+  if (word == "list") {
+    const Type length = type_named(cursor.take_word(), cursor);
+    const Type item = type_named(cursor.take_word(), cursor);
+    element.lists.push_back({element.fields.size(), element.size, length.size, item.size});
+    return;
+  }
+  const Type type = type_named(word, cursor);
   std::string_view name = cursor.take_word();
   constexpr std::string_view cloud_compare = "scalar_";
   if (detail::starts_with(name, cloud_compare)) name.remove_prefix(cloud_compare.size());
-  element.fields.push_back({std::string(name), type->kind, type->size,
+  element.fields.push_back({std::string(name), type.kind, type.size,
                             header.format == "binary_big_endian", element.size});
-  element.size += type->size;
+  element.size += type.size;
 }
 
 /// Leaves the cursor at the end of the header's last line.
@@ -107,6 +123,14 @@ double take_value(Cursor& cursor, const BinaryField& field) {
   return *other;
 }
 
+void skip_list(Cursor& cursor) {
+  const std::string_view length = cursor.take_word();
+  if (!detail::is_count(length)) cursor.fail(quote(length) + " is not the length of a list");
+  for (double left = parse_number(length).value_or(HUGE_VAL); left > 0; --left) {
+    if (cursor.take_word().empty()) cursor.fail("ends within a list");
+  }
+}
+
 PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, bool is_last) {
   std::vector<BinaryField>& fields = vertices.fields;
   // The values keep all their digits, as rows of doubles.
@@ -123,7 +147,12 @@ PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, boo
       cursor.fail("the file ends after " + to_string(row) + " of the header's " +
                   to_string(vertices.count) + " vertices");
     }
-    for (const BinaryField& field : fields) values.push_back(take_value(cursor, field));
+    size_t k = 0;
+    for (const List& list : vertices.lists) {
+      for (; k < list.fields_before; ++k) values.push_back(take_value(cursor, fields[k]));
+      skip_list(cursor);
+    }
+    for (; k < fields.size(); ++k) values.push_back(take_value(cursor, fields[k]));
     if (!cursor.take_word().empty())
       cursor.fail("has more than the header's " + to_string(fields.size()) + " values");
   }
@@ -133,16 +162,58 @@ PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, boo
                                cursor.name());
 }
 
-PointTable read_binary(std::string_view data, size_t bytes_before, Element& vertices, bool is_last,
-                       const std::string& name) {
-  const size_t size = bytes_before + vertices.count * vertices.size;
-  if (size > data.size() ||
-      (is_last && data.find_first_not_of("\r\n", size) != std::string_view::npos)) {
-    throw Error::bad_file(name, "the header promises " + to_string(size) +
-                                    " bytes of data, but the file has " + to_string(data.size()));
+/// Takes the rows of an element with lists off the data. Returns them without the lists.
+std::string take_rows(std::string_view& data, const Element& element, bool is_big_endian,
+                      const std::string& name) {
+  const auto take = [&](size_t count, size_t size) {
+    if (count > data.size() / size) {
+      throw Error::bad_file(name, "the file ends within the element " + quote(element.name) +
+                                      ", or the length of a list is wrong");
+    }
+    const std::string_view bytes = data.substr(0, count * size);
+    data.remove_prefix(bytes.size());
+    return bytes;
+  };
+  std::string rows;
+  for (size_t row = 0; row < element.count; ++row) {
+    size_t done = 0;
+    for (const List& list : element.lists) {
+      rows += take(list.bytes_before - done, 1);
+      done = list.bytes_before;
+      std::string digits(take(list.length_size, 1));
+      if (!is_big_endian) std::reverse(digits.begin(), digits.end());
+      size_t length = 0;
+      for (const unsigned char digit : digits) length = (length << 8) | digit;
+      take(length, list.item_size);
+    }
+    rows += take(element.size - done, 1);
   }
-  for (BinaryField& field : vertices.fields) field.stride = vertices.size;
-  return detail::decode_points(data.data() + bytes_before, vertices.count, vertices.fields, name);
+  return rows;
+}
+
+PointTable read_binary(std::string_view data, Header& header, const Element* vertices,
+                       const std::string& name) {
+  const size_t total = data.size();
+  const auto fail_size = [&](size_t more) {
+    throw Error::bad_file(name, "the header promises " + to_string(total - data.size() + more) +
+                                    " bytes of data, but the file has " + to_string(total));
+  };
+  for (Element* element = header.elements.data();; ++element) {
+    std::string stripped;
+    std::string_view rows = data;
+    if (element->lists.empty()) {
+      const size_t size = element->count * element->size;
+      if (size > data.size()) fail_size(size);
+      data.remove_prefix(size);
+    } else {
+      rows = stripped = take_rows(data, *element, header.format == "binary_big_endian", name);
+    }
+    if (element != vertices) continue;
+    const bool is_last = element == &header.elements.back();
+    if (is_last && data.find_first_not_of("\r\n") != std::string_view::npos) fail_size(0);
+    for (BinaryField& field : element->fields) field.stride = element->size;
+    return detail::decode_points(rows.data(), element->count, element->fields, name);
+  }
 }
 
 }  // namespace
@@ -155,23 +226,18 @@ PointTable parse_ply(std::string_view bytes, const std::string& name) {
   Header header = parse_header(cursor);
   const bool is_ascii = header.format == "ascii";
 
-  size_t before = 0;  // lines or bytes
+  size_t lines_before = 0;
   for (Element& element : header.elements) {
-    const bool is_vertex = element.name == "vertex";
-    if (element.has_list && element.count > 0 && (is_vertex || !is_ascii)) {
-      throw Error::bad_file(name,
-                            "has a list in or before its vertices; save it as a plain point cloud");
-    }
-    if (!is_vertex) {
-      before += element.count * (is_ascii ? 1 : element.size);
+    if (element.name != "vertex") {
+      lines_before += element.count;
       continue;
     }
     const bool is_last = &element == &header.elements.back();
     if (is_ascii && text.size() < bytes.size())
       throw Error::bad_file(name, "the format is ascii, but the file has a zero byte");
-    if (is_ascii) return read_ascii(cursor, before, element, is_last);
+    if (is_ascii) return read_ascii(cursor, lines_before, element, is_last);
     const size_t start = text.size() - cursor.rest().size() + (ends_lines_in_two ? 2 : 1);
-    return read_binary(bytes.substr(std::min(start, bytes.size())), before, element, is_last, name);
+    return read_binary(bytes.substr(std::min(start, bytes.size())), header, &element, name);
   }
   throw Error::bad_file(name, "has no vertex element");
 }

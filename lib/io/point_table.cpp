@@ -16,12 +16,27 @@ using detail::BinaryField;
 using std::int64_t;
 using std::size_t;
 
+/// IEEE 754's float16.
+struct Half {
+  operator float() const {  // NOLINT(google-explicit-constructor): it converts on to any number
+    const int exponent = (bits >> 10) & 31;
+    const int fraction = bits & 1023;
+    float size = fraction == 0 ? INFINITY : NAN;
+    if (exponent < 31) {
+      const int whole = exponent == 0 ? 2 * fraction : 1024 + fraction;
+      size = std::ldexp(static_cast<float>(whole), exponent - 25);
+    }
+    return (bits >> 15) != 0 ? -size : size;
+  }
+  std::uint16_t bits;
+};
+
 /// Decodes `count` values of a field, from the point `first` on, to every `step`-th of `to`.
 template <class To>
 void decode(const char* data, const BinaryField& field, size_t first, size_t count, To* to,
             size_t step) {
   const char* const from = data + field.offset + first * field.stride;
-  detail::with_binary_type(field.type, field.size, [&, stride = field.stride](auto value) {
+  const auto decode_as = [&, stride = field.stride](auto value) {
     const auto decode_all = [&](bool is_big_endian) {
       for (size_t k = 0; k < count; ++k) {
         char bytes[sizeof value];
@@ -32,13 +47,15 @@ void decode(const char* data, const BinaryField& field, size_t first, size_t cou
       }
     };
     field.is_big_endian ? decode_all(true) : decode_all(false);
-  });
+  };
+  if (field.type == 'f' && field.size == sizeof(Half)) return decode_as(Half{});
+  detail::with_binary_type(field.type, field.size, decode_as);
 }
 
 /// Integers widen, so that sums and differences of them do not wrap.
 ValueType column_type(const BinaryField& field) {
   if (field.type == 'f')
-    return field.size == sizeof(float) ? ValueType::float32 : ValueType::float64;
+    return field.size <= sizeof(float) ? ValueType::float32 : ValueType::float64;
   return field.size < sizeof(std::int32_t) ? ValueType::int32 : ValueType::int64;
 }
 

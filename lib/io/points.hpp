@@ -44,8 +44,8 @@ auto with_binary_type(char kind, std::size_t size, const Visit& visit) {
 std::vector<BinaryField> array_fields(BinaryField value, std::size_t width, std::size_t count,
                                       bool is_by_column = false);
 
-/// The data must hold all `count` points, and the fields be of types that C++ has. Throws
-/// unless x, y and z are among them.
+/// The data must hold all `count` points, and the fields be of types that C++ has, or float16.
+/// Throws unless x, y and z are among them.
 PointTable decode_points(const char* data, std::size_t count,
                          const std::vector<BinaryField>& fields, const std::string& name);
 

@@ -138,6 +138,49 @@ class Channels {
   std::vector<int> kinds_;
 };
 
+/// How far most points reach along x, y and z, of those that start at the float `first` and then at
+/// every `step`-th. Missing returns, of NaN or zeros, do not count. Nothing if all are missing.
+std::optional<std::array<float, 3>> extent_of(std::string_view bytes, size_t first, size_t step) {
+  std::array<std::vector<float>, 3> axes;
+  for (size_t k = first; k < bytes.size() / sizeof(float); k += step) {
+    const std::array point{value_at<float>(bytes, k), value_at<float>(bytes, k + 1),
+                           value_at<float>(bytes, k + 2)};
+    if (!std::isfinite(point[0] + point[1] + point[2]) || point == std::array<float, 3>{}) continue;
+    for (const size_t axis : {0, 1, 2}) axes[axis].push_back(point[axis]);
+  }
+  if (axes[0].empty()) return std::nullopt;
+  std::array<float, 3> extent{};
+  for (const size_t axis : {0, 1, 2}) {
+    std::vector<float>& values = axes[axis];
+    const auto ranked = [&](size_t rank) {
+      std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank),
+                       values.end());
+      return values[rank];
+    };
+    const size_t outliers = values.size() / 20;
+    extent[axis] = ranked(values.size() - 1 - outliers) - ranked(outliers);
+  }
+  return extent;
+}
+
+/// Whether a wide point is several narrow ones, as when returns or sensors take turns. Each of them
+/// then spreads over the same scene, as other channels do not.
+bool is_several_points(std::string_view bytes, size_t wide, size_t narrow) {
+  constexpr float most_ratio = 4;   // of two sensors' reach
+  constexpr float unit_extent = 2;  // of normals and colours
+  const auto own = wide % narrow == 0 ? extent_of(bytes, 0, wide) : std::nullopt;
+  if (!own) return false;
+  for (size_t first = narrow; first < wide; first += narrow) {
+    const auto other = extent_of(bytes, first, wide);
+    if (!other || *std::max_element(other->begin(), other->end()) <= unit_extent) return false;
+    for (const size_t axis : {0, 1, 2}) {
+      const auto [least, most] = std::minmax((*own)[axis], (*other)[axis]);
+      if (most > most_ratio * least) return false;
+    }
+  }
+  return true;
+}
+
 std::optional<size_t> likelier_width(std::string_view bytes, size_t assumed) {
   const size_t floats = bytes.size() / sizeof(float);
   if (floats % assumed == 0 && follows_a_sweep(bytes, assumed)) return std::nullopt;
@@ -160,7 +203,7 @@ std::optional<size_t> likelier_width(std::string_view bytes, size_t assumed) {
     best = width;
     most_saved = total;
   }
-  return best;
+  return best && is_several_points(bytes, *best, assumed) ? std::nullopt : best;
 }
 
 }  // namespace
