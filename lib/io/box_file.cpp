@@ -130,14 +130,19 @@ class ReadPages {
 };
 
 BoxFile read_one(const std::string& path, Reader& reader, const ProgressCallback& progress) {
-  std::string bytes = read_file(path);
+  std::string bytes = read_data_file(path);
   if (holds_waymo_objects(bytes) || has_extension(path, ".bin"))
     return {parse_waymo_boxes(bytes, path)};
   refuse_foreign_format(bytes, path);
   std::string text = reader.decode(std::move(bytes), path);
   const Kind kind = kind_of(text, path, reader);
-  if (kind == Kind::json && holds_nuscenes_results(text)) return {parse_nuscenes_boxes(text, path)};
   BoxFile file;
+  if (kind == Kind::json && holds_nuscenes_results(text)) {
+    file.table = parse_nuscenes_boxes(text, path);
+    reader.used.tables = true;
+    if (!reader.options().tables.empty()) add_nuscenes_times(file.table, reader.options().tables);
+    return file;
+  }
   // A frame without objects has an empty file, but an empty table is an export that failed.
   if (kind == Kind::table || (kind == Kind::blank && !has_extension(path, ".txt"))) {
     Headings headings(reader);

@@ -182,6 +182,7 @@ std::string Node::place() const {
     const JsonValue* inner = outer + 1;
     std::int64_t index = 0;
     for (; inner->next() <= value_; ++index) before = std::exchange(inner, inner->next());
+    if (outer->kind == JsonValue::object && index % 2 == 0) before = inner;  // a key itself
     way += outer->kind == JsonValue::list ? concat('[', index, ']')
                                           : concat(way.empty() ? "" : ".", view_of(before));
     outer = inner;
@@ -192,6 +193,14 @@ std::string Node::place() const {
 void Node::fail(const std::string& problem) const {
   const std::string way = place();
   throw tree_->error(concat(way, way.empty() ? "" : " ", problem));
+}
+
+std::string_view Node::name() const {
+  if (!is(JsonValue::text) && !is(JsonValue::number)) fail("must be a text or a number");
+  const std::string_view text = trim(chars());
+  if (text.find('\0') != std::string_view::npos || text.find('\r') != std::string_view::npos)
+    fail("holds a control character");
+  return text;
 }
 
 void Node::fail_kind(JsonValue::Kind kind) const {

@@ -58,6 +58,8 @@ class Node {
   std::string_view chars() const { return value_->kind >= JsonValue::list ? "" : view_of(value_); }
 
   std::string_view text() const { return view_of(require(JsonValue::text)); }
+  /// A class or an id, which tools write as a text or as a number, fit for a table's cell.
+  std::string_view name() const;
   bool flag() const { return view_of(require(JsonValue::boolean)) == "true"; }
   /// Not NaN.
   double number() const { return number_of(require(JsonValue::number), false); }
@@ -76,6 +78,14 @@ class Node {
     for (const JsonValue* item = value_ + 1; item != end; item = item->next()) visit(at(item));
   }
 
+  /// Calls `visit(key, value)` for each of an object's members. The key is a node too.
+  template <class Visit>
+  void for_each_member(const Visit& visit) const {
+    const JsonValue* const end = require(JsonValue::object)->next();
+    for (const JsonValue* key = value_ + 1; key != end; key = key[1].next())
+      visit(at(key), at(key + 1));
+  }
+
   /// Nothing for what is no object. Of two members with one key the later counts, as in Python.
   std::optional<Node> find(std::string_view key) const {
     if (!is(JsonValue::object)) return std::nullopt;
@@ -85,6 +95,11 @@ class Node {
       if (view_of(own) == key) found = own + 1;
     }
     return found == nullptr ? std::nullopt : std::optional(at(found));
+  }
+  /// The same, but null counts as nothing.
+  std::optional<Node> given(std::string_view key) const {
+    const std::optional<Node> member = find(key);
+    return member && member->is(JsonValue::null) ? std::nullopt : member;
   }
   bool has(std::string_view key) const { return find(key).has_value(); }
   Node operator[](std::string_view key) const {

@@ -41,6 +41,12 @@ Box<double> upright_box(const Node& record) {
   return {centre.x, centre.y, centre.z, sides.x, sides.y, sides.z, nuscenes_yaw(rotation)};
 }
 
+Box<double> finite_box(const Node& record) {
+  const Box<double> box = upright_box(record);
+  if (!is_valid(box)) record.fail("has an infinite number");
+  return box;
+}
+
 template <class Names>
 std::int8_t position_of(std::string_view name, const Names& names, const char* what,
                         const Node& record) {
@@ -53,26 +59,6 @@ std::int8_t position_of(std::string_view name, const Names& names, const char* w
 std::int8_t attribute_named(std::string_view name, const Node& record) {
   if (name.empty()) return -1;
   return position_of(name, nuscenes_attributes, "attribute", record);
-}
-
-BoxTable empty_table() {
-  BoxTable table;
-  for (const char* name : {"label", "frame", "vx", "vy", "attribute"}) {
-    table.columns.emplace_back(name);
-  }
-  return table;
-}
-
-void add_row(BoxTable& table, const NuScenesBox& box, std::string_view sample_token) {
-  table.add_box(box.box);
-  if (table.scores) table.scores->push_back(box.score);
-  auto column = table.columns.begin();
-  (column++)->push_back(nuscenes_classes[box.label]);
-  (column++)->push_back(sample_token);
-  for (const double speed : {box.velocity.x, box.velocity.y}) {
-    (column++)->push_back(std::isnan(speed) ? "" : Digits(speed).view());
-  }
-  column->push_back(box.attribute < 0 ? "" : nuscenes_attributes[box.attribute]);
 }
 
 // The ground truth, from ten of the tables. The three large ones are read once each, and only what
@@ -188,7 +174,7 @@ Index<SampleRecord> read_samples(const Tables& tables, NuScenesSplit& split) {
   }
   const std::set<std::string_view> names(listed.begin(), listed.end());
   Index<std::string> scenes(tables, "scene",
-                            [&](const Node& row) { return std::string(row["name"].text()); });
+                            [&](const Node& row) { return std::string(row["name"].name()); });
 
   std::vector<NuScenesSample>& samples = split.truth.samples;
   Index<SampleRecord> records(tables, "sample", [&](const Node& row) {
@@ -268,25 +254,25 @@ class Tracks {
     links_.push_back({sightings_.size() - 1, link("prev"), link("next")});
   }
 
-  void set_velocities(std::vector<NuScenesBox>& boxes, const std::string& path) {
+  /// Of the box whose links were added as that one, once all are. NaN if it is unknown.
+  Vector2<double> velocity(std::size_t box, const std::string& path) {
     constexpr double longest_step = 1.5;  // seconds; key frames are 0.5 apart
-    for (std::int64_t row = 0; row < tokens_.size(); ++row) {
-      if (const Sighting** const place = linked_.find(tokens_[row])) *place = &sightings_[row];
+    for (; resolved_ < tokens_.size(); ++resolved_) {
+      if (const Sighting** const place = linked_.find(tokens_[resolved_]))
+        *place = &sightings_[resolved_];
     }
-    for (std::size_t i = 0; i < boxes.size(); ++i) {
-      const Links& links = links_[i];
-      const Sighting* const from = links.prev ? *links.prev : &sightings_[links.own];
-      const Sighting* const to = links.next ? *links.next : &sightings_[links.own];
-      if (from == nullptr || to == nullptr) {
-        throw Error::bad_file(path, "lacks the prev or next of the annotation " +
-                                        quote(tokens_[static_cast<std::int64_t>(links.own)]));
-      }
-      const int steps = (links.prev ? 1 : 0) + (links.next ? 1 : 0);
-      const double time = to->seconds - from->seconds;
-      if (steps == 0 || time > steps * longest_step) continue;
-      const Vector2<double> way = to->position - from->position;
-      boxes[i].velocity = {way.x / time, way.y / time};
+    const Links& links = links_[box];
+    const Sighting* const from = links.prev ? *links.prev : &sightings_[links.own];
+    const Sighting* const to = links.next ? *links.next : &sightings_[links.own];
+    if (from == nullptr || to == nullptr) {
+      throw Error::bad_file(path, "lacks the prev or next of the annotation " +
+                                      quote(tokens_[static_cast<std::int64_t>(links.own)]));
     }
+    const int steps = (links.prev ? 1 : 0) + (links.next ? 1 : 0);
+    const double time = to->seconds - from->seconds;
+    if (steps == 0 || time > steps * longest_step) return {NAN, NAN};
+    const Vector2<double> way = to->position - from->position;
+    return {way.x / time, way.y / time};
   }
 
  private:
@@ -304,7 +290,10 @@ class Tracks {
   std::vector<Sighting> sightings_;
   Index<const Sighting*> linked_{"sample_annotation"};
   std::vector<Links> links_;
+  std::int64_t resolved_ = 0;  ///< the sightings that links point to by now
 };
+
+constexpr const char* no_boxes = "has no box for these samples; those of v1.0-test are not public";
 
 void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScenesTruth& truth) {
   struct Category {
@@ -331,8 +320,7 @@ void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScen
     if (!category.label) return;
 
     NuScenesBox& box = truth.boxes.emplace_back();
-    box.box = upright_box(row);
-    if (!is_valid(box.box)) row.fail("has an infinite number");
+    box.box = finite_box(row);
     box.sample = sample.position;
     box.label = *category.label;
     box.has_points = row["num_lidar_pts"].number() + row["num_radar_pts"].number() != 0;
@@ -342,20 +330,23 @@ void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScen
     });
     tracks.add_links(row);
   });
-  if (truth.boxes.empty()) {
-    throw Error::bad_file(tables.path("sample_annotation"),
-                          "has no box for these samples; those of v1.0-test are not public");
-  }
-  tracks.set_velocities(truth.boxes, tables.path("sample_annotation"));
+  const std::string path = tables.path("sample_annotation");
+  if (truth.boxes.empty()) throw Error::bad_file(path, no_boxes);
+  for (std::size_t i = 0; i < truth.boxes.size(); ++i)
+    truth.boxes[i].velocity = tracks.velocity(i, path);
 }
 
 // Result files.
 
-NuScenesBox read_prediction(const Node& record, std::string_view sample_token) {
+void check_sample(const Node& record, std::string_view sample_token) {
   // The devkit would filter such a box in one sample, and match it in the other.
   if (const Node own = record["sample_token"]; own.text() != sample_token) {
     own.fail("is " + quote(own.text()) + ", but the box is listed under another sample");
   }
+}
+
+NuScenesBox read_prediction(const Node& record, std::string_view sample_token) {
+  check_sample(record, sample_token);
   NuScenesBox box;
   box.box = upright_box(record);
   const auto [vx, vy] = record["velocity"].numbers<2>(true);
@@ -391,6 +382,43 @@ std::string read_submission(JsonReader& json, const ReadSample& read_sample) {
   return meta;
 }
 
+// Both as box tables, of any classes.
+
+/// The columns that follow the box and its score.
+struct BoxColumns {
+  void add_velocity(double x, double y) {
+    vx.push_back(std::isnan(x) ? "" : Digits(x).view());
+    vy.push_back(std::isnan(y) ? "" : Digits(y).view());
+  }
+  void move_to(BoxTable& table) {
+    for (TableColumn* column : {&label, &frame, &vx, &vy, &attribute})
+      table.columns.push_back(std::move(*column));
+    if (track.size() > 0) table.columns.push_back(std::move(track));
+  }
+
+  TableColumn label{"label"}, frame{"frame"}, vx{"vx"}, vy{"vy"}, attribute{"attribute"};
+  TableColumn track{"track"};
+};
+
+void add_times(BoxTable& table, Index<SampleRecord>& records, const NuScenesSplit& all,
+               const Tables& tables) {
+  TableColumn scenes("scene");
+  TableColumn times("timestamp_us");
+  const TableColumn& tokens = *table.frames();
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    const SampleRecord* const record = records.find(tokens[row]);
+    if (record == nullptr) {
+      throw Error::bad_file(tables.path("sample"), "lacks the sample " + quote(tokens[row]) +
+                                                       "; are the results for another release?");
+    }
+    const NuScenesSample& sample = all.truth.samples[record->position];
+    scenes.push_back(sample.scene);
+    times.push_back(std::to_string(sample.timestamp));
+  }
+  table.add_column(std::move(scenes));
+  table.add_column(std::move(times));
+}
+
 }  // namespace
 
 bool detail::holds_nuscenes_tables(const std::string& folder) {
@@ -414,19 +442,48 @@ BoxTable detail::read_nuscenes_boxes(const std::string& folder, const ProgressCa
   const Tables tables(folder, progress);
   NuScenesSplit all;
   Index<SampleRecord> records = read_samples(tables, all);
-  read_annotations(tables, records, all.truth);
-  BoxTable table = empty_table();
-  TableColumn scenes("scene");
-  TableColumn times("timestamp_us");
-  for (const NuScenesBox& box : all.truth.boxes) {
-    const NuScenesSample& sample = all.truth.samples[box.sample];
-    add_row(table, box, sample.token);
-    scenes.push_back(sample.scene);
-    times.push_back(std::to_string(sample.timestamp));
+  // The benchmark's name for a class, where it has one, is what results call it.
+  Index<std::string> categories(tables, "category", [](const Node& row) {
+    const std::optional<std::int8_t> label = nuscenes_label_of(row["name"].name());
+    return std::string(label ? nuscenes_classes[*label] : row["name"].name());
+  });
+  Index<const std::string*> instances(tables, "instance", [&](const Node& row) {
+    return &categories.follow(row["category_token"]);
+  });
+  Index<std::string> attributes(tables, "attribute",
+                                [](const Node& row) { return row["name"].name(); });
+  BoxTable table;
+  BoxColumns columns;
+  Tracks tracks;
+  tables.for_each("sample_annotation", [&](const Node& row) {
+    tracks.add_sighting(row, records.follow(row["sample_token"]).seconds);
+    tracks.add_links(row);
+    table.add_box(finite_box(row));
+    columns.label.push_back(*instances.follow(row["instance_token"]));
+    columns.frame.push_back(row["sample_token"].name());
+    columns.track.push_back(row["instance_token"].name());
+    std::string names;
+    row["attribute_tokens"].for_each([&](const Node& token) {
+      names.append(names.empty() ? "" : " ").append(attributes.follow(token));
+    });
+    columns.attribute.push_back(names);
+  });
+  const std::string path = tables.path("sample_annotation");
+  if (table.size() == 0) throw Error::bad_file(path, no_boxes);
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    const Vector2<double> velocity = tracks.velocity(row, path);
+    columns.add_velocity(velocity.x, velocity.y);
   }
-  table.add_column(std::move(scenes));
-  table.add_column(std::move(times));
+  columns.move_to(table);
+  add_times(table, records, all, tables);
   return table;
+}
+
+void detail::add_nuscenes_times(BoxTable& results, const std::string& folder) {
+  const Tables tables(folder, {});
+  NuScenesSplit all;
+  Index<SampleRecord> records = read_samples(tables, all);
+  add_times(results, records, all, tables);
 }
 
 NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSplit& split,
@@ -436,6 +493,7 @@ NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSpl
   for (std::size_t i = 0; i < samples.size(); ++i) missing.emplace(samples[i].token, i);
   const auto positions = missing;
 
+  detail::refuse_recording(path);
   JsonReader json({path, progress});
   NuScenesResults results;
   constexpr std::int64_t least_box_bytes = 150;  // its keys and brackets
@@ -484,17 +542,32 @@ bool detail::holds_nuscenes_results(std::string_view text) {
 
 BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name) {
   JsonReader json({text, name});
-  BoxTable table = empty_table();
-  table.scores.emplace();
+  BoxTable table;
+  BoxColumns columns;
+  std::vector<double>& scores = table.scores.emplace();
   table.is_in_time_order = false;
   read_submission(json, [&](const std::string& token) {
     json.each_item([&] {
-      const NuScenesBox box = read_prediction(json.read(), token);
-      if (token.empty()) json.fail("sample_token is empty");
-      if (!is_valid(box.box) || !std::isfinite(box.score)) json.fail("has an infinite number");
-      add_row(table, box, token);
+      const Node record = json.read();
+      check_sample(record, token);
+      columns.frame.push_back(record["sample_token"].name());
+      if (columns.frame[table.size()].empty()) json.fail("sample_token is empty");
+      const bool is_track = record.has("tracking_name");
+      if (is_track) columns.track.push_back(record["tracking_id"].name());
+      table.add_box(finite_box(record));
+      if (columns.track.size() != 0 && columns.track.size() != table.size())
+        json.fail("tracks and detections are mixed");
+      scores.push_back(record[is_track ? "tracking_score" : "detection_score"].number());
+      if (!std::isfinite(scores.back())) json.fail("has an infinite number");
+      columns.label.push_back(record[is_track ? "tracking_name" : "detection_name"].name());
+      const std::optional<Node> velocity = record.given("velocity");
+      const auto [vx, vy] = velocity ? velocity->numbers<2>(true) : std::array<double, 2>{NAN, NAN};
+      columns.add_velocity(vx, vy);
+      const std::optional<Node> attribute = record.given("attribute_name");
+      columns.attribute.push_back(attribute ? attribute->name() : "");
     });
   });
+  columns.move_to(table);
   return table;
 }
 

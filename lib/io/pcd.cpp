@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "io/points.hpp"
+#include "io/sources.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -383,7 +384,7 @@ PcdCloud parse_pcd(std::string_view bytes, const std::string& name) {
   return std::move(cloud);
 }
 
-PcdCloud read_pcd(const std::string& path) { return parse_pcd(read_file(path), path); }
+PcdCloud read_pcd(const std::string& path) { return parse_pcd(detail::read_data_file(path), path); }
 
 PointTable table_of(const PcdCloud& cloud) {
   std::vector<detail::BinaryField> fields;

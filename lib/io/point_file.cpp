@@ -127,7 +127,7 @@ PointTable parse_points(std::string bytes, Format format, const std::string& pat
 }  // namespace
 
 PointTable Reader::points(const std::string& path) {
-  std::string bytes = read_file(path);
+  std::string bytes = detail::read_data_file(path);
   const Format format = format_of(bytes, path, Format::text);
   PointTable table = parse_points(std::move(bytes), format, path, *this);
   // A cloud is one scan unless it says otherwise, so only a plain name or a choice makes frames.
@@ -160,7 +160,7 @@ PointTable parse_point_table(std::string_view text, const std::string& name) {
 }
 
 Scan detail::read_scan(const std::string& path, std::optional<int> width, const char* option) {
-  std::string bytes = read_file(path);
+  std::string bytes = detail::read_data_file(path);
   const Format format = format_of(bytes, path, Format::scan);
   if (format == Format::scan) {  // it is in float32 already
     Scan scan{std::vector<float>(bytes.size() / sizeof(float)),

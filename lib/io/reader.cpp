@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <fstream>
 #include <memory>
 #include <utility>
 
@@ -57,6 +58,43 @@ constexpr ForeignFormat foreign_formats[] = {
     {"PAR1", "Parquet, which is not read; save it as CSV, as with pandas' to_csv"},
     {"ARROW1", "Feather, which is not read; save it as CSV, as with pandas' to_csv"}};
 
+constexpr const char* packet_capture = "a packet capture (pcap)";
+
+/// No text starts so, and no float that a sensor measures.
+constexpr ForeignFormat recordings[] = {
+    {"#ROSBAG V", "a ROS 1 bag"},
+    {"\x89MCAP", "an MCAP file, such as a ROS 2 bag"},
+    {"SQLite format 3", "an SQLite database, such as a ROS 2 bag"},
+    {"rosbag2_bagfile_information", "part of a ROS 2 bag"},
+    // In both byte orders, with times in microseconds and in nanoseconds.
+    {"\xD4\xC3\xB2\xA1", packet_capture},
+    {"\xA1\xB2\xC3\xD4", packet_capture},
+    {"\x4D\x3C\xB2\xA1", packet_capture},
+    {"\xA1\xB2\x3C\x4D", packet_capture}};
+constexpr std::size_t recording_start_bytes = 32;
+
+void refuse_recorded_bytes(std::string_view bytes, const std::string& path) {
+  bytes = bytes.substr(0, recording_start_bytes);
+  const auto refuse = [&](const char* kind) {
+    throw Error::bad_file(
+        path, concat("is ", kind, ", which is not read; save each scan as a PCD or .npy file"));
+  };
+  for (const auto& [start, kind] : recordings) {
+    if (detail::starts_with(bytes, start)) refuse(kind);
+  }
+  // pcapng starts with line ends, as a text may, and goes on with a length, which has a zero byte.
+  if (detail::starts_with(bytes, "\n\r\r\n") && bytes.find('\0') != std::string_view::npos)
+    refuse(packet_capture);
+}
+
+void refuse_recorded_file(const std::string& path) {
+  if (std::error_code error; path == "-" || !std::filesystem::is_regular_file(path, error)) return;
+  char start[recording_start_bytes];
+  std::ifstream file(path, std::ios::binary);
+  file.read(start, sizeof start);
+  refuse_recorded_bytes({start, static_cast<std::size_t>(file.gcount())}, path);
+}
+
 /// Why the first option that has had no bearing is idle.
 std::optional<std::string> idle_option(const ReadOptions& options, const Reader::Uses& used) {
   const auto idle = [](const char* option, const char* reason) {
@@ -75,6 +113,8 @@ std::optional<std::string> idle_option(const ReadOptions& options, const Reader:
   if (options.angles && !used.angles)
     return idle("angles", "each file's header or format gives the unit");
   if (options.scan_width && !used.scan_width) return idle("scan_width", "no file is a .bin scan");
+  if (!options.tables.empty() && !used.tables)
+    return idle("tables", "no file holds nuScenes results");
   if (!options.encoding.empty() && !used.encoding) return idle("encoding", "no file is text");
   return std::nullopt;
 }
@@ -88,6 +128,7 @@ Reader::Reader(ReadOptions options) : options_(std::move(options)) {
 }
 
 std::string Reader::decode(std::string bytes, const std::string& name) {
+  refuse_recorded_bytes(bytes, name);
   used.encoding = true;
   // A command's files seldom come from one program, so those in UTF-8 stay as they are.
   if (options_.encoding.empty() ||
@@ -107,6 +148,22 @@ namespace detail {
 bool is_folder(const std::string& path) {
   std::error_code error;
   return path != "-" && std::filesystem::is_directory(path, error);
+}
+
+void refuse_recording(const std::string& path) {
+  if (!is_folder(path)) return refuse_recorded_file(path);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end;
+       entry.increment(error)) {
+    refuse_recorded_file(entry->path());
+  }
+}
+
+std::string read_data_file(const std::string& path) {
+  refuse_recording(path);
+  std::string bytes = read_file(path);
+  refuse_recorded_bytes(bytes, path);
+  return bytes;
 }
 
 void refuse_foreign_format(std::string_view bytes, const std::string& path) {

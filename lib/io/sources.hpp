@@ -18,6 +18,11 @@ bool is_folder(const std::string& path);
 /// Throws, with a way to convert it, for a file that starts as one of a format that is not read.
 void refuse_foreign_format(std::string_view bytes, const std::string& path);
 
+/// Throws for a bag or a packet capture under any name, and for a folder that holds one.
+void refuse_recording(const std::string& path);
+/// `read_file` for points or boxes. A recording is refused before it is read, if it is no pipe.
+std::string read_data_file(const std::string& path);
+
 /// `read_scan`, whose messages call the width by the name of the caller's `option`.
 Scan read_scan(const std::string& path, std::optional<int> width, const char* option);
 
@@ -82,9 +87,10 @@ BoxFile read_box_folder(const std::string& folder, const std::vector<FrameFile>&
 bool holds_nuscenes_results(std::string_view text);
 /// Whether a folder has sample_annotation.json.
 bool holds_nuscenes_tables(const std::string& folder);
-/// All annotations of the ten classes, with the columns of `parse_nuscenes_boxes`, `scene` and
-/// `timestamp_us`.
+/// All annotations, with the columns of `parse_nuscenes_boxes` and `add_nuscenes_times`.
 BoxTable read_nuscenes_boxes(const std::string& folder, const ProgressCallback& progress);
+/// Adds each sample's `scene` and `timestamp_us` from a folder of tables.
+void add_nuscenes_times(BoxTable& results, const std::string& folder);
 /// Whether a file's bytes start with a whole object that has a box.
 bool holds_waymo_objects(std::string_view bytes);
 

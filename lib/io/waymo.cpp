@@ -286,6 +286,7 @@ class FrameList {
 
 WaymoObjects read_waymo_objects(const std::string& path, WaymoFields fields,
                                 const ProgressCallback& progress) {
+  detail::refuse_recording(path);
   ObjectReader reader({path, progress}, fields);
   WaymoObjects all;
   // Growing would copy the objects, and hold them twice. What stays unused is never touched.
@@ -342,7 +343,10 @@ BoxTable parse_waymo_boxes(std::string_view bytes, const std::string& name) {
     for (const int number : {object.points, int{object.level}, int{object.in_no_label_zone}}) {
       (column++)->push_back(std::to_string(number));
     }
-    (column++)->push_back(record.context);
+    // Each camera's frames repeat the segment's times, so they are a drive of their own.
+    (column++)->push_back(record.camera == 0
+                              ? std::string(record.context)
+                              : std::string(record.context) + ':' + std::to_string(record.camera));
     column->push_back(std::to_string(record.timestamp));
   });
   if (has_scores) table.scores = std::move(scores);

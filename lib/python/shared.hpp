@@ -32,7 +32,7 @@ struct ConvertVector<io::ColumnChoice> {
 };
 
 YAWBOX_OPTIONS(io::ReadOptions, "What a file cannot say about itself: see `read_boxes`.", columns,
-               angles, encoding, calibration, axes, scan_width, all_frames, by_drive);
+               angles, encoding, calibration, axes, scan_width, all_frames, by_drive, tables);
 
 YAWBOX_OPTIONS(BoxFilterOptions, "Metres, seconds and radians.", min_speed, max_width, max_shift,
                position_noise, acceleration, yaw_acceleration);

@@ -309,6 +309,8 @@ bool nuscenes_tables(string_view bytes) {
   }
   io::NuScenesSplit split;
   try {
+    const io::BoxTable table = io::read_boxes(folder.path).table;
+    check_columns(table.columns, table.size());
     split = io::read_nuscenes_split(folder.path, "own");
   } catch (const Error& error) {
     require(string_view(error.what()).rfind(folder.path, 0) == 0, "a message names its file");

@@ -44,9 +44,9 @@ YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
                                                  const NuScenesSplit& split,
                                                  const ProgressCallback& progress = {});
 
-/// A result file as a box table. The frame is the sample's token, and `vx`, `vy` and `attribute`
-/// are further columns. None of the benchmark's filters or limits applies. `name` stands for the
-/// text in messages.
+/// A file of detection or tracking results as a box table. The frame is the sample's token, and
+/// `vx`, `vy`, `attribute` and any `track` are further columns. None of the benchmark's classes,
+/// filters or limits applies. `name` stands for the text in messages.
 YAWBOX_API BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name);
 
 }  // namespace yawbox::io

@@ -43,6 +43,8 @@ struct ReadOptions {
   bool all_frames = false;
   /// The caller keeps drives apart, as `frames_in_time` does, so they may repeat a frame's name.
   bool by_drive = false;
+  /// For nuScenes results: the folder of the tables, which give each sample's scene and time.
+  std::string tables{};
 };
 
 }  // namespace yawbox::io

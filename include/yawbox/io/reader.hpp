@@ -39,6 +39,7 @@ class YAWBOX_API Reader {
     bool calibration = false;
     bool axes = false;
     bool scan_width = false;
+    bool tables = false;
     /// The files of a folder of calibrations that labels have taken.
     std::vector<std::string> calibration_files;
     /// Of the files that `angles` made degrees: one that plainly is, and one that is not.

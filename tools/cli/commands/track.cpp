@@ -58,6 +58,8 @@ void add_track(Command& program) {
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
   command.text("--poses", "PATH", arguments.poses,
                "From each frame to a fixed one: matrices, TUM, oxts or a table");
+  command.text("--tables", "FOLDER", arguments.read.tables,
+               "For nuScenes results: the tables, such as nuscenes/v1.0-trainval");
   command.number("--rate", "HZ", arguments.options.rate,
                  "Frame numbers a second. Default: by the clock of the boxes or poses");
   command.number("--min-confidence", "C", arguments.options.tracker.min_confidence,
