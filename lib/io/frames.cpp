@@ -85,6 +85,7 @@ bool holds_labels(const std::string& path) {
   if (!cursor.skip_blank_lines()) return true;
   if (has_extension(path, ".json")) {
     return text.find("\"objects\"") != std::string::npos ||
+           text.find("\"openlabel\"") != std::string::npos ||
            text.find("\"psr\"") != std::string::npos ||
            text.find_first_not_of("[] \t\r\n") == std::string::npos;
   }
@@ -125,6 +126,7 @@ Files list_scan_files(const std::string& folder) {
   const auto is_file = [](const FrameFile& file) { return !detail::is_folder(file.path); };
   Files files = list_files(folder, {".bin", ".npy", ".pcd", ".ply"}, is_file);
   if (files.empty()) files = list_files(folder, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
+  if (files.empty()) detail::refuse_recording(folder);
   if (files.empty())
     throw Error::bad_file(folder, "holds no .bin, .npy, .pcd or .ply file, and no table");
   return files;
@@ -186,6 +188,7 @@ namespace detail {
 
 Files require_label_files(const std::string& folder) {
   Files files = list_kitti_files(folder);
+  if (files.empty()) refuse_recording(folder);
   if (files.empty()) throw Error::bad_file(folder, "holds no label file, such as 000008.txt");
   return files;
 }
