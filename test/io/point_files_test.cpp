@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <numeric>
 #include <random>
 #include <string>
 #include <utility>
@@ -22,8 +24,10 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 }
 
 TEST_CASE("arrays that NumPy saved, and PLY files, give their points and other fields") {
-  for (const char* name : {"npy/plain.npy", "npy/by_column.npy", "ply/ascii.ply",
-                           "ply/little_endian.ply", "ply/big_endian.ply"}) {
+  for (const char* name :
+       {"npy/plain.npy", "npy/by_column.npy", "ply/ascii.ply", "ply/little_endian.ply",
+        "ply/big_endian.ply", "npy/float16.npy", "npy/wide_fields.npy", "ply/lists_ascii.ply",
+        "ply/lists_little.ply", "ply/lists_big.ply", "pcd/old.pcd"}) {
     CAPTURE(name);
     const io::PointTable table = io::read_points(seeds + name);
     CHECK(table.values == two_points);
@@ -32,6 +36,11 @@ TEST_CASE("arrays that NumPy saved, and PLY files, give their points and other f
     CHECK(io::read_scan(seeds + name).values == std::vector<float>{1, 2, 3, 0.5, 4, 5, 6, 0.25});
   }
   CHECK(io::read_points(seeds + "npy/image.npy").values == two_points);
+  Numbers row_by_row(18);
+  std::iota(row_by_row.begin(), row_by_row.end(), 0);
+  CHECK(io::read_points(seeds + "npy/image_by_column.npy").values == row_by_row);
+  CHECK(io::read_points(seeds + "pcd/boolean.pcd").columns.at(0).numbers() ==
+        Column(std::vector<std::int32_t>{0, 1}));
   const io::PointTable records = io::read_points(seeds + "npy/records.npy");
   CHECK(records.values == two_points);
   CHECK(records.columns.at(0).numbers() == Column(std::vector<std::int32_t>{7, 200}));
@@ -107,7 +116,10 @@ TEST_CASE("a faulty .npy or PLY file is refused with the cause") {
         "p: line 16: \"z\" is \"six\", not a number");
   CHECK(ply_problem(replaced(ascii, "float y", "float v")) ==
         "p: the points must have one field \"y\"");
-  CHECK_THAT(ply_problem(replaced(binary, "uchar k", "list uchar int k")), has_text("has a list"));
+  CHECK_THAT(ply_problem(replaced(binary, "uchar k", "list int64 int k")),
+             has_text("length of a list"));
+  CHECK(ply_problem(replaced(io::read_file(seeds + "ply/lists_ascii.ply"), "2 9 9", "3 9 9")) ==
+        "p: line 15: ends within a list");
 }
 
 TEST_CASE("a table of points needs no header, unless its columns are in doubt") {
@@ -180,6 +192,59 @@ TEST_CASE("beams that take turns are not taken for a wider point") {
   }
   const TemporaryFolder folder;
   CHECK(io::read_scan(folder.write("s.bin", scan_bytes(values))).size() == 400);
+}
+
+TEST_CASE("second returns and second sensors are not taken for a wider point") {
+  const TemporaryFolder folder;
+  const std::string bytes = unordered_scan<float>(2400, 4);
+  std::vector<float> scan(bytes.size() / sizeof(float));
+  std::memcpy(scan.data(), bytes.data(), bytes.size());
+  const auto problem = [&](const auto& change) {
+    std::vector<float> values = scan;
+    for (std::size_t point = 1; 4 * point < values.size(); point += 2)
+      change(&values[4 * point], point);
+    return error_of([&] { io::read_scan(folder.write("s.bin", scan_bytes(values))); });
+  };
+  CHECK(problem([](float* p, std::size_t k) { std::fill_n(p, k % 20 == 1 ? 0 : 4, 0); }) ==
+        "no error");
+  CHECK(problem([](float* p, std::size_t) {
+          p[0] -= 60, p[2] += 3, p[3] = std::floor(255 * p[3]);
+        }) == "no error");
+  CHECK_THAT(problem([](float* p, std::size_t) { std::fill_n(p, 4, 0); }), has_text("8 floats"));
+  CHECK_THAT(problem([](float* p, std::size_t) { p[0] /= 50, p[1] /= 50, p[2] /= 2; }),
+             has_text("8 floats"));
+}
+
+TEST_CASE("float16 keeps its smallest, largest and special values") {
+  std::string npy = io::read_file(seeds + "npy/float16.npy");
+  npy.replace(npy.size() - 16, 14, "\x80\x01\x7B\xFF\x04\x00\x00\x00\xFC\x00\x7E\x00\x00\x00", 14);
+  const Numbers values = io::parse_npy(npy, "a").values;
+  CHECK(Numbers(values.begin(), values.begin() + 4) ==
+        Numbers{-0x1p-24, 65504, 0x1p-14, -HUGE_VAL});
+  CHECK((std::isnan(values[4]) && values[5] == 0));
+}
+
+TEST_CASE("a bag or a packet capture is named as such, under any name") {
+  const TemporaryFolder folder;
+  for (const auto& [start, kind] : {std::pair("#ROSBAG V2.0\n", "ROS 1 bag"),
+                                    {"\x89MCAP0\r\n", "MCAP"},
+                                    {"SQLite format 3", "ROS 2 bag"},
+                                    {"\xD4\xC3\xB2\xA1", "pcap"},
+                                    {"\xA1\xB2\x3C\x4D", "pcap"},
+                                    {"\n\r\r\n\x1C", "pcap"}}) {
+    const std::string bytes = std::string(start).append(64 - std::strlen(start), '\0');
+    for (const char* name : {"a", "a.bin", "a.pcd", "a.npy", "a.csv"}) {
+      const std::string path = folder.write(name, bytes);
+      CHECK_THAT(error_of([&] { io::read_points(path); }), has_text(kind));
+      CHECK_THAT(error_of([&] { io::read_scan(path, 4); }), has_text(kind));
+      CHECK_THAT(error_of([&] { io::read_boxes(path); }), has_text(kind));
+    }
+  }
+  folder.write("drive/metadata.yaml", "rosbag2_bagfile_information:\n  version: 5\n");
+  const std::string bag = folder.path("drive");
+  CHECK_THAT(error_of([&] { io::read_points(bag); }), has_text("ROS 2 bag"));
+  CHECK_THAT(error_of([&] { io::read_boxes(bag); }), has_text("ROS 2 bag"));
+  CHECK_THAT(error_of([&] { io::list_scan_files(bag); }), has_text("ROS 2 bag"));
 }
 
 }  // namespace
