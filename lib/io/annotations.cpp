@@ -149,9 +149,8 @@ class JsonSource : public BoxSource {
     }
     rotations_.turn(table_, unit ? *unit : rotations_.label_cloud_unit(path));
     table_.columns.push_back(std::move(labels_));
-    // In a folder, a file of one frame is that frame, and no sequence.
-    if (frames_.size() > 0 && (has_sequence_ || path == path_))
-      table_.columns.push_back(std::move(frames_));
+    // A file of one frame goes by its own name, as its scan does.
+    if (frames_.size() > 0 && has_sequence_) table_.columns.push_back(std::move(frames_));
     if (!is_label_cloud_) table_.columns.push_back(std::move(tracks_));
     // Scores and times count only if every box has one.
     if (table_.size() > 0 && times_.size() == table_.size())

@@ -81,6 +81,7 @@ TEST_CASE("OpenLABEL's cuboids are read from frames and static objects, in one s
   const io::BoxFile drive = io::read_boxes(folder.path("drive"));
   CHECK(cells(drive.table, "label") + cells(drive.table, "frame") == "BUS|scan|");
   CHECK(drive.parts.size() == 2);
+  CHECK(io::read_boxes(folder.path("drive/scan.json")).table.frames() == nullptr);
 }
 
 TEST_CASE("nuScenes' tracks and tables are box tables of any class, timed by the tables") {
