@@ -149,6 +149,14 @@ TEST_CASE_METHOD(Waymo, "a Waymo file serves as a box table") {
   CHECK(contains(run("yawbox view scan.bin found.bin -o -").out, "VEHICLE (2)"));
 }
 
+TEST_CASE("each of Waymo's cameras is a drive of its own") {
+  // An object of an empty box, the context "s", the time 7 and a camera's number.
+  const std::string object("\x0A\x0B\x0A\x02\x0A\x00\x22\x01s\x28\x07\x30", 12);
+  const io::BoxTable table = io::parse_waymo_boxes(object + '\1' + object + '\2', "a");
+  const io::TableColumn& segments = *io::find_column(table.columns, "segment");
+  CHECK((segments[0] == "s:1" && segments[1] == "s:2"));
+}
+
 TEST_CASE_METHOD(Waymo, "a Waymo file is read across many windows, and from a pipe") {
   std::string many;
   for (int copy = 0; copy < 100; ++copy) many += read("found.bin");
@@ -254,7 +262,9 @@ TEST_CASE_METHOD(NuScenes, "the files of nuScenes serve as box tables") {
       run("yawbox eval boxes v1.0-trainval results.json --format csv | cut -d, -f1,7").out, '\n');
   int truths = 0;
   for (std::size_t k = 1; k + 1 < rows.size(); ++k) truths += std::stoi(split(rows[k], ',').at(1));
-  CHECK(truths == 675);
+  CHECK(truths == 859);  // every row of sample_annotation.json
+  check_fails("yawbox track results.json", 1, "--tables");
+  CHECK(contains(run("yawbox track results.json --tables v1.0-trainval").out, ",scene-"));
 }
 
 TEST_CASE_METHOD(NuScenes, "eval nuscenes names the file and the place of a fault") {

@@ -276,7 +276,7 @@ TEST_CASE_METHOD(Terminal, "no real scan is refused, in any order, and each wide
     }
     CHECK(io::read_scan(copies.write("s.bin", scan_bytes(shuffled))).size() == 4000);
     CHECK_THAT(error_of([&] { io::read_scan(copies.write("s.bin", scan_bytes(widened))); }),
-               has_text("give --scan-width " + std::to_string(5 + count % 4)));
+               has_text("give width=" + std::to_string(5 + count % 4)));
     ++count;
   }
   CHECK(count >= 58);
