@@ -68,7 +68,7 @@ enum class KittiAxes;
 enum class WaymoFields;
 }  // namespace io
 YAWBOX_NAMES(io::AngleUnit, "radians", "degrees");
-YAWBOX_NAMES(io::KittiAxes, "camera", "lidar", "lidar_bottom");
+YAWBOX_NAMES(io::KittiAxes, "camera", "lidar", "lidar_bottom", "legacy");
 YAWBOX_NAMES(io::WaymoFields, "lidar", "camera");
 
 #undef YAWBOX_DECLARE_NAMES

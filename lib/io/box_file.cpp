@@ -10,6 +10,7 @@
 #include "io/columns.hpp"
 #include "io/kitti.hpp"
 #include "yawbox/io/nuscenes.hpp"
+#include "yawbox/io/output_files.hpp"
 #include "yawbox/io/waymo.hpp"
 
 namespace yawbox::io {
@@ -68,6 +69,7 @@ class TableSource : public BoxSource {
 
   BoxFile finish(const std::string& path) override {
     headings_.finish(path);
+    take_camera_axes(table_, path, reader_);
     return {std::move(table_), false, std::move(lines_)};
   }
 
@@ -152,6 +154,7 @@ BoxFile read_one(const std::string& path, Reader& reader, const ProgressCallback
       if (progress) progress(done, total);
     });
     headings.finish(path);
+    take_camera_axes(file.table, path, reader);
     restore_axes(file, path, reader);
   } else {
     const std::unique_ptr<BoxSource> source = source_for(kind, reader);
@@ -251,13 +254,22 @@ void write_label_lines(const BoxFile& file, View<const std::int32_t> rows,
     const auto part = part_of(file.parts, rows(k));
     texts[part - file.parts.begin()].append(file.label_lines[rows(k)]).append("\n");
   }
-  if (file.parts.empty()) return write_file(path, texts.front());
-
-  std::error_code error;
-  std::filesystem::create_directories(path, error);
-  if (error) throw Error::system(path, "cannot create the folder", error.value());
-  for (std::size_t k = 0; k < texts.size(); ++k)
-    write_file(path + '/' + file.parts[k].frame + ".txt", texts[k]);
+  const std::filesystem::path place = through_new_folders(path);
+  const auto protect = [&](const std::string& input, const std::filesystem::path& output) {
+    std::error_code error;
+    if (std::filesystem::equivalent(input, output, error))
+      throw Error::bad_file(input, "is an input, and would be overwritten");
+  };
+  if (file.parts.empty()) {
+    protect(file.path, place);
+    return write_file(path, texts.front());
+  }
+  std::vector<std::pair<std::string, std::string>> files;
+  for (std::size_t k = 0; k < texts.size(); ++k) {
+    files.emplace_back(file.parts[k].frame + ".txt", std::move(texts[k]));
+    protect(file.parts[k].path, place / files.back().first);
+  }
+  write_folder(path, files);
 }
 
 }  // namespace yawbox::io

@@ -7,6 +7,7 @@
 
 #include "io/columns.hpp"
 #include "io/sources.hpp"
+#include "yawbox/geometry/codecs.hpp"
 
 namespace yawbox::io {
 namespace detail {
@@ -20,7 +21,8 @@ constexpr int rows_per_progress = 4096;
 std::string layout_advice() {
   return "; without one, rows are x y z dx dy dz yaw class [score]; give another order by number, "
          "as in " +
-         Error::mention("columns", "score=8,label=9");
+         Error::mention("columns", "score=8,label=9") + ", or if the class is first, " +
+         Error::mention("columns", "label=1,x=2,y=3,z=4,dx=5,dy=6,dz=7,yaw=8");
 }
 
 /// Returns whether the layout is the usual one.
@@ -31,6 +33,11 @@ bool name_label_fields(TableHeader& header, Reader& reader) {
   if (header.names.size() != usual.size() && header.names.size() != usual.size() - 1) {
     fail_without_header(header.start, box_names, layout_advice());
   }
+  std::string scratch;
+  Cursor row = header.start;
+  const std::string_view first = take_field(row, header.separator, scratch);
+  if (first.find_first_of("+-.0123456789") != 0 && !parse_number(first))
+    header.start.fail("x is " + quote(first) + ", and there is no header" + layout_advice());
   return true;
 }
 
@@ -52,7 +59,7 @@ Names number_names(const TableHeader& header, const Reader& reader) {
   return numbers;
 }
 
-void check_numbers(const TableReader& rows, const Names& names) {
+void check_numbers(const TableReader& rows, const Names& names, bool is_assumed) {
   for (std::size_t k = 0; k < names.size(); ++k) {
     const double value = rows.numbers()[k];
     if (!std::isfinite(value) && !(std::isnan(value) && names[k] == "score")) {
@@ -60,7 +67,8 @@ void check_numbers(const TableReader& rows, const Names& names) {
     }
     if (k >= 3 && k < 6 && value < 0) {
       rows.fail(std::string(names[k]) + " is " + Digits(value).string() +
-                ", but a side cannot be negative");
+                ", but a side cannot be negative" +
+                (is_assumed ? ", and there is no header" + layout_advice() : ""));
     }
   }
 }
@@ -85,15 +93,33 @@ std::optional<AngleUnit> angle_unit(const std::string& unit, const TableHeader& 
                     ", but the units are rad and deg");
 }
 
-/// A column such as `confidence` is the score if it holds one for every box, and otherwise text.
-void take_named_scores(BoxTable& table, const Reader& reader) {
+/// The number in a column that was read as text, with either decimal mark; NaN if there is none.
+double number_in(const TableColumn& column, std::int64_t row) {
+  if (const auto number = parse_number(column[row])) return *number;
+  std::string text(column[row]);
+  std::replace(text.begin(), text.end(), ',', '.');
+  return parse_number(text).value_or(NAN);
+}
+
+/// A column such as `confidence` is the score, unless it holds only words or nothing.
+void take_named_scores(BoxTable& table, const std::string& name, const RowLines& lines,
+                       const Reader& reader) {
   const Source source = find_source("score", names_of(table.columns), reader.options().columns);
   if (source.columns.empty()) return;
   const auto column = table.columns.begin() + static_cast<std::ptrdiff_t>(source.columns[0]);
   std::vector<double> scores(table.size());
-  for (std::int64_t row = 0; row < table.size(); ++row) {
-    scores[row] = column->number(row);
-    if (!std::isfinite(scores[row])) return;
+  for (std::int64_t row = 0; row < table.size(); ++row) scores[row] = number_in(*column, row);
+  const auto is_score = [](double score) { return std::isfinite(score); };
+  if (const auto bad = std::find_if_not(scores.begin(), scores.end(), is_score);
+      bad != scores.end()) {
+    // In the list of an evaluation's mistakes, a missed box has none.
+    if (std::none_of(scores.begin(), scores.end(), is_score) ||
+        find_column(table.columns, "frame_errors") != nullptr)
+      return;
+    fail_at(name, lines.line_of(bad - scores.begin()),
+            concat(quote(column->name()), " is ", quote((*column)[bad - scores.begin()]),
+                   ", but other rows have a score; if it is none, give ",
+                   mention_choice("other", column->name())));
   }
   table.scores = std::move(scores);
   table.columns.erase(column);
@@ -112,13 +138,135 @@ void check_scores(BoxTable& table, const std::string& name, const RowLines& line
   table.scores.reset();
 }
 
-/// Without a header, a class that is a fraction shows that the columns have another order.
-void check_classes(const TableColumn& labels, const std::string& name, const RowLines& lines) {
+/// Without a header, a class that is a fraction shows that the columns have another order. So do
+/// boxes that only make sense one field further on: each x a small count, each yaw a height, and
+/// each broader than long.
+void check_classes(const BoxTable& table, const std::string& name, const RowLines& lines) {
+  constexpr double most_classes = 100;
+  const TableColumn& labels = *table.labels();
+  bool is_shifted = table.size() > 0;
   for (std::int64_t row = 0; row < labels.size(); ++row) {
-    const double number = parse_number(labels[row]).value_or(0);
-    if (number == std::floor(number)) continue;
+    const std::optional<double> number = parse_number(labels[row]);
+    const Box<double> box = box_at(table.boxes(), row);
+    is_shifted &= number && box.x == std::floor(box.x) && box.x >= 0 && box.x < most_classes &&
+                  box.yaw > 0 && box.dx < box.dy;
+    if (!number || *number == std::floor(*number)) continue;
     fail_at(name, lines.line_of(row),
             "the class is " + quote(labels[row]) + ", and there is no header" + layout_advice());
+  }
+  if (!is_shifted) return;
+  throw Error::bad_file(
+      name, concat("its first field looks like the class, and there is no header", layout_advice(),
+                   "; if it is x, give ", mention_choice("x", "1")));
+}
+
+/// Throws for lengths whose unit the header leaves open, although it seems not to be the metre.
+void check_length_units(const BoxTable& table, const std::vector<std::string>& units,
+                        const TableHeader& header) {
+  const auto end = units.begin() + yaw_index;
+  const auto open = std::find(units.begin(), end, "");
+  const auto other = std::find_if(units.begin(), end, [](const std::string& unit) {
+    return !unit.empty() && unit != "m" && !starts_with(unit, "met");
+  });
+  if (open != end && other != end) {
+    header.start.fail(concat("the header gives ", box_names[other - units.begin()], " in ", *other,
+                             ", but no unit for ", box_names[open - units.begin()],
+                             "; give each length its unit, as in \"dx (", *other, ")\""));
+  }
+  if (!units[3].empty()) return;
+  constexpr double least_side = 40;  // no object has three sides of so many metres
+  constexpr double most_side = 1e5;  // nor one of so many millimetres
+  std::int64_t huge = 0;
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    const Box<double> box = box_at(table.boxes(), row);
+    const auto [least, most] = std::minmax({box.dx, box.dy, box.dz});
+    const bool is_region = box.dx == box.dy && box.dz <= box.dx;  // as to crop a scan
+    huge += least >= least_side && most < most_side && !is_region;
+  }
+  if (2 * huge <= table.size()) return;
+  header.start.fail(
+      concat("most boxes have no side under ", Digits(least_side).view(),
+             ", so they seem to be in millimetres or centimetres; give each length its unit in "
+             "a header, as in \"x (mm)\" and \"dx (mm)\", or \"dx (m)\" if they are so large"));
+}
+
+/// The first of the carried columns that is on the list, unless a choice says what it is.
+const TableColumn* unclaimed_column(const BoxTable& table, std::string_view list,
+                                    const Reader& reader) {
+  for (const TableColumn& column : table.columns) {
+    const ColumnName name(column.name());
+    if (name.place_in(list) && !is_chosen(name, reader.options().columns)) return &column;
+  }
+  return nullptr;
+}
+
+/// Beside another length and width, dx and dy may be a velocity or a step.
+void check_sides(const BoxFile& file, const std::string& name, const Reader& reader) {
+  const TableColumn* const length = unclaimed_column(file.table, usual_names("dx"), reader);
+  const TableColumn* const width = unclaimed_column(file.table, usual_names("dy"), reader);
+  if (length == nullptr || width == nullptr) return;
+  constexpr double rounding = 0.06;  // metres, of a copy with one decimal
+  for (std::int64_t row = 0; row < file.table.size(); ++row) {
+    const double dx = file.table.boxes()(row, 3);
+    if (!(std::abs(number_in(*length, row) - dx) > rounding)) continue;
+    const TableColumn* const height = unclaimed_column(file.table, usual_names("dz"), reader);
+    fail_at(name, file.lines.line_of(row),
+            concat("dx is ", Digits(dx).view(), ", but ", quote(length->name()), " is ",
+                   quote((*length)[row]), "; say which are the sides, with ",
+                   mention_choice("dx", concat(length->name(), ",dy=", width->name(),
+                                               height != nullptr ? ",dz=" + height->name() : "")),
+                   " or ", mention_choice("dx", "dx")));
+  }
+}
+
+/// `unit` is that of the yaw, which a roll or a pitch shares unless it has its own.
+void check_lean(const BoxFile& file, std::optional<AngleUnit> unit, const TableHeader& header,
+                const Reader& reader) {
+  const TableColumn* const roll =
+      unclaimed_column(file.table, " roll rollangle rotx rotationx ", reader);
+  // Alone, a rotation about y is a camera's heading.
+  const TableColumn* const pitch = unclaimed_column(
+      file.table, roll != nullptr ? " pitch pitchangle roty rotationy " : " pitch pitchangle ",
+      reader);
+  std::vector<std::pair<const TableColumn*, double>> angles;  // with the radians in their unit
+  Names names;
+  for (const TableColumn* const column : {roll, pitch}) {
+    if (column == nullptr) continue;
+    const std::optional<AngleUnit> own = angle_unit(ColumnName(column->name()).unit, header);
+    angles.emplace_back(column, (own ? own : unit) == AngleUnit::degrees ? radians_of(1) : 1);
+    names.push_back(column->name());
+  }
+  for (std::int64_t row = 0; !angles.empty() && row < file.table.size(); ++row) {
+    double upright = 1;
+    for (const auto& [column, radians] : angles) {
+      const double angle = number_in(*column, row) * radians;
+      if (std::isfinite(angle)) upright *= std::cos(angle);
+    }
+    if (upright >= std::cos(most_tilt)) continue;
+    fail_at(header.start.name(), file.lines.line_of(row),
+            concat("by ", join(names, " and "), ", ", tilt_problem(std::acos(upright)),
+                   "; to stand it upright all the same, give ",
+                   mention_choice("other", join(names, "+"))));
+  }
+}
+
+/// Nothing in a table shows these axes, so the option is taken to be for tables of one layout.
+void take_legacy_axes(BoxTable& table, const TableHeader& header, bool has_named_length,
+                      Reader& reader) {
+  const std::string layout = join(header.names);
+  if (reader.used.legacy_layout.empty()) reader.used.legacy_layout = layout;
+  if (reader.used.legacy_layout != layout) {
+    throw Error::bad_file(
+        header.start.name(),
+        concat("has other columns than the table before it, but ", Error::mention("axes", "legacy"),
+               " is for all tables; convert the one that is meant by itself, as `nms -t 1` does"));
+  }
+  reader.used.axes = true;
+  const View<double> boxes(table.values.data(), table.size(), 7);
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    Box<double> box = geometry::from_legacy_axes(box_at(table.boxes(), row));
+    if (has_named_length) std::swap(box.dx, box.dy);
+    set_box(boxes, row, box);
   }
 }
 
@@ -177,6 +325,8 @@ BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& r
   const bool is_assumed = header.is_absent() && name_label_fields(header, reader);
   const Names names = number_names(header, reader);
   const std::size_t required = names.size() - (names.back() == "score" ? 1 : 0);
+  const ColumnNames fields(header.names.begin(), header.names.end());
+  const Source length = find_source("dx", fields, reader.options().columns);
   const std::vector<std::string> units = name_numbers(header, names, required, reader);
   const bool has_yaw = names[yaw_index] == "yaw";
   const std::optional<AngleUnit> unit = angle_unit(units[yaw_index], header);
@@ -199,7 +349,7 @@ BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& r
   for (std::int64_t row = 0; rows.next(); ++row) {
     if (progress && row % rows_per_progress == 0) progress(bytes - rows.bytes_left(), bytes);
     lines.add(row, rows.line());
-    check_numbers(rows, names);
+    check_numbers(rows, names, is_assumed);
     const std::vector<double>& numbers = rows.numbers();
     table.values.insert(table.values.end(), numbers.begin(), numbers.begin() + yaw_index);
     table.values.push_back(yaw_of(numbers[yaw_index]));
@@ -208,19 +358,28 @@ BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& r
   reader.used.angles |= has_yaw && (!unit || unit == reader.options().angles);
   for (const std::size_t first : {0, 3})
     convert_lengths(table.values, box_names.size(), first, units, header);
+  check_length_units(table, units, header);
 
   table.columns = rows.take_text_columns();
+  if (!length.choice) check_sides(file, name, reader);
+  check_lean(file, unit ? unit : reader.options().angles, header, reader);
   if (table.scores) {
     check_scores(table, name, lines);
   } else {
-    take_named_scores(table, reader);
+    take_named_scores(table, name, lines, reader);
   }
   name_group(table.columns, "label", reader);
   name_frames(table.columns, RowKind::boxes, name, reader);
-  if (is_assumed && table.labels() != nullptr) check_classes(*table.labels(), name, lines);
+  if (is_assumed && table.labels() != nullptr) check_classes(table, name, lines);
   refuse_pooled_frames(table, name, reader.options());
   table.choices = reader.options().columns;
   if (table.frames() != nullptr) check_frames(*table.frames(), name, lines);
+  if (reader.options().axes == KittiAxes::legacy &&
+      find_column(table.columns, axes_column) == nullptr) {
+    const bool has_named_length =
+        !length.columns.empty() && fields[length.columns[0]].place_in(" length l ");
+    take_legacy_axes(table, header, has_named_length, reader);
+  }
   return file;
 }
 
@@ -230,7 +389,10 @@ BoxTable parse_box_table(std::string_view text, const std::string& name,
                          const ReadOptions& options) {
   Reader reader(options);
   detail::Headings headings(reader);
-  return detail::parse_box_rows(text, name, reader, headings).table;
+  BoxFile file = detail::parse_box_rows(text, name, reader, headings);
+  detail::take_camera_axes(file.table, name, reader);
+  detail::restore_axes(file, name, reader);
+  return std::move(file.table);
 }
 
 }  // namespace yawbox::io

@@ -1,11 +1,15 @@
 #include "yawbox/io/file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
+#include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <system_error>
 #include <utility>
 
@@ -14,6 +18,8 @@
 
 namespace yawbox::io {
 namespace {
+
+namespace fs = std::filesystem;
 
 [[noreturn]] void fail_system(const std::string& name, const char* action) {
   const int code = errno;
@@ -68,13 +74,13 @@ bool is_standard_output(const struct stat& file) {
 }
 
 /// The file that writing to the path makes, even if a link leads to one that is not there yet.
-std::string through_links(std::filesystem::path path) {
+std::string through_links(fs::path path) {
   constexpr int most_links = 40;  // as the kernel follows
   std::error_code error;
-  for (int k = 0; k < most_links && std::filesystem::is_symlink(path, error); ++k) {
-    path = path.parent_path() / std::filesystem::read_symlink(path, error);
+  for (int k = 0; k < most_links && fs::is_symlink(path, error); ++k) {
+    path = path.parent_path() / fs::read_symlink(path, error);
   }
-  const std::filesystem::path whole = std::filesystem::absolute(path, error);
+  const fs::path whole = fs::absolute(path, error);
   return error ? path : whole;
 }
 
@@ -106,6 +112,104 @@ std::string create_beside(const std::string& target, const Create& create) {
     if (create(name.c_str())) return name;
     if (errno != EEXIST) return {};
   }
+}
+
+/// Signals to this thread wait while it lives.
+class HeldSignals {
+ public:
+  HeldSignals() {
+    sigset_t all;
+    sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  HeldSignals(const HeldSignals&) = delete;
+  HeldSignals& operator=(const HeldSignals&) = delete;
+  ~HeldSignals() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+/// Lets the processes that write into one folder take turns, where the file system has locks.
+class FolderLock {
+ public:
+  explicit FolderLock(const fs::path& path)
+      : descriptor_(::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+    ::flock(descriptor_, LOCK_EX);
+  }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+  ~FolderLock() { ::close(descriptor_); }
+
+ private:
+  int descriptor_;
+};
+
+/// A hidden folder that goes with all in it. Its path is empty if it could not be made.
+struct ScratchFolder {
+  explicit ScratchFolder(const fs::path& parent)
+      : path(create_beside(parent / "",
+                           [](const char* name) { return ::mkdir(name, 0777) == 0; })) {}
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code error;
+    fs::remove_all(path, error);
+  }
+
+  fs::path path;
+};
+
+#ifdef __linux__
+bool exchange_folders(const fs::path& a, const fs::path& b) {
+  return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE) == 0;
+}
+
+/// One wait for the disk, however many files the folder has.
+bool sync_folder(const fs::path& path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const bool is_synced = ::syncfs(descriptor) == 0;
+  ::close(descriptor);
+  return is_synced;
+}
+#else
+bool exchange_folders(const fs::path&, const fs::path&) { return false; }
+
+bool sync_folder(const fs::path&) {
+  ::sync();
+  return true;
+}
+#endif
+
+using NamedFiles = std::vector<std::pair<std::string, std::string>>;
+
+/// Makes `twin`, of hard links, what `target` will be with the files of `fresh`.
+bool link_twin(const fs::path& twin, const fs::path& target, const fs::path& fresh,
+               const NamedFiles& files) {
+  using Copy = fs::copy_options;
+  std::error_code error;
+  fs::copy(target, twin, Copy::recursive | Copy::create_hard_links | Copy::copy_symlinks, error);
+  for (auto file = files.begin(); !error && file != files.end(); ++file) {
+    fs::remove(twin / file->first, error);
+    fs::create_hard_link(fresh / file->first, twin / file->first, error);
+  }
+  if (!error) fs::permissions(twin, fs::status(target, error).permissions(), error);
+  return !error;
+}
+
+/// A finished twin stands in for the folder while the files move in. The folder itself then comes
+/// back, since it may be someone's working directory, and has its own owner and attributes.
+void move_files(const fs::path& fresh, const fs::path& target, const NamedFiles& files) {
+  ScratchFolder twin(target.parent_path());
+  const bool is_away = !twin.path.empty() && link_twin(twin.path, target, fresh, files) &&
+                       exchange_folders(twin.path, target);
+  // While that name is the user's folder, no failure may remove it.
+  const fs::path place = is_away ? std::exchange(twin.path, {}) : target;
+  for (const auto& [name, bytes] : files) {
+    if (::rename((fresh / name).c_str(), (place / name).c_str()) != 0)
+      fail_system(target / name, "write");
+  }
+  if (is_away && exchange_folders(place, target)) twin.path = place;
 }
 
 }  // namespace
@@ -157,7 +261,7 @@ Output::~Output() {
 
 // mkstemp would give the file mode 0600, whatever the umask.
 void Output::open_temporary() {
-  descriptor_ = open_nameless(std::filesystem::path(target_).parent_path());
+  descriptor_ = open_nameless(fs::path(target_).parent_path());
   if (descriptor_ >= 0) return;
   temporary_ = create_beside(target_, [this](const char* name) {
     descriptor_ = ::open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -214,20 +318,20 @@ OutputFiles::~OutputFiles() {
   outputs_.clear();
   std::error_code error;  // a folder that is not empty stays
   for (; !new_folders_.empty(); new_folders_.pop_back()) {
-    std::filesystem::remove(new_folders_.back(), error);
+    fs::remove(new_folders_.back(), error);
   }
 }
 
 void OutputFiles::make_folder(const std::string& path) {
   std::error_code error;
-  if (path.empty() || std::filesystem::is_directory(path, error)) return;
-  make_folder(std::filesystem::path(path).parent_path());
-  if (std::filesystem::create_directory(path, error)) new_folders_.push_back(path);
+  if (path.empty() || fs::is_directory(path, error)) return;
+  make_folder(fs::path(path).parent_path());
+  if (fs::create_directory(path, error)) new_folders_.push_back(path);
   if (error) throw Error::system(path, "cannot create the folder", error.value());
 }
 
 Output& OutputFiles::add(const std::string& path) {
-  make_folder(std::filesystem::path(path).parent_path());
+  make_folder(fs::path(path).parent_path());
   return outputs_.emplace_back(path);
 }
 
@@ -237,8 +341,50 @@ void OutputFiles::close() {
 
 void OutputFiles::commit() {
   close();
+  const HeldSignals held;
   for (Output& output : outputs_) output.commit();
   new_folders_.clear();
+}
+
+void write_folder(const std::string& path, const NamedFiles& files) {
+  fs::path target = through_new_folders(through_links(path));
+  if (!target.has_filename()) target = target.parent_path();
+  std::error_code error;
+  fs::create_directories(target.parent_path(), error);
+  if (error) throw Error::system(path, "cannot create the folder", error.value());
+  const FolderLock lock(target.parent_path());
+  const HeldSignals held;
+  const bool exists = fs::exists(target, error);
+  // Made within, it shows that the folder can be written, and is on the same file system.
+  ScratchFolder fresh(exists ? target : target.parent_path());
+  if (fresh.path.empty()) fail_system(path, "create the folder");
+  const fs::path beside = target.parent_path() / (fresh.path.filename().string() + "-new");
+  if (::rename(fresh.path.c_str(), beside.c_str()) == 0) fresh.path = beside;
+
+  for (const auto& [name, bytes] : files) {
+    const std::string shown = fs::path(path) / name;
+    const fs::file_status old = fs::status(target / name, error);
+    if (fs::is_directory(old)) throw Error::system(shown, "cannot write", EISDIR);
+    if (fs::exists(old) && ::access((target / name).c_str(), W_OK) != 0)
+      fail_system(shown, "write");
+    std::ofstream stream(fresh.path / name, std::ios::binary);
+    (stream << bytes).flush();
+    if (!stream) fail_system(shown, "write");
+    if (fs::exists(old)) fs::permissions(fresh.path / name, old.permissions(), error);
+  }
+  if (!sync_folder(fresh.path)) fail_system(path, "write");
+  if (exists) return move_files(fresh.path, target, files);
+  if (::rename(fresh.path.c_str(), target.c_str()) != 0) fail_system(path, "create the folder");
+}
+
+std::string through_new_folders(const std::string& path) {
+  fs::path reached;
+  for (const fs::path& part : fs::path(path)) {
+    std::error_code error;
+    const fs::path resolved = fs::weakly_canonical(reached / part, error);
+    reached = error ? reached / part : resolved;
+  }
+  return reached;
 }
 
 }  // namespace yawbox::io

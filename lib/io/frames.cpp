@@ -76,11 +76,17 @@ bool is_label_line(std::string_view line) {
   return numbers >= least_numbers && numbers > words;
 }
 
-/// Tells a frame's file from notes and lists, whatever its encoding.
-bool holds_labels(const std::string& path) {
+/// Enough of a file to see what it is, whatever its encoding.
+std::string ascii_of_file(const std::string& path) {
   std::string text = read_file(path);
   const auto is_not_ascii = [](char c) { return c == 0 || (c & 0x80) != 0; };
   text.erase(std::remove_if(text.begin(), text.end(), is_not_ascii), text.end());
+  return text;
+}
+
+/// Tells a frame's file from notes and lists.
+bool holds_labels(const std::string& path) {
+  const std::string text = ascii_of_file(path);
   detail::Cursor cursor(text, path);
   if (!cursor.skip_blank_lines()) return true;
   if (has_extension(path, ".json")) {
@@ -92,7 +98,38 @@ bool holds_labels(const std::string& path) {
   for (; !cursor.at_end(); cursor.skip_line()) {
     if (is_label_line(cursor.rest_of_line())) return true;
   }
-  return false;
+  return detail::has_box_header(text, path, Reader());
+}
+
+bool has_digit(const FrameFile& file) {
+  return file.frame.find_first_of("0123456789") != std::string::npos;
+}
+
+/// How much a kind of file looks like a folder's frames, rather than like what lies beside them.
+auto claim_of(const Files& files) {
+  const auto any = [&](const auto& test) { return std::any_of(files.begin(), files.end(), test); };
+  const auto is_filled = [](const FrameFile& file) {
+    std::error_code error;
+    return fs::file_size(file.path, error) > 0;
+  };
+  return std::tuple(
+      any([](const FrameFile& file) { return detail::is_count(file.frame); }),
+      std::min<std::ptrdiff_t>(std::count_if(files.begin(), files.end(), has_digit), 2),
+      any(is_filled), !files.empty());
+}
+
+/// Whether a file is empty, has poses, or lacks the header that a `frame` beside it has.
+bool is_companion(const std::string& path, const std::string& frame) {
+  const std::string text = ascii_of_file(path);
+  if (!detail::Cursor(text, path).skip_comments()) return true;
+  if (detail::has_box_header(text, path, Reader())) return false;
+  if (detail::has_box_header(ascii_of_file(frame), frame, Reader())) return true;
+  try {
+    parse_poses(text, path);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -137,14 +174,17 @@ Files list_kitti_files(const std::string& folder) {
     return detail::is_count(file.frame) ||
            (!detail::is_folder(file.path) && holds_labels(file.path));
   };
+  Files best;
   for (const std::string& place :
        {folder, std::string(fs::path(folder) / "data"), std::string(fs::path(folder) / "labels")}) {
     if (place != folder && !detail::is_folder(place)) continue;
-    for (const char* extension : {".txt", ".json"}) {
-      if (Files files = list_files(place, {extension}, is_label_file); !files.empty()) return files;
+    for (const char* extension : {".txt", ".json", ".csv", ".tsv"}) {
+      Files files = list_files(place, {extension}, is_label_file);
+      if (claim_of(files) > claim_of(best)) best = std::move(files);
+      if (std::get<0>(claim_of(best))) return best;
     }
   }
-  return {};
+  return best;
 }
 
 const FrameFile* find_kitti_file(const Files& files, std::string_view frame) {
@@ -190,6 +230,12 @@ Files require_label_files(const std::string& folder) {
   Files files = list_kitti_files(folder);
   if (files.empty()) refuse_recording(folder);
   if (files.empty()) throw Error::bad_file(folder, "holds no label file, such as 000008.txt");
+  const auto numbered = std::find_if(files.begin(), files.end(), has_digit);
+  if (numbered == files.end()) return files;
+  const auto is_other = [frame = numbered->path](const FrameFile& file) {
+    return !has_digit(file) && is_companion(file.path, frame);
+  };
+  files.erase(std::remove_if(files.begin(), files.end(), is_other), files.end());
   return files;
 }
 

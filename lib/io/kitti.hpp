@@ -57,6 +57,27 @@ struct LabelFile {
 /// Whether the line is a label, even a faulty one: a type and many numbers.
 bool is_like_kitti_label(Cursor line);
 
+/// Objects stand near one level, which is one of y for a camera and one of z for a LiDAR. Few or
+/// near objects may show neither.
+class UpAxis {
+ public:
+  void add(const Point& location);
+  bool is_plainly_z() const;
+  bool is_plainly_y() const;
+
+ private:
+  double count_ = 0;
+  Point sums_{};
+  Point sizes_{};  ///< the sums of absolute values
+  Point squares_{};
+  bool are_all_alongside_ = true;
+};
+
+/// Those that the options state for KITTI labels.
+inline std::optional<KittiAxes> label_axes(const Reader& reader) {
+  return reader.options().axes == KittiAxes::legacy ? std::nullopt : reader.options().axes;
+}
+
 /// Reads the files of one folder, or a single one, and watches for signs that they do not follow
 /// KITTI's conventions.
 class LabelReader {
@@ -77,9 +98,7 @@ class LabelReader {
  private:
   Reader& reader_;
   Headings headings_;
-  double count_ = 0;
-  /// The sums of the locations' |x|, |y| and |z|.
-  Point sums_{};
+  UpAxis up_;
 };
 
 /// How to say that labels are in the LiDAR's frame.

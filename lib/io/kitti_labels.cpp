@@ -19,6 +19,12 @@ using detail::LabelFile;
 /// Fewer than a label has, so that two lines that ran together are refused.
 constexpr std::size_t max_further_fields = 12;
 
+constexpr double sensor_height = 3;  // metres, at most
+constexpr double beside_sensor = 6;  // metres; nearer objects do not show which axis is up
+
+/// Whether a y is that of the road below a vehicle's camera.
+bool is_road_level(double y) { return y >= 1 && y <= 2.5; }
+
 std::size_t count_words(Cursor cursor) {
   std::size_t count = 0;
   while (!cursor.take_word().empty()) ++count;
@@ -223,6 +229,36 @@ bool is_like_kitti_label(Cursor line) {
   return numbers > names && numbers >= (starts_with_type ? least_numbers : label_fields);
 }
 
+void UpAxis::add(const Point& location) {
+  ++count_;
+  for (const int axis : {0, 1, 2}) {
+    sums_[axis] += location[axis];
+    sizes_[axis] += std::abs(location[axis]);
+    squares_[axis] += location[axis] * location[axis];
+  }
+  constexpr double road_side = 15;  // metres; four lanes
+  const auto [x, y, z] = location;
+  are_all_alongside_ &= std::abs(x) < road_side && is_road_level(y) && z > 0;
+}
+
+bool UpAxis::is_plainly_z() const {
+  const auto [x, y, z] = sizes_;
+  return !are_all_alongside_ && z < std::max(y, sensor_height * count_) &&
+         std::hypot(x, y) > beside_sensor * count_;
+}
+
+bool UpAxis::is_plainly_y() const {
+  if (sums_[2] <= std::max(beside_sensor * count_, sizes_[1])) return false;
+  const auto spread = [&](int axis) {
+    return std::sqrt(std::max(squares_[axis] / count_ - std::pow(sums_[axis] / count_, 2), 0.0));
+  };
+  // A z that is large but level is an altitude, and one that grows far slower than x is a hill.
+  constexpr double flatness = 3;
+  if (spread(0) > flatness * std::max(spread(2), beside_sensor)) return false;
+  if (is_road_level(sums_[1] / count_) && spread(1) < 1) return true;
+  return spread(2) > std::max(sensor_height, flatness * spread(1));
+}
+
 LabelFile LabelReader::parse(std::string_view text, const std::string& path) {
   constexpr double not_given = -10;
   LabelFile file = parse_label_file(text, path, reader_);
@@ -234,9 +270,7 @@ LabelFile LabelReader::parse(std::string_view text, const std::string& path) {
     if (reader_.options().angles == AngleUnit::degrees && object.alpha != not_given) {
       object.alpha = radians_of(object.alpha);
     }
-    if (object.length <= 0) continue;
-    ++count_;
-    for (const int axis : {0, 1, 2}) sums_[axis] += std::abs(object.location[axis]);
+    if (object.length > 0) up_.add(object.location);
   }
   return file;
 }
@@ -256,7 +290,7 @@ std::vector<KittiObject> LabelReader::read_frame(const std::string& path) {
 }
 
 std::optional<Box<double>> LabelReader::stated_box(const KittiObject& object) const {
-  const KittiAxes axes = reader_.options().axes.value_or(KittiAxes::camera);
+  const KittiAxes axes = label_axes(reader_).value_or(KittiAxes::camera);
   if (axes == KittiAxes::camera) return std::nullopt;
   const auto [x, y, z] = object.location;
   const double rise = axes == KittiAxes::lidar_bottom ? object.height / 2 : 0;
@@ -265,14 +299,10 @@ std::optional<Box<double>> LabelReader::stated_box(const KittiObject& object) co
 
 void LabelReader::finish(const std::string& path) {
   headings_.finish(path);
-  reader_.used.angles = reader_.used.axes = true;
-  if (reader_.options().axes || count_ == 0) return;
-  // Objects stand near one level. That is one of y for a camera, and one of z for a LiDAR.
-  constexpr double sensor_height = 3;  // metres, at most
-  constexpr double beside_sensor = 6;  // metres; nearer objects do not show which axis is up
-  const auto [x, y, z] = sums_;
-  if (z >= std::max(y, sensor_height * count_) || std::hypot(x, y) <= beside_sensor * count_)
-    return;
+  reader_.used.angles = true;
+  reader_.used.axes |= label_axes(reader_).has_value();
+  reader_.used.other_axes = path;
+  if (label_axes(reader_) || !up_.is_plainly_z()) return;
   throw Error::bad_file(
       path, concat("the labels do not look like camera coordinates, as their z is a height rather "
                    "than a depth",

@@ -46,7 +46,7 @@ class Calibrations {
 class KittiSource : public BoxSource {
  public:
   explicit KittiSource(Reader& reader) : reader_(reader), label_reader_(reader) {
-    if (reader.options().axes.value_or(KittiAxes::camera) == KittiAxes::camera)
+    if (label_axes(reader).value_or(KittiAxes::camera) == KittiAxes::camera)
       calibrations_.emplace(reader);
   }
 
@@ -150,7 +150,57 @@ class KittiSource : public BoxSource {
   bool is_tracking_ = false;
 };
 
+/// Whether a table is in a camera's axes. One option serves all files, so it passes over a table
+/// that plainly is not. A table's own column of axes settles the matter.
+bool has_camera_axes(const BoxTable& table, const std::string& path, Reader& reader) {
+  const std::optional<KittiAxes>& stated = reader.options().axes;
+  if (const TableColumn* const own = find_column(table.columns, axes_column);
+      own != nullptr && table.size() > 0) {
+    const bool is_camera = (*own)[0] == "camera";
+    reader.used.axes |= is_camera && stated == KittiAxes::camera;
+    if (is_camera || (*own)[0] == "lidar" || (*own)[0] == renamed_axes) return is_camera;
+  }
+  UpAxis up;
+  const View<const double> boxes = table.boxes();
+  for (std::int64_t row = 0; row < table.size(); ++row)
+    up.add({boxes(row, 0), boxes(row, 1), boxes(row, 2)});
+  if (stated == KittiAxes::camera) {
+    if (up.is_plainly_z()) {
+      reader.used.other_axes = path;
+      return false;
+    }
+    if (!up.is_plainly_y() && table.size() > 0) reader.used.doubtful_axes = path;
+    return reader.used.axes = true;
+  }
+  if (!up.is_plainly_y()) return false;
+  reader.used.axes |= stated == KittiAxes::lidar;
+  if (stated == KittiAxes::lidar || stated == KittiAxes::legacy) return false;
+  throw Error::bad_file(
+      path, concat("its z looks like a depth rather than a height; if the boxes are in a camera's "
+                   "axes, as in KITTI labels, give ",
+                   Error::mention("axes", "camera"), "; if z is up, give ",
+                   Error::mention("axes", "lidar")));
+}
+
 }  // namespace
+
+void take_camera_axes(BoxTable& table, const std::string& path, Reader& reader) {
+  if (!has_camera_axes(table, path, reader)) return;
+  const View<double> boxes(table.values.data(), table.size(), 7);
+  TableColumn axes(axes_column);
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    const Box<double> box = box_at(table.boxes(), row);
+    KittiObject object;
+    object.location = {box.x, box.y, box.z};
+    object.length = box.dx;
+    object.width = box.dy;
+    object.height = box.dz;
+    object.rotation_y = box.yaw;
+    set_box(boxes, row, to_lidar_box(object, KittiCalibration::axes_only()));
+    axes.push_back(renamed_axes);
+  }
+  table.add_column(std::move(axes));
+}
 
 std::unique_ptr<BoxSource> kitti_source(Reader& reader) {
   return std::make_unique<KittiSource>(reader);

@@ -109,7 +109,16 @@ std::optional<std::string> idle_option(const ReadOptions& options, const Reader:
   if (!options.calibration.empty() && !used.calibration)
     return idle("calibration",
                 "it is for KITTI labels in the camera's frame, and no file holds such");
-  if (options.axes && !used.axes) return idle("axes", "no file holds KITTI labels");
+  if (options.axes && !used.axes) {
+    return idle("axes", options.axes == KittiAxes::legacy
+                            ? "no file is a table"
+                            : "no file holds KITTI labels, and the z of no table is a depth");
+  }
+  if (!used.doubtful_axes.empty() && !used.other_axes.empty()) {
+    return concat(Error::mention("axes"), " may or may not be meant for ", used.doubtful_axes,
+                  " beside ", used.other_axes,
+                  "; give that table a column axes, with \"camera\" or \"lidar\" in each row");
+  }
   if (options.angles && !used.angles)
     return idle("angles", "each file's header or format gives the unit");
   if (options.scan_width && !used.scan_width) return idle("scan_width", "no file is a .bin scan");

@@ -67,10 +67,9 @@ void check_classes(const BoxFile& file, const ReadOptions& options) {
 
 void check_same_axes(const BoxFile& a, const BoxFile& b) {
   if (a.uncalibrated == b.uncalibrated || a.table.size() == 0 || b.table.size() == 0) return;
-  throw Error::bad_file(
-      (a.uncalibrated ? a : b).path,
-      concat("holds KITTI labels in the camera's frame, but ", (a.uncalibrated ? b : a).path,
-             " is in the LiDAR's; give ", Error::mention("calibration")));
+  throw Error::bad_file((a.uncalibrated ? a : b).path,
+                        concat("is in the camera's frame, but ", (a.uncalibrated ? b : a).path,
+                               " is in the LiDAR's; give ", Error::mention("calibration")));
 }
 
 void check_scorable(const BoxFile& truth, const BoxFile& predictions, const ReadOptions& options) {

@@ -26,7 +26,7 @@ std::string read_data_file(const std::string& path);
 /// `read_scan`, whose messages call the width by the name of the caller's `option`.
 Scan read_scan(const std::string& path, std::optional<int> width, const char* option);
 
-/// `list_kitti_files`, but it throws if there are none.
+/// `list_kitti_files` without the notes and poses among numbered frames. Throws if there are none.
 std::vector<FrameFile> require_label_files(const std::string& folder);
 /// Those of the files that are among `frames`, each once. Throws for a frame without one.
 std::vector<FrameFile> listed_files(const std::vector<std::string>& frames,
@@ -94,6 +94,9 @@ void add_nuscenes_times(BoxTable& results, const std::string& folder);
 /// Whether a file's bytes start with a whole object that has a box.
 bool holds_waymo_objects(std::string_view bytes);
 
+/// Renames the axes of a table that is in a camera's, as those of KITTI labels are. Throws for one
+/// that looks so unless the options say.
+void take_camera_axes(BoxTable& table, const std::string& path, Reader& reader);
 /// Finds `uncalibrated` from the table's `axes_column`, and applies any calibration.
 void restore_axes(BoxFile& file, const std::string& path, Reader& reader);
 

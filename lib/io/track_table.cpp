@@ -178,7 +178,7 @@ class TrackRows {
 BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   const BoxTable& table = boxes.table;
   if (options.poses && boxes.uncalibrated && table.size() > 0)
-    throw Error(concat(boxes.path, " holds KITTI labels, which need ",
+    throw Error(concat(boxes.path, " is in the camera's frame, and its boxes need ",
                        Error::mention("calibration"), " beside poses"));
   auto [frames, has_clock, doubts] = detail::timeline_of(
       table, boxes.path, boxes.parts, options.poses ? &*options.poses : nullptr, options.rate);

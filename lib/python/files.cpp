@@ -177,7 +177,7 @@ void bind_tables() {
   def("read_boxes(path, *, progress=None, **options)",
       "Reads a file or a folder of boxes in any format that the command takes, as float64.\n\n"
       "`columns` maps our names to the file's, as in {'label': 'category'}. `calibration` is a "
-      "file or a folder, for KITTI labels. `all_frames` accepts a column that may tell frames "
+      "file or a folder, for a camera's axes. `all_frames` accepts a column that may tell frames "
       "apart. `tables` is the folder that gives nuScenes results their scenes and times.",
       [](const Path& path, const ProgressCallback& progress, const io::ReadOptions& options) {
         return io::read_boxes(path, options, progress);

@@ -46,7 +46,7 @@ TEST_CASE("each table of names is in step with its enumeration") {
   check_last(Visibility::l_shape, "l_shape");
   check_last(WaymoMode::let, "let");
   check_last(io::AngleUnit::degrees, "degrees");
-  check_last(io::KittiAxes::lidar_bottom, "lidar_bottom");
+  check_last(io::KittiAxes::legacy, "legacy");
   check_last(io::WaymoFields::camera, "camera");
 }
 

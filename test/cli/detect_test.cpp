@@ -46,9 +46,18 @@ TEST_CASE_METHOD(Street, "detect takes a folder's scans in order, on any number 
   CHECK(std::is_sorted(frames.begin(), frames.end()));
 
   write("d/11.bin", "odd");
+  write("d/12.bin", "");
   const Outcome broken = run("yawbox detect d --point-ids ids.csv");
-  CHECK((broken.status == 1 && contains(broken.err, "11.bin")));
-  CHECK(run("test -e ids.csv").status == 1);
+  CHECK((broken.status == 1 && contains(broken.err, "11.bin") && contains(broken.err, "12.bin")));
+  CHECK(broken.out == all.out);
+  check_fails("yawbox detect d/12.bin", 1, "is empty");
+
+  REQUIRE(run("yawbox detect d/100.bin --point-ids own.csv").status == 0);
+  const Outcome picture = run("yawbox view d/100.bin --point-ids ids.csv -o -");
+  CHECK(picture.status == 0);
+  CHECK(picture.out == run("yawbox view d/100.bin --point-ids own.csv -o -").out);
+  check_fails("yawbox view scan.bin --point-ids ids.csv -o -", 1, "has no id of frame");
+  CHECK(run("yawbox view scan.bin --point-ids ids.csv --frame 9 -o -").status == 0);
 }
 
 TEST_CASE_METHOD(Terminal, "detect refuses what it cannot do") {

@@ -203,8 +203,8 @@ TEST_CASE_METHOD(Terminal, "boxes in the camera's frame are never taken for boxe
        {"renamed.csv", "renamed.csv --calib calib", "lidar.csv --calib calib"}) {
     CHECK(run("yawbox eval boxes --format csv -t 0.99 labels " + found).column("ap").back() == 100);
   }
-  check_fails("yawbox iou labels lidar.csv", 1, "labels: holds KITTI labels in the camera's frame");
-  check_fails("yawbox iou lidar.csv renamed.csv", 1, "renamed.csv: holds KITTI labels");
+  check_fails("yawbox iou labels lidar.csv", 1, "labels: is in the camera's frame");
+  check_fails("yawbox iou lidar.csv renamed.csv", 1, "renamed.csv: is in the camera's frame");
   check_fails("yawbox count scan.xyz renamed.csv", 2, "need --calib");
   CHECK(run("yawbox count scan.xyz renamed.csv --calib calib").column("points") == Numbers{1});
 

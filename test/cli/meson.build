@@ -11,6 +11,7 @@ program_test = executable(
     'detect_test.cpp',
     'eval_test.cpp',
     'fit_test.cpp',
+    'guards_test.cpp',
     'inputs_test.cpp',
     'limits_test.cpp',
     'program_test.cpp',

@@ -71,9 +71,10 @@ TEST_CASE("a box table gives the same result in every form") {
       h + "\n" + a + "\n\xEF\xBB\xBF" + h + "\n" + b,
       "x|y|z|dx|dy|dz|yaw|label\n1.5|-2|3|4|2|1|0.25|Big car\n7|8|9|1|1|1|0|Van",
       "Center X,center_y,centerZ,Length,Width,Height,heading,category\n" + a + "\n" + b,
-      std::string("x [cm] y (m) z_mm l w h yaw_rad class\n150 -2 3000 4 2 1 0.25 \"Big car\"\n700 "
-                  "8 9000 1 1 1 "
-                  "0 Van"),
+      std::string(
+          "x [cm] y (m) z_mm l_m w_m h_m yaw_rad class\n150 -2 3000 4 2 1 0.25 \"Big car\"\n700 "
+          "8 9000 1 1 1 "
+          "0 Van"),
       a + "\n" + b,
       "# quotes end with their line,\"\n# \",x,y,z\n" + clean,
       h + std::string(64, ',') + "\n" + a + "\n" + b,

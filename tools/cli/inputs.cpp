@@ -1,6 +1,7 @@
 #include "cli/inputs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <utility>
@@ -8,6 +9,8 @@
 #include "cli/drawing/svg.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/kitti_folder.hpp"
+#include "yawbox/io/output_files.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
@@ -58,6 +61,40 @@ void check_same_frame(const std::string& path, const io::TableColumn* column,
                    "; give --all-frames if they belong together");
 }
 
+/// Boxes in a map's frame hold no point of a scan in the sensor's, which would pass for a result.
+void note_far_boxes(const io::PointTable& scan, const io::BoxTable& table,
+                    const std::string& path) {
+  constexpr double sensor_range = 200;  // metres; a scan may be cropped, and its boxes not
+  const View<const double> points = scan.points();
+  const View<const double> boxes = table.boxes();
+  double least[] = {HUGE_VAL, HUGE_VAL, HUGE_VAL};
+  double most[] = {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL};
+  const auto gap = [&] {
+    double nearest = HUGE_VAL;
+    for (std::int64_t row = 0; row < table.size(); ++row) {
+      const double reach = std::max({boxes(row, 3), boxes(row, 4), boxes(row, 5)});
+      double own = 0;
+      for (const int k : {0, 1, 2})
+        own = std::max({own, least[k] - boxes(row, k), boxes(row, k) - most[k]});
+      nearest = std::min(nearest, own - reach);
+    }
+    return nearest;
+  };
+  for (std::int64_t row = 0, next_look = 1; row < points.rows(); ++row) {
+    for (const int k : {0, 1, 2}) {
+      least[k] = std::min(least[k], points(row, k));
+      most[k] = std::max(most[k], points(row, k));
+    }
+    if (row < next_look) continue;
+    if (gap() <= sensor_range) return;  // mostly, the first points settle it
+    next_look *= 2;
+  }
+  if (const double metres = gap(); metres > sensor_range && std::isfinite(metres)) {
+    note(path + ": every box is at least " + io::Digits(std::floor(metres)).string() +
+         " m from the scan; move them into the scan's frame, and give both in metres");
+  }
+}
+
 io::ColumnChoice parse_column_choice(const std::string& item) {
   const auto [name, sources] = parse_assignment(item);
   if (name.empty())
@@ -79,10 +116,10 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
                                  "The unit of the boxes' yaw. Default: radians");
     if (reads != Reads::camera_labels) {
       command.text("--calib", "PATH", options.calibration,
-                   "For KITTI labels: a calibration file, or a folder of them");
+                   "For a camera's axes: a calibration file, or a folder of them");
     }
-    command.named<io::KittiAxes>("--axes", options.axes,
-                                 "The frame of KITTI labels. Default: camera");
+    command.named<io::KittiAxes>(
+        "--axes", options.axes, "Of the boxes. Default: camera for KITTI labels, lidar for tables");
   }
   if (reads == Reads::points || reads == Reads::both) {
     constexpr int widest = 1024;  // far more than any sensor writes, so a greater number is a slip
@@ -117,10 +154,9 @@ void add_scene_options(Command& command, SceneOptions& options, Reads reads) {
 }
 
 SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
-                      const SceneOptions& options) {
+                      const SceneOptions& options, bool has_frames) {
   io::Reader reader(options);
   std::optional<SceneFrame> frame;
-  bool has_frames = false;
   const auto keep_scene = [&](const std::string& path, auto& table) {
     has_frames |= io::find_column(table.columns, "frame") != nullptr;
     if (const auto rows = scene_rows(path, io::find_column(table.columns, "frame"), options)) {
@@ -133,11 +169,10 @@ SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& b
   for (const std::string& path : boxes) {
     io::BoxFile file = read_box_file(reader, path);
     if (file.uncalibrated && file.table.size() > 0) {
-      throw UsageError(path +
-                       " holds KITTI labels, which are in the camera's frame; beside a scan they "
-                       "need --calib");
+      throw UsageError(path + " is in the camera's frame; beside a scan its boxes need --calib");
     }
     keep_scene(path, scene.boxes.emplace_back(std::move(file.table)));
+    note_far_boxes(scene.scan, scene.boxes.back(), path);
   }
   reader.refuse_idle_option();
   if (!options.frame.empty() && !has_frames) {
@@ -161,13 +196,19 @@ void check_svg_path(const std::string& path) {
 void protect_input(const std::string& input, const std::string& output) {
   namespace fs = std::filesystem;
   std::error_code error;
-  const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, output, error); };
-  const fs::path name = fs::path(output).filename();
-  if (is_output(input == "-" ? "/dev/stdin" : input) ||
-      (!input.empty() &&
-       (io::has_extension(output, ".txt") || io::has_extension(output, ".json")) &&
-       (is_output(input / name) || is_output(input / ("data" / name)) ||
-        is_output(input / ("labels" / name))))) {
+  const fs::path place = fs::exists(output, error) ? output : io::through_new_folders(output);
+  const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, place, error); };
+  const auto is_frame = [&] {
+    if (io::has_extension(output, ".txt") || io::has_extension(output, ".json")) return true;
+    const std::vector<io::FrameFile> files = io::list_kitti_files(input);
+    return std::any_of(files.begin(), files.end(),
+                       [&](const io::FrameFile& file) { return is_output(file.path); });
+  };
+  const fs::path name = place.filename();
+  const bool is_within =
+      !input.empty() && (is_output(input / name) || is_output(input / ("data" / name)) ||
+                         is_output(input / ("labels" / name)));
+  if (is_output(input == "-" ? "/dev/stdin" : input) || (is_within && is_frame())) {
     throw UsageError(output + " is an input, and would be overwritten");
   }
 }

@@ -44,9 +44,10 @@ struct SceneFiles {
 };
 
 /// Keeps the rows of the chosen frame. If none is chosen, it throws unless all rows are of one.
-/// It also throws for KITTI labels without a calibration.
+/// It also throws for KITTI labels without a calibration. `has_frames` says that the caller has
+/// another file to which --frame may apply.
 SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
-                      const SceneOptions& options);
+                      const SceneOptions& options, bool has_frames = false);
 
 /// Writes a whole table to a file, or to standard output.
 void print_table(const io::BoxTable& table, std::string_view first = {},
@@ -55,8 +56,8 @@ void print_table(const io::BoxTable& table, std::string_view first = {},
 /// Throws if the path has an extension other than .svg, as when a scan or a PNG was named.
 void check_svg_path(const std::string& path);
 
-/// Throws if writing `output` would replace `input`, which may be "-", or one of its text files if
-/// it is a folder.
+/// Throws if writing `output` would replace `input`, which may be "-", or one of its frames if it
+/// is a folder, however the path is spelled.
 void protect_input(const std::string& input, const std::string& output);
 
 }  // namespace yawbox::tools

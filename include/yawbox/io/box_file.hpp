@@ -80,7 +80,8 @@ YAWBOX_API void check_scorable(const BoxFile& truth, const BoxFile& predictions,
                                const ReadOptions& options);
 
 /// Writes those rows of KITTI labels as they were read: to a file, or "-", if they came from one,
-/// and otherwise to a folder, with a file for each that was read.
+/// and otherwise to a folder, with a file for each that was read, as by `write_folder`. Throws
+/// rather than replace a file that they came from.
 YAWBOX_API void write_label_lines(const BoxFile& file, View<const std::int32_t> rows,
                                   const std::string& path);
 

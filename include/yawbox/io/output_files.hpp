@@ -2,6 +2,7 @@
 
 #include <list>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "yawbox/io/file.hpp"
@@ -29,5 +30,16 @@ class YAWBOX_API OutputFiles {
   std::list<Output> outputs_;
   std::vector<std::string> new_folders_;
 };
+
+/// Puts files, each a name and its bytes, into a folder, which keeps all else that it holds.
+///
+/// Whenever the process is killed, all of them are old or all are new. That takes a file system
+/// that can exchange folders, and a folder that is no mount point and whose parent can be written.
+/// Otherwise SIGKILL, though no other signal, can strike between the renames of the finished files.
+YAWBOX_API void write_folder(const std::string& path,
+                             const std::vector<std::pair<std::string, std::string>>& files);
+
+/// Where a path will lead once its folders are made: new/../scan.bin is scan.bin.
+YAWBOX_API std::string through_new_folders(const std::string& path);
 
 }  // namespace yawbox::io

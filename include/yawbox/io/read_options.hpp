@@ -17,11 +17,12 @@ struct ColumnChoice {
 
 enum class AngleUnit { radians, degrees };
 
-/// What the location and the rotation in KITTI labels mean.
+/// What the location and the rotation in KITTI labels, or in a table, mean.
 enum class KittiAxes {
   camera,        ///< as KITTI defines them
   lidar,         ///< the centre and the yaw in the LiDAR frame
-  lidar_bottom,  ///< the same, but z is that of the bottom face
+  lidar_bottom,  ///< the same, but z is that of the bottom face; only for labels
+  legacy,        ///< the original CenterPoint's, as `HeatmapHead::legacy_axes`; only for tables
 };
 
 /// What a file cannot say about itself. What is stated here is believed. Without it a reader takes
@@ -33,7 +34,7 @@ struct ReadOptions {
   std::optional<AngleUnit> angles;
   /// Of the text files that are not UTF-8, as iconv names it.
   std::string encoding;
-  /// For KITTI labels: a calibration file, or a folder of them named like the labels.
+  /// For a camera's axes: a calibration file, or a folder of them named like the frames.
   std::string calibration;
   std::optional<KittiAxes> axes;
   /// The floats of each point in a `.bin` scan.

@@ -45,6 +45,12 @@ class YAWBOX_API Reader {
     /// Of the files that `angles` made degrees: one that plainly is, and one that is not.
     std::string plainly_degrees;
     std::string like_radians;
+    /// A table that took a camera's axes only because `axes` says so, and a file that may be the
+    /// one that was meant or that shows that not all are.
+    std::string doubtful_axes;
+    std::string other_axes;
+    /// The header, or the fields' names, of the first table in the legacy axes.
+    std::string legacy_layout;
   };
   Uses used;
 

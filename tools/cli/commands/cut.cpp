@@ -18,6 +18,7 @@ struct CutArguments {
   std::string folder;
   std::string output;
   std::string split;
+  bool all_frames = false;
   int64_t min_points = 5;
   io::ReadOptions read;
 };
@@ -34,6 +35,41 @@ void check_output(const io::DataSet& set, const CutArguments& arguments) {
   }
   std::error_code error;
   if (!fs::is_fifo(arguments.output, error)) const io::Output trial(arguments.output);
+}
+
+/// Whether the file is a list with one of the set's frames.
+bool lists_a_frame(const std::string& path, const io::DataSet& set, const CutArguments& arguments) {
+  auto frames = io::Categories::for_frames();
+  for (const io::FolderPart& part : set.frames()) frames.id(part.frame);
+  try {
+    for (const std::string& frame : io::read_kitti_split(path, arguments.read.encoding)) {
+      if (static_cast<std::size_t>(frames.id(frame)) < set.frames().size()) return true;
+    }
+  } catch (const Error&) {  // It is something else, then.
+  }
+  return false;
+}
+
+/// Objects that are pasted from validation frames into training flatter every later score.
+void refuse_validation_frames(const io::DataSet& set, const CutArguments& arguments) {
+  std::error_code error;
+  const fs::path root = fs::canonical(fs::path(set.folders().front()).parent_path(), error);
+  for (const fs::path& base : {root, root.filename() == "training" ? root.parent_path() : root}) {
+    for (const char* folder : {"ImageSets", "splits", "split", ""}) {
+      for (fs::directory_iterator entry(base / folder, error), end; !error && entry != end;
+           entry.increment(error)) {
+        const std::string path = entry->path();
+        const bool is_named =
+            equal_ignoring_case(entry->path().stem().string().substr(0, 3), "val") ||
+            io::has_extension(path, "_val.txt");
+        if (!is_named || !io::has_extension(path, ".txt") || !lists_a_frame(path, set, arguments))
+          continue;
+        throw UsageError(path +
+                         " lists validation frames, whose objects must stay out of training; give "
+                         "--split with the list of training frames, or --all-frames to take all");
+      }
+    }
+  }
 }
 
 /// What became of each label's boxes.
@@ -110,10 +146,13 @@ void run_cut(const CutArguments& arguments) {
   if (arguments.output == "-" || arguments.output.empty()) {
     throw UsageError("--output must name a file; standard output gets the summary");
   }
+  if (arguments.all_frames && !arguments.split.empty())
+    throw UsageError("--split and --all-frames exclude each other");
   protect_input(arguments.split, arguments.output);
   protect_input(arguments.read.calibration, arguments.output);
   const io::DataSet set(arguments.folder, arguments.split, arguments.read);
   check_output(set, arguments);
+  if (arguments.split.empty() && !arguments.all_frames) refuse_validation_frames(set, arguments);
 
   Summary summary(set.label_names());
   const ObjectDatabase database = cut_frames(set, arguments, summary);
@@ -146,6 +185,7 @@ void add_cut(Command& program) {
   command.integer("--min-points", "N", arguments.min_points, 0, max_count,
                   "Leave out objects with fewer points. Default: 5");
   command.text("--split", "FILE", arguments.split, "Take only these frames, one name a line");
+  command.flag("--all-frames", arguments.all_frames, "Take the frames listed for validation too");
   add_read_options(command, arguments.read, Reads::both);
 }
 

@@ -184,7 +184,7 @@ void save_street(const Street& street, const Fits& fits, const std::string& fold
   std::error_code error;
   // These are names that a user's own data may have.
   for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
-    if (std::filesystem::exists(folder + name, error)) {
+    if (std::filesystem::exists(io::through_new_folders(folder + name), error)) {
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <future>
 #include <string>
@@ -37,6 +38,8 @@ struct Findings {
   std::vector<Observation<float>> floats;  ///< one of these two is filled
   std::vector<Observation<double>> doubles;
   std::vector<std::int32_t> point_ids;
+  /// What is wrong with this scan alone.
+  std::optional<Error> fault;
 };
 
 ScanOptions options_of(const DetectArguments& arguments) {
@@ -46,14 +49,30 @@ ScanOptions options_of(const DetectArguments& arguments) {
   return options;
 }
 
+/// A sensor that gave nothing has not seen a clear road.
+io::PointTable read_one_scan(const std::string& path, const io::ReadOptions& options) {
+  io::PointTable scan = io::read_points(path, options);
+  io::check_one_scan(scan, path);
+  const View<const double> points = scan.points();
+  for (std::int64_t row = 0; row < points.rows(); ++row) {
+    if (std::isnormal(std::hypot(points(row, 0), points(row, 1), points(row, 2)))) return scan;
+  }
+  throw Error::bad_file(path, "is empty: it holds no measured point");
+}
+
 Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
                  Workspace& workspace) {
-  const io::PointTable scan = io::read_points(path, arguments.read);
-  io::check_one_scan(scan, path);
+  Findings findings;
+  io::PointTable scan;
+  try {
+    scan = read_one_scan(path, arguments.read);
+  } catch (const Error& error) {
+    findings.fault = error;
+    return findings;
+  }
   const double* sensor = arguments.sensor.empty() ? scan.sensor.data() : arguments.sensor.data();
   options.sensor = {sensor[0], sensor[1], sensor[2]};
 
-  Findings findings;
   findings.point_ids.resize(scan.size());
   // All points that count are near the sensor, so its position decides the precision.
   const bool is_float = uses_float(arguments.compute, {View<const double>(sensor, 1, 3)});
@@ -66,7 +85,7 @@ Findings find_in(const std::string& path, const DetectArguments& arguments, Scan
     }
   } catch (const Error& error) {
     if (error.option() != "sensor") throw;
-    throw Error(path + ": " + error.problem(Error::mention));
+    findings.fault = Error(path + ": " + error.problem(Error::mention));
   }
   return findings;
 }
@@ -142,13 +161,25 @@ void run_detect(const DetectArguments& arguments) {
                 "range", "top", "clearance"},
                boxes);
 
+  std::size_t faults = 0;
   find_in_each(frames, arguments, [&](const Frame& frame, const Findings& findings) {
+    if (findings.fault) {
+      if (!is_folder) throw Error(*findings.fault);
+      ++faults;
+      return note(message_of(*findings.fault));
+    }
     write_objects(findings.floats, frame, boxes);
     write_objects(findings.doubles, frame, boxes);
     if (ids) write_ids(findings.point_ids, frame, *ids);
   });
-  if (ids_output) ids_output->commit();
-  output.commit();
+  if (faults < frames.size()) {
+    if (ids_output) ids_output->commit();
+    output.commit();
+  }
+  if (faults == 0) return;
+  throw Error::bad_file(arguments.scan, std::to_string(faults) + " of its " +
+                                            std::to_string(frames.size()) +
+                                            " scans had to be left out");
 }
 
 }  // namespace

@@ -202,17 +202,6 @@ void print_summary(const std::vector<PasteTarget>& targets, const ObjectLabels& 
   output.commit();
 }
 
-/// Where a path will lead once its folders are made: new/../scan.bin is scan.bin.
-std::filesystem::path through_new_folders(const std::filesystem::path& path) {
-  std::filesystem::path reached;
-  for (const std::filesystem::path& part : path) {
-    std::error_code error;
-    const std::filesystem::path resolved = std::filesystem::weakly_canonical(reached / part, error);
-    reached = error ? reached / part : resolved;
-  }
-  return reached;
-}
-
 /// The scan's and the table's. They are named after the scan, so that many can share a folder.
 std::pair<std::string, std::string> output_paths(const PasteArguments& arguments, int width) {
   std::filesystem::path stem = std::filesystem::path(arguments.scan).stem();
@@ -222,9 +211,7 @@ std::pair<std::string, std::string> output_paths(const PasteArguments& arguments
   std::pair paths(base + (width == 5 ? ".pcd.bin" : ".bin"), base + ".csv");
   for (const std::string& input :
        {arguments.scan, arguments.boxes, arguments.objects, arguments.scene.calibration}) {
-    for (const std::string& path : {paths.first, paths.second}) {
-      protect_input(input, through_new_folders(path));
-    }
+    for (const std::string& path : {paths.first, paths.second}) protect_input(input, path);
   }
   return paths;
 }

@@ -48,20 +48,40 @@ std::optional<Window> window_of(const std::vector<double>& corners) {
   throw UsageError("--window needs X0 < X1 and Y0 < Y1");
 }
 
-/// The file that `detect` writes: a header, and then an id for each point.
-std::vector<std::int32_t> read_point_ids(const std::string& path, std::int64_t points) {
+/// The file that `detect` writes: a header, and then an id for each point. For a folder, each
+/// follows the name of its frame.
+std::vector<std::int32_t> read_point_ids(const std::string& path, const std::string& frame,
+                                         std::int64_t points) {
   std::istringstream text(io::read_file(path));
-  std::string word;
-  if (!(text >> word) || word != "cluster") {
+  std::string line;
+  const bool has_frames = text >> line && line == "frame,cluster";
+  if (!has_frames && line != "cluster") {
     throw Error(path + ": must start with the header \"cluster\", as detect writes it");
   }
+  auto frames = io::Categories::for_frames();
+  frames.id(frame);
+  std::string name;
+  bool is_wanted = !has_frames;
   std::vector<std::int32_t> ids;
-  while (text >> word) {
-    const char* const end = word.data() + word.size();
-    const auto [stop, error] = std::from_chars(word.data(), end, ids.emplace_back());
+  for (std::int64_t number = 2; std::getline(text >> std::ws, line); ++number) {
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    const std::size_t start = has_frames ? line.rfind(',') + 1 : 0;
+    if (start > 0 && line.compare(0, start, name) != 0) {
+      name = line.substr(0, start);
+      // Without the quotes or the apostrophe that CSV may have put around it.
+      const std::size_t first = name.find_first_not_of("\"'");
+      is_wanted = frames.id(name.substr(first, name.find_last_not_of("\",") + 1 - first)) == 0;
+    }
+    if (!is_wanted) continue;
+    const char* const end = line.data() + line.size();
+    const auto [stop, error] = std::from_chars(line.data() + start, end, ids.emplace_back());
     if (error == std::errc() && stop == end && ids.back() >= -2) continue;
-    throw Error(path + ": line " + std::to_string(ids.size() + 1) + ": " + io::quote(word) +
+    throw Error(path + ": line " + std::to_string(number) + ": " + io::quote(line.substr(start)) +
                 " is no cluster from 0, nor -1 for the ground or -2 for neither");
+  }
+  if (has_frames && ids.empty()) {
+    throw Error(path + ": has no id of frame " + io::quote(frame) +
+                ", which is the scan's name unless --frame gives another");
   }
   if (static_cast<std::int64_t>(ids.size()) == points) return ids;
   throw Error(path + ": has " + std::to_string(ids.size()) + " ids, but the scan has " +
@@ -79,10 +99,15 @@ void run_view(const ViewArguments& arguments) {
   picture.window = window_of(arguments.window);
   picture.title = path_tail(arguments.scan, 1);
   if (!arguments.scene.frame.empty()) picture.title += ", frame " + arguments.scene.frame;
-  auto [scan, tables] = read_scene(arguments.scan, arguments.boxes, arguments.scene);
+  auto [scan, tables] =
+      read_scene(arguments.scan, arguments.boxes, arguments.scene, !arguments.point_ids.empty());
   picture.points = scan.points();
-  if (!arguments.point_ids.empty())
-    picture.point_ids = read_point_ids(arguments.point_ids, scan.size());
+  if (!arguments.point_ids.empty()) {
+    const std::string& frame = arguments.scene.frame;
+    picture.point_ids =
+        read_point_ids(arguments.point_ids,
+                       frame.empty() ? io::frame_of_file(arguments.scan) : frame, scan.size());
+  }
   for (std::size_t k = 0; k < tables.size(); ++k) {
     const std::string name = layer_name(arguments.boxes[k], arguments.boxes);
     io::BoxTable& table = tables[k];

@@ -157,7 +157,10 @@ Json::Json(const std::string& text) : text_("\"") {
   constexpr std::string_view specials = "\"\\\b\f\n\r\t";
   constexpr std::string_view letters = "\"\\bfnrt";
   constexpr std::string_view hex = "0123456789ABCDEF";
-  for (const char c : text) {
+  std::string valid = text;  // a file's name may be any bytes
+  for (std::size_t at = 0; (at = io::find_invalid_utf8(valid)) != std::string::npos;)
+    valid.replace(at, 1, "\uFFFD");
+  for (const char c : valid) {
     if (const std::size_t special = specials.find(c); special != std::string_view::npos) {
       text_ += {'\\', letters[special]};
     } else if (static_cast<unsigned char>(c) < ' ') {
