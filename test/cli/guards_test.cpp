@@ -7,6 +7,7 @@
 
 #include "cli/terminal.hpp"
 #include "support/catch.hpp"
+#include "yawbox/detail/strings.hpp"
 
 namespace yawbox::test::guards_test {
 namespace {
@@ -39,7 +40,7 @@ TEST_CASE_METHOD(Terminal, "a table in a camera's axes gives the boxes of KITTI 
   REQUIRE(run("yawbox nms label.txt -t 1 -o lidar.csv" + options).status == 0);
   for (const std::string pair :
        {"label.txt lidar.csv", "lidar.csv camera.csv", "camera.csv label.txt"})
-    CHECK(run("yawbox iou " + pair + options).column("iou").at(0) > 0.999);
+    CHECK(run(detail::concat("yawbox iou ", pair, options)).column("iou").at(0) > 0.999);
   write("near.csv", header + "\n2,1,0,4,2,1.5,0,1\n");
   check_fails("yawbox iou near.csv label.txt" + options, 2, "may or may not be meant for near.csv");
   write("near.csv", header + ",axes\n2,1,0,4,2,1.5,0,1,lidar\n");
@@ -121,8 +122,16 @@ TEST_CASE_METHOD(Terminal, "a folder's frames are found among notes and poses") 
     write(folder + "/poses_00.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n");
     write(folder + "/poses.csv", "time,x,y,z,qx,qy,qz,qw\n0,0,0,0,0,0,0,1\n");
     CHECK(run("yawbox nms -t 0.1 " + folder).column("x") == Numbers{12, 12});
-    check_fails("yawbox nms -t 0.1 " + folder + " -o " + stem + "1.csv", 2, "would be overwritten");
+    check_fails(detail::concat("yawbox nms -t 0.1 ", folder, " -o ", stem, "1.csv"), 2,
+                "would be overwritten");
   }
+#ifdef YAWBOX_HAS_JSON
+  write("json/0.json", R"([{"obj_id": "0", "obj_type": "Car", "psr": {
+    "position": {"x": 1, "y": 2, "z": 0}, "scale": {"x": 4, "y": 2, "z": 1},
+    "rotation": {"x": 0, "y": 0, "z": 0}}}])");
+  write("json/notes.txt", "");
+  CHECK(run("yawbox iou json json").column("iou") == Numbers{1});
+#endif
   write("kitti/1.txt", label);
   write("kitti/poses.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n");
   CHECK(run("yawbox nms -t 0.1 kitti").column("x") == Numbers{30});
