@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -75,12 +76,42 @@ class Traffic {
   int next_ = 0;
 };
 
+/// People who walk `spacing` metres apart, and are out of sight for two seconds.
+void frame_after_gap(int spacing) {
+  constexpr int side = 32;
+  constexpr int gap_frame = 28;
+  const std::vector<float> scores = test::uniform_scores(side * side, 1);
+  Tracker tracker;
+  double usual = HUGE_VAL, after_gap = HUGE_VAL;
+  for (int trial = 0; trial < 20; ++trial, tracker.reset()) {
+    for (int frame = 0; frame <= gap_frame; frame = frame == 8 ? gap_frame : frame + 1) {
+      test::Random walks(1), noise(frame);
+      std::vector<Box<float>> boxes;
+      for (int k = 0; k < side * side; ++k) {
+        const auto place = [&](int cell) {
+          return spacing * cell + walks.normal(0.03) * frame + noise.normal(0.05);
+        };
+        boxes.push_back(
+            box_cast<float>(Solid{place(k % side), place(k / side), 0, 0.6, 0.6, 1.7, 0}));
+      }
+      const auto start = std::chrono::steady_clock::now();
+      keep(tracker.update(boxes, {0.1 * frame, {}, scores, {}}).data());
+      const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+      if (frame == 8) usual = std::min(usual, time.count());
+      if (frame == gap_frame) after_gap = std::min(after_gap, time.count());
+    }
+  }
+  report("`Tracker`, 1,024 people " + std::to_string(spacing) + " m apart, after a gap of 2 s",
+         after_gap, "a usual frame", usual, within(5));
+}
+
 void speed() {
   Traffic many(1000);
   Traffic few(100);
   compare(
       "`Tracker`, 100 frames of 1,000 objects", [&] { many.track(); },
       {"100 objects", [&] { few.track(); }}, within(13));
+  for (const int spacing : {1, 3, 10}) frame_after_gap(spacing);
 
   Workspace workspace;
   std::vector<std::int32_t> partners(1000);

@@ -63,10 +63,22 @@ struct Track {
 /// The same track in another frame. Its velocity is turned, but is still that over the ground.
 YAWBOX_API Track transform_track(const Track& track, const Pose& pose);
 
+namespace detail {
+
+/// What the times so far show of their unit.
+struct Stamps {
+  std::optional<double> last;
+  double step = 0;  ///< the last that was above 0
+  int long_steps = 0;
+  bool are_seconds = false;
+};
+
+}  // namespace detail
+
 /// Follows one object in a fixed frame, through a detector's boxes or through fits. It allocates
 /// nothing, and may be copied. One frame that is far off in size, place or heading is passed over.
 ///
-/// `time` must rise from update to update. An invalid box, as of a hidden object, only moves the
+/// `time` is in seconds, and must rise. An invalid box, as of a hidden object, only moves the
 /// track on; there is none until a valid one has come. A track that overflows is dropped.
 class YAWBOX_API BoxFilter {
  public:
@@ -105,6 +117,7 @@ class YAWBOX_API BoxFilter {
 
   BoxFilterOptions options_;
   std::optional<double> time_;
+  detail::Stamps stamps_;
   std::optional<Track> track_;
   alignas(double) std::byte state_[state_bytes]{};  ///< holds a filter while there is a track
 };

@@ -12,14 +12,14 @@
 
 namespace yawbox {
 
-/// The greatest `capacity`. A track takes about a kilobyte.
+/// The greatest `capacity`. A track takes about two kilobytes.
 inline constexpr std::int64_t max_tracks = 1'000'000;
 
 struct TrackerOptions {
   /// The most tracks, hidden and doubtful ones included. When all are in use, the one that has been
   /// unseen for longest makes way. Of a frame with more boxes than this, the best scored are taken.
   std::int64_t capacity = 4096;
-  /// How long an unseen object keeps its id, in seconds; at most two frames for each sighting.
+  /// How long an unseen object keeps its id, in seconds; at most two misses for each sighting.
   double memory = 3;
   /// How long it is still reported, where it is expected to be.
   double coast = 0.35;
@@ -32,9 +32,9 @@ struct TrackerOptions {
 };
 
 struct TrackedObject : Track {
-  std::int64_t id;  ///< from 0, in the order of first report; never used twice
-  std::int32_t label;
-  double age;  ///< in seconds since it was first seen
+  std::int64_t id;     ///< from 0, in the order of first report; never used twice
+  std::int32_t label;  ///< the one that most of its boxes had
+  double age;          ///< in seconds since it was first seen
   /// From 0 to 1: how far its scores and sightings show it to be real. It is no probability.
   double confidence;
   bool is_seen;      ///< in this frame
@@ -44,14 +44,16 @@ struct TrackedObject : Track {
 /// What a frame has beside its boxes.
 template <class T>
 struct TrackerFrame {
-  double time = 0;  ///< in seconds; it must not fall from one frame to the next
+  /// In seconds. It must not fall, except back from one stamp that jumped ahead, whose frame is
+  /// then undone. Several sensors may take turns, with equal stamps or not.
+  double time = 0;
   /// From the frame of the boxes to a fixed one, both with z up. Without it, tracks stay in the
   /// frame of the boxes, and their velocities are relative to the sensor.
   std::optional<Pose> pose;
   /// One for each box, higher for better, on any scale. Without them every box is believed. A box
   /// whose score is not finite is skipped.
   OptionalView<const T> scores;
-  /// One for each box. A track takes only boxes of its own label.
+  /// One for each box. A track prefers boxes of its own label.
   OptionalView<const std::int32_t> labels;
 };
 
@@ -77,6 +79,14 @@ class YAWBOX_API Tracker {
 
   /// What the last update reported, in the fixed frame, and in the order of first sighting.
   const std::vector<TrackedObject>& tracks() const;
+
+  /// `tracks()` as they are expected at `time`, which must not be before the last frame. It changes
+  /// no track. The next call overwrites the result, so two threads must not call it at once.
+  const std::vector<TrackedObject>& predict(double time) const;
+
+  /// Forgets the tracks, the time and what scores are worth, as for a new drive. Ids go on, so none
+  /// is used twice. It allocates nothing.
+  void reset();
 
   /// The valid boxes of the last frame that found no room within `capacity`.
   std::int64_t overflow() const;

@@ -33,9 +33,11 @@ class Assignment {
 
   /// Adds a row, once. `pairs_of(r, visit)` must call `visit(column, weight)` for each allowed pair
   /// of row r, which is this row or an earlier one. Weights are finite, and one of 0 or less never
-  /// matches. A row displaces others only for a strict gain.
+  /// matches. A row displaces others only for a strict gain. A search that would ask more than
+  /// `most_asked` of them makes the best move found so far, and the result may then not be optimal.
   template <class PairsOf>
-  void add_row(std::int32_t row, const PairsOf& pairs_of) {
+  void add_row(std::int32_t row, const PairsOf& pairs_of,
+               std::int32_t most_asked = std::numeric_limits<std::int32_t>::max()) {
     // Dijkstra's search for the cheapest chain of moves. It ends at a free column, or with a row
     // that gives up its own. `reached_` lists the settled columns, and then the open ones.
     std::int32_t settled = 0;
@@ -58,7 +60,7 @@ class Assignment {
       });
     };
     scan(row, 0);
-    while (settled < reached) {
+    while (settled < std::min(reached, most_asked)) {
       std::int32_t* const next = std::min_element(
           reached_ + settled, reached_ + reached,
           [&](std::int32_t a, std::int32_t b) { return columns_[a].cost < columns_[b].cost; });

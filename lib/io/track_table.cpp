@@ -127,7 +127,7 @@ class TrackRows {
 
   int64_t size() const { return table_.size(); }
 
-  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects, int64_t first_id,
+  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects,
            const std::vector<std::string>& label_names) {
     const Pose to_frame = frame.pose.value_or(Pose()).inverse();
     for (const TrackedObject& object : objects) {
@@ -137,7 +137,7 @@ class TrackRows {
       frames_.push_back(frame.name);
       drives_.push_back(frame.drive);
       labels_.push_back(label_names[object.label]);
-      ids_.push_back(first_id + object.id);
+      ids_.push_back(object.id);
       vx_.push_back(has_clock_ ? rounded(track.velocity.x) : NAN);
       vy_.push_back(has_clock_ ? rounded(track.velocity.y) : NAN);
       ages_.push_back(has_clock_ ? rounded(object.age) : NAN);
@@ -196,17 +196,10 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   const bool has_drives = !frames.empty() && frames.front().drive != frames.back().drive;
   const TableColumn* const axes = find_column(table.columns, axes_column);
   TrackRows rows(has_clock);
-  int64_t first_id = 0;
-  int64_t next_id = 0;
   for (std::size_t k = 0; k < frames.size(); ++k) {
-    if (k > 0 && frames[k].drive != frames[k - 1].drive) {
-      tracker = Tracker(tracking);
-      first_id = next_id;
-    }
+    if (k > 0 && frames[k].drive != frames[k - 1].drive) tracker.reset();
     feeder.feed(frames[k], tracker);
-    for (const TrackedObject& track : tracker.tracks())
-      next_id = std::max(next_id, first_id + track.id + 1);
-    rows.add(frames[k], tracker.tracks(), first_id, feeder.label_names());
+    rows.add(frames[k], tracker.tracks(), feeder.label_names());
     if (options.on_rows && rows.size() >= rows_per_part)
       options.on_rows(std::exchange(rows, TrackRows(has_clock)).finish(has_drives, axes));
   }

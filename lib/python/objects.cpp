@@ -176,7 +176,7 @@ void bind_updates() {
   def("Tracker.update(self, boxes, time, *, pose=None, scores=None, labels=None)",
       "Takes a frame's boxes, or a list of `Observation`, and returns the tracks.\n\n"
       "`time` is in seconds. `pose` takes the boxes to a fixed frame, which the tracks are then "
-      "in. A track takes only boxes of its own label.",
+      "in. A track has the label that most of its boxes had.",
       [](Tracker& self, const std::variant<Rows<T>, std::vector<Observation<T>>>& seen, double time,
          const std::optional<Pose>& pose, const OptionalView<const T>& scores,
          const OptionalView<const std::int32_t>& labels) {
@@ -200,6 +200,10 @@ void bind_tracking() {
       [](BoxFilter& self, double time) { return self.predict(time); });
   def("property Tracker.tracks(self)", "What the last update returned.",
       [](Tracker& self) { return self.tracks(); });
+  def("Tracker.predict(self, time)", "`tracks` as they are expected at a later time.",
+      [](Tracker& self, double time) { return self.predict(time); });
+  def("Tracker.reset(self)", "Forgets the tracks, the time and what scores are worth. Ids go on.",
+      [](Tracker& self) { self.reset(); });
   def("property Tracker.overflow(self)", "The last frame's valid boxes that found no room.",
       [](Tracker& self) { return self.overflow(); });
   def("transform_track(track, pose)", "The same track in another frame.", transform_track);

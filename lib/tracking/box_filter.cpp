@@ -2,6 +2,7 @@
 
 #include <new>
 #include <type_traits>
+#include <utility>
 
 #include "tracking/filter.hpp"
 
@@ -15,6 +16,29 @@ void check_options(const detail::Arguments& check, const BoxFilterOptions& optio
   fitting::check_positive(check, "position_noise", options.position_noise);
   fitting::check_positive(check, "acceleration", options.acceleration);
   fitting::check_positive(check, "yaw_acceleration", options.yaw_acceleration);
+}
+
+void check_seconds(const detail::Arguments& check, double time) {
+  constexpr double latest = 1e11;  // from 1970, the year 5138 in seconds and 1973 in milliseconds
+  check.finite("time", time);
+  check.require(time < latest, "time", "in seconds, not in ms, us or ns", time);
+}
+
+void note_stamp(const detail::Arguments& check, double time, double memory,
+                detail::Stamps& stamps) {
+  constexpr double long_step = 5;  // the milliseconds between frames at 200 Hz
+  constexpr int telling_steps = 3;
+  check_seconds(check, time);
+  const double step = time - std::exchange(stamps.last, time).value_or(time);
+  if (step <= 0) return;
+  // A sensor's steps are even, unlike those between rare events.
+  const bool is_even = step < 2 * stamps.step && stamps.step < 2 * step;
+  stamps.step = step;
+  stamps.are_seconds = stamps.are_seconds || step <= std::max(long_step, memory);
+  if (stamps.are_seconds) return;
+  stamps.long_steps = is_even ? std::min(stamps.long_steps + 1, telling_steps) : 1;
+  check.require(stamps.long_steps < telling_steps, "the time between frames",
+                "in seconds, not in ms, us or ns", step);
 }
 
 void Filter::correct(const Detection& detection, const BoxFilterOptions& options) {
@@ -79,7 +103,7 @@ BoxFilter::BoxFilter(const BoxFilterOptions& options) : options_(options) {
 template <class Measurement>
 const std::optional<Track>& BoxFilter::take(double time, const Measurement& measurement) {
   const detail::Arguments check("BoxFilter::update");
-  check.finite("time", time);
+  tracking::note_stamp(check, time, /*memory=*/0, stamps_);
   const double elapsed = time - time_.value_or(time);
   if (time_) check.require(elapsed > 0, "the time since the last update", "above 0", elapsed);
   time_ = time;
@@ -111,7 +135,7 @@ const std::optional<Track>& BoxFilter::update(double time, const Box<double>& bo
 
 std::optional<Track> BoxFilter::predict(double time) const {
   const detail::Arguments check("BoxFilter::predict");
-  check.finite("time", time);
+  tracking::check_seconds(check, time);
   const double elapsed = time - time_.value_or(time);
   check.require(elapsed >= 0, "the time since the last update", "at least 0", elapsed);
   if (!track_) return std::nullopt;

@@ -15,6 +15,8 @@ class DetectionModel;
 /// A detector's estimate of a whole object, in the fixed frame.
 struct Detection {
   using Model = DetectionModel;
+  /// The share of its length and width by which its centre may be off without counting as error.
+  static constexpr double play = 0.25;
 
   Box<double> box;
   std::optional<Vector> sensor;
@@ -63,6 +65,7 @@ class FitModel;
 /// faces that were seen.
 struct Fit {
   using Model = FitModel;
+  static constexpr double play = 0.5;  ///< it may be any part of the object
 
   Box<double> box;
   Faces seen;
@@ -123,6 +126,12 @@ class FitModel {
 
 void check_options(const detail::Arguments& check, const BoxFilterOptions& options);
 
+/// Refuses a time that is not finite, or too great to be in seconds.
+void check_seconds(const detail::Arguments& check, double time);
+/// Also refuses stamps that have all been too far apart to be in seconds, and to be tracked with
+/// this `memory`. Refused ones are noted too, so that one short step ends the errors.
+void note_stamp(const detail::Arguments& check, double time, double memory, detail::Stamps& stamps);
+
 inline bool is_valid(const Detection& detection) { return geometry::is_valid(detection.box); }
 inline bool is_valid(const Fit& fit) {
   return geometry::is_valid(fit.box) && fitting::is_finite(fit.sensor);
@@ -146,6 +155,16 @@ class Filter {
   }
   void correct(const Detection& detection, const BoxFilterOptions& options);
   void correct(const Fit& fit, const BoxFilterOptions& options);
+
+  /// Before a correction: takes the object to have come here from `start`, however fast that is.
+  template <class Measurement>
+  void leap(const Measurement& measurement, Vector start, double elapsed,
+            const BoxFilterOptions& options) {
+    PlanarTrend& ground = motion_.ground;
+    const Offset offset = Measurement::Model::offset_of(measurement, motion_, options);
+    ground.position = ground.position + motion_.to_world(offset.error);
+    ground.velocity = 1 / elapsed * (ground.position - start);
+  }
 
   const Motion& motion() const { return motion_; }
   Track track() const;

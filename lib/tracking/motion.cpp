@@ -5,7 +5,8 @@
 namespace yawbox::tracking {
 namespace {
 
-/// Standard deviations of what a new track knows nothing about. The gate then admits 50 m/s.
+/// Standard deviations of what a new track knows nothing about. The gate then admits 50 m/s, and
+/// what is faster needs `Filter::leap`.
 constexpr double any_speed = 12.5;
 constexpr double any_climb_rate = 0.5;
 constexpr double any_yaw_rate = 0.3;

@@ -5,7 +5,7 @@
 namespace yawbox::tracking {
 namespace {
 
-using Item = detail::Keyed<std::uint64_t>;
+using Item = detail::Keyed<std::uint32_t>;
 
 /// About a minute of a street.
 constexpr std::int64_t max_lessons = 4096;
@@ -19,7 +19,16 @@ constexpr double guess_weight = 20;
 Reliability::Reliability() { lessons_.reserve(max_lessons); }
 
 std::int64_t Reliability::scratch_bytes() {
-  return detail::room_for<Item>(max_lessons) + detail::radix_sort_bytes<std::uint64_t>(max_lessons);
+  return detail::room_for<Item>(max_lessons) + detail::radix_sort_bytes<std::uint32_t>(max_lessons);
+}
+
+void Reliability::reset() {
+  lessons_.clear();
+  learnt_ = 0;
+  next_refresh_ = 1;
+  groups_ = {};
+  group_count_ = 0;
+  best_score_ = 0;
 }
 
 void Reliability::note(double score) { best_score_ = std::max(best_score_, score); }
@@ -36,8 +45,9 @@ void Reliability::refresh(Workspace& workspace) {
   next_refresh_ = learnt_ + count / 4 + 1;
   detail::Scratch scratch(workspace);
   Item* const order = scratch.take<Item>(count);
+  // The upper half of a key orders scores to six digits, in half the time.
   for (std::int32_t i = 0; i < count; ++i)
-    order[i] = {detail::descending_key(lessons_[i].score), i};
+    order[i] = {static_cast<std::uint32_t>(detail::descending_key(lessons_[i].score) >> 32), i};
   detail::radix_sort(order, count, workspace);
   best_score_ = lessons_[order[0].index].score;
 

@@ -17,6 +17,9 @@ class Reliability {
   /// The most scratch that `refresh` takes.
   static std::int64_t scratch_bytes();
 
+  /// Forgets all that it has learnt, and keeps its memory.
+  void reset();
+
   /// Call for each score before asking what it is worth.
   void note(double score);
   void learn(double score, bool is_found_again);

@@ -5,9 +5,7 @@
 #include <new>
 #include <numeric>
 
-#include "boxes/bounds_index.hpp"
-#include "core/assignment.hpp"
-#include "tracking/filter.hpp"
+#include "tracking/pairing.hpp"
 #include "tracking/reliability.hpp"
 #include "yawbox/overlap.hpp"
 
@@ -15,81 +13,21 @@ namespace yawbox {
 namespace {
 
 using namespace tracking;
-using detail::Assignment;
 using detail::BoundsIndex;
 using detail::room_for;
 using detail::Scratch;
 using std::int32_t;
 using std::int64_t;
 
-// Which measurement is of which track.
-
 using Place = BoundsIndex::Place;
 
-/// Errors have longer tails than a Gaussian, and losing a track costs more than one poor
-/// correction. So pairs are judged as if measurements were this much noisier.
-constexpr double association_factor = 1.5;
-
-/// Where the two must meet for `affinity` to be worth asking.
-template <class Measurement>
-Place place_of(const Measurement& measurement, const BoxFilterOptions& options) {
-  const Box<double>& box = measurement.box;
-  const double noise = association_factor * Measurement::Model::noise_of(measurement, options);
-  return {box.x, box.y, (box.dx + box.dy) / 2 + gate_sigmas * noise};
-}
-Place place_of(const Motion& motion) {
-  const Covariance2& c = motion.ground.covariance;
-  const double noise = std::sqrt(std::max(c.xx, c.yy));
-  return {motion.ground.position.x, motion.ground.position.y,
-          (motion.sides[0] + motion.sides[1]) / 2 + gate_sigmas * noise};
-}
-
-/// How many times the one's length, width and height are the other's, multiplied together.
-double size_ratio(const Box<double>& a, const Box<double>& b) {
-  constexpr double slack = 0.5;  // metres, so that two thin sides are alike
-  const auto ratio = [](double x, double y) {
-    return (std::max(x, y) + slack) / (std::min(x, y) + slack);
-  };
-  return ratio(std::max(a.dx, a.dy), std::max(b.dx, b.dy)) *
-         ratio(std::min(a.dx, a.dy), std::min(b.dx, b.dy)) * ratio(a.dz, b.dz);
-}
-
-/// New objects are so rare that a track outweighs one even if it may be anywhere in an area of 150
-/// square metres. Below 10 Hz that grows as a new track's doubt does. Returns its log.
-double log_area_for(double elapsed) {
-  constexpr double usual_area = 150;
-  constexpr double usual_period = 0.1;
-  return std::log(usual_area * square(std::max(elapsed / usual_period, 1.0)));
-}
-
-/// The log of the odds that a measurement is of this track, and not of a new object. They cannot
-/// pair unless it is above 0. A vague track spreads its claim thin, so it yields to a sure one.
-template <class Measurement>
-double affinity(const Measurement& measurement, const Motion& motion, double log_area,
-                const BoxFilterOptions& options) {
-  const Box<double>& box = measurement.box;
-  const double gap = std::abs(box.z - motion.z.value) - (box.dz + motion.sides[2]) / 2;
-  if (gap > 0 && !motion.z.admits(gap, options.position_noise)) return 0;
-
-  Offset offset = Measurement::Model::offset_of(measurement, motion, options);
-  offset.noise = association_factor * offset.noise;
-  const Covariance2 c = motion.covariance_of(offset);
-  const double determinant = c.xx * c.yy - square(c.xy);
-  const double squared_sigmas = variance_along(offset.error, {c.yy, -c.xy, c.xx}) / determinant;
-  if (!(squared_sigmas <= square(gate_sigmas) && determinant > 0)) return 0;
-  return log_area - squared_sigmas / 2 -
-         std::log(std::sqrt(determinant) * size_ratio(box, motion.box()));
-}
-
-// Which tracks to keep, and which to report.
-
-constexpr int32_t none = Assignment::none;
+constexpr int32_t none = -1;
 
 /// A track's confidence moves this share of the way to each frame's evidence, so it weighs about
 /// the last seven. That evidence is the reliability of its box.
 constexpr double confidence_gain = 0.15;
-/// A frame without a box says about as much as a box of the lowest score.
-constexpr double evidence_of_a_miss = 0.2;
+/// A round without a box says a little less than a box of the lowest score.
+constexpr double evidence_of_a_miss = 0.15;
 /// Most false boxes come only once or twice, and are not worth remembering for long.
 constexpr int misses_per_sighting = 2;
 
@@ -99,28 +37,6 @@ double first_confidence(double reliability) {
   constexpr double of_the_best = TrackerOptions().min_confidence;
   return of_the_best - (of_the_best - of_the_worst) * (1 - reliability);
 }
-
-/// A valid box of this frame.
-template <class Measurement>
-struct Sighting {
-  Measurement measurement;
-  double score;
-  int32_t label;
-  int32_t row;
-};
-
-struct Object {
-  Filter filter;
-  int32_t label;
-  double first_time;
-  int64_t id = none;  ///< until it is reported
-  double confidence = 0;
-  int64_t sightings = 0;
-  int64_t misses = 0;  ///< since the last sighting, of which the rest tells
-  double time = 0;
-  double score = 0;
-  int32_t row = none;
-};
 
 template <class T>
 Detection measurement_of(View<const T> boxes, int32_t row, const std::optional<Pose>& pose) {
@@ -150,13 +66,14 @@ class Tracker::State {
   explicit State(const TrackerOptions& options) : options_(options) {
     const int64_t count = options.capacity;
     objects_.reserve(count);
+    before_jump_.objects.reserve(count);
     tracks_.reserve(count);
+    predicted_.reserve(count);
     const int64_t sightings =
         std::max(room_for<Sighting<Detection>>(count), room_for<Sighting<Fit>>(count));
     Scratch(workspace_)
-        .take<std::byte>(sightings + BoundsIndex::scratch_bytes(count) +
-                         Assignment::held_bytes(count, count) + 2 * room_for<int32_t>(count) +
-                         Reliability::scratch_bytes());
+        .take<std::byte>(sightings + Pairing<Fit>::scratch_bytes(count) +
+                         2 * room_for<int32_t>(count) + Reliability::scratch_bytes());
   }
 
   template <class Rows, class T>
@@ -164,38 +81,86 @@ class Tracker::State {
     const detail::Arguments check("Tracker::update");
     frame.scores = check.list("scores", frame.scores, rows.rows());
     frame.labels = check.list("labels", frame.labels, rows.rows());
-    check.finite("time", frame.time);
-    const double elapsed = frame.time - time_.value_or(frame.time);
-    check.require(elapsed >= 0, "the time since the last frame", "at least 0", elapsed);
-    time_ = frame.time;
+    const double elapsed = move_clock(check, frame.time);
 
     // Without a pose, tracks move with the sensor's own braking and turning too.
     constexpr double unposed_factor = 2.5;
-    BoxFilterOptions motion = options_.filter;
-    if (!frame.pose) motion.acceleration *= unposed_factor;
-    predict(elapsed, motion);
+    motion_options_ = options_.filter;
+    if (!frame.pose) motion_options_.acceleration *= unposed_factor;
+    move_objects(elapsed);
     {
       Scratch scratch(workspace_);
       using Measurement = decltype(measurement_of(rows, 0, frame.pose));
       auto* sightings =
           scratch.take<Sighting<Measurement>>(std::min(rows.rows(), options_.capacity));
-      follow(sightings, gather(rows, frame, sightings), log_area_for(elapsed), scratch);
+      follow(sightings, gather(rows, frame, sightings), scratch);
     }
     reliability_.refresh(workspace_);
     report(frame.scores.has_value());
+  }
+
+  const std::vector<TrackedObject>& predict(double time) {
+    const detail::Arguments check("Tracker::predict");
+    check_seconds(check, time);
+    const double elapsed = rounds_.frame() == 0 ? 0 : time - rounds_.time();
+    check.require(elapsed >= 0, "the time since the last frame", "at least 0", elapsed);
+    predicted_.clear();
+    for (const Object& object : objects_) {
+      if (!object.is_reported) continue;
+      Filter filter = object.filter;
+      filter.predict(elapsed, motion_options_);
+      if (!filter.has_overflowed()) predicted_.push_back(describe(object, filter, time));
+    }
+    return predicted_;
+  }
+
+  void reset() {
+    objects_.clear();
+    tracks_.clear();
+    reliability_.reset();
+    rounds_ = {};
+    stamps_ = {};
+    before_jump_.is_kept = false;
+    overflow_ = 0;
   }
 
   const std::vector<TrackedObject>& tracks() const { return tracks_; }
   int64_t overflow() const { return overflow_; }
 
  private:
-  void predict(double elapsed, const BoxFilterOptions& options) {
+  /// Returns the time since the last frame. Only the frame after a jump shows whether that was a
+  /// gap or a wrong stamp, so the objects are kept as they were before it.
+  double move_clock(const detail::Arguments& check, double time) {
+    constexpr double wild_step = 60;  // seconds; to go back by less is to mix up the frames' order
+    const double usual_step = stamps_.step;
+    note_stamp(check, time, options_.memory, stamps_);
+    if (time < rounds_.time() && before_jump_.is_kept && time >= before_jump_.rounds.time()) {
+      objects_.swap(before_jump_.objects);
+      rounds_ = before_jump_.rounds;
+    } else if (rounds_.frame() == 1 && time < rounds_.time() - wild_step) {
+      reset();
+    }
+    const double elapsed = rounds_.frame() == 0 ? 0 : time - rounds_.time();
+    check.require(elapsed >= 0, "the time since the last frame", "at least 0", elapsed);
+    if (elapsed > 0) {  // else it is another sensor's frame, with the same stamp
+      before_jump_.is_kept = elapsed > options_.memory ||
+                             (usual_step > 0 && elapsed > 2 * std::max(usual_step, usual_period));
+      if (before_jump_.is_kept) {
+        before_jump_.objects = objects_;
+        before_jump_.rounds = rounds_;
+      }
+    }
+    rounds_.start_frame(time);
+    return elapsed;
+  }
+
+  void move_objects(double elapsed) {
     erase_where(objects_, [&](const Object& object) {
-      return *time_ - object.time > options_.memory ||
+      return rounds_.time() - object.time > options_.memory ||
              object.misses > misses_per_sighting * object.sightings ||
              object.filter.has_overflowed();
     });
-    for (Object& object : objects_) object.filter.predict(elapsed, options);
+    for (Object& object : objects_) object.filter.predict(elapsed, motion_options_);
   }
 
   /// Writes the valid rows, or the best of them, and returns their number.
@@ -229,45 +194,45 @@ class Tracker::State {
   }
 
   /// Gives each sighting to a track, or to a new one.
-  template <class Entry>
-  void follow(const Entry* sightings, int32_t count, double log_area, Scratch& scratch) {
+  template <class Measurement>
+  void follow(const Sighting<Measurement>* sightings, int32_t count, Scratch& scratch) {
     const BoxFilterOptions& options = options_.filter;
-    const BoundsIndex index(
-        count, [&](int32_t i) { return place_of(sightings[i].measurement, options); }, scratch);
-    const auto pairs_of = [&](int32_t row, const auto& visit) {
-      const Object& object = objects_[row];
-      const Motion& motion = object.filter.motion();
-      index.search(place_of(motion), [&](int32_t i) {
-        if (sightings[i].label != object.label) return;
-        const double odds = affinity(sightings[i].measurement, motion, log_area, options);
-        if (odds > 0) visit(i, odds);
-      });
-    };
+    const Pairing<Measurement> pairing(objects_, sightings, count, rounds_, options, scratch);
     const auto known = static_cast<int32_t>(objects_.size());
-    Assignment assignment(known, count, scratch);
-    for (int32_t row = 0; row < known; ++row) assignment.add_row(row, pairs_of);
-
     int64_t newcomers = count;
     for (int32_t row = 0; row < known; ++row) {
+      const auto* const pair = pairing.pair_of(row);
+      if (pair == nullptr) continue;
       Object& object = objects_[row];
-      const int32_t i = assignment.column_of(row);
-      if (object.misses == 0) reliability_.learn(object.score, i != none);
-      if (i == none) {
-        ++object.misses;
-        object.confidence += confidence_gain * (evidence_of_a_miss - object.confidence);
-      } else {
-        object.filter.correct(sightings[i].measurement, options);
-        credit(object, sightings[i]);
-        --newcomers;
+      const Measurement& measurement = sightings[pair->sighting].measurement;
+      if (object.misses == 0) reliability_.learn(object.score, !pair->is_leap);
+      if (pair->is_leap) {
+        // Any two boxes make a leap, so it does not show the object to be real.
+        object.confidence = 0;
+        object.sightings = 0;
+        object.filter.leap(measurement, object.first_place, rounds_.time() - object.first_time,
+                           options);
       }
+      object.filter.correct(measurement, options);
+      rounds_.learn(object);
+      credit(object, sightings[pair->sighting]);
+      --newcomers;
+    }
+    for (Object& object : objects_) {
+      if (is_seen(object) || !rounds_.is_known()) continue;
+      if (rounds_.since(object) < static_cast<double>(object.misses + 1)) continue;
+      if (object.misses++ == 0) reliability_.learn(object.score, false);
+      object.confidence += confidence_gain * (evidence_of_a_miss - object.confidence);
     }
     make_room(known + newcomers - options_.capacity, scratch);
     for (int32_t i = 0; i < count; ++i) {
-      if (assignment.row_of(i) != none) continue;
-      objects_.push_back({Filter(sightings[i].measurement, options), sightings[i].label, *time_});
+      if (pairing.is_taken(i)) continue;
+      objects_.push_back({Filter(sightings[i].measurement, options), rounds_.time()});
       credit(objects_.back(), sightings[i]);
     }
   }
+
+  bool is_seen(const Object& object) const { return object.frame == rounds_.frame(); }
 
   template <class Entry>
   void credit(Object& object, const Entry& sighting) {
@@ -277,8 +242,10 @@ class Tracker::State {
       object.confidence = std::max(object.confidence, first_confidence(evidence));
     }
     ++object.sightings;
+    object.labels.add(sighting.label);
     object.misses = 0;
-    object.time = *time_;
+    object.frame = rounds_.frame();
+    object.time = rounds_.time();
     object.score = sighting.score;
     object.row = sighting.row;
   }
@@ -291,7 +258,7 @@ class Tracker::State {
     auto* const order = scratch.take<int32_t>(count);
     std::iota(order, order + count, 0);
     std::nth_element(order, order + excess - 1, order + count, [&](int32_t a, int32_t b) {
-      return std::pair(objects_[a].misses, a) > std::pair(objects_[b].misses, b);
+      return std::pair(objects_[a].frame, b) < std::pair(objects_[b].frame, a);
     });
     for (int64_t i = 0; i < excess; ++i) objects_[order[i]].sightings = 0;
     erase_where(objects_, [](const Object& object) { return object.sightings == 0; });
@@ -304,12 +271,14 @@ class Tracker::State {
     int32_t count = 0;
     bool has_several_labels = false;
     for (int32_t i = 0; i < known; ++i) {
-      const Object& object = objects_[i];
-      const bool is_recent = object.misses == 0 || *time_ - object.time <= options_.coast;
+      Object& object = objects_[i];
+      object.is_reported = object.is_duplicate = false;
+      const bool is_recent = rounds_.time() - object.time <= options_.coast;
       if (is_recent && object.confidence >= options_.min_confidence &&
           !object.filter.has_overflowed()) {
         believed[count++] = i;
-        has_several_labels = has_several_labels || object.label != objects_[believed[0]].label;
+        has_several_labels =
+            has_several_labels || object.labels.winner() != objects_[believed[0]].labels.winner();
       }
     }
     const auto footprint = [&](int32_t i) {
@@ -321,35 +290,51 @@ class Tracker::State {
     tracks_.clear();
     for (int32_t i = 0; i < count; ++i) {
       Object& object = objects_[believed[i]];
-      const bool is_seen = object.misses == 0;
-      bool is_duplicate = false;
-      if (!is_seen || (has_scores && has_several_labels)) {
+      if (!is_seen(object) || (has_scores && has_several_labels)) {
         index.search(footprint(i), [&](int32_t other) {
-          is_duplicate = is_duplicate || duplicates(object, objects_[believed[other]]);
+          object.is_duplicate =
+              object.is_duplicate || duplicates(object, objects_[believed[other]]);
         });
       }
-      if (is_duplicate) continue;
+      if (object.is_duplicate) continue;
+      object.is_reported = true;
       if (object.id == none) object.id = next_id_++;
-      tracks_.push_back({object.filter.track(), object.id, object.label, *time_ - object.first_time,
-                         object.confidence, is_seen, is_seen ? object.row : none});
+      tracks_.push_back(describe(object, object.filter, rounds_.time()));
     }
+  }
+
+  TrackedObject describe(const Object& object, const Filter& filter, double time) const {
+    return {filter.track(),
+            object.id,
+            object.labels.winner(),
+            time - object.first_time,
+            object.confidence,
+            is_seen(object),
+            is_seen(object) ? object.row : none};
   }
 
   /// A detector often gives one object two labels, as a cyclist and a pedestrian. Boxes of one
   /// label have been through its own suppression, so both stand if both are seen.
   bool duplicates(const Object& object, const Object& other) const {
     if (object.confidence >= other.confidence) return false;
-    if (object.label == other.label && object.misses == 0) return false;
+    if (object.labels.winner() == other.labels.winner() && is_seen(object)) return false;
     return boxes_iou3d(object.filter.motion().box(), other.filter.motion().box()) >
            options_.max_overlap;
   }
 
   TrackerOptions options_;
+  BoxFilterOptions motion_options_;  ///< of the last frame
   Workspace workspace_;
   Reliability reliability_;
   std::vector<Object> objects_;
-  std::vector<TrackedObject> tracks_;
-  std::optional<double> time_;
+  Rounds rounds_;
+  struct {
+    bool is_kept = false;
+    std::vector<Object> objects;
+    Rounds rounds;
+  } before_jump_;
+  detail::Stamps stamps_;
+  std::vector<TrackedObject> tracks_, predicted_;
   int64_t next_id_ = 0;
   int64_t overflow_ = 0;
 };
@@ -393,6 +378,12 @@ YAWBOX_OVERLOADS(double)
 #undef YAWBOX_OVERLOADS
 
 const std::vector<TrackedObject>& Tracker::tracks() const { return state_->tracks(); }
+
+const std::vector<TrackedObject>& Tracker::predict(double time) const {
+  return state_->predict(time);
+}
+
+void Tracker::reset() { state_->reset(); }
 
 int64_t Tracker::overflow() const { return state_->overflow(); }
 

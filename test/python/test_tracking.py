@@ -34,6 +34,18 @@ def test_a_tracker_follows_boxes_in_the_fixed_frame(dtype):
         pickle.dumps(tracker)
 
 
+def test_a_tracker_predicts_resets_and_checks_its_clock():
+    tracker = yawbox.Tracker()
+    for time in np.arange(20) / 10:
+        tracker.update(two_cars(time), 1e5 if time == 1 else time)
+    ahead = tracker.predict(3)
+    assert ahead.id.tolist() == [0, 1] and np.allclose(ahead.box, two_cars(3), atol=0.1)
+    with pytest.raises(ValueError, match="in seconds, not in ms, us or ns"):
+        tracker.update(two_cars(0), 1_700_000_000_000_000_000)
+    tracker.reset()
+    assert tracker.update(two_cars(0), 0).id.tolist() == [4, 5]
+
+
 def test_the_tracker_and_the_filter_take_observations():
     tracker, of_fits, of_boxes = yawbox.Tracker(), yawbox.BoxFilter(), yawbox.BoxFilter()
     assert of_fits.track is None

@@ -28,6 +28,36 @@ Ids ids_of(const Tracks& tracks) {
   return ids;
 }
 
+/// The ids that each row was seen as.
+class IdsByRow {
+ public:
+  const Tracks& note(const Tracks& tracks) {
+    for (const TrackedObject& track : tracks) {
+      if (track.is_seen) ids_[track.row].insert(track.id);
+    }
+    return tracks;
+  }
+
+  /// Whether each of so many rows had one id, which no other had.
+  bool are_steady(std::size_t rows) const {
+    std::set<std::int64_t> all;
+    for (const auto& [row, ids] : ids_) {
+      if (ids.size() != 1) return false;
+      all.insert(*ids.begin());
+    }
+    return all.size() == rows;
+  }
+
+ private:
+  std::map<int, std::set<std::int64_t>> ids_;
+};
+
+Solid blurred(Solid box, Random& random) {
+  box.x += random.normal(0.05);
+  box.y += random.normal(0.05);
+  return box;
+}
+
 }  // namespace
 
 TEST_CASE("A track keeps its id and finds its velocity, under a turning sensor and at any rate") {
@@ -85,6 +115,185 @@ TEST_CASE("People who cross in a crowd keep their ids") {
     }
   }
   for (int k = 0; k < people; ++k) CHECK(ids[k] == std::set<std::int64_t>{k});
+}
+
+TEST_CASE("An object is followed at up to 100 m/s, at any rate and whichever way it points") {
+  const double rate = GENERATE(2, 5, 10, 20, 30, 50, 100);
+  const double speed = GENERATE(30, 44, -50, 70, 100);
+  const int kind = GENERATE(0, 1, 2);
+  CAPTURE(rate, speed, kind);
+  Random random(1);
+  Tracker tracker;
+  for (int frame = 0; frame < 2 * rate; ++frame) {
+    const double way = speed * frame / rate;
+    const Solid box = kind == 0 ? car(way, 3) : kind == 1 ? car(3, way) : person(way, 3);
+    const Tracks& tracks = tracker.update(Solids{blurred(box, random)}, at(frame / rate));
+    REQUIRE(ids_of(tracks) == Ids{0});
+    REQUIRE(tracks[0].is_seen);
+  }
+  const Vector2<double> velocity = tracker.tracks()[0].velocity;
+  CHECK(std::abs((kind == 1 ? velocity.y : velocity.x) - speed) < 1.5);
+}
+
+TEST_CASE("Fast cars keep their ids among other traffic, and beside a parked row") {
+  const double rate = GENERATE(10, 20);
+  const int seed = GENERATE(range(1, 11));
+  CAPTURE(rate, seed);
+  constexpr double lane_speeds[] = {0, 95, 44, 25, -50, -70};
+  Random random(seed);
+  Solids starts;
+  for (int k = 0; k < 36; ++k) {
+    const int lane = k % 6;
+    const int place = k / 6;
+    starts.push_back(
+        car(lane == 0 ? 30 + 5.5 * place : 40 * place + random.uniform(0, 15), 3.5 * lane));
+  }
+  Tracker tracker;
+  IdsByRow ids;
+  for (int frame = 0; frame < 15; ++frame) {
+    Solids boxes;
+    for (int k = 0; k < 36; ++k) {
+      boxes.push_back(blurred(starts[k], random));
+      boxes[k].x += lane_speeds[k % 6] * frame / rate;
+    }
+    ids.note(tracker.update(boxes, at(frame / rate, Pose())));
+  }
+  CHECK(ids.are_steady(36));
+}
+
+TEST_CASE("A parked car that is missed does not leap to a neighbour that appears") {
+  Tracker tracker;
+  IdsByRow ids;
+  for (int frame = 0; frame < 10; ++frame) {
+    Solids boxes;
+    for (int k = 0; k < 6; ++k) boxes.push_back(car(5.5 * k, 4));
+    if (frame < 2) boxes[3 - frame].x = NAN;
+    ids.note(tracker.update(boxes, at(0.1 * frame)));
+  }
+  CHECK(ids.are_steady(6));
+}
+
+TEST_CASE("Sensors that see different objects may take turns") {
+  const auto [period, stagger] = GENERATE(table<double, double>(
+      {{0.1, 0.025}, {0.1, 0.005}, {0.1, 0}, {0.05, 0.0125}, {0.2, 0.05}, {0.2, 0}, {0.4, 0.1}}));
+  const bool has_scores = GENERATE(false, true);
+  const double speed = GENERATE(5, 60);
+  CAPTURE(period, stagger, has_scores, speed);
+  const std::vector<double> scores{0.9};
+  Tracker tracker;
+  Ids expected;
+  for (int frame = 0; frame < 80; ++frame) {
+    const int sensor = frame % 4;
+    const int round = frame / 4;
+    TrackerFrame<double> input = at(period * round + stagger * sensor);
+    if (has_scores) input.scores = scores;
+    if (round == 0) expected.push_back(sensor);
+    const Solids boxes{car(sensor == 2 ? speed * input.time : 0, 30 * sensor)};
+    const Tracks& tracks = tracker.update(boxes, input);
+    REQUIRE(ids_of(tracks) == expected);
+    for (const TrackedObject& track : tracks) CHECK(track.is_seen == (track.id == sensor));
+  }
+  CHECK(std::abs(tracker.tracks()[2].velocity.x - speed) < 0.1);
+}
+
+TEST_CASE("A vehicle whose class flickers keeps its id, and has the label of most boxes") {
+  const int run = GENERATE(1, 4);
+  const double speed = GENERATE(8, 50);
+  Tracker tracker;
+  std::map<std::int32_t, int> counts;
+  for (int frame = 0; frame < 40; ++frame) {
+    std::vector<std::int32_t> labels{frame < 20 ? frame / run % 3 : 1};
+    Solids boxes{car(0.1 * speed * frame, 0)};
+    if (frame > 3 && labels[0] == 1) boxes[0].dz = 2.5;
+    ++counts[labels[0]];
+    if (frame == 12) {  // once, it is found as both
+      boxes.push_back(boxes[0]);
+      labels.push_back(labels[0] == 0 ? 1 : 0);
+    }
+    const std::vector<double> scores(boxes.size(), 0.9);
+    const Tracks& tracks = tracker.update(boxes, {0.1 * frame, {}, scores, labels});
+    REQUIRE(ids_of(tracks) == Ids{0});
+    CHECK(tracks[0].is_seen);
+    for (const auto& [label, count] : counts) CHECK(counts.at(tracks[0].label) >= count);
+  }
+}
+
+TEST_CASE("A pedestrian who is hidden does not become the cyclist beside them") {
+  Tracker tracker;
+  for (int frame = 0; frame < 20; ++frame) {
+    const std::vector<std::int32_t> labels{frame / 10};
+    const Solids boxes{frame < 10 ? person(0, 0) : Solid{0, 0.3, 0, 1.8, 0.6, 1.7, 0}};
+    tracker.update(boxes, {0.1 * frame, {}, {}, labels});
+  }
+  CHECK(ids_of(tracker.tracks()) == Ids{1});
+}
+
+TEST_CASE("A crowd keeps its ids over a gap") {
+  Tracker tracker;
+  IdsByRow ids;
+  Random random(1);
+  for (int frame = 0; frame < 40; frame += frame == 15 ? 20 : 1) {
+    Solids boxes;
+    for (int x = 0; x < 20; ++x) {
+      for (int y = 0; y < 20; ++y)
+        boxes.push_back(blurred(person(2.5 * x + 0.1 * frame, 2.5 * y), random));
+    }
+    const TrackerFrame<double> input = at(0.1 * frame, Pose());
+    CHECK(allocations_in([&] { tracker.update(boxes, input); }) == 0);
+    ids.note(tracker.tracks());
+  }
+  CHECK(ids.are_steady(400));
+}
+
+TEST_CASE("predict looks ahead and changes nothing, and reset starts afresh with new ids") {
+  Tracker tracker;
+  CHECK(tracker.predict(-5).empty());
+  for (int frame = 0; frame <= 20; ++frame) tracker.update(Solids{car(frame, 0)}, at(0.1 * frame));
+  CHECK(allocations_in([&] { tracker.predict(3); }) == 0);
+  const TrackedObject ahead = tracker.predict(2.5).at(0);
+  CHECK((ahead.id == 0 && ahead.age == 2.5 && std::abs(ahead.box.x - 25) < 0.01));
+  CHECK(tracker.predict(2).at(0).box == tracker.tracks().at(0).box);
+  CHECK_THAT(error_of([&] { tracker.predict(1); }), has_text("must be at least 0"));
+
+  CHECK(allocations_in([&] { tracker.reset(); }) == 0);
+  CHECK(tracker.tracks().empty());
+  const TrackedObject fresh = tracker.update(Solids{car(20, 0)}, at(0)).at(0);
+  CHECK((fresh.id == 1 && fresh.age == 0 && fresh.velocity.x == 0));
+}
+
+TEST_CASE("One stamp from the future is undone by the next frame") {
+  const auto [wrong_frame, lead] =
+      GENERATE(table<int, double>({{9, 1e5}, {9, 2}, {9, 0.35}, {1, 1e5}, {0, 1e5}}));
+  Tracker tracker;
+  for (int frame = 0; frame < 30; ++frame) {
+    const double time = 100 + 0.1 * frame + (frame == wrong_frame ? lead : 0);
+    const Tracks& tracks = tracker.update(Solids{car(frame, 0)}, at(time));
+    if (frame > wrong_frame) REQUIRE(ids_of(tracks) == Ids{wrong_frame == 0 ? 1 : 0});
+  }
+  CHECK(std::abs(tracker.tracks()[0].velocity.x - 10) < 0.01);
+}
+
+TEST_CASE("Stamps in ms, us or ns are an error, but long pauses are not") {
+  const double unit = GENERATE(1e3, 1e6, 1e9);
+  const double start = GENERATE(0, 1.7e9);
+  const auto errors_at = [](const std::vector<double>& times) {
+    Tracker tracker;
+    BoxFilter filter;
+    std::vector<std::string> errors(2);
+    for (const double time : times) {
+      errors = {error_of([&] { tracker.update(Solids{car(0, 0)}, at(time)); }),
+                error_of([&] { filter.update(time, car(0, 0)); })};
+    }
+    return errors;
+  };
+  std::vector<double> times(4);
+  for (int k = 0; k < 4; ++k) times[k] = unit * (start + 0.1 * k);
+  for (const std::string& error : errors_at(times))
+    CHECK_THAT(error, has_text("must be in seconds, not in ms, us or ns"));
+  const std::vector<std::string> no_errors = errors_at({0});
+  CHECK(errors_at({0, 0.1, 100, 200, 300, 400}) == no_errors);
+  CHECK(errors_at({0, 10, 100, 120, 500}) == no_errors);
+  CHECK(errors_at({0, 100, 200, 300, 300.1}) == no_errors);
 }
 
 TEST_CASE("False boxes are left out, whatever the scale of the scores") {
