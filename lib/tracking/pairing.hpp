@@ -121,8 +121,11 @@ class Pairing {
       const double passed = rounds.since(object);
       const double period = (rounds.time() - object.time) / std::max(passed, 1.0);
       area = usual_area * square(std::max(period / usual_period, 1.0));
-      is_new = object.time - object.first_time < usual_period / 2 && age > 0 && passed < 2.5 &&
-               rounds.may_be_turn_of(object);
+      // After a miss and so many seconds, most boxes in sight would be within reach.
+      constexpr double last_chance = 0.5;
+      const bool is_due =
+          rounds.may_be_turn_of(object) && (passed < 1.5 || (passed < 2.5 && age < last_chance));
+      is_new = object.time - object.first_time < usual_period / 2 && age > 0 && is_due;
     }
 
     const Object& object;
