@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "io/columns.hpp"
@@ -62,42 +63,108 @@ bool may_name_frames(const TableColumn& column, RowKind kind) {
              " to keep them apart, or ", mention_choice("frame", frame), " to take them together"));
 }
 
-/// The columns that tell frames apart, for a caller that keeps the drives apart or does not.
+/// What tells frames apart. A caller that keeps drives apart also takes times for frames.
 std::optional<TableColumn> frame_keys(const TableColumns& columns, const ReadOptions& options) {
   std::vector<const TableColumn*> parts;
   if (options.by_drive) parts = drive_columns(columns, options.columns);
-  if (const TableColumn* const frames = find_column(columns, "frame")) parts.push_back(frames);
+  if (const TableColumn* const frames = find_column(columns, "frame")) {
+    parts.push_back(frames);
+  } else if (const Clock clock(columns, options.columns);
+             options.by_drive && clock.column() != nullptr) {
+    for (const TableColumn* part : clock.parts()) parts.push_back(part);
+  }
   return parts.empty() ? std::nullopt : std::optional(joined(parts, "frame"));
 }
 
-/// Whether the runs are scenes that show the same places: one has several boxes that lie apart, and
-/// a box of one overlaps a box of another in the same frame.
-bool repeat_a_scene(const BoxTable& table, const std::vector<std::int32_t>& runs,
-                    const std::vector<std::int32_t>& frames) {
-  // The starts of the first runs show it, and bound the work among dense proposals.
-  constexpr std::int64_t rows_per_run = 256;
-  constexpr std::size_t most_rows = 2048;
-  constexpr double least_overlap = 0.1;  // neighbours may touch
-  BoxTable sample;
-  std::vector<std::int64_t> rows;
-  bool is_spread = false;
-  for (std::int64_t row = 0, first = 0; row < table.size() && rows.size() < most_rows; ++row) {
-    if (runs[row] != runs[first]) first = row;
-    if (row - first >= rows_per_run) continue;
-    const Box<double> box = box_at(table.boxes(), row);
-    is_spread = is_spread || (row > first && frames[row] == frames[row - 1] &&
-                              boxes_iou_bev(box, box_at(table.boxes(), row - 1)) == 0);
-    rows.push_back(row);
-    sample.add_box(box);
+/// Looks for signs that a column sorts a table's boxes into several scenes.
+class SceneSigns {
+ public:
+  SceneSigns(const BoxTable& table, const ReadOptions& options)
+      : table_(table), options_(options) {}
+
+  bool are_in(const TableColumn& column) {
+    const auto runs = runs_of(column);
+    return runs ? runs->back() > 0 && are_in_runs(*runs) : are_in_values(column);
   }
-  std::vector<BoxPair<double>> pairs;
-  Workspace workspace;
-  if (is_spread)
-    sparse_pairs(sample.boxes(), sample.boxes(), Measure::iou_bev, least_overlap, pairs, workspace);
-  return std::any_of(pairs.begin(), pairs.end(), [&](const BoxPair<double>& pair) {
-    return runs[rows[pair.a]] != runs[rows[pair.b]] && frames[rows[pair.a]] == frames[rows[pair.b]];
-  });
-}
+
+ private:
+  /// A sample shows the signs, and bounds the work among dense proposals.
+  static constexpr std::size_t most_rows = 2048;
+
+  /// A run has boxes that lie apart in one frame, as the proposals of one object do not. And the
+  /// frames start again with a new run, or boxes of two runs overlap.
+  bool are_in_runs(const std::vector<std::int32_t>& runs) {
+    constexpr std::int32_t rows_per_run = 256;
+    const std::vector<std::int32_t>& frames = frame_ids();
+    std::vector<std::int32_t> rows{0};
+    bool is_spread = false;
+    bool starts_again = false;
+    for (std::int32_t row = 1, first = 0; row < table_.size(); ++row) {
+      if (runs[row] != runs[first]) first = row;
+      starts_again = starts_again || (row == first && frames[row] < frames[row - 1]);
+      if (row - first >= rows_per_run || rows.size() == most_rows) continue;
+      rows.push_back(row);
+      is_spread = is_spread || (row > first && frames[row] == frames[row - 1] &&
+                                boxes_iou_bev(box_at(table_.boxes(), row),
+                                              box_at(table_.boxes(), row - 1)) == 0);
+    }
+    if (!is_spread || starts_again) return is_spread;
+    const auto pairs = overlaps(rows);
+    return std::any_of(pairs.begin(), pairs.end(), [&](const BoxPair<double>& pair) {
+      return runs[rows[pair.a]] != runs[rows[pair.b]];
+    });
+  }
+
+  /// Boxes that overlap share a value far more seldom than chance would have it.
+  bool are_in_values(const TableColumn& column) {
+    constexpr double least_expected = 12;  // pairs; fewer may be missing by chance
+    constexpr double most_share = 0.25;
+    std::vector<std::int32_t> rows(std::min<std::size_t>(table_.size(), most_rows));
+    std::iota(rows.begin(), rows.end(), 0);
+    const std::vector<std::int32_t> values = Categories::for_frames().ids(column.select(rows));
+    std::vector<double> counts(rows.size());
+    double equal_pairs = 0;
+    for (const std::int32_t value : values) equal_pairs += counts[value]++;
+    if (equal_pairs < least_expected) return false;
+
+    if (!first_overlaps_) first_overlaps_ = overlaps(rows);
+    const auto size = static_cast<double>(rows.size());
+    const double expected =
+        static_cast<double>(first_overlaps_->size()) * equal_pairs / (size * (size - 1) / 2);
+    const auto found = std::count_if(
+        first_overlaps_->begin(), first_overlaps_->end(),
+        [&](const BoxPair<double>& pair) { return values[pair.a] == values[pair.b]; });
+    return expected >= least_expected && static_cast<double>(found) < most_share * expected;
+  }
+
+  /// Each pair of those rows that overlap within a frame, by their places in the list.
+  std::vector<BoxPair<double>> overlaps(const std::vector<std::int32_t>& rows) {
+    constexpr double least_overlap = 0.1;  // neighbours may touch
+    const std::vector<double> values = select_values(table_.values, 7, rows);
+    const View<const double> boxes(values.data(), static_cast<std::int64_t>(rows.size()), 7);
+    std::vector<BoxPair<double>> pairs;
+    Workspace workspace;
+    sparse_pairs(boxes, boxes, Measure::iou_bev, least_overlap, pairs, workspace);
+    const std::vector<std::int32_t>& frames = frame_ids();
+    const auto is_idle = [&](const BoxPair<double>& pair) {
+      return pair.a >= pair.b || frames[rows[pair.a]] != frames[rows[pair.b]];
+    };
+    pairs.erase(std::remove_if(pairs.begin(), pairs.end(), is_idle), pairs.end());
+    return pairs;
+  }
+
+  const std::vector<std::int32_t>& frame_ids() {
+    if (!frames_.empty()) return frames_;
+    const std::optional<TableColumn> keys = frame_keys(table_.columns, options_);
+    return frames_ = keys ? Categories::for_frames().ids(*keys)
+                          : std::vector<std::int32_t>(table_.size());
+  }
+
+  const BoxTable& table_;
+  const ReadOptions& options_;
+  std::vector<std::int32_t> frames_;
+  std::optional<std::vector<BoxPair<double>>> first_overlaps_;
+};
 
 }  // namespace
 
@@ -151,10 +218,6 @@ void name_frames(TableColumns& columns, RowKind kind, const std::string& name, R
   const ColumnNames given = names_of(columns);
   note_timing_choices(columns, reader);
   if (name_group(columns, "frame", reader) || options.all_frames) return;
-  if (options.by_drive && find_column(columns, "frame") == nullptr) {
-    const Clock clock(columns, options.columns);
-    if (clock.column() != nullptr) columns.push_back(joined(clock.parts(), "frame"));
-  }
 
   const TableColumn* const frames = find_column(columns, "frame");
   std::optional<TableColumn> keys;
@@ -210,14 +273,9 @@ void refuse_pooled_frames(const BoxTable& table, const std::string& name,
   if (options.all_frames || table.size() < 2 ||
       find_source("frame", names_of(table.columns), options.columns).choice)
     return;
+  SceneSigns signs(table, options);
   for (const TableColumn& column : table.columns) {
-    if (!is_unknown(column, options.columns)) continue;
-    const auto runs = runs_of(column);
-    if (!runs || runs->back() == 0) continue;
-    const std::optional<TableColumn> keys = frame_keys(table.columns, options);
-    const std::vector<std::int32_t> frames =
-        keys ? Categories::for_frames().ids(*keys) : std::vector<std::int32_t>(table.size());
-    if (repeat_a_scene(table, *runs, frames))
+    if (is_unknown(column, options.columns) && signs.are_in(column))
       fail_doubtful(name, RowKind::boxes, column.name(), table.frames() != nullptr ? "frame" : "");
   }
 }

@@ -40,7 +40,7 @@ constexpr std::pair<std::string_view, std::string_view> our_columns[] = {
      "sampletoken sampleidx sampleid frameid "},
     {"time",
      " time times timestamp timestamps frametime frametimestamp stamp headerstamp ts t sec secs "
-     "seconds stampsec stampsecs headerstampsec headerstampsecs "},
+     "seconds "},
     {"drive",
      " sequence sequenceid sequencename seq seqid seqname scene sceneid scenename scenetoken log "
      "logid drive driveid run runid segment segmentid contextname segmentcontextname episode clip "

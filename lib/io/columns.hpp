@@ -129,15 +129,18 @@ void refuse_pooled_frames(const BoxTable& table, const std::string& name,
 /// In seconds, if the number counts from 1970 to this century in s, ms, us or ns. Otherwise NaN.
 double stamp_of(double number);
 
+/// Whether the name is that of a time, or of a part of one such as `nanosec`.
+bool names_time(const ColumnName& name);
+
 /// A table's times. Their unit is the header's, or else the one in which they count from 1970, or
-/// else seconds. A column that does not start with a number is no clock.
+/// else seconds. They may also be dates, as in 2024-01-31 12:00:00.05.
 class Clock {
  public:
   Clock(const TableColumns& columns, const Choices& choices);
 
   /// Null if there is none.
   const TableColumn* column() const { return column_; }
-  /// That one, and the nanoseconds if they are apart.
+  /// That one, and the fractions of a second if they are apart.
   std::vector<const TableColumn*> parts() const;
   /// In seconds. NaN for a row without a finite time, and then `problem` says why.
   double time(std::int64_t row) const;
@@ -145,8 +148,9 @@ class Clock {
 
  private:
   const TableColumn* column_ = nullptr;
-  /// Where ROS splits a time in two.
-  const TableColumn* nanoseconds_ = nullptr;
+  /// Where a time is split in two, as ROS does.
+  const TableColumn* fractions_ = nullptr;
+  double fractions_per_second_ = 0;
   /// 0 unless the header gives a unit.
   double ticks_per_second_ = 0;
 };

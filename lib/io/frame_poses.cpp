@@ -1,7 +1,8 @@
 // Gives each frame its pose.
 
 #include <algorithm>
-#include <numeric>
+#include <iterator>
+#include <tuple>
 
 #include "io/timeline.hpp"
 
@@ -19,6 +20,25 @@ Pose between(const Pose& from, const Pose& to, double share) {
   const double scale = length > 0 ? std::sin(half_angle) / length : 0;
   return from * pose_of({share * m[3], share * m[7], share * m[11]}, std::cos(half_angle),
                         scale * axis.x, scale * axis.y, scale * axis.z);
+}
+
+/// The frames that the files show, and those from number 0 to the last, or 0 if they are not
+/// counted.
+std::pair<double, double> counts_of(const Drive& drive) {
+  const std::vector<Moment>& frames = drive.frames;
+  const auto shown = std::count_if(frames.begin(), frames.end(),
+                                   [](const Moment& frame) { return !std::isnan(frame.place); });
+  const double first = frames.front().number;
+  // A number within a name may as well count from 1.
+  const bool is_counted = !drive.names_tick && first == std::floor(first) &&
+                          (drive.is_numbered ? first >= 0 : first == 0);
+  return {static_cast<double>(shown), is_counted ? frames.back().number + 1 : 0};
+}
+
+/// The last frames may have no boxes.
+bool has_one_for_each(double poses, double frames) {
+  constexpr double most_share = 1.1;
+  return poses >= frames && poses <= most_share * frames + 1;
 }
 
 std::string seconds(double time) {
@@ -69,10 +89,18 @@ PoseFinder::PoseFinder(const PoseTable& poses, std::optional<double> rate)
         frame_drives_[frames[row]] == unknown_drive ? ids[row] : several_drives;
 }
 
-std::string PoseFinder::drive_of(std::string_view frame) {
+std::string PoseFinder::drive_of(std::string_view frame, std::string_view file) {
+  if (paths_.size() < 2) return "";
   const std::size_t id = frames_.id(frame);
-  return id < frame_drives_.size() && frame_drives_[id] >= 0 ? drives_.names()[frame_drives_[id]]
-                                                             : "";
+  const std::size_t drive =
+      id < frame_drives_.size() && frame_drives_[id] >= 0 ? frame_drives_[id] : drives_.id(file);
+  return drive < paths_.size() ? drives_.names()[drive] : "";
+}
+
+void PoseFinder::fail_shared() const {
+  throw Error::bad_file(poses_.name,
+                        "is for one drive, but the boxes are of several; give it a sequence "
+                        "column, or a folder with a file for each");
 }
 
 PoseFinder::Path& PoseFinder::path_of(const Drive& drive) {
@@ -129,72 +157,96 @@ void PoseFinder::fail_missing(const Path& path, const Moment& frame, double time
   throw Error::bad_file(poses_.name, concat("has no pose for frame ", quote(frame.name), reason));
 }
 
+PoseFinder::Matching PoseFinder::matching_for(Path& path, const Drive& drive) const {
+  const auto [first, last] = std::tie(drive.frames.front(), drive.frames.back());
+  const bool has_stamps = !path.by_time.empty() && !std::isnan(first.stamp);
+  if (poses_.frames) {
+    // Poses at a rate of their own may have a counter of their own.
+    const auto [from, to] = std::pair(named_row(path, first), named_row(path, last));
+    const bool counts_others =
+        has_stamps && from && to &&
+        run_apart(last.stamp - first.stamp, time_of(path.rows[*to]) - time_of(path.rows[*from]));
+    return counts_others && pose_at(path, first.stamp) && pose_at(path, last.stamp)
+               ? Matching::by_stamp
+               : Matching::by_name;
+  }
+  if (has_stamps) return Matching::by_stamp;
+
+  const auto count = static_cast<double>(path.rows.size());
+  const auto [shown, span] = counts_of(drive);
+  if (count == shown) return Matching::in_turn;
+  const Matching by_line = span > 0 ? Matching::by_number : Matching::in_turn;
+  if (path.by_time.empty() || has_one_for_each(count, span)) return by_line;
+
+  constexpr double rate_tolerance = 0.05;  // a sensor's rate is only nominal
+  const double start = time_of(path.by_time.front());
+  const double period = (time_of(path.by_time.back()) - start) / (count - 1);
+  if (rate_ && std::abs(period * *rate_ - 1) < rate_tolerance) return by_line;
+  // Only a clock that starts with the drive has the frames' numbers over the rate for its times.
+  const bool starts_at_zero = std::abs(start) < 1;
+  if (rate_ && starts_at_zero) return Matching::by_rate;
+  throw Error::bad_file(
+      poses_.name,
+      concat("has ", path.rows.size(), " poses for ", std::llround(std::max(shown, span)),
+             " frames, which have no times to match them by; give the boxes a time column",
+             rate_ ? ""
+                   : concat(", or their ", Error::mention("rate"),
+                            starts_at_zero ? "" : " if it is the poses' too")));
+}
+
 std::optional<Error> PoseFinder::give_poses(Drive& drive) {
   Path& path = path_of(drive);
   std::vector<Moment>& frames = drive.frames;
+  const Matching matching = matching_for(path, drive);
   const auto count = static_cast<double>(path.rows.size());
-  const auto shown = static_cast<double>(std::count_if(
-      frames.begin(), frames.end(), [](const Moment& frame) { return !std::isnan(frame.place); }));
-  const bool counts_from_zero =
-      std::isnan(stamp_of(frames.front().number)) &&
-      frames.front().number == std::floor(frames.front().number) &&
-      (drive.is_numbered || (frames.front().number == 0 && count != shown));
-  const double span = counts_from_zero ? frames.back().number + 1 : shown;
+  const auto [shown, span] = counts_of(drive);
 
-  // Stamped poses go by time, unless the boxes have none and there is plainly a pose for each
-  // frame.
-  bool goes_by_time = !path.by_time.empty() && !std::isnan(frames.front().stamp);
-  const bool is_untimed = !path.by_time.empty() && !goes_by_time && !poses_.frames;
-  if (is_untimed) {
-    constexpr double tolerance = 0.2;
-    const double period =
-        ((*poses_.times)[path.by_time.back()] - (*poses_.times)[path.by_time.front()]) /
-        (count - 1);
-    goes_by_time =
-        count != span && (rate_ ? std::abs(period * *rate_ - 1) > tolerance : count >= 2 * span);
-    if (goes_by_time && !rate_) {
-      throw Error::bad_file(poses_.name,
-                            concat("has ", path.rows.size(), " poses for ", std::llround(span),
-                                   " frames, which have no times to match them by; give the boxes "
-                                   "a time column, or their ",
-                                   Error::mention("rate")));
-    }
-  }
-
+  std::vector<double> times;
   for (Moment& frame : frames) {
-    std::optional<std::size_t> place;
-    if (poses_.frames) {
-      place = named_row(path, frame);
-      if (place) frame.place = static_cast<double>(*place);
-    } else if (const double own = counts_from_zero ? frame.number
-                                  : count == shown ? frame.place
-                                                   : NAN;
-               !goes_by_time && own >= 0 && own < count && own == std::floor(own)) {
-      place = static_cast<std::size_t>(own);
+    double line = NAN;
+    double time = NAN;
+    switch (matching) {
+      case Matching::by_name:
+        if (const auto named = named_row(path, frame))
+          line = frame.place = static_cast<double>(*named);
+        time = frame.stamp;
+        break;
+      case Matching::by_stamp:
+        time = frame.stamp;
+        break;
+      case Matching::by_rate:
+        time = (std::isnan(frame.number) ? frame.place : frame.number) / *rate_;
+        break;
+      case Matching::by_number:
+        line = frame.number;
+        break;
+      case Matching::in_turn:
+        if (count == shown) line = frame.place;
     }
-    const double time = !goes_by_time ? NAN
-                        : is_untimed
-                            ? (std::isnan(frame.number) ? frame.place : frame.number) / *rate_
-                            : frame.stamp;
-    if (!place) {
-      frame.pose = pose_at(path, time);
-      if (!frame.pose && !frame.rows.empty()) fail_missing(path, frame, time);
-      continue;
+    if (line < count && line == std::floor(line)) {
+      const std::size_t row = path.rows[static_cast<std::size_t>(line)];
+      if (is_taken_[row] && !frame.rows.empty()) fail_shared();
+      is_taken_[row] = is_taken_[row] || !frame.rows.empty();
+      frame.pose = poses_.poses[row];
+      if (poses_.times) frame.pose_time = time_of(row);
+    } else if ((frame.pose = pose_at(path, time))) {
+      times.push_back(time);
+    } else if (!frame.rows.empty()) {
+      fail_missing(path, frame, time);
     }
-    const std::size_t row = path.rows[*place];
-    if (is_taken_[row] && !frame.rows.empty())
-      throw Error::bad_file(poses_.name,
-                            "is for one drive, but the boxes are of several; give it a sequence "
-                            "column, or a folder with a file for each");
-    is_taken_[row] = is_taken_[row] || !frame.rows.empty();
-    frame.pose = poses_.poses[row];
-    if (poses_.times) frame.pose_time = (*poses_.times)[row];
   }
   frames.erase(
       std::remove_if(frames.begin(), frames.end(), [](const Moment& frame) { return !frame.pose; }),
       frames.end());
 
-  if (poses_.frames || poses_.times || count < 2 * span) return std::nullopt;
+  if (!times.empty()) {
+    const auto later = path.taken_times.lower_bound(times.back());
+    if (later != path.taken_times.begin() && std::prev(later)->second > times.front())
+      fail_shared();
+    path.taken_times[times.front()] = times.back();
+  }
+  if (matching != Matching::by_number || poses_.times || has_one_for_each(count, span))
+    return std::nullopt;
   return Error::bad_file(
       poses_.name,
       concat("has ", path.rows.size(), " poses for ", std::llround(span),

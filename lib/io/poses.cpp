@@ -318,7 +318,9 @@ PoseTable read_pose_folder(const std::string& folder, Reader& reader) {
       all.poses.push_back(part.poses[k]);
       all.frames->push_back(part.frames ? (*part.frames)[static_cast<std::int64_t>(k)]
                                         : file.frame);
-      if (part.times) all.times->push_back((*part.times)[k]);
+      const double stamp = is_frame ? detail::stamp_of(parse_number(file.frame).value_or(0)) : NAN;
+      if (part.times || !std::isnan(stamp))
+        all.times->push_back(part.times ? (*part.times)[k] : stamp);
       if (!is_frame) all.drives->push_back(file.frame);
     }
   }

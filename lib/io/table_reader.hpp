@@ -143,6 +143,7 @@ class TableReader {
 
   std::vector<std::string_view> number_names_;
   std::vector<std::string> header_;
+  /// A copy, since the text before the row that is being read may have been freed.
   std::string header_line_;
   std::vector<Destination> destinations_;
   std::vector<double> numbers_;

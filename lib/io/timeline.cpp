@@ -3,7 +3,7 @@
 #include "io/timeline.hpp"
 
 #include <algorithm>
-#include <iterator>
+#include <numeric>
 
 #include "yawbox/io/frames.hpp"
 
@@ -16,76 +16,109 @@ using Moments = std::vector<Moment>;
 
 // Which frames there are, and of which drives.
 
-[[noreturn]] void fail_drives(const std::string& name, const TableColumn& column,
-                              const char* sign) {
-  throw Error::bad_file(
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::string without_digits(std::string name) {
+  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
+  return name;
+}
+
+Error drive_doubt(const std::string& name, const TableColumn& column, const char* sign) {
+  return Error::bad_file(
       name,
       concat(quote(column.name()), sign, "; give ", detail::mention_choice("drive", column.name()),
              " to track each value by itself, or ", detail::mention_choice("other", column.name()),
              " to take them together"));
 }
 
-/// Throws for a column that may or may not be the drive: by its name, or because it changes only
-/// now and then from frame to frame, and never back.
-void refuse_doubtful_drives(const BoxTable& boxes, const std::string& name) {
+/// Throws for a drive's name on a column that differs in every frame. Doubts any other column that
+/// changes only now and then from frame to frame, and never back.
+void check_drives(const BoxTable& boxes, const TableColumn& frames, const std::string& name,
+                  std::vector<Error>& doubts) {
   constexpr std::size_t least_frames = 3;  // of a drive, on average
   if (detail::find_source("drive", detail::names_of(boxes.columns), boxes.choices).choice) return;
-  const TableColumn& frames = *boxes.frames();
   const std::vector<const TableColumn*> drives =
       detail::drive_columns(boxes.columns, boxes.choices);
   for (const TableColumn* column : drives) {
     if (detail::splits(frames, nullptr) && !detail::splits(frames, column))
-      fail_drives(name, *column, " has a value for each frame, so it may not be the drive");
+      throw drive_doubt(name, *column, " has a value for each frame, so it may not be the drive");
   }
-  const std::vector<const TableColumn*> clock = detail::Clock(boxes.columns, boxes.choices).parts();
   for (const TableColumn& column : boxes.columns) {
-    const bool is_clock = std::find(clock.begin(), clock.end(), &column) != clock.end();
-    if (!drives.empty() || is_clock || !detail::is_unknown(column, boxes.choices)) continue;
-    const auto runs = detail::runs_of(column);
-    const double first = column.number(0);
-    if (!runs || runs->back() == 0 || first > std::floor(first) || detail::splits(column, &frames))
+    if (!drives.empty() || !detail::is_unknown(column, boxes.choices) ||
+        detail::names_time(detail::ColumnName(column.name())))
       continue;
+    const auto runs = detail::runs_of(column);
+    if (!runs || runs->back() == 0 || detail::splits(column, &frames)) continue;
+    const std::optional<Column> numbers = column.numbers();
+    if (numbers && numbers->type() == ValueType::float64) continue;  // a measurement
     auto known = Categories::for_frames();
     known.ids(frames);
     if (known.names().size() >= least_frames * (runs->back() + std::size_t{1}))
-      fail_drives(name, column, " groups the frames as drives would");
+      doubts.push_back(
+          drive_doubt(name, column, " groups the frames as drives would, but is taken for none"));
   }
 }
 
 /// With their names, their rows and what the columns say of their drives.
-Moments frames_with_boxes(const BoxTable& boxes) {
-  const TableColumn& names = *boxes.frames();
+Moments frames_with_boxes(const BoxTable& boxes, const TableColumn& names) {
   std::vector<const TableColumn*> parts = detail::drive_columns(boxes.columns, boxes.choices);
   const TableColumn drives = parts.empty() ? TableColumn() : detail::joined(parts, "drive");
-  auto known = Categories::for_frames();
   const std::vector<std::int32_t> ids =
-      parts.empty() ? known.ids(names) : known.ids(detail::joined({&drives, &names}, "frame"));
-  Moments frames(known.names().size());
+      parts.empty() ? Categories::for_frames().ids(names)
+                    : Categories::for_frames().ids(detail::joined({&drives, &names}, "frame"));
+  Moments frames(*std::max_element(ids.begin(), ids.end()) + 1);
   for (std::size_t row = 0; row < ids.size(); ++row)
     frames[ids[row]].rows.push_back(static_cast<std::int32_t>(row));
   for (Moment& frame : frames) {
+    frame.rows.shrink_to_fit();
     frame.name = names.text(frame.rows.front());
     if (!parts.empty()) frame.drive = drives[frame.rows.front()];
   }
   return frames;
 }
 
-/// A name such as 0003/17 starts with its drive. But what stands before the slash is no drive if it
-/// is the seconds of a time, or differs in every frame, as the folders of a path may.
-void take_drives_from_names(Moments& frames) {
-  auto starts = Categories::for_frames();
-  for (const Moment& frame : frames) {
-    const std::size_t slash = frame.name.rfind('/');
-    if (slash == std::string::npos) return;
-    starts.id(frame.name.substr(0, slash));
+/// Where a name's last number starts.
+std::size_t last_number_start(std::string_view name) {
+  return name.find_last_not_of("0123456789", name.find_last_of("0123456789")) + 1;
+}
+
+/// Whether names such as seq1_000017 end in a count of the frames that starts again.
+bool restart_their_count(const Moments& frames) {
+  std::size_t steps = 0;
+  bool starts_again = false;
+  bool may_be_seconds = true;  // of a time of day
+  for (std::size_t k = 1; k < frames.size(); ++k) {
+    const auto [last, own] =
+        std::pair<std::string_view, std::string_view>(frames[k - 1].name, frames[k].name);
+    const auto [last_start, start] = std::pair(last_number_start(last), last_number_start(own));
+    const double step = parse_number(own.substr(start)).value_or(NAN) -
+                        parse_number(last.substr(last_start)).value_or(NAN);
+    if (start == 0 || std::isnan(step)) return false;
+    const bool goes_on = last.substr(0, last_start) == own.substr(0, start);
+    steps += goes_on && step == 1 ? 1 : 0;
+    starts_again = starts_again || (!goes_on && step <= 0 && own[start - 1] != '.');
+    may_be_seconds = may_be_seconds && own.size() == start + 2;
   }
-  const bool is_time =
-      !std::isnan(detail::stamp_of(parse_number(starts.names().front()).value_or(0))) &&
-      frames.front().name.size() <= 2 * starts.names().front().size();
-  if (is_time || starts.names().size() == frames.size()) return;
+  return starts_again && !may_be_seconds && 2 * steps >= frames.size();
+}
+
+/// A name such as 0003/17 or seq1_000017 starts with its drive. What differs in every frame is no
+/// drive, as the folders of a path may.
+void take_drives_from_names(Moments& frames) {
+  const bool has_slashes = std::all_of(frames.begin(), frames.end(), [](const Moment& frame) {
+    return frame.name.find('/') != std::string::npos;
+  });
+  if (!has_slashes && !restart_their_count(frames)) return;
+  const auto start_of = [&](const Moment& frame) {
+    return has_slashes ? frame.name.rfind('/') + 1 : last_number_start(frame.name);
+  };
+  auto starts = Categories::for_frames();
+  for (const Moment& frame : frames) starts.id(frame.name.substr(0, start_of(frame)));
+  if (starts.names().size() == frames.size()) return;
   for (Moment& frame : frames) {
-    frame.name_start = frame.name.rfind('/') + 1;
-    const std::string start = frame.name.substr(0, frame.name_start - 1);
+    frame.name_start = start_of(frame);
+    std::string start = frame.name.substr(0, frame.name_start);
+    start.erase(start.find_last_not_of("/_-") + 1);
     if (frame.drive != start)
       frame.drive = concat(start, frame.drive.empty() ? "" : "/", frame.drive);
   }
@@ -93,64 +126,68 @@ void take_drives_from_names(Moments& frames) {
 
 std::vector<Drive> drives_of(Moments frames) {
   auto known = Categories::for_frames();
-  std::vector<Drive> drives;
   for (Moment& frame : frames) {
     const std::size_t id = known.id(frame.drive);
     frame.drive = known.names()[id];
-    drives.resize(known.names().size());
-    drives[id].frames.push_back(std::move(frame));
   }
+  std::vector<Drive> drives(known.names().size());
+  if (drives.size() == 1) {
+    drives.front().frames = std::move(frames);
+    return drives;
+  }
+  for (Moment& frame : frames) drives[known.id(frame.drive)].frames.push_back(std::move(frame));
   return drives;
 }
 
-/// Where each of a folder's files is a frame, the empty ones are too.
+/// Where each of a folder's files is a frame, the empty ones that are named like them are too.
 void add_empty_files(const BoxTable& boxes, const std::vector<FolderPart>& parts, Drive& drive) {
   const auto is_frame = [&](const FolderPart& part) {
     return part.first_row == part.end_row ||
            (part.first_row < boxes.size() && boxes.frames()->text(part.first_row) == part.frame);
   };
-  if (!std::all_of(parts.begin(), parts.end(), is_frame)) return;
+  if (boxes.frames() == nullptr || !std::all_of(parts.begin(), parts.end(), is_frame)) return;
+  const std::string model = drive.frames.front().name;
   for (const FolderPart& part : parts) {
-    if (part.first_row != part.end_row) continue;
-    drive.frames.push_back({{{}, 0, {}, part.frame, drive.frames.front().drive}});
+    const bool is_alike =
+        part.frame.size() == model.size() || without_digits(part.frame) == without_digits(model);
+    if (part.first_row == part.end_row && is_alike &&
+        (detail::is_count(part.frame) || !detail::is_count(model)))
+      drive.frames.push_back({{{}, 0, {}, part.frame, drive.frames.front().drive}});
   }
 }
 
 // Their order.
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-/// Also reads 1700000000_050000000, the seconds and nanoseconds of a ROS time.
-double number_in_name(std::string_view text) {
-  constexpr double nanosecond = 1e-9;
-  const std::size_t gap = text.find_first_of("_-/");
-  if (gap == 0 || gap == std::string_view::npos) return parse_number(text).value_or(NAN);
-  const double seconds = parse_number(text.substr(0, gap)).value_or(NAN);
-  if (detail::stamp_of(seconds) != seconds || !detail::is_count(text.substr(gap + 1))) return NAN;
-  return seconds + nanosecond * parse_number(text.substr(gap + 1)).value_or(NAN);
+/// The usual step from one value to the next.
+double median_step(const Moments& frames, double Moment::*value) {
+  std::vector<double> values(frames.size());
+  std::transform(frames.begin(), frames.end(), values.begin(),
+                 [value](const Moment& frame) { return frame.*value; });
+  std::sort(values.begin(), values.end());
+  std::adjacent_difference(values.begin(), values.end(), values.begin());
+  return detail::median_of({values.begin() + 1, values.end()});
 }
 
-/// Gives all frames a number, or none: their names, or else the one number in which those differ.
-void number_frames(Drive& drive) {
-  const auto take = [&](std::size_t before, std::size_t after) {
-    bool has_all = true;
-    for (Moment& frame : drive.frames) {
-      const std::string_view name = frame.own_name();
-      frame.number = before + after < name.size()
-                         ? number_in_name(name.substr(before, name.size() - before - after))
-                         : NAN;
-      has_all = has_all && std::isfinite(frame.number);
-    }
-    for (Moment& frame : drive.frames) frame.number = has_all ? frame.number : NAN;
-    return has_all;
-  };
-  drive.is_numbered = take(0, 0);
-  if (drive.is_numbered) return;
+/// 1700000000_050 and the like. ROS writes nanoseconds without their leading zeros.
+double stamp_in_two_parts(std::string_view text) {
+  constexpr std::size_t seconds_size = 10;
+  if (text.size() < seconds_size + 2 || is_digit(text[seconds_size]) ||
+      !detail::is_count(text.substr(seconds_size + 1)))
+    return NAN;
+  const std::string_view tail = text.substr(seconds_size + 1);
+  const bool is_fraction = tail.size() % 3 == 0;
+  if (!is_fraction && tail.size() < 7 && tail != "0") return NAN;
+  const double ticks = std::pow(10.0, is_fraction ? static_cast<double>(tail.size()) : 9);
+  return detail::stamp_of(parse_number(text.substr(0, seconds_size)).value_or(0)) +
+         parse_number(tail).value_or(NAN) / ticks;
+}
 
-  const std::string_view first = drive.frames.front().own_name();
+/// The sizes of the starts and of the ends in which all names agree, without any part of a number.
+std::pair<std::size_t, std::size_t> common_ends(const Moments& frames) {
+  const std::string_view first = frames.front().own_name();
   std::size_t before = first.size();
   std::size_t after = first.size();
-  for (const Moment& frame : drive.frames) {
+  for (const Moment& frame : frames) {
     const std::string_view name = frame.own_name();
     before = std::min<std::size_t>(
         before,
@@ -159,28 +196,56 @@ void number_frames(Drive& drive) {
         after, std::mismatch(first.rbegin(), first.rend(), name.rbegin(), name.rend()).first -
                    first.rbegin());
   }
-  // The names may also agree in the number's first and last digits.
   const auto is_within_number = [&](std::size_t at) {
     return is_digit(first[at]) || (first[at] == '.' && at > 0 && is_digit(first[at - 1]) &&
                                    at + 1 < first.size() && is_digit(first[at + 1]));
   };
   while (before > 0 && is_within_number(before - 1)) --before;
   while (after > 0 && is_within_number(first.size() - after)) --after;
-  // The seconds of a ROS time may not change within a short drive.
-  constexpr std::size_t seconds_size = 11;  // with the mark after them
-  if (before < seconds_size || !take(before - seconds_size, after)) take(before, after);
+  return {before, after};
+}
+
+/// Gives all frames a number, or none: their names, or else the one number in which those differ.
+void number_frames(Drive& drive) {
+  Moments& frames = drive.frames;
+  const auto take = [&](std::size_t before, std::size_t after, double (*read)(std::string_view)) {
+    const bool has_all = std::all_of(frames.begin(), frames.end(), [&](Moment& frame) {
+      const std::string_view name = frame.own_name();
+      frame.number = before + after < name.size()
+                         ? read(name.substr(before, name.size() - before - after))
+                         : NAN;
+      return std::isfinite(frame.number);
+    });
+    for (Moment& frame : frames) frame.number = has_all ? frame.number : NAN;
+    return has_all;
+  };
+  // A count that only looks like a timestamp would have frames come faster than any sensor's.
+  const auto ticks = [&] {
+    constexpr double shortest_period = 0.002;
+    const double first = frames.front().number;
+    return !std::isnan(detail::stamp_of(first)) &&
+           !(median_step(frames, &Moment::number) * detail::stamp_of(first) / first <
+             shortest_period);
+  };
+  const auto plain = [](std::string_view text) { return parse_number(text).value_or(NAN); };
+  drive.is_numbered = take(0, 0, plain);
+  if (!drive.is_numbered) {
+    const auto [before, after] = common_ends(frames);
+    constexpr std::size_t seconds_size =
+        11;  // with their mark; they may not change in a short drive
+    const bool has_parts =
+        take(before, after, stamp_in_two_parts) ||
+        (before >= seconds_size && take(before - seconds_size, after, stamp_in_two_parts));
+    if (!has_parts || !ticks()) take(before, after, plain);
+  }
+  drive.names_tick = ticks();
 }
 
 /// Whether the names differ in their digits alone, as dates do and tokens do not.
 bool are_counted(const Moments& frames) {
-  const auto pattern = [](const Moment& frame) {
-    std::string letters = frame.name;
-    letters.erase(std::remove_if(letters.begin(), letters.end(), is_digit), letters.end());
-    return letters;
-  };
   return std::all_of(frames.begin(), frames.end(),
-                     [&, first = pattern(frames.front())](const Moment& frame) {
-                       return pattern(frame) == first;
+                     [first = without_digits(frames.front().name)](const Moment& frame) {
+                       return without_digits(frame.name) == first;
                      });
 }
 
@@ -191,19 +256,38 @@ bool all_have(const Moments& frames, double Moment::*value) {
 
 template <class Owner>
 void sort_by(Moments& frames, double Owner::*value) {
-  std::stable_sort(frames.begin(), frames.end(),
-                   [value](const Moment& a, const Moment& b) { return a.*value < b.*value; });
+  const auto is_before = [value](const Moment& a, const Moment& b) { return a.*value < b.*value; };
+  if (!std::is_sorted(frames.begin(), frames.end(), is_before))
+    std::stable_sort(frames.begin(), frames.end(), is_before);
 }
 
-/// Numbers, stamps and sorts the frames. Returns false if nothing but the rows gives an order.
-bool order_frames(Drive& drive, const detail::Clock& clock) {
-  Moments& frames = drive.frames;
-  number_frames(drive);
-  for (Moment& frame : frames) {
-    if (clock.column() == nullptr) frame.stamp = detail::stamp_of(frame.number);
-    if (clock.column() != nullptr && !frame.rows.empty())
-      frame.stamp = clock.time(frame.rows.front());
+/// Whether a clock cannot tell most frames apart: it stands still, or has only whole seconds.
+bool is_too_coarse(const Moments& frames) {
+  std::vector<double> stamps;
+  for (const Moment& frame : frames) {
+    if (!std::isnan(frame.stamp)) stamps.push_back(frame.stamp);
   }
+  const std::size_t count = stamps.size();
+  std::sort(stamps.begin(), stamps.end());
+  stamps.erase(std::unique(stamps.begin(), stamps.end()), stamps.end());
+  const bool are_whole = std::all_of(stamps.begin(), stamps.end(),
+                                     [](double stamp) { return stamp == std::floor(stamp); });
+  return count > 2 && (stamps.size() == 1 || (are_whole && 2 * stamps.size() <= count));
+}
+
+/// Gives the frames the clock's times. Returns false, and gives none, if it is of no use.
+bool read_clock(Moments& frames, const detail::Clock& clock) {
+  if (clock.column() == nullptr) return false;
+  for (Moment& frame : frames)
+    frame.stamp = frame.rows.empty() ? NAN : clock.time(frame.rows.front());
+  if (!is_too_coarse(frames)) return true;
+  for (Moment& frame : frames) frame.stamp = NAN;
+  return false;
+}
+
+/// Returns false if nothing but the rows gives an order.
+bool order_frames(Drive& drive) {
+  Moments& frames = drive.frames;
   bool has_order = true;
   // Numbered frames go by their numbers, so that a clock that runs backwards shows.
   if (!drive.is_numbered && all_have(frames, &Moment::stamp)) {
@@ -218,35 +302,30 @@ bool order_frames(Drive& drive, const detail::Clock& clock) {
   return has_order;
 }
 
-/// A table has no row for a frame without boxes, so the numbers that it skips are frames too. Their
-/// step is the least so far, as no frame may depend on a later one.
+/// A table has no row for a frame without boxes, so the numbers that it skips are frames too, once
+/// the frames so far have shown a steady step.
 void fill_gaps(Drive& drive) {
-  constexpr double most_frames = 100;  // of a gap; after that no track is still reported
-  if (!drive.is_numbered) return;
-  Moments frames;
-  double step = HUGE_VAL;
-  for (Moment& frame : drive.frames) {
-    if (!frames.empty()) {
-      const Moment last{{{}, 0, {}, frames.back().name, frame.drive},
-                        frames.back().name_start,
-                        frames.back().number};
-      const double gap = frame.number - last.number;
-      step = std::min(step, gap);
-      const bool is_count = detail::is_count(last.own_name()) && step >= 1 &&
-                            std::fmod(gap, step) == 0 &&
-                            std::isnan(detail::stamp_of(last.number)) && frame.number < 0x1p53;
-      for (int k = 1; is_count && k * step < gap && k <= most_frames; ++k) {
-        Moment& missing = frames.emplace_back(last);
-        missing.number += k * step;
-        const std::string digits = std::to_string(std::llround(missing.number));
-        const std::size_t size = std::max(last.own_name().size(), digits.size());
-        missing.name = concat(last.name.substr(0, last.name_start),
-                              std::string(size - digits.size(), '0'), digits);
-      }
+  constexpr int most_frames = 32;  // of a gap; after that no track is still reported
+  Moments& frames = drive.frames;
+  if (!drive.is_numbered || drive.names_tick || frames.back().number >= 0x1p53) return;
+  const std::size_t count = frames.size();
+  double step = NAN;
+  for (std::size_t k = 1; k < count; ++k) {
+    const double gap = frames[k].number - frames[k - 1].number;
+    if (k > 1 && gap == frames[k - 1].number - frames[k - 2].number) step = gap;
+    if (!(step >= 1 && std::fmod(gap, step) == 0 && detail::is_count(frames[k - 1].own_name())))
+      continue;
+    for (int skipped = 1; skipped * step < gap && skipped <= most_frames; ++skipped) {
+      const Moment& last = frames[k - 1];
+      const double number = last.number + skipped * step;
+      std::string digits = std::to_string(std::llround(number));
+      digits.insert(0, std::max(last.own_name().size(), digits.size()) - digits.size(), '0');
+      frames.push_back({{{}, 0, {}, last.name.substr(0, last.name_start) + digits, last.drive},
+                        last.name_start,
+                        number});
     }
-    frames.push_back(std::move(frame));
   }
-  drive.frames = std::move(frames);
+  sort_by(frames, &Moment::number);
 }
 
 // Their times.
@@ -273,43 +352,55 @@ void stamp_empty_frames(Moments& frames) {
                frames.end());
 }
 
-/// Two clocks may start apart, but must run alike. Says how the `other` differs from the stamps.
-std::optional<std::string> compare_clocks(const Moments& frames, double other) {
-  constexpr double tolerance = 0.2;  // of the time that passes, for latency that varies
-  const double own = frames.back().stamp - frames.front().stamp;
-  if (!(std::abs(own - other) > tolerance * std::max(own, other))) return std::nullopt;
-  return concat("its frames span ", Digits(static_cast<float>(own)).view(),
-                " s by its own clock, but ", Digits(static_cast<float>(other)).view(), " s by ");
+/// Two clocks may start apart, but must run alike. Says how they differ.
+template <class Owner>
+std::optional<std::string> compare_clocks(const Moments& frames, double Owner::*first,
+                                          double Moment::*second) {
+  const double own = frames.back().*first - frames.front().*first;
+  const double other = frames.back().*second - frames.front().*second;
+  if (!detail::run_apart(own, other)) return std::nullopt;
+  return concat("its frames span ", Digits(static_cast<float>(own)).view(), " s, but ",
+                Digits(static_cast<float>(other)).view(), " s by ");
+}
+
+/// Whether the frames' numbers pass at the rate. Otherwise it is the frames themselves that do.
+bool numbers_pass_at(const Drive& drive, double rate) {
+  const Moments& frames = drive.frames;
+  if (!all_have(frames, &Moment::number)) return false;
+  const auto is_whole = [](const Moment& frame) {
+    return frame.number == std::floor(frame.number);
+  };
+  if (!std::all_of(frames.begin(), frames.end(), is_whole)) return rate == 1;
+  // In a name, a number that leaps is rather a time of day.
+  return drive.is_numbered || !(median_step(frames, &Moment::number) > std::max(rate, 2.0));
 }
 
 /// Returns false if there is neither a clock nor a rate.
 bool set_times(Drive& drive, std::optional<double> rate) {
   Moments& frames = drive.frames;
-  const bool has_numbers = all_have(frames, &Moment::number);
-  const auto count_of = [&](const Moment& frame) {
-    return has_numbers ? frame.number : frame.place;
-  };
-  // Ten digits may count frames, but no other timestamp does, whatever the rate.
-  const double stamp = detail::stamp_of(frames.front().number);
-  const bool names_tick = stamp < frames.front().number ||
-                          (!std::isnan(stamp) && !detail::is_count(frames.front().own_name()));
   const auto set = [&](const auto& time_of) {
     for (Moment& frame : frames) frame.time = time_of(frame);
     return true;
   };
-  if (rate && names_tick)
-    return set([](const Moment& frame) { return detail::stamp_of(frame.number); });
-  if (rate) return set([&](const Moment& frame) { return count_of(frame) / *rate; });
+  if (rate) {
+    // Ten digits may count frames, but no other timestamp does, whatever the rate.
+    const bool may_count =
+        drive.is_numbered &&
+        detail::stamp_of(frames.front().number) == std::floor(frames.front().number) &&
+        detail::is_count(frames.front().own_name());
+    if (drive.names_tick && !may_count)
+      return set([](const Moment& frame) { return detail::stamp_of(frame.number); });
+    const auto count = numbers_pass_at(drive, *rate) ? &Moment::number : &Moment::place;
+    return set([&](const Moment& frame) { return frame.*count / *rate; });
+  }
   if (all_have(frames, &Moment::stamp)) return set([](const Moment& frame) { return frame.stamp; });
   if (all_have(frames, &Moment::pose_time))
     return set([](const Moment& frame) { return frame.pose_time; });
 
   constexpr double usual_rate = 10;  // that of most spinning LiDARs
-  std::vector<double> steps;
-  for (std::size_t k = 1; k < frames.size(); ++k)
-    steps.push_back(std::abs(count_of(frames[k]) - count_of(frames[k - 1])));
-  const double step = detail::median_of(steps);
-  set([&](const Moment& frame) { return count_of(frame) / (step > 0 ? step : 1) / usual_rate; });
+  const auto count = all_have(frames, &Moment::number) ? &Moment::number : &Moment::place;
+  const double step = median_step(frames, count);
+  set([&](const Moment& frame) { return frame.*count / (step > 0 ? step : 1) / usual_rate; });
   return false;
 }
 
@@ -335,8 +426,140 @@ std::vector<TimedFrame> timed_frames(detail::Timeline timeline, const std::strin
 }
 
 void append(Moments frames, std::vector<TimedFrame>& all) {
+  if (all.empty()) all.reserve(frames.size());
   for (TimedFrame& frame : frames) all.push_back(std::move(frame));
 }
+
+/// Takes the steps for one table.
+class TimelineBuilder {
+ public:
+  TimelineBuilder(const BoxTable& boxes, const std::string& name, const PoseTable* poses,
+                  std::optional<double> rate)
+      : boxes_(boxes),
+        name_(name),
+        poses_(poses),
+        rate_(rate),
+        clock_(boxes.columns, boxes.choices) {
+    if (poses != nullptr) finder_.emplace(*poses, rate);
+  }
+
+  detail::Timeline build(const std::vector<FolderPart>& parts) {
+    if (boxes_.size() == 0) return {};
+    std::vector<Drive> drives = drives_of(find_frames(!parts.empty()));
+    if (drives.size() == 1) add_empty_files(boxes_, parts, drives.front());
+    for (Drive& drive : drives) {
+      place_frames(drive);
+      time_frames(drive);
+      append(std::move(drive.frames), timeline_.frames);
+    }
+    return std::move(timeline_);
+  }
+
+ private:
+  Moments find_frames(bool is_folder) {
+    const TableColumn* names = boxes_.frames();
+    const bool is_stated =
+        detail::find_source("frame", detail::names_of(boxes_.columns), boxes_.choices)
+            .choice.has_value();
+    TableColumn times;
+    if (clock_.column() != nullptr && (names == nullptr || is_stated))
+      times = detail::joined(clock_.parts(), "frame");
+    if (names == nullptr && times.size() == 0) throw Error::bad_file(name_, "has no frame column");
+    if (is_folder && !is_stated && clock_.column() != nullptr &&
+        detail::splits(*clock_.column(), names)) {
+      const std::string& column = clock_.column()->name();
+      throw Error::bad_file(name_, concat("the boxes of one file differ in ", quote(column),
+                                          "; give ", detail::mention_choice("frame", column),
+                                          " if each file is a drive, or else ",
+                                          detail::mention_choice("other", column)));
+    }
+    // A stated frame stays a number that a rate applies to, unless it has two parts.
+    has_timed_names_ = names == nullptr || (times.size() > 0 && names->text(0) == times[0] &&
+                                            clock_.parts().size() > 1);
+    may_skip_ = times.size() == 0 || (names != nullptr && names->text(0) != times[0]);
+    if (names == nullptr) names = &times;
+
+    check_drives(boxes_, *names, name_, timeline_.doubts);
+    Moments frames = frames_with_boxes(boxes_, *names);
+    if (!has_timed_names_) take_drives_from_names(frames);
+    const std::string file = frame_of_file(name_);
+    for (Moment& frame : frames) {
+      if (finder_ && frame.drive.empty()) frame.drive = finder_->drive_of(frame.name, file);
+    }
+    return frames;
+  }
+
+  /// Orders and stamps them, and adds those that a table skips.
+  void place_frames(Drive& drive) const {
+    Moments& frames = drive.frames;
+    if (!has_timed_names_) number_frames(drive);
+    const bool has_clock = read_clock(frames, clock_);
+    for (Moment& frame : frames) {
+      if (!has_clock && drive.names_tick) frame.stamp = detail::stamp_of(frame.number);
+      if (has_clock && !rate_ && !frame.rows.empty() && std::isnan(frame.stamp))
+        throw Error::bad_file(
+            name_, concat("frame ", quote(frame.name), ": ", clock_.problem(frame.rows.front())));
+    }
+    if (!order_frames(drive) && !boxes_.is_in_time_order && !has_clock &&
+        (poses_ == nullptr || !poses_->frames)) {
+      throw Error::bad_file(
+          name_, concat("nothing says in which order frames such as ", quote(frames.front().name),
+                        " come; give nuScenes results their ", Error::mention("tables"),
+                        ", and others ", Error::mention("poses"), " with each frame and its time"));
+    }
+    if (may_skip_) fill_gaps(drive);
+    if (has_clock) stamp_empty_frames(frames);
+  }
+
+  void time_frames(Drive& drive) {
+    Moments& frames = drive.frames;
+    if (finder_) doubt(finder_->give_poses(drive));
+    const bool has_clock = set_times(drive, rate_);
+    timeline_.has_clock = timeline_.has_clock && has_clock;
+    if (!drive.is_numbered) sort_by(frames, &Moment::time);
+    check_times(frames, name_);
+
+    const auto against_poses = compare_clocks(frames, &Moment::time, &Moment::pose_time);
+    if (rate_) {
+      const auto problem =
+          against_poses ? against_poses : compare_clocks(frames, &Moment::time, &Moment::stamp);
+      if (problem)
+        doubt(Error::bad_file(
+            name_, concat(*problem, "the clock that ", Error::mention("rate"), " overrides")));
+    } else if (against_poses) {
+      throw Error::bad_file(
+          name_,
+          concat(*against_poses, poses_->name, "; set the wrong clock aside, as in ",
+                 detail::mention_choice(
+                     "other", clock_.column() != nullptr ? clock_.column()->name() : "time")));
+    } else if (has_clock && frames.size() > 2 &&
+               frames.back().time - frames.front().time == static_cast<double>(frames.size() - 1) &&
+               frames.front().time == std::floor(frames.front().time)) {
+      doubt(Error::bad_file(
+          name_, "its frames are exactly 1 s apart; if the times only count them, give " +
+                     Error::mention("rate")));
+    }
+  }
+
+  /// Of many drives, the first doubts stand for all.
+  void doubt(std::optional<Error> error) {
+    constexpr std::size_t most_doubts = 4;
+    if (error && timeline_.doubts.size() < most_doubts)
+      timeline_.doubts.push_back(std::move(*error));
+  }
+
+  const BoxTable& boxes_;
+  const std::string& name_;
+  const PoseTable* poses_;
+  std::optional<double> rate_;
+  detail::Clock clock_;
+  std::optional<detail::PoseFinder> finder_;
+  /// The frames are named by the clock, so their names say nothing more.
+  bool has_timed_names_ = false;
+  /// Their numbers count frames, and not a clock's ticks.
+  bool may_skip_ = true;
+  detail::Timeline timeline_;
+};
 
 }  // namespace
 
@@ -362,59 +585,7 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
   if (rate && !(*rate > 0 && std::isfinite(*rate)))
     throw Error(concat("frames_in_time: ", Error::mention("rate"), " must be above 0"));
   boxes.check("frames_in_time");
-  std::optional<PoseFinder> finder;
-  if (poses != nullptr) finder.emplace(*poses, rate);
-  if (boxes.size() == 0) return {};
-  if (boxes.frames() == nullptr) throw Error::bad_file(name, "has no frame column");
-
-  refuse_doubtful_drives(boxes, name);
-  Moments all = frames_with_boxes(boxes);
-  take_drives_from_names(all);
-  for (Moment& frame : all) {
-    if (finder && frame.drive.empty()) frame.drive = finder->drive_of(frame.name);
-  }
-  std::vector<Drive> drives = drives_of(std::move(all));
-  if (drives.size() == 1) add_empty_files(boxes, parts, drives.front());
-
-  const Clock clock(boxes.columns, boxes.choices);
-  Timeline timeline;
-  for (Drive& drive : drives) {
-    Moments& frames = drive.frames;
-    const bool has_order =
-        order_frames(drive, clock) || boxes.is_in_time_order || (poses != nullptr && poses->frames);
-    if (!has_order) {
-      throw Error::bad_file(
-          name, concat("nothing says in which order frames such as ", quote(frames.front().name),
-                       " come; give nuScenes results their ", Error::mention("tables"),
-                       ", and others ", Error::mention("poses"), " with each frame and its time"));
-    }
-    for (const Moment& frame : frames) {
-      if (rate || clock.column() == nullptr || frame.rows.empty() || !std::isnan(frame.stamp))
-        continue;
-      throw Error::bad_file(
-          name, concat("frame ", quote(frame.name), ": ", clock.problem(frame.rows.front())));
-    }
-    fill_gaps(drive);
-    if (clock.column() != nullptr) stamp_empty_frames(frames);
-    if (finder) {
-      if (auto doubt = finder->give_poses(drive)) timeline.doubts.push_back(std::move(*doubt));
-      const auto conflict =
-          compare_clocks(frames, frames.back().pose_time - frames.front().pose_time);
-      if (conflict && !rate)
-        throw Error::bad_file(name,
-                              concat(*conflict, poses->name, "; set the wrong clock aside, as in ",
-                                     mention_choice("other", "t")));
-    }
-    timeline.has_clock &= set_times(drive, rate);
-    if (!drive.is_numbered) sort_by(frames, &Moment::time);
-    check_times(frames, name);
-    const auto problem = compare_clocks(frames, frames.back().time - frames.front().time);
-    if (problem && rate && clock.column() != nullptr && timeline.doubts.empty())
-      timeline.doubts.push_back(
-          Error::bad_file(name, concat(*problem, Error::mention("rate"), ", which overrides it")));
-    append(std::move(frames), timeline.frames);
-  }
-  return timeline;
+  return TimelineBuilder(boxes, name, poses, rate).build(parts);
 }
 
 }  // namespace detail
@@ -422,12 +593,14 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
 std::vector<TimedFrame> frames_in_order(const BoxTable& boxes) {
   boxes.check("frames_in_order");
   if (boxes.frames() == nullptr || boxes.size() == 0) return {};
-  Moments all = frames_with_boxes(boxes);
+  Moments all = frames_with_boxes(boxes, *boxes.frames());
   take_drives_from_names(all);
   const detail::Clock clock(boxes.columns, boxes.choices);
   std::vector<TimedFrame> frames;
   for (Drive& drive : drives_of(std::move(all))) {
-    order_frames(drive, clock);
+    number_frames(drive);
+    read_clock(drive.frames, clock);
+    order_frames(drive);
     append(std::move(drive.frames), frames);
   }
   return frames;

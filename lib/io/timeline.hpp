@@ -3,6 +3,7 @@
 // The steps from the rows of a box table to frames with times and poses.
 
 #include <cmath>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ struct Drive {
   std::vector<Moment> frames;
   /// The names are numbers, and do not only hold one.
   bool is_numbered = false;
+  /// Those numbers are timestamps.
+  bool names_tick = false;
 };
 
 /// Finds each frame's pose: by its name, or else by its time, or else by its number or place.
@@ -38,8 +41,9 @@ class PoseFinder {
  public:
   PoseFinder(const PoseTable& poses, std::optional<double> rate);
 
-  /// The drive of a frame, if the poses are of several and name their frames. Otherwise empty.
-  std::string drive_of(std::string_view frame);
+  /// Where the poses are of several drives: the one that has this frame, or else the name of the
+  /// boxes' `file`. Otherwise empty.
+  std::string drive_of(std::string_view frame, std::string_view file);
 
   /// Frames without boxes that have no pose are dropped, and any other is an error. Returns a
   /// doubt.
@@ -51,8 +55,14 @@ class PoseFinder {
     std::vector<std::size_t> rows;
     std::vector<std::size_t> by_time;
     Categories frames = Categories::for_frames();
+    /// The first and the last time of each drive that has taken poses by time.
+    std::map<double, double> taken_times;
   };
+  enum class Matching { by_name, by_stamp, by_rate, by_number, in_turn };
 
+  Matching matching_for(Path& path, const Drive& drive) const;
+  double time_of(std::size_t row) const { return (*poses_.times)[row]; }
+  [[noreturn]] void fail_shared() const;
   Path& path_of(const Drive& drive);
   std::optional<std::size_t> named_row(Path& path, const Moment& frame) const;
   std::optional<Pose> pose_at(const Path& path, double time) const;
@@ -87,6 +97,13 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
 
 /// Says that the frames have no clock, and how to give one.
 Error no_clock(const std::string& name, const char* consequence);
+
+/// Whether two clocks disagree on the time that has passed, by more than a varying latency
+/// explains.
+inline bool run_apart(double a, double b) {
+  constexpr double tolerance = 0.2;
+  return std::abs(a - b) > tolerance * std::max(a, b);
+}
 
 /// The middle one, or NaN if there are none.
 double median_of(std::vector<double> values);

@@ -176,9 +176,22 @@ TEST_CASE_METHOD(Drives,
   CHECK(problem(rows({{0, 1}, {1, 1}, {2, 2}, {3, 2}})) == "no error");
   CHECK(problem(rows({{0, 1}, {9, 2}, {0, 3}, {9, 4}})) == "no error");
 
+  // Frames whose rows were shuffled, and two drives that never meet.
+  std::vector<std::pair<int, int>> shuffled;
+  for (int k = 0; k < 120; ++k) shuffled.emplace_back(9 * (k / 20), k % 20);
+  CHECK_THAT(problem(rows(shuffled)), has_text("columns=frame=foo"));
+  std::string drives = "x,y,z,dx,dy,dz,yaw,foo,frame\n";
+  for (int k = 0; k < 8; ++k)
+    drives += text_of({9.0 * k, 0, 0, 4, 2, 1, 0, k < 4 ? 0.0 : 1.0, k % 4 < 2 ? 0.0 : 1.0}) + '\n';
+  CHECK_THAT(error_of([&] { io::parse_box_table(drives, "t"); }), has_text("frame=foo+frame"));
+
   const std::string halves =
       moving_car([](int k) { return std::to_string(k) + (k < 6 ? ",a" : ",b"); });
-  CHECK_THAT(error_of([&] { track_rows("frame,foo", halves); }), has_text("columns=drive=foo"));
+  std::string doubts;
+  io::TrackTableOptions options = at_rate(10);
+  options.on_doubt = [&](const Error& doubt) { doubts += doubt.what(); };
+  track_rows("frame,foo", halves, options);
+  CHECK_THAT(doubts, has_text("columns=drive=foo"));
   for (const auto& [ours, last_id] : {std::pair("drive", 1), {"other", 0}}) {
     const io::ReadOptions read{{{ours, {"foo"}}}, {}, {}, {}, {}, {}};
     CHECK(last(io::track_table(io::read_boxes(path("a.csv"), read)), "track") == last_id);
@@ -205,10 +218,31 @@ TEST_CASE_METHOD(Drives, "names give the time: as stamps, or with a rate by thei
     const io::BoxTable tracks = track_rows("frame", moving_car(name), {{}, rate, {0, 0}, {}});
     CHECK((last(tracks, "track") == 0 && std::abs(last(tracks, "vx") - 20) < 0.1));
   }
+  // A fraction, a count after a stamp, or a time of day is no count of frames at that rate.
+  for (const Name name : std::initializer_list<Name>{
+           [](std::int64_t k) {
+             return "scan_" + std::to_string(100 + 0.05 * static_cast<double>(k));
+           },
+           [](std::int64_t k) { return "1700000000_" + std::to_string(1000 + k); },
+           [](std::int64_t k) { return "1700000000_" + std::to_string(100'000 + k); },
+           [](std::int64_t k) { return "at_" + std::to_string(120'001'000 + 50 * k); }}) {
+    CAPTURE(name(1));
+    CHECK(std::abs(last(track_rows("frame", moving_car(name), at_rate(20)), "vx") - 20) < 0.1);
+  }
+  const auto counted = [](const char* drive) {
+    return moving_car([=](int k) { return drive + std::to_string(1000 + k); });
+  };
+  CHECK(last(track_rows("frame", counted("seq0_") + counted("seq1_"), at_rate(20)), "age") == 0.55);
+
+  const auto dates = [](int k) { return "2024-01-31T12:00:0" + std::to_string(0.25 * k) + 'Z'; };
+  CHECK(std::abs(last(track_rows("timestamp", moving_car(dates)), "vx") - 4) < 0.1);
   const auto ros = [](int k) {
     return std::to_string(5 + k / 4) + ',' + std::to_string(k % 4 * 250'000'000);
   };
-  CHECK(std::abs(last(track_rows("stamp.sec,stamp.nanosec", moving_car(ros)), "vx") - 4) < 0.1);
+  for (const char* names : {"stamp.sec,stamp.nanosec", "sec,nanosec", "time_s,time_ns"}) {
+    const io::BoxTable tracks = track_rows(names, moving_car(ros));
+    CHECK((last(tracks, "track") == 0 && std::abs(last(tracks, "vx") - 4) < 0.1));
+  }
 }
 
 TEST_CASE_METHOD(Drives, "without a clock there are ids, and no velocity") {
@@ -223,9 +257,14 @@ TEST_CASE_METHOD(Drives, "without a clock there are ids, and no velocity") {
   CHECK(doubts == "rate");
   CHECK_THAT(error_of([&] { io::frames_in_time(io::read_boxes(path("a.csv")), nullptr); }),
              has_text("has no clock"));
-  CHECK(
-      track_rows("frame,time", moving_car([](int k) { return std::to_string(k) + ",1"; })).size() >=
-      drive_frames);
+  // A time that stands still, has only whole seconds or repeats the frame is no clock, but pairs
+  // of equal stamps are one.
+  for (const int divisor : {100, 4, 1}) {
+    const auto cells = [=](int k) { return std::to_string(k) + ',' + std::to_string(k / divisor); };
+    CHECK(std::isnan(last(track_rows("frame,time", moving_car(cells)), "vx")));
+  }
+  const auto pairs = [](int k) { return std::to_string(k) + ",0." + std::to_string(k / 2); };
+  CHECK(last(track_rows("frame,time", moving_car(pairs)), "vx") > 0);
 }
 
 TEST_CASE_METHOD(Drives, "tracks coast through an empty file, and through a gap in the numbers") {
@@ -297,9 +336,13 @@ TEST_CASE_METHOD(Drives, "poses in any form, and at any rate, hold a parked car 
              }),
              has_text("poses must be in metres"));
   const std::string slow = "frame,time,x,y,z,qx,qy,qz,qw\n" + pose_lines([&](double k) {
-                             return text_of({k, k}) + ',' + quaternion(k / 10);
+                             return text_of({k, 2 * k}) + ',' + quaternion(k / 10);
                            });
   CHECK_THAT(error_of([&] { track_with(slow); }), has_text("set the wrong clock aside"));
+  const std::string counted = "frame,time,x,y,z,qx,qy,qz,qw\n" + pose_lines([&](double k) {
+                                return text_of({k, 1.7e9 + k / 4}) + ',' + quaternion(k / 4);
+                              });
+  CHECK(std::abs(last(track_with(counted), "vx")) < 0.05);
 }
 
 TEST_CASE_METHOD(Drives, "a frame's time never comes from the order of a folder") {

@@ -52,7 +52,7 @@ void add_track(Command& program) {
       "was seen as, or -1. No row depends on a later frame.\n"
       "\n"
       "Examples:\n"
-      "  yawbox track detections.csv --poses poses.txt > tracks.csv\n"
+      "  yawbox track detections.csv --poses poses.txt --rate 10 > tracks.csv\n"
       "  yawbox detect velodyne | yawbox track - --poses poses.csv");
   TrackArguments& arguments = command.on_run(run_track);
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
