@@ -45,11 +45,10 @@ bool is_cvat_key(std::string_view key) {
   return key.size() == uuid_size && std::count(key.begin(), key.end(), '-') == 4;
 }
 
-/// The turns about x, then y, then z, of an OpenLABEL cuboid's quaternion.
+/// The turns about x, then y, then z, of an OpenLABEL cuboid's quaternion of any length.
 Triple turns_of(double x, double y, double z, double w, const Node& values) {
   const double square = w * w + x * x + y * y + z * z;
-  constexpr double rounding = 0.05;  // of parts with two decimals
-  if (!(std::abs(square - 1) < rounding)) values.fail("has no unit quaternion after the centre");
+  if (!std::isnormal(square)) values.fail("has no quaternion after the centre");
   return {std::atan2(2 * (w * x + y * z), w * w - x * x - y * y + z * z),
           std::asin(std::clamp(2 * (w * y - z * x) / square, -1.0, 1.0)),
           std::atan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)};
@@ -137,6 +136,7 @@ class JsonSource : public BoxSource {
   std::int64_t add(const FrameFile& file, std::string_view text) override {
     path_ = file.path;
     source_.clear();
+    scan_.clear();
     add_document(JsonDocument(text, path_).root());
     return table_.size();
   }
@@ -164,7 +164,7 @@ class JsonSource : public BoxSource {
   void add_document(const Node& root) {
     if (root.is(JsonValue::list) || root.has("objs")) {
       (root.is(JsonValue::list) ? root : root["objs"]).for_each([&](const Node& object) {
-        object.has("objects") ? add_xtreme1(object) : add_sustech(object);
+        object.has("objects") || object.has("dataId") ? add_xtreme1(object) : add_sustech(object);
       });
     } else if (root.has("openlabel")) {
       add_open_label(root["openlabel"]);
@@ -235,9 +235,11 @@ class JsonSource : public BoxSource {
   void add_xtreme1(const Node& result) {
     if (!result.given("objects")) return;
     const std::string_view source = name_or_none(result.given("sourceName"));
+    const std::string_view scan = name_or_none(result.given("dataId"));
     result["objects"].for_each([&](const Node& object) {
       if (object["type"].name() != "3D_BOX") return;
       require_same(source_, source, object, "is from the source ", "; export one source");
+      require_same(scan_, scan, object, "has the dataId ", "; give a folder with a file for each");
       const Node shape = object["contour"];
       add_box(object, false, triple_of(shape["center3D"]), triple_of(shape["size3D"]),
               triple_of(shape["rotation3D"]), 0);
@@ -303,6 +305,14 @@ class JsonSource : public BoxSource {
               size == 9 ? Triple{v[3], v[4], v[5]} : turns_of(v[3], v[4], v[5], v[6], values), 0);
       labels_.push_back(object.type);
       tracks_.push_back(object.id);
+      const auto numbers = member_at(cuboid, {"attributes", "num"});
+      if (!numbers) return;
+      std::optional<Node> score;
+      numbers->for_each([&](const Node& number) {
+        const std::string_view name = name_or_none(number.given("name"));
+        if (name == "score" || name == "confidence") score = number.given("val");
+      });
+      if (score) scores_.push_back(number_of(*score));
     };
     cuboids.is(JsonValue::list) ? cuboids.for_each(add_cuboid) : add_cuboid(cuboids);
   }
@@ -337,8 +347,8 @@ class JsonSource : public BoxSource {
   TableColumn times_{"timestamp"};
   std::vector<double> scores_;
   bool has_sequence_ = false;
-  std::string source_;  ///< Xtreme1's, of the boxes of the file being read
-  std::string system_;  ///< OpenLABEL's coordinate system, of all boxes
+  std::string source_, scan_;  ///< Xtreme1's, of the boxes of the file being read
+  std::string system_;         ///< OpenLABEL's coordinate system, of all boxes
 };
 
 }  // namespace

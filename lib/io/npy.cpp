@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 #include "io/points.hpp"
 
@@ -38,7 +39,7 @@ class HeaderParser {
       const std::string_view key = take_text();
       expect(':');
       if (key == "descr" && array_.item_size == 0) {
-        take_fields();
+        skip("[") ? take_fields(0) : take_type("", false);
       } else if (key == "shape" && array_.shape.empty()) {
         array_.shape = take_shape();
       } else if (key == "fortran_order") {
@@ -50,7 +51,7 @@ class HeaderParser {
       skip(",");
     }
     expect('}');
-    if (array_.fields.empty()) fail();
+    if (array_.item_size == 0) fail();
     return array_;
   }
 
@@ -96,8 +97,16 @@ class HeaderParser {
     return shape;
   }
 
-  /// A type such as '<f4', and a field's shape. As in a PCD, a field that is not one number is
-  /// passed over.
+  /// Takes a field's shape, if it has one, and adds its values of `size` bytes to the item's size.
+  /// Returns whether it has just one.
+  bool take_values(size_t size, bool is_field) {
+    const double count = is_field && skip(",") ? product_of(take_shape()) : 1;
+    if (!(count * static_cast<double>(size) <= max_file_bytes)) fail();
+    array_.item_size += static_cast<size_t>(count * static_cast<double>(size));
+    return count == 1;
+  }
+
+  /// A type such as '<f4'. As in a PCD, a field that is not one number is passed over.
   void take_type(std::string_view name, bool is_field) {
     const std::string_view type = take_text();
     const auto refuse = [&] {
@@ -111,20 +120,28 @@ class HeaderParser {
     const bool is_number = (kind == 'f' || kind == 'i' || kind == 'u') &&
                            (size == 2 || size == 4 || size == 8 || (size == 1 && kind != 'f'));
     if (!is_number && !is_field) refuse();
-    const double count = is_field && skip(",") ? product_of(take_shape()) : 1;
-    if (!(count * static_cast<double>(size) <= max_file_bytes)) fail();
-    if (is_number && count == 1)
-      array_.fields.push_back({std::string(name), kind, size, type[0] == '>', array_.item_size});
-    array_.item_size += static_cast<size_t>(count * static_cast<double>(size));
+    const size_t offset = array_.item_size;
+    if (take_values(size, is_field) && is_number)
+      array_.fields.push_back({std::string(name), kind, size, type[0] == '>', offset});
   }
 
-  void take_fields() {
-    if (!skip("[")) return take_type("", false);
+  /// Those after a bracket. A record within a record is passed over.
+  void take_fields(int depth) {
+    constexpr int deepest = 16;
+    if (depth > deepest) fail();
     for (; !skip("]"); skip(",")) {
       expect('(');
       const std::string_view name = take_text();
       expect(',');
-      take_type(name, true);
+      if (skip("[")) {
+        const size_t count = array_.fields.size();
+        const size_t offset = array_.item_size;
+        take_fields(depth + 1);
+        array_.fields.resize(count);
+        take_values(std::exchange(array_.item_size, offset) - offset, true);
+      } else {
+        take_type(name, true);
+      }
       expect(')');
     }
   }

@@ -152,6 +152,8 @@ std::optional<std::array<float, 3>> extent_of(std::string_view bytes, size_t fir
   std::array<float, 3> extent{};
   for (const size_t axis : {0, 1, 2}) {
     std::vector<float>& values = axes[axis];
+    const auto is_whole = [](float value) { return value == std::floor(value); };
+    if (std::all_of(values.begin(), values.end(), is_whole)) continue;  // a ring or a class
     const auto ranked = [&](size_t rank) {
       std::nth_element(values.begin(), values.begin() + static_cast<std::ptrdiff_t>(rank),
                        values.end());

@@ -42,7 +42,7 @@ TEST_CASE("CVAT's boxes point along x, and Supervisely's along y, without its Do
         Numbers{12, 2, -0.9, 4.2, 1.7, 1.5, 0.2});
 }
 
-TEST_CASE("Xtreme1's 3D boxes are read, of one source") {
+TEST_CASE("Xtreme1's 3D boxes are read, of one source and one scan") {
   const TemporaryFolder folder;
   const std::string seed = "box_file/xtreme1.json";
   const io::BoxTable table = io::read_boxes(seeds + seed).table;
@@ -50,10 +50,14 @@ TEST_CASE("Xtreme1's 3D boxes are read, of one source") {
   CHECK(cells(table, "label") + cells(table, "track") == "car|pedestrian|t0|t1|");
   folder.write("result/scan.json", changed(seed, "3D_BOX", "2D_BOX"));
   CHECK(cells(io::read_boxes(folder.path("result")).table, "frame") == "scan|");
-  const std::string two =
-      changed(seed, R"(, {"id": "32eb)", R"(]}, {"sourceName": "m", "objects": [{"id": ")");
-  CHECK_THAT(error_of([&] { io::read_boxes(folder.write("a.json", two)); }),
-             has_text("[1].objects[0] is from the source \"m\""));
+  const auto problem = [&](const std::string& second_result) {
+    const std::string two =
+        changed(seed, R"(, {"id": "32eb)", "]}, {" + second_result + R"(, "objects": [{"id": ")");
+    return error_of([&] { io::read_boxes(folder.write("a.json", two)); });
+  };
+  CHECK_THAT(problem(R"("sourceName": "m")"), has_text("[1].objects[0] is from the source \"m\""));
+  CHECK_THAT(problem(R"("dataId": 8)"), has_text("has the dataId \"8\""));
+  CHECK(problem(R"("dataId": 7}, {"dataId": 7)") == "no error");
 }
 
 TEST_CASE("OpenLABEL's cuboids are read from frames and static objects, in one system") {
@@ -70,17 +74,20 @@ TEST_CASE("OpenLABEL's cuboids are read from frames and static objects, in one s
   CHECK(cells(read("frame_intervals", "other"), "frame") == "3|3|4|");
   CHECK(cells(read("\"frames\"", "\"other\""), "label") == "pole|");
   CHECK_THAT(error_of([&] { read("lidar", "map"); }), has_text("coordinate system \"lidar\""));
-  CHECK_THAT(error_of([&] { read("0.955336", "2"); }), has_text("no unit quaternion"));
+  CHECK(rounded(read("0.29552, 0.955336", "2.9552, 9.55336")) == rounded(table));
+  CHECK_THAT(error_of([&] { read("0.29552, 0.955336", "0, 0"); }), has_text("no quaternion"));
   CHECK_THAT(error_of([&] { read("0, 0, 0.29552", "0.29552, 0, 0"); }), has_text("leans by 34"));
   CHECK_THAT(error_of([&] { read("5, 4, 0", "5"); }), has_text("9 or 10 numbers, but has 7"));
   CHECK_THAT(error_of([&] { read("\"3\"", "\"x\""); }), has_text("openlabel.frames.x must be"));
 
   folder.write("drive/empty.json", R"({"openlabel": {"frames": {"6": {}}}})");
   folder.write("drive/scan.json", R"({"openlabel": {"frames": {"7": {"objects": {"a": {
-      "object_data": {"type": "BUS", "cuboid": {"val": [1, 2, 3, 0, 0, 0, 9, 2, 3]}}}}}}}})");
+      "object_data": {"type": "BUS", "cuboid": {"val": [1, 2, 3, 0, 0, 0, 9, 2, 3], "attributes": {
+      "num": [{"name": "score", "val": 0.7}, {"name": "num_points", "val": 40}]}}}}}}}}})");
   const io::BoxFile drive = io::read_boxes(folder.path("drive"));
   CHECK(cells(drive.table, "label") + cells(drive.table, "frame") == "BUS|scan|");
   CHECK(drive.parts.size() == 2);
+  CHECK(drive.table.scores == Numbers{0.7});
   CHECK(io::read_boxes(folder.path("drive/scan.json")).table.frames() == nullptr);
 }
 

@@ -26,8 +26,8 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 TEST_CASE("arrays that NumPy saved, and PLY files, give their points and other fields") {
   for (const char* name :
        {"npy/plain.npy", "npy/by_column.npy", "ply/ascii.ply", "ply/little_endian.ply",
-        "ply/big_endian.ply", "npy/float16.npy", "npy/wide_fields.npy", "ply/lists_ascii.ply",
-        "ply/lists_little.ply", "ply/lists_big.ply", "pcd/old.pcd"}) {
+        "ply/big_endian.ply", "npy/float16.npy", "npy/wide_fields.npy", "npy/nested.npy",
+        "ply/lists_ascii.ply", "ply/lists_little.ply", "ply/lists_big.ply", "pcd/old.pcd"}) {
     CAPTURE(name);
     const io::PointTable table = io::read_points(seeds + name);
     CHECK(table.values == two_points);
@@ -213,6 +213,10 @@ TEST_CASE("second returns and second sensors are not taken for a wider point") {
   CHECK_THAT(problem([](float* p, std::size_t) { std::fill_n(p, 4, 0); }), has_text("8 floats"));
   CHECK_THAT(problem([](float* p, std::size_t) { p[0] /= 50, p[1] /= 50, p[2] /= 2; }),
              has_text("8 floats"));
+  const auto ring_and_range = [](float* p, std::size_t k) {
+    p[0] = static_cast<float>(k / 2 % 64), p[1] = std::abs(p[1]);
+  };
+  CHECK_THAT(problem(ring_and_range), has_text("8 floats"));
 }
 
 TEST_CASE("float16 keeps its smallest, largest and special values") {
