@@ -107,13 +107,13 @@ Clock::Clock(const TableColumns& columns, const Choices& choices) {
   const auto is_free = [&](std::size_t k) {
     return columns[k].size() > 0 && !is_chosen(names[k], choices, " other ");
   };
-  std::optional<ClockRank> best;
+  ClockRank best;
   for (std::size_t k = 0; k < columns.size(); ++k) {
     if (!is_free(k)) continue;
     const std::optional<ClockRank> rank = rank_as_clock(columns[k], frames);
-    if (stated.choice ? stated.columns != std::vector{k} : !rank || (best && *best <= *rank))
-      continue;
-    best = rank;
+    const bool is_best = rank && (column_ == nullptr || *rank < best);
+    if (stated.choice ? stated.columns != std::vector{k} : !is_best) continue;
+    best = rank.value_or(best);
     column_ = &columns[k];
   }
   if (column_ == nullptr) return;

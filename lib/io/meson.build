@@ -19,6 +19,8 @@ io_sources = files(
   'data_set.cpp',
   'evaluation.cpp',
   'file.cpp',
+  'frame_drives.cpp',
+  'frame_order.cpp',
   'frame_poses.cpp',
   'frames.cpp',
   'kitti_calibration.cpp',

@@ -91,10 +91,11 @@ PoseLayout find_layout(std::string_view text, const std::string& name, Reader& r
   throw Error::bad_file(name, "has no poses");
 }
 
-/// Whole numbers that are no timestamps count frames.
+/// Whole numbers that are no timestamps count frames, also as NumPy writes them: 1.000e+00.
 bool counts_frames(const TableColumn& lead) {
   for (std::int64_t row = 0; row < lead.size(); ++row) {
-    if (!detail::is_count(lead[row]) || !std::isnan(detail::stamp_of(lead.number(row))))
+    const double number = lead.number(row);
+    if (number < 0 || number != std::floor(number) || !std::isnan(detail::stamp_of(number)))
       return false;
   }
   return true;

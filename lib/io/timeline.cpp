@@ -1,334 +1,15 @@
-// Puts the frames of a box table in the order of time.
+// Gives the frames of a box table their times.
 
 #include "io/timeline.hpp"
 
 #include <algorithm>
-#include <numeric>
-
-#include "yawbox/io/frames.hpp"
 
 namespace yawbox::io {
 namespace {
 
 using detail::Drive;
 using detail::Moment;
-using Moments = std::vector<Moment>;
-
-// Which frames there are, and of which drives.
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-std::string without_digits(std::string name) {
-  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
-  return name;
-}
-
-Error drive_doubt(const std::string& name, const TableColumn& column, const char* sign) {
-  return Error::bad_file(
-      name,
-      concat(quote(column.name()), sign, "; give ", detail::mention_choice("drive", column.name()),
-             " to track each value by itself, or ", detail::mention_choice("other", column.name()),
-             " to take them together"));
-}
-
-/// Throws for a drive's name on a column that differs in every frame. Doubts any other column that
-/// changes only now and then from frame to frame, and never back.
-void check_drives(const BoxTable& boxes, const TableColumn& frames, const std::string& name,
-                  std::vector<Error>& doubts) {
-  constexpr std::size_t least_frames = 3;  // of a drive, on average
-  if (detail::find_source("drive", detail::names_of(boxes.columns), boxes.choices).choice) return;
-  const std::vector<const TableColumn*> drives =
-      detail::drive_columns(boxes.columns, boxes.choices);
-  for (const TableColumn* column : drives) {
-    if (detail::splits(frames, nullptr) && !detail::splits(frames, column))
-      throw drive_doubt(name, *column, " has a value for each frame, so it may not be the drive");
-  }
-  for (const TableColumn& column : boxes.columns) {
-    if (!drives.empty() || !detail::is_unknown(column, boxes.choices) ||
-        detail::names_time(detail::ColumnName(column.name())))
-      continue;
-    const auto runs = detail::runs_of(column);
-    if (!runs || runs->back() == 0 || detail::splits(column, &frames)) continue;
-    const std::optional<Column> numbers = column.numbers();
-    if (numbers && numbers->type() == ValueType::float64) continue;  // a measurement
-    auto known = Categories::for_frames();
-    known.ids(frames);
-    if (known.names().size() >= least_frames * (runs->back() + std::size_t{1}))
-      doubts.push_back(
-          drive_doubt(name, column, " groups the frames as drives would, but is taken for none"));
-  }
-}
-
-/// With their names, their rows and what the columns say of their drives.
-Moments frames_with_boxes(const BoxTable& boxes, const TableColumn& names) {
-  std::vector<const TableColumn*> parts = detail::drive_columns(boxes.columns, boxes.choices);
-  const TableColumn drives = parts.empty() ? TableColumn() : detail::joined(parts, "drive");
-  const std::vector<std::int32_t> ids =
-      parts.empty() ? Categories::for_frames().ids(names)
-                    : Categories::for_frames().ids(detail::joined({&drives, &names}, "frame"));
-  Moments frames(*std::max_element(ids.begin(), ids.end()) + 1);
-  for (std::size_t row = 0; row < ids.size(); ++row)
-    frames[ids[row]].rows.push_back(static_cast<std::int32_t>(row));
-  for (Moment& frame : frames) {
-    frame.rows.shrink_to_fit();
-    frame.name = names.text(frame.rows.front());
-    if (!parts.empty()) frame.drive = drives[frame.rows.front()];
-  }
-  return frames;
-}
-
-/// Where a name's last number starts.
-std::size_t last_number_start(std::string_view name) {
-  return name.find_last_not_of("0123456789", name.find_last_of("0123456789")) + 1;
-}
-
-/// Whether names such as seq1_000017 end in a count of the frames that starts again.
-bool restart_their_count(const Moments& frames) {
-  std::size_t steps = 0;
-  bool starts_again = false;
-  bool may_be_seconds = true;  // of a time of day
-  for (std::size_t k = 1; k < frames.size(); ++k) {
-    const auto [last, own] =
-        std::pair<std::string_view, std::string_view>(frames[k - 1].name, frames[k].name);
-    const auto [last_start, start] = std::pair(last_number_start(last), last_number_start(own));
-    const double step = parse_number(own.substr(start)).value_or(NAN) -
-                        parse_number(last.substr(last_start)).value_or(NAN);
-    if (start == 0 || std::isnan(step)) return false;
-    const bool goes_on = last.substr(0, last_start) == own.substr(0, start);
-    steps += goes_on && step == 1 ? 1 : 0;
-    starts_again = starts_again || (!goes_on && step <= 0 && own[start - 1] != '.');
-    may_be_seconds = may_be_seconds && own.size() == start + 2;
-  }
-  return starts_again && !may_be_seconds && 2 * steps >= frames.size();
-}
-
-/// A name such as 0003/17 or seq1_000017 starts with its drive. What differs in every frame is no
-/// drive, as the folders of a path may.
-void take_drives_from_names(Moments& frames) {
-  const bool has_slashes = std::all_of(frames.begin(), frames.end(), [](const Moment& frame) {
-    return frame.name.find('/') != std::string::npos;
-  });
-  if (!has_slashes && !restart_their_count(frames)) return;
-  const auto start_of = [&](const Moment& frame) {
-    return has_slashes ? frame.name.rfind('/') + 1 : last_number_start(frame.name);
-  };
-  auto starts = Categories::for_frames();
-  for (const Moment& frame : frames) starts.id(frame.name.substr(0, start_of(frame)));
-  if (starts.names().size() == frames.size()) return;
-  for (Moment& frame : frames) {
-    frame.name_start = start_of(frame);
-    std::string start = frame.name.substr(0, frame.name_start);
-    start.erase(start.find_last_not_of("/_-") + 1);
-    if (frame.drive != start)
-      frame.drive = concat(start, frame.drive.empty() ? "" : "/", frame.drive);
-  }
-}
-
-std::vector<Drive> drives_of(Moments frames) {
-  auto known = Categories::for_frames();
-  for (Moment& frame : frames) {
-    const std::size_t id = known.id(frame.drive);
-    frame.drive = known.names()[id];
-  }
-  std::vector<Drive> drives(known.names().size());
-  if (drives.size() == 1) {
-    drives.front().frames = std::move(frames);
-    return drives;
-  }
-  for (Moment& frame : frames) drives[known.id(frame.drive)].frames.push_back(std::move(frame));
-  return drives;
-}
-
-/// Where each of a folder's files is a frame, the empty ones that are named like them are too.
-void add_empty_files(const BoxTable& boxes, const std::vector<FolderPart>& parts, Drive& drive) {
-  const auto is_frame = [&](const FolderPart& part) {
-    return part.first_row == part.end_row ||
-           (part.first_row < boxes.size() && boxes.frames()->text(part.first_row) == part.frame);
-  };
-  if (boxes.frames() == nullptr || !std::all_of(parts.begin(), parts.end(), is_frame)) return;
-  const std::string model = drive.frames.front().name;
-  for (const FolderPart& part : parts) {
-    const bool is_alike =
-        part.frame.size() == model.size() || without_digits(part.frame) == without_digits(model);
-    if (part.first_row == part.end_row && is_alike &&
-        (detail::is_count(part.frame) || !detail::is_count(model)))
-      drive.frames.push_back({{{}, 0, {}, part.frame, drive.frames.front().drive}});
-  }
-}
-
-// Their order.
-
-/// The usual step from one value to the next.
-double median_step(const Moments& frames, double Moment::*value) {
-  std::vector<double> values(frames.size());
-  std::transform(frames.begin(), frames.end(), values.begin(),
-                 [value](const Moment& frame) { return frame.*value; });
-  std::sort(values.begin(), values.end());
-  std::adjacent_difference(values.begin(), values.end(), values.begin());
-  return detail::median_of({values.begin() + 1, values.end()});
-}
-
-/// 1700000000_050 and the like. ROS writes nanoseconds without their leading zeros.
-double stamp_in_two_parts(std::string_view text) {
-  constexpr std::size_t seconds_size = 10;
-  if (text.size() < seconds_size + 2 || is_digit(text[seconds_size]) ||
-      !detail::is_count(text.substr(seconds_size + 1)))
-    return NAN;
-  const std::string_view tail = text.substr(seconds_size + 1);
-  const bool is_fraction = tail.size() % 3 == 0;
-  if (!is_fraction && tail.size() < 7 && tail != "0") return NAN;
-  const double ticks = std::pow(10.0, is_fraction ? static_cast<double>(tail.size()) : 9);
-  return detail::stamp_of(parse_number(text.substr(0, seconds_size)).value_or(0)) +
-         parse_number(tail).value_or(NAN) / ticks;
-}
-
-/// The sizes of the starts and of the ends in which all names agree, without any part of a number.
-std::pair<std::size_t, std::size_t> common_ends(const Moments& frames) {
-  const std::string_view first = frames.front().own_name();
-  std::size_t before = first.size();
-  std::size_t after = first.size();
-  for (const Moment& frame : frames) {
-    const std::string_view name = frame.own_name();
-    before = std::min<std::size_t>(
-        before,
-        std::mismatch(first.begin(), first.end(), name.begin(), name.end()).first - first.begin());
-    after = std::min<std::size_t>(
-        after, std::mismatch(first.rbegin(), first.rend(), name.rbegin(), name.rend()).first -
-                   first.rbegin());
-  }
-  const auto is_within_number = [&](std::size_t at) {
-    return is_digit(first[at]) || (first[at] == '.' && at > 0 && is_digit(first[at - 1]) &&
-                                   at + 1 < first.size() && is_digit(first[at + 1]));
-  };
-  while (before > 0 && is_within_number(before - 1)) --before;
-  while (after > 0 && is_within_number(first.size() - after)) --after;
-  return {before, after};
-}
-
-/// Gives all frames a number, or none: their names, or else the one number in which those differ.
-void number_frames(Drive& drive) {
-  Moments& frames = drive.frames;
-  const auto take = [&](std::size_t before, std::size_t after, double (*read)(std::string_view)) {
-    const bool has_all = std::all_of(frames.begin(), frames.end(), [&](Moment& frame) {
-      const std::string_view name = frame.own_name();
-      frame.number = before + after < name.size()
-                         ? read(name.substr(before, name.size() - before - after))
-                         : NAN;
-      return std::isfinite(frame.number);
-    });
-    for (Moment& frame : frames) frame.number = has_all ? frame.number : NAN;
-    return has_all;
-  };
-  // A count that only looks like a timestamp would have frames come faster than any sensor's.
-  const auto ticks = [&] {
-    constexpr double shortest_period = 0.002;
-    const double first = frames.front().number;
-    return !std::isnan(detail::stamp_of(first)) &&
-           !(median_step(frames, &Moment::number) * detail::stamp_of(first) / first <
-             shortest_period);
-  };
-  const auto plain = [](std::string_view text) { return parse_number(text).value_or(NAN); };
-  drive.is_numbered = take(0, 0, plain);
-  if (!drive.is_numbered) {
-    const auto [before, after] = common_ends(frames);
-    constexpr std::size_t seconds_size =
-        11;  // with their mark; they may not change in a short drive
-    const bool has_parts =
-        take(before, after, stamp_in_two_parts) ||
-        (before >= seconds_size && take(before - seconds_size, after, stamp_in_two_parts));
-    if (!has_parts || !ticks()) take(before, after, plain);
-  }
-  drive.names_tick = ticks();
-}
-
-/// Whether the names differ in their digits alone, as dates do and tokens do not.
-bool are_counted(const Moments& frames) {
-  return std::all_of(frames.begin(), frames.end(),
-                     [first = without_digits(frames.front().name)](const Moment& frame) {
-                       return without_digits(frame.name) == first;
-                     });
-}
-
-bool all_have(const Moments& frames, double Moment::*value) {
-  return std::none_of(frames.begin(), frames.end(),
-                      [value](const Moment& frame) { return std::isnan(frame.*value); });
-}
-
-template <class Owner>
-void sort_by(Moments& frames, double Owner::*value) {
-  const auto is_before = [value](const Moment& a, const Moment& b) { return a.*value < b.*value; };
-  if (!std::is_sorted(frames.begin(), frames.end(), is_before))
-    std::stable_sort(frames.begin(), frames.end(), is_before);
-}
-
-/// Whether a clock cannot tell most frames apart: it stands still, or has only whole seconds.
-bool is_too_coarse(const Moments& frames) {
-  std::vector<double> stamps;
-  for (const Moment& frame : frames) {
-    if (!std::isnan(frame.stamp)) stamps.push_back(frame.stamp);
-  }
-  const std::size_t count = stamps.size();
-  std::sort(stamps.begin(), stamps.end());
-  stamps.erase(std::unique(stamps.begin(), stamps.end()), stamps.end());
-  const bool are_whole = std::all_of(stamps.begin(), stamps.end(),
-                                     [](double stamp) { return stamp == std::floor(stamp); });
-  return count > 2 && (stamps.size() == 1 || (are_whole && 2 * stamps.size() <= count));
-}
-
-/// Gives the frames the clock's times. Returns false, and gives none, if it is of no use.
-bool read_clock(Moments& frames, const detail::Clock& clock) {
-  if (clock.column() == nullptr) return false;
-  for (Moment& frame : frames)
-    frame.stamp = frame.rows.empty() ? NAN : clock.time(frame.rows.front());
-  if (!is_too_coarse(frames)) return true;
-  for (Moment& frame : frames) frame.stamp = NAN;
-  return false;
-}
-
-/// Returns false if nothing but the rows gives an order.
-bool order_frames(Drive& drive) {
-  Moments& frames = drive.frames;
-  bool has_order = true;
-  // Numbered frames go by their numbers, so that a clock that runs backwards shows.
-  if (!drive.is_numbered && all_have(frames, &Moment::stamp)) {
-    sort_by(frames, &Moment::stamp);
-  } else if (all_have(frames, &Moment::number)) {
-    sort_by(frames, &Moment::number);
-  } else if ((has_order = are_counted(frames))) {
-    std::sort(frames.begin(), frames.end(),
-              [](const Moment& a, const Moment& b) { return frame_precedes(a.name, b.name); });
-  }
-  for (std::size_t k = 0; k < frames.size(); ++k) frames[k].place = static_cast<double>(k);
-  return has_order;
-}
-
-/// A table has no row for a frame without boxes, so the numbers that it skips are frames too, once
-/// the frames so far have shown a steady step.
-void fill_gaps(Drive& drive) {
-  constexpr int most_frames = 32;  // of a gap; after that no track is still reported
-  Moments& frames = drive.frames;
-  if (!drive.is_numbered || drive.names_tick || frames.back().number >= 0x1p53) return;
-  const std::size_t count = frames.size();
-  double step = NAN;
-  for (std::size_t k = 1; k < count; ++k) {
-    const double gap = frames[k].number - frames[k - 1].number;
-    if (k > 1 && gap == frames[k - 1].number - frames[k - 2].number) step = gap;
-    if (!(step >= 1 && std::fmod(gap, step) == 0 && detail::is_count(frames[k - 1].own_name())))
-      continue;
-    for (int skipped = 1; skipped * step < gap && skipped <= most_frames; ++skipped) {
-      const Moment& last = frames[k - 1];
-      const double number = last.number + skipped * step;
-      std::string digits = std::to_string(std::llround(number));
-      digits.insert(0, std::max(last.own_name().size(), digits.size()) - digits.size(), '0');
-      frames.push_back({{{}, 0, {}, last.name.substr(0, last.name_start) + digits, last.drive},
-                        last.name_start,
-                        number});
-    }
-  }
-  sort_by(frames, &Moment::number);
-}
-
-// Their times.
+using detail::Moments;
 
 /// A frame without boxes takes its stamp from those around it, or else is dropped.
 void stamp_empty_frames(Moments& frames) {
@@ -363,6 +44,9 @@ std::optional<std::string> compare_clocks(const Moments& frames, double Owner::*
                 Digits(static_cast<float>(other)).view(), " s by ");
 }
 
+/// Written as one number, down to its minutes.
+constexpr double least_date = 1e11;
+
 /// Whether the frames' numbers pass at the rate. Otherwise it is the frames themselves that do.
 bool numbers_pass_at(const Drive& drive, double rate) {
   const Moments& frames = drive.frames;
@@ -371,8 +55,9 @@ bool numbers_pass_at(const Drive& drive, double rate) {
     return frame.number == std::floor(frame.number);
   };
   if (!std::all_of(frames.begin(), frames.end(), is_whole)) return rate == 1;
-  // In a name, a number that leaps is rather a time of day.
-  return drive.is_numbered || !(median_step(frames, &Moment::number) > std::max(rate, 2.0));
+  // In a name, or with a date's many digits, a number that leaps is rather a time of day.
+  return (drive.is_numbered && frames.back().number < least_date) ||
+         !(median_step(frames, &Moment::number) > std::max(rate, 2.0));
 }
 
 /// Returns false if there is neither a clock nor a rate.
@@ -381,6 +66,11 @@ bool set_times(Drive& drive, std::optional<double> rate) {
   const auto set = [&](const auto& time_of) {
     for (Moment& frame : frames) frame.time = time_of(frame);
     return true;
+  };
+  const auto set_by = [&](double Moment::*count, double step, double steps_per_second) {
+    const double start = frames.front().*count < least_date ? 0 : frames.front().*count;
+    return set(
+        [&](const Moment& frame) { return (frame.*count - start) / step / steps_per_second; });
   };
   if (rate) {
     // Ten digits may count frames, but no other timestamp does, whatever the rate.
@@ -391,16 +81,16 @@ bool set_times(Drive& drive, std::optional<double> rate) {
     if (drive.names_tick && !may_count)
       return set([](const Moment& frame) { return detail::stamp_of(frame.number); });
     const auto count = numbers_pass_at(drive, *rate) ? &Moment::number : &Moment::place;
-    return set([&](const Moment& frame) { return frame.*count / *rate; });
+    return set_by(count, 1, *rate);
   }
   if (all_have(frames, &Moment::stamp)) return set([](const Moment& frame) { return frame.stamp; });
   if (all_have(frames, &Moment::pose_time))
     return set([](const Moment& frame) { return frame.pose_time; });
 
   constexpr double usual_rate = 10;  // that of most spinning LiDARs
-  const auto count = all_have(frames, &Moment::number) ? &Moment::number : &Moment::place;
+  const auto count = numbers_pass_at(drive, usual_rate) ? &Moment::number : &Moment::place;
   const double step = median_step(frames, count);
-  set([&](const Moment& frame) { return frame.*count / (step > 0 ? step : 1) / usual_rate; });
+  set_by(count, step > 0 ? step : 1, usual_rate);
   return false;
 }
 
@@ -479,8 +169,8 @@ class TimelineBuilder {
     may_skip_ = times.size() == 0 || (names != nullptr && names->text(0) != times[0]);
     if (names == nullptr) names = &times;
 
-    check_drives(boxes_, *names, name_, timeline_.doubts);
-    Moments frames = frames_with_boxes(boxes_, *names);
+    detail::check_drives(boxes_, *names, name_, timeline_.doubts);
+    Moments frames = detail::frames_with_boxes(boxes_, *names);
     if (!has_timed_names_) take_drives_from_names(frames);
     const std::string file = frame_of_file(name_);
     for (Moment& frame : frames) {
@@ -593,7 +283,7 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
 std::vector<TimedFrame> frames_in_order(const BoxTable& boxes) {
   boxes.check("frames_in_order");
   if (boxes.frames() == nullptr || boxes.size() == 0) return {};
-  Moments all = frames_with_boxes(boxes, *boxes.frames());
+  Moments all = detail::frames_with_boxes(boxes, *boxes.frames());
   take_drives_from_names(all);
   const detail::Clock clock(boxes.columns, boxes.choices);
   std::vector<TimedFrame> frames;

@@ -2,6 +2,7 @@
 
 // The steps from the rows of a box table to frames with times and poses.
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -28,13 +29,78 @@ struct Moment : TimedFrame {
   double place = NAN;
 };
 
+using Moments = std::vector<Moment>;
+
 struct Drive {
-  std::vector<Moment> frames;
+  Moments frames;
   /// The names are numbers, and do not only hold one.
   bool is_numbered = false;
   /// Those numbers are timestamps.
   bool names_tick = false;
 };
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+inline std::string without_digits(std::string name) {
+  name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
+  return name;
+}
+
+/// Where a name's last number starts.
+inline std::size_t last_number_start(std::string_view name) {
+  return name.find_last_not_of("0123456789", name.find_last_of("0123456789")) + 1;
+}
+
+inline bool all_have(const Moments& frames, double Moment::*value) {
+  return std::none_of(frames.begin(), frames.end(),
+                      [value](const Moment& frame) { return std::isnan(frame.*value); });
+}
+
+template <class Owner>
+void sort_by(Moments& frames, double Owner::*value) {
+  const auto is_before = [value](const Moment& a, const Moment& b) { return a.*value < b.*value; };
+  if (!std::is_sorted(frames.begin(), frames.end(), is_before))
+    std::stable_sort(frames.begin(), frames.end(), is_before);
+}
+
+// Which frames there are, and of which drives.
+
+/// Throws for a drive's name on a column that differs in every frame. Doubts any other column that
+/// changes only now and then from frame to frame, and never back.
+void check_drives(const BoxTable& boxes, const TableColumn& frames, const std::string& name,
+                  std::vector<Error>& doubts);
+
+/// With their names, their rows and what the columns say of their drives.
+Moments frames_with_boxes(const BoxTable& boxes, const TableColumn& names);
+
+/// A name such as 0003/17 or seq1_000017 starts with its drive. What differs in every frame is no
+/// drive, as the folders of a path may.
+void take_drives_from_names(Moments& frames);
+
+std::vector<Drive> drives_of(Moments frames);
+
+/// Where each of a folder's files is a frame, the empty ones that are named like them are too.
+void add_empty_files(const BoxTable& boxes, const std::vector<FolderPart>& parts, Drive& drive);
+
+// Their order.
+
+/// The usual step from one value to the next.
+double median_step(const Moments& frames, double Moment::*value);
+
+/// Gives all frames a number, or none: their names, or else the one number in which those differ.
+void number_frames(Drive& drive);
+
+/// Gives the frames the clock's times. Returns false, and gives none, if it is of no use.
+bool read_clock(Moments& frames, const Clock& clock);
+
+/// Returns false if nothing but the rows gives an order.
+bool order_frames(Drive& drive);
+
+/// A table has no row for a frame without boxes, so the numbers that it skips are frames too, once
+/// the frames so far have shown a steady step.
+void fill_gaps(Drive& drive);
+
+// Their poses and times.
 
 /// Finds each frame's pose: by its name, or else by its time, or else by its number or place.
 class PoseFinder {

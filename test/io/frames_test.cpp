@@ -211,6 +211,11 @@ TEST_CASE_METHOD(Drives, "names give the time: as stamps, or with a rate by thei
                 std::to_string(1'000'000'000 + (k + 14) % 20 * 50'000'000).substr(1);
        },
        {}},
+      {[](std::int64_t k) {
+         return std::to_string(1'700'000'000 + (k + 14) / 20) + '.' +
+                std::to_string((k + 14) % 20 * 50'000'000);
+       },
+       {}},
       {[](std::int64_t k) { return "at_" + std::to_string(1.7e9 + 0.05 * static_cast<double>(k)); },
        {}}};
   for (const auto& [name, rate] : cases) {
@@ -225,6 +230,7 @@ TEST_CASE_METHOD(Drives, "names give the time: as stamps, or with a rate by thei
            },
            [](std::int64_t k) { return "1700000000_" + std::to_string(1000 + k); },
            [](std::int64_t k) { return "1700000000_" + std::to_string(100'000 + k); },
+           [](std::int64_t k) { return std::to_string(20'240'101'120'001'000 + 52 * k); },
            [](std::int64_t k) { return "at_" + std::to_string(120'001'000 + 50 * k); }}) {
     CAPTURE(name(1));
     CHECK(std::abs(last(track_rows("frame", moving_car(name), at_rate(20)), "vx") - 20) < 0.1);
@@ -236,6 +242,11 @@ TEST_CASE_METHOD(Drives, "names give the time: as stamps, or with a rate by thei
 
   const auto dates = [](int k) { return "2024-01-31T12:00:0" + std::to_string(0.25 * k) + 'Z'; };
   CHECK(std::abs(last(track_rows("timestamp", moving_car(dates)), "vx") - 4) < 0.1);
+  const auto days = [](int k) {
+    return std::to_string(k) + ",45000.00000" + std::to_string(10 + k);
+  };
+  CHECK_THAT(error_of([&] { track_rows("frame,time", moving_car(days)); }),
+             has_text("frames a second"));
   const auto ros = [](int k) {
     return std::to_string(5 + k / 4) + ',' + std::to_string(k % 4 * 250'000'000);
   };
@@ -320,6 +331,7 @@ TEST_CASE_METHOD(Drives, "poses in any form, and at any rate, hold a parked car 
        {stamped(0, 0.1), "# timestamp tx ty tz qx qy qz qw\n" + stamped(-0.33, 0.27),
         "frame,x,y,z,qx,qy,qz,qw\n" +
             pose_lines([&](double k) { return text_of({k}) + ',' + quaternion(k / 10); }),
+        pose_lines([&](double k) { return std::to_string(k) + ',' + quaternion(k / 10); }),
         pose_lines(oxts)}) {
     CAPTURE(poses);
     const io::BoxTable tracks = track_with(poses);
