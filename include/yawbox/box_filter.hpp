@@ -63,18 +63,6 @@ struct Track {
 /// The same track in another frame. Its velocity is turned, but is still that over the ground.
 YAWBOX_API Track transform_track(const Track& track, const Pose& pose);
 
-namespace detail {
-
-/// What the times so far show of their unit.
-struct Stamps {
-  std::optional<double> last;
-  double step = 0;  ///< the last that was above 0
-  int long_steps = 0;
-  bool are_seconds = false;
-};
-
-}  // namespace detail
-
 /// Follows one object in a fixed frame, through a detector's boxes or through fits. It allocates
 /// nothing, and may be copied. One frame that is far off in size, place or heading is passed over.
 ///
@@ -117,7 +105,6 @@ class YAWBOX_API BoxFilter {
 
   BoxFilterOptions options_;
   std::optional<double> time_;
-  detail::Stamps stamps_;
   std::optional<Track> track_;
   alignas(double) std::byte state_[state_bytes]{};  ///< holds a filter while there is a track
 };

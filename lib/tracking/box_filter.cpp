@@ -2,7 +2,6 @@
 
 #include <new>
 #include <type_traits>
-#include <utility>
 
 #include "tracking/filter.hpp"
 
@@ -22,23 +21,6 @@ void check_seconds(const detail::Arguments& check, double time) {
   constexpr double latest = 1e11;  // from 1970, the year 5138 in seconds and 1973 in milliseconds
   check.finite("time", time);
   check.require(time < latest, "time", "in seconds, not in ms, us or ns", time);
-}
-
-void note_stamp(const detail::Arguments& check, double time, double memory,
-                detail::Stamps& stamps) {
-  constexpr double long_step = 5;  // the milliseconds between frames at 200 Hz
-  constexpr int telling_steps = 3;
-  check_seconds(check, time);
-  const double step = time - std::exchange(stamps.last, time).value_or(time);
-  if (step <= 0) return;
-  // A sensor's steps are even, unlike those between rare events.
-  const bool is_even = step < 2 * stamps.step && stamps.step < 2 * step;
-  stamps.step = step;
-  stamps.are_seconds = stamps.are_seconds || step <= std::max(long_step, memory);
-  if (stamps.are_seconds) return;
-  stamps.long_steps = is_even ? std::min(stamps.long_steps + 1, telling_steps) : 1;
-  check.require(stamps.long_steps < telling_steps, "the time between frames",
-                "in seconds, not in ms, us or ns", step);
 }
 
 void Filter::correct(const Detection& detection, const BoxFilterOptions& options) {
@@ -103,7 +85,7 @@ BoxFilter::BoxFilter(const BoxFilterOptions& options) : options_(options) {
 template <class Measurement>
 const std::optional<Track>& BoxFilter::take(double time, const Measurement& measurement) {
   const detail::Arguments check("BoxFilter::update");
-  tracking::note_stamp(check, time, /*memory=*/0, stamps_);
+  tracking::check_seconds(check, time);
   const double elapsed = time - time_.value_or(time);
   if (time_) check.require(elapsed > 0, "the time since the last update", "above 0", elapsed);
   time_ = time;

@@ -128,9 +128,6 @@ void check_options(const detail::Arguments& check, const BoxFilterOptions& optio
 
 /// Refuses a time that is not finite, or too great to be in seconds.
 void check_seconds(const detail::Arguments& check, double time);
-/// Also refuses stamps that have all been too far apart to be in seconds, and to be tracked with
-/// this `memory`. Refused ones are noted too, so that one short step ends the errors.
-void note_stamp(const detail::Arguments& check, double time, double memory, detail::Stamps& stamps);
 
 inline bool is_valid(const Detection& detection) { return geometry::is_valid(detection.box); }
 inline bool is_valid(const Fit& fit) {
@@ -156,14 +153,14 @@ class Filter {
   void correct(const Detection& detection, const BoxFilterOptions& options);
   void correct(const Fit& fit, const BoxFilterOptions& options);
 
-  /// Before a correction: takes the object to have come here from `start`, however fast that is.
+  /// Before a correction: takes the object to have come here at this velocity, however fast that
+  /// is.
   template <class Measurement>
-  void leap(const Measurement& measurement, Vector start, double elapsed,
-            const BoxFilterOptions& options) {
+  void leap(const Measurement& measurement, Vector velocity, const BoxFilterOptions& options) {
     PlanarTrend& ground = motion_.ground;
     const Offset offset = Measurement::Model::offset_of(measurement, motion_, options);
     ground.position = ground.position + motion_.to_world(offset.error);
-    ground.velocity = 1 / elapsed * (ground.position - start);
+    ground.velocity = velocity;
   }
 
   const Motion& motion() const { return motion_; }

@@ -1,11 +1,12 @@
 #pragma once
 
-// What the tracker keeps of one object, and of one box.
+// What the tracker keeps of one object, of one box, and of the time.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "tracking/filter.hpp"
@@ -48,7 +49,11 @@ class LabelVotes {
 struct Object {
   Filter filter;
   double first_time;
-  Vector first_place = filter.motion().ground.position;
+  /// When and where the filter started, which it does again after a leap.
+  double start_time = first_time;
+  Vector start_place = filter.motion().ground.position;
+  /// That of the leap to the start. Any two boxes make one, so it counts only if a third agrees.
+  std::optional<Vector> leap_velocity{};
   LabelVotes labels{};
   std::int64_t id = -1;  ///< until it is reported
   double confidence = 0;
@@ -60,6 +65,32 @@ struct Object {
   double time = 0;
   double score = 0;
   std::int32_t row = -1;
+};
+
+/// What the times so far show of their unit.
+struct Stamps {
+  /// Refuses stamps that have all been too far apart to be in seconds, and to be tracked with this
+  /// `memory`. Refused ones are noted too, so that one short step ends the errors.
+  void note(const detail::Arguments& check, double time, double memory) {
+    constexpr double long_step = 5;  // the milliseconds between frames at 200 Hz
+    constexpr int telling_steps = 3;
+    check_seconds(check, time);
+    const double next = time - std::exchange(last, time).value_or(time);
+    if (next > 0) {
+      // A sensor's steps are even, but for a lost frame, unlike those between rare events.
+      const bool is_even = next < 2.5 * step && step < 2.5 * next;
+      step = next;
+      are_seconds = are_seconds || step <= std::max(long_step, memory);
+      long_steps = is_even ? std::min(long_steps + 1, telling_steps) : 1;
+    }
+    check.require(are_seconds || long_steps < telling_steps, "the time between frames",
+                  "in seconds, not in ms, us or ns, and within memory", step);
+  }
+
+  std::optional<double> last;
+  double step = 0;  ///< the last that was above 0
+  int long_steps = 0;
+  bool are_seconds = false;
 };
 
 /// Tells when an object should have been seen again. Sensors that feed a tracker in turn each see

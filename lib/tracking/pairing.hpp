@@ -48,9 +48,9 @@ class Pairing {
       assignment_.add_row(row, pairs_of, most_displaced);
     }
     for (std::int32_t row = 0; row < known; ++row) {
-      const Pair* const pair = pair_of(row);
-      if (pair != nullptr && pair->is_leap && has_rival(objects, row, rounds.time()))
-        choices_[row].count = 0;
+      const Pair* const pair = assigned_to(row);
+      choices_[row].is_vetoed =
+          pair != nullptr && pair->step == Step::leap && has_rival(objects, row, rounds.time());
     }
   }
 
@@ -59,23 +59,30 @@ class Pairing {
            detail::Assignment::held_bytes(count, count) + detail::room_for<Choices>(count);
   }
 
+  enum class Step {
+    usual,
+    leap,         ///< beyond all that the filter expects of a new object
+    second_leap,  ///< like the one before
+  };
   struct Pair {
     std::int32_t sighting;
-    /// Whether the box lies beyond all that the filter expects of a new object.
-    bool is_leap;
+    Step step;
     double weight;
+    Vector velocity;  ///< of a leap
   };
 
   /// The object's pair, or null.
   const Pair* pair_of(std::int32_t row) const {
-    for (const Pair& pair : choices_[row]) {
-      if (pair.sighting == assignment_.column_of(row)) return &pair;
-    }
-    return nullptr;
+    return choices_[row].is_vetoed ? nullptr : assigned_to(row);
   }
   bool is_taken(std::int32_t sighting) const {
     const std::int32_t row = assignment_.row_of(sighting);
     return row != none && pair_of(row) != nullptr;
+  }
+  /// For a sighting that is not taken: the velocity of a leap to it that a rival vetoed.
+  std::optional<Vector> vetoed_leap(std::int32_t sighting) const {
+    const std::int32_t row = assignment_.row_of(sighting);
+    return row == none ? std::nullopt : std::optional(assigned_to(row)->velocity);
   }
 
  private:
@@ -111,12 +118,20 @@ class Pairing {
 
     Pair pairs[most_pairs];
     int count;
+    bool is_vetoed;
   };
+
+  const Pair* assigned_to(std::int32_t row) const {
+    for (const Pair& pair : choices_[row]) {
+      if (pair.sighting == assignment_.column_of(row)) return &pair;
+    }
+    return nullptr;
+  }
 
   /// An object, with what all its pairs share.
   struct Seeker {
     Seeker(const Object& seeking, const Rounds& rounds)
-        : object(seeking), age(rounds.time() - object.first_time) {
+        : object(seeking), age(rounds.time() - object.start_time) {
       constexpr double usual_area = 70;
       const double passed = rounds.since(object);
       const double period = (rounds.time() - object.time) / std::max(passed, 1.0);
@@ -125,7 +140,7 @@ class Pairing {
       constexpr double last_chance = 0.5;
       const bool is_due =
           rounds.may_be_turn_of(object) && (passed < 1.5 || (passed < 2.5 && age < last_chance));
-      is_new = object.time - object.first_time < usual_period / 2 && age > 0 && is_due;
+      is_new = object.time - object.start_time < usual_period / 2 && age > 0 && is_due;
     }
 
     const Object& object;
@@ -177,7 +192,7 @@ class Pairing {
     const Motion& motion = object.filter.motion();
     const Measurement& measurement = sightings_[i].measurement;
     const Box<double>& box = measurement.box;
-    Pair pair{i, false, 0};
+    Pair pair{i, Step::usual, 0, {}};
     const double gap = std::abs(box.z - motion.z.value) - (box.dz + motion.sides[2]) / 2;
     if (gap > 0 && !motion.z.admits(gap, options_.position_noise)) return pair;
 
@@ -189,6 +204,7 @@ class Pairing {
       return pair;
 
     Offset offset = Measurement::Model::offset_of(measurement, motion, options_);
+    if (is_other_label && std::abs(offset.error.y) > motion.sides[1]) return pair;  // a neighbour
     offset.noise = association_factor * offset.noise;
     const Covariance2 c = motion.covariance_of(offset);
     const double determinant = c.xx * c.yy - square(c.xy);
@@ -212,10 +228,21 @@ class Pairing {
     constexpr double halving_speed = 70;
     const Motion& motion = seeker.object.filter.motion();
     const Measurement& measurement = sightings_[pair.sighting].measurement;
-    const Vector velocity = 1 / seeker.age * (error - motion.to_local(seeker.object.first_place));
+    const Vector velocity = 1 / seeker.age * (error - motion.to_local(seeker.object.start_place));
     if (length_of(velocity) > max_speed || size_ratio(measurement.box, motion.box()) > alike)
       return;
-    pair.is_leap = pair.weight <= 0;
+    pair.velocity = motion.to_world(velocity);
+    if (const std::optional<Vector>& before = seeker.object.leap_velocity) {
+      constexpr double most_change = 0.2;
+      const double noise = gate_sigmas * Measurement::Model::noise_of(measurement, options_);
+      if (length_of(pair.velocity - *before) >
+          most_change * length_of(*before) + noise / seeker.age)
+        return;
+      pair.step = Step::second_leap;
+      pair.weight = std::max(pair.weight, most_weight);
+      return;
+    }
+    if (pair.weight <= 0) pair.step = Step::leap;
     pair.weight =
         std::max(pair.weight, measurement.reliability * most_weight /
                                   (1 + square(effort_of(velocity, motion) / halving_speed)));
@@ -248,7 +275,7 @@ class Pairing {
       const Object& owner = objects[assignment_.row_of(i)];
       const Vector way = motion.to_local(centre(i));
       const Vector shortened = way - (1 - 1 / in_line) * dot(way, leap) / dot(leap, leap) * leap;
-      found = length_of(centre(i) - owner.first_place) < slow_speed * (time - owner.first_time) &&
+      found = length_of(centre(i) - owner.start_place) < slow_speed * (time - owner.start_time) &&
               effort_of(shortened, motion) < margin * effort_of(leap, motion) &&
               size_ratio(sightings_[i].measurement.box, motion.box()) <= alike;
     });

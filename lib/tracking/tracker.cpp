@@ -133,10 +133,11 @@ class Tracker::State {
   double move_clock(const detail::Arguments& check, double time) {
     constexpr double wild_step = 60;  // seconds; to go back by less is to mix up the frames' order
     const double usual_step = stamps_.step;
-    note_stamp(check, time, options_.memory, stamps_);
+    stamps_.note(check, time, options_.memory);
     if (time < rounds_.time() && before_jump_.is_kept && time >= before_jump_.rounds.time()) {
       objects_.swap(before_jump_.objects);
       rounds_ = before_jump_.rounds;
+      stamps_.step = time - rounds_.time();
     } else if (rounds_.frame() == 1 && time < rounds_.time() - wild_step) {
       reset();
     }
@@ -196,6 +197,7 @@ class Tracker::State {
   /// Gives each sighting to a track, or to a new one.
   template <class Measurement>
   void follow(const Sighting<Measurement>* sightings, int32_t count, Scratch& scratch) {
+    using Step = typename Pairing<Measurement>::Step;
     const BoxFilterOptions& options = options_.filter;
     const Pairing<Measurement> pairing(objects_, sightings, count, rounds_, options, scratch);
     const auto known = static_cast<int32_t>(objects_.size());
@@ -205,16 +207,21 @@ class Tracker::State {
       if (pair == nullptr) continue;
       Object& object = objects_[row];
       const Measurement& measurement = sightings[pair->sighting].measurement;
-      if (object.misses == 0) reliability_.learn(object.score, !pair->is_leap);
-      if (pair->is_leap) {
-        // Any two boxes make a leap, so it does not show the object to be real.
+      if (object.misses == 0) reliability_.learn(object.score, pair->step != Step::leap);
+      if (pair->step == Step::leap) {
+        // It shows neither the object nor its speed to be real, so only the id and labels go on.
+        object.filter = Filter(measurement, options);
+        object.start_time = rounds_.time();
+        object.start_place = object.filter.motion().ground.position;
+        object.leap_velocity = pair->velocity;
         object.confidence = 0;
         object.sightings = 0;
-        object.filter.leap(measurement, object.first_place, rounds_.time() - object.first_time,
-                           options);
+      } else {
+        if (pair->step == Step::second_leap)
+          object.filter.leap(measurement, pair->velocity, options);
+        object.filter.correct(measurement, options);
+        rounds_.learn(object);
       }
-      object.filter.correct(measurement, options);
-      rounds_.learn(object);
       credit(object, sightings[pair->sighting]);
       --newcomers;
     }
@@ -228,6 +235,7 @@ class Tracker::State {
     for (int32_t i = 0; i < count; ++i) {
       if (pairing.is_taken(i)) continue;
       objects_.push_back({Filter(sightings[i].measurement, options), rounds_.time()});
+      objects_.back().leap_velocity = pairing.vetoed_leap(i);
       credit(objects_.back(), sightings[i]);
     }
   }
@@ -333,7 +341,7 @@ class Tracker::State {
     std::vector<Object> objects;
     Rounds rounds;
   } before_jump_;
-  detail::Stamps stamps_;
+  Stamps stamps_;
   std::vector<TrackedObject> tracks_, predicted_;
   int64_t next_id_ = 0;
   int64_t overflow_ = 0;

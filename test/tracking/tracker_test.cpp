@@ -173,6 +173,32 @@ TEST_CASE("A parked car that is missed does not leap to a neighbour that appears
   CHECK(ids.are_steady(6));
 }
 
+TEST_CASE("Two boxes alone give no object a high speed") {
+  // A false box, and then a parked car; or two parked cars, of which two sensors see one each.
+  const bool take_turns = GENERATE(false, true);
+  Tracker tracker;
+  for (int frame = 0; frame < 10; ++frame) {
+    const bool is_first = take_turns ? frame % 2 == 0 : frame == 0;
+    const Solids boxes{car(is_first ? 0 : 8, 0)};
+    for (const TrackedObject& track : tracker.update(boxes, at(0.1 * frame)))
+      CHECK(std::abs(track.velocity.x) < 0.01);
+  }
+  CHECK(ids_of(tracker.tracks()) == (take_turns ? Ids{0, 1} : Ids{0}));
+}
+
+TEST_CASE("A fast car is followed past a parked row that could explain its first leap") {
+  const double speed = GENERATE(70, 100);
+  Tracker tracker;
+  IdsByRow ids;
+  for (int frame = 0; frame < 12; ++frame) {
+    Solids boxes{car(0.2 * speed * frame, 0)};
+    for (int k = 0; k < 50; ++k) boxes.push_back(car(6 * k - 20, 3.2));
+    const Tracks& tracks = tracker.update(boxes, at(0.2 * frame, Pose()));
+    if (frame > 0) ids.note(tracks);
+  }
+  CHECK(ids.are_steady(51));
+}
+
 TEST_CASE("Sensors that see different objects may take turns") {
   const auto [period, stagger] = GENERATE(table<double, double>(
       {{0.1, 0.025}, {0.1, 0.005}, {0.1, 0}, {0.05, 0.0125}, {0.2, 0.05}, {0.2, 0}, {0.4, 0.1}}));
@@ -228,6 +254,15 @@ TEST_CASE("A pedestrian who is hidden does not become the cyclist beside them") 
   CHECK(ids_of(tracker.tracks()) == Ids{1});
 }
 
+TEST_CASE("A new car that is missed does not become the truck in the next lane") {
+  Tracker tracker;
+  for (const std::int32_t frame : {0, 1}) {
+    const std::vector<std::int32_t> labels{frame};
+    tracker.update(Solids{car(0, 2.7 * frame)}, {0.1 * frame, {}, {}, labels});
+  }
+  CHECK(tracker.tracks().back().id == 1);
+}
+
 TEST_CASE("A crowd keeps its ids over a gap") {
   Tracker tracker;
   IdsByRow ids;
@@ -273,27 +308,36 @@ TEST_CASE("One stamp from the future is undone by the next frame") {
   CHECK(std::abs(tracker.tracks()[0].velocity.x - 10) < 0.01);
 }
 
+TEST_CASE("A stamp from the future does not hide the next one") {
+  Tracker tracker;
+  for (const double time : {0.0, 0.1, 0.2, 100.0, 0.4, 2.0, 0.6})
+    tracker.update(Solids{car(0, 0)}, at(time));
+  CHECK(ids_of(tracker.tracks()) == Ids{0});
+}
+
 TEST_CASE("Stamps in ms, us or ns are an error, but long pauses are not") {
   const double unit = GENERATE(1e3, 1e6, 1e9);
   const double start = GENERATE(0, 1.7e9);
-  const auto errors_at = [](const std::vector<double>& times) {
+  const auto error_at = [](const std::vector<double>& times, double first = 0, double factor = 1) {
     Tracker tracker;
-    BoxFilter filter;
-    std::vector<std::string> errors(2);
-    for (const double time : times) {
-      errors = {error_of([&] { tracker.update(Solids{car(0, 0)}, at(time)); }),
-                error_of([&] { filter.update(time, car(0, 0)); })};
-    }
-    return errors;
+    std::string error;
+    for (const double time : times)
+      error = error_of([&] { tracker.update(Solids{car(0, 0)}, at(factor * (first + time))); });
+    return error;
   };
-  std::vector<double> times(4);
-  for (int k = 0; k < 4; ++k) times[k] = unit * (start + 0.1 * k);
-  for (const std::string& error : errors_at(times))
-    CHECK_THAT(error, has_text("must be in seconds, not in ms, us or ns"));
-  const std::vector<std::string> no_errors = errors_at({0});
-  CHECK(errors_at({0, 0.1, 100, 200, 300, 400}) == no_errors);
-  CHECK(errors_at({0, 10, 100, 120, 500}) == no_errors);
-  CHECK(errors_at({0, 100, 200, 300, 300.1}) == no_errors);
+  const auto names_units = has_text("must be in seconds, not in ms, us or ns");
+  CHECK_THAT(error_at({0, 0.1, 0.2, 0.3}, start, unit), names_units);
+  CHECK_THAT(error_at({0, 0.1, 0.3, 0.4}, start, unit), names_units);
+  CHECK_THAT(error_at({0, 0.1, 0.2, 0.3, 0.3}, start, unit), names_units);
+  const std::string no_error = error_at({0});
+  CHECK(error_at({0, 0.1, 100, 200, 300, 400}) == no_error);
+  CHECK(error_at({0, 10, 100, 120, 500}) == no_error);
+  CHECK(error_at({0, 100, 200, 300, 300.1}) == no_error);
+
+  BoxFilter filter;  // it has no `memory`, and follows an object at any rate
+  for (int k = 0; k < 6; ++k) filter.update(10.0 * k, car(10 * k, 0));
+  CHECK(std::abs(filter.predict(50).value().velocity.x - 1) < 0.01);
+  CHECK_THAT(error_of([&] { filter.update(1.7e9 * unit, car(0, 0)); }), names_units);
 }
 
 TEST_CASE("False boxes are left out, whatever the scale of the scores") {
