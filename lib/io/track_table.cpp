@@ -34,8 +34,9 @@ void refuse_other_units(const Frames& frames, const TrackTableOptions& options,
                      Error::mention("rate"), " says how many frame numbers pass in one"));
   }
   constexpr double highest_rate = 5000;  // Hz; days, as in a spreadsheet, give 86400 and more
-  if (periods.size() > 2 && std::accumulate(periods.begin(), periods.end(), 0.0) * highest_rate <
-                                static_cast<double>(periods.size()))
+  if (!options.rate && periods.size() > 2 &&
+      std::accumulate(periods.begin(), periods.end(), 0.0) * highest_rate <
+          static_cast<double>(periods.size()))
     throw Error::bad_file(path, concat("has over ", std::llround(highest_rate),
                                        " frames a second; times must be in s, ms, us or ns"));
   constexpr double fastest = 200;  // m/s, twice that of a high-speed train
