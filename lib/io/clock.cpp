@@ -75,7 +75,10 @@ std::optional<ClockRank> rank_as_clock(const TableColumn& column, const TableCol
   // number.
   const bool counts_frames = name.ticks == 0 && frames != nullptr && last == std::floor(last) &&
                              first == frames->number(0) && last == frames->number(end);
-  if (std::isnan(first) ||
+  // Times that cannot be read are an error later on, unlike words such as "night".
+  const bool holds_words =
+      std::isnan(first) && std::isnan(last) && column.text(0).find_first_of("0123456789") != 0;
+  if (holds_words ||
       (!is_stamp && (!place || counts_frames || (name.stem.empty() && name.ticks > 1))))
     return std::nullopt;
   return ClockRank{first == last && name.ticks != 1, !place, !is_stamp, place.value_or(0),

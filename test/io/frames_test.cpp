@@ -340,6 +340,10 @@ TEST_CASE_METHOD(Drives, "poses in any form, and at any rate, hold a parked car 
   }
   CHECK_THAT(error_of([&] { track_with(stamped(0, 0.05)); }),
              has_text("has no pose for frame \"6\" at"));
+  for (const char* damaged : {"n/a,0,0,0,0,0,0,1\n5,0,0,0,0,0,0,1\n", "1 700,0,0,0,0,0,0,1\n"}) {
+    CHECK_THAT(error_of([&] { track_with(std::string("time,x,y,z,qx,qy,qz,qw\n") + damaged); }),
+               has_text("line 2: time is"));
+  }
   CHECK_THAT(error_of([&] { track_with(stamped(-1, 10)); }), has_text("have a gap there"));
   CHECK_THAT(error_of([&] {
                track_with(pose_lines([](double k) {
