@@ -140,7 +140,7 @@ void check_scores(BoxTable& table, const std::string& name, const RowLines& line
 
 /// Without a header, a class that is a fraction shows that the columns have another order. So do
 /// boxes that only make sense one field further on: each x a small count, each yaw a height, and
-/// each broader than long.
+/// each broader than long, but no higher than broad.
 void check_classes(const BoxTable& table, const std::string& name, const RowLines& lines) {
   constexpr double most_classes = 100;
   const TableColumn& labels = *table.labels();
@@ -149,7 +149,7 @@ void check_classes(const BoxTable& table, const std::string& name, const RowLine
     const std::optional<double> number = parse_number(labels[row]);
     const Box<double> box = box_at(table.boxes(), row);
     is_shifted &= number && box.x == std::floor(box.x) && box.x >= 0 && box.x < most_classes &&
-                  box.yaw > 0 && box.dx < box.dy;
+                  box.yaw > 0 && box.dx < box.dy && box.dz <= box.dy;
     if (!number || *number == std::floor(*number)) continue;
     fail_at(name, lines.line_of(row),
             "the class is " + quote(labels[row]) + ", and there is no header" + layout_advice());

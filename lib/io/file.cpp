@@ -160,7 +160,6 @@ struct ScratchFolder {
   fs::path path;
 };
 
-#ifdef __linux__
 bool exchange_folders(const fs::path& a, const fs::path& b) {
   return ::renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE) == 0;
 }
@@ -172,36 +171,43 @@ bool sync_folder(const fs::path& path) {
   ::close(descriptor);
   return is_synced;
 }
-#else
-bool exchange_folders(const fs::path&, const fs::path&) { return false; }
-
-bool sync_folder(const fs::path&) {
-  ::sync();
-  return true;
-}
-#endif
 
 using NamedFiles = std::vector<std::pair<std::string, std::string>>;
 
-/// Makes `twin`, of hard links, what `target` will be with the files of `fresh`.
-bool link_twin(const fs::path& twin, const fs::path& target, const fs::path& fresh,
-               const NamedFiles& files) {
-  using Copy = fs::copy_options;
+/// Makes `twin`, of hard links, what `target` will be with the files of `fresh`. A subfolder cannot
+/// be linked, which spares a whole tree that others may be working in.
+bool link_twin(const fs::path& twin, const fs::path& target, const fs::path& fresh) {
   std::error_code error;
-  fs::copy(target, twin, Copy::recursive | Copy::create_hard_links | Copy::copy_symlinks, error);
-  for (auto file = files.begin(); !error && file != files.end(); ++file) {
-    fs::remove(twin / file->first, error);
-    fs::create_hard_link(fresh / file->first, twin / file->first, error);
+  for (const fs::path& source : {fresh, target}) {
+    for (fs::directory_iterator entry(source, error), end; entry != end; entry.increment(error)) {
+      const fs::path link = twin / entry->path().filename();
+      if (::link(entry->path().c_str(), link.c_str()) != 0 && errno != EEXIST) return false;
+    }
+    if (error) return false;
   }
-  if (!error) fs::permissions(twin, fs::status(target, error).permissions(), error);
+  fs::permissions(twin, fs::status(target, error).permissions(), error);
   return !error;
+}
+
+/// Removes the twin's links. What others made in it meanwhile goes to `target`, or else stays.
+void dissolve_twin(const fs::path& twin, const fs::path& target) {
+  std::error_code error;
+  for (fs::directory_iterator entry(twin, error), end; entry != end; entry.increment(error)) {
+    const fs::path& path = entry->path();
+    const fs::path place = target / path.filename();
+    struct stat status {};
+    if (::lstat(path.c_str(), &status) == 0 && status.st_nlink > 1 && ::unlink(path.c_str()) == 0)
+      continue;
+    ::renameat2(AT_FDCWD, path.c_str(), AT_FDCWD, place.c_str(), RENAME_NOREPLACE);
+  }
+  ::rmdir(twin.c_str());
 }
 
 /// A finished twin stands in for the folder while the files move in. The folder itself then comes
 /// back, since it may be someone's working directory, and has its own owner and attributes.
 void move_files(const fs::path& fresh, const fs::path& target, const NamedFiles& files) {
   ScratchFolder twin(target.parent_path());
-  const bool is_away = !twin.path.empty() && link_twin(twin.path, target, fresh, files) &&
+  const bool is_away = !twin.path.empty() && link_twin(twin.path, target, fresh) &&
                        exchange_folders(twin.path, target);
   // While that name is the user's folder, no failure may remove it.
   const fs::path place = is_away ? std::exchange(twin.path, {}) : target;
@@ -209,7 +215,7 @@ void move_files(const fs::path& fresh, const fs::path& target, const NamedFiles&
     if (::rename((fresh / name).c_str(), (place / name).c_str()) != 0)
       fail_system(target / name, "write");
   }
-  if (is_away && exchange_folders(place, target)) twin.path = place;
+  if (is_away && exchange_folders(place, target)) dissolve_twin(place, target);
 }
 
 }  // namespace

@@ -105,31 +105,37 @@ bool has_digit(const FrameFile& file) {
   return file.frame.find_first_of("0123456789") != std::string::npos;
 }
 
-/// How much a kind of file looks like a folder's frames, rather than like what lies beside them.
-auto claim_of(const Files& files) {
-  const auto any = [&](const auto& test) { return std::any_of(files.begin(), files.end(), test); };
-  const auto is_filled = [](const FrameFile& file) {
-    std::error_code error;
-    return fs::file_size(file.path, error) > 0;
-  };
-  return std::tuple(
-      any([](const FrameFile& file) { return detail::is_count(file.frame); }),
-      std::min<std::ptrdiff_t>(std::count_if(files.begin(), files.end(), has_digit), 2),
-      any(is_filled), !files.empty());
-}
-
-/// Whether a file is empty, has poses, or lacks the header that a `frame` beside it has.
-bool is_companion(const std::string& path, const std::string& frame) {
-  const std::string text = ascii_of_file(path);
-  if (!detail::Cursor(text, path).skip_comments()) return true;
+bool holds_poses(const std::string& text, const std::string& path) {
   if (detail::has_box_header(text, path, Reader())) return false;
-  if (detail::has_box_header(ascii_of_file(frame), frame, Reader())) return true;
   try {
     parse_poses(text, path);
     return true;
   } catch (const Error&) {
     return false;
   }
+}
+
+/// How much a kind of file looks like a folder's frames, rather than like what lies beside them.
+enum class Claim { absent, notes_or_poses, named, numbered };
+
+Claim claim_of(const Files& files) {
+  const auto is_numbered = [](const FrameFile& file) { return detail::is_count(file.frame); };
+  const auto may_be_frame = [](const FrameFile& file) {
+    const std::string text = ascii_of_file(file.path);
+    return detail::Cursor(text, file.path).skip_comments() ? !holds_poses(text, file.path)
+                                                           : has_digit(file);
+  };
+  if (std::any_of(files.begin(), files.end(), is_numbered)) return Claim::numbered;
+  if (std::any_of(files.begin(), files.end(), may_be_frame)) return Claim::named;
+  return files.empty() ? Claim::absent : Claim::notes_or_poses;
+}
+
+/// Whether a file is empty, has poses, or lacks the header that a `frame` beside it has.
+bool is_companion(const std::string& path, const std::string& frame) {
+  const std::string text = ascii_of_file(path);
+  return !detail::Cursor(text, path).skip_comments() || holds_poses(text, path) ||
+         (!detail::has_box_header(text, path, Reader()) &&
+          detail::has_box_header(ascii_of_file(frame), frame, Reader()));
 }
 
 }  // namespace
@@ -175,13 +181,20 @@ Files list_kitti_files(const std::string& folder) {
            (!detail::is_folder(file.path) && holds_labels(file.path));
   };
   Files best;
-  for (const std::string& place :
-       {folder, std::string(fs::path(folder) / "data"), std::string(fs::path(folder) / "labels")}) {
-    if (place != folder && !detail::is_folder(place)) continue;
-    for (const char* extension : {".txt", ".json", ".csv", ".tsv"}) {
-      Files files = list_files(place, {extension}, is_label_file);
-      if (claim_of(files) > claim_of(best)) best = std::move(files);
-      if (std::get<0>(claim_of(best))) return best;
+  Claim best_claim = Claim::absent;
+  // Tables come last, as results are often saved beside the labels that they came from.
+  for (const auto& [first, second] : {std::pair(".txt", ".json"), std::pair(".csv", ".tsv")}) {
+    for (const fs::path& place :
+         {fs::path(folder), fs::path(folder) / "data", fs::path(folder) / "labels"}) {
+      if (place != folder && !detail::is_folder(place)) continue;
+      for (const char* extension : {first, second}) {
+        Files files = list_files(place, {extension}, is_label_file);
+        const Claim claim = claim_of(files);
+        if (claim == Claim::numbered) return files;
+        if (claim <= best_claim) continue;
+        best = std::move(files);
+        best_claim = claim;
+      }
     }
   }
   return best;

@@ -248,15 +248,20 @@ bool UpAxis::is_plainly_z() const {
 }
 
 bool UpAxis::is_plainly_y() const {
-  if (sums_[2] <= std::max(beside_sensor * count_, sizes_[1])) return false;
+  // What a camera sees lies ahead of it, within its range, and on ground that is a little below it.
+  constexpr double camera_range = 150;  // metres, on average
+  const double depth = sums_[2] / count_;
+  const double level = sums_[1] / count_;
+  if (!(depth > beside_sensor && depth < camera_range && level > 0 && level < sensor_height))
+    return false;
   const auto spread = [&](int axis) {
     return std::sqrt(std::max(squares_[axis] / count_ - std::pow(sums_[axis] / count_, 2), 0.0));
   };
   // A z that is large but level is an altitude, and one that grows far slower than x is a hill.
   constexpr double flatness = 3;
   if (spread(0) > flatness * std::max(spread(2), beside_sensor)) return false;
-  if (is_road_level(sums_[1] / count_) && spread(1) < 1) return true;
-  return spread(2) > std::max(sensor_height, flatness * spread(1));
+  if (is_road_level(level) && spread(1) < 1) return true;
+  return spread(1) < sensor_height && spread(2) > std::max(sensor_height, flatness * spread(1));
 }
 
 LabelFile LabelReader::parse(std::string_view text, const std::string& path) {

@@ -157,6 +157,10 @@ bool has_camera_axes(const BoxTable& table, const std::string& path, Reader& rea
   if (const TableColumn* const own = find_column(table.columns, axes_column);
       own != nullptr && table.size() > 0) {
     const bool is_camera = (*own)[0] == "camera";
+    for (std::int64_t row = 1; row < table.size(); ++row) {
+      if (((*own)[row] == "camera") != is_camera)
+        throw Error::bad_file(path, "mixes boxes whose axes are \"camera\" with others");
+    }
     reader.used.axes |= is_camera && stated == KittiAxes::camera;
     if (is_camera || (*own)[0] == "lidar" || (*own)[0] == renamed_axes) return is_camera;
   }
@@ -172,9 +176,9 @@ bool has_camera_axes(const BoxTable& table, const std::string& path, Reader& rea
     if (!up.is_plainly_y() && table.size() > 0) reader.used.doubtful_axes = path;
     return reader.used.axes = true;
   }
-  if (!up.is_plainly_y()) return false;
+  // A script cannot know which of its tables will need this said.
   reader.used.axes |= stated == KittiAxes::lidar;
-  if (stated == KittiAxes::lidar || stated == KittiAxes::legacy) return false;
+  if (stated == KittiAxes::lidar || stated == KittiAxes::legacy || !up.is_plainly_y()) return false;
   throw Error::bad_file(
       path, concat("its z looks like a depth rather than a height; if the boxes are in a camera's "
                    "axes, as in KITTI labels, give ",

@@ -45,6 +45,10 @@ TEST_CASE_METHOD(Terminal, "a table in a camera's axes gives the boxes of KITTI 
   check_fails("yawbox iou near.csv label.txt" + options, 2, "may or may not be meant for near.csv");
   write("near.csv", header + ",axes\n2,1,0,4,2,1.5,0,1,lidar\n");
   CHECK(run("yawbox iou near.csv label.txt" + options).status == 0);
+  write("mixed.csv", header + ",axes\n2,1,0,4,2,1.5,0,1,lidar\n2,1,9,4,2,1.5,0,1,camera\n");
+  check_fails("yawbox nms mixed.csv -t 1", 1, "mixes boxes");
+  write("plain.csv", table);
+  CHECK(run("yawbox nms plain.csv -t 1 --axes lidar").column("x") == Numbers{12});
 }
 
 TEST_CASE_METHOD(Terminal, "a table may be in the old CenterPoint's axes") {
@@ -96,7 +100,9 @@ TEST_CASE_METHOD(Terminal, "ordinary boxes that resemble those are read") {
         header + "\n0,0,0,200,200,100,0,1\n", header + "\n500000,5400000,310,4,2,1.5,0,1\n",
         header + "\n0,2,20,4,2,1.5,0,1\n900,2,70,4,2,1.5,0,1\n",
         std::string("x,y,z,dx (m),dy,dz,yaw,confidence\n0,0,0,90,60,50,0,high\n"),
-        std::string("10 2 0 4 2 1.5 0.3 1\n"),
+        std::string("10 2 0 4 2 1.5 0.3 1\n"), std::string("3 2 0 0.6 0.7 1.7 1.57 1\n"),
+        header + "\n0,0,0,1,1,1,0,1\n0,0,20,1,1,1,0,1\n",
+        header + "\n5,-6,10,1,1,1,0,1\n0,8,90,1,1,1,0,1\n", header + "\n10,2,310,4,2,1.5,0,1\n",
         std::string("Car 0 0 0 0 0 0 0 1.5 1.8 4.3 7.2 1.6 1.4 -1.57\n")}) {
     CAPTURE(text);
     write("a.txt", text);
@@ -135,6 +141,14 @@ TEST_CASE_METHOD(Terminal, "a folder's frames are found among notes and poses") 
   write("kitti/1.txt", label);
   write("kitti/poses.txt", "1 0 0 0 0 1 0 0 0 0 1 0\n");
   CHECK(run("yawbox nms -t 0.1 kitti").column("x") == Numbers{30});
+  // Results that were saved beside labels do not stand in for them.
+  for (const std::string path : {"a/front.txt", "b/scan_1.txt", "c/data/scan_1.txt"}) {
+    const std::string folder = path.substr(0, 1);
+    write(path, label);
+    write(folder + "/kept_1.csv", table);
+    write(folder + "/kept_2.csv", table);
+    CHECK(run("yawbox nms -t 0.1 " + folder).column("x") == Numbers{30});
+  }
 }
 
 TEST_CASE_METHOD(Terminal, "JSON is valid whatever bytes a file's name has") {
@@ -146,7 +160,7 @@ TEST_CASE_METHOD(Terminal, "JSON is valid whatever bytes a file's name has") {
 TEST_CASE_METHOD(Terminal, "a folder of results is all old or all new, and keeps the rest") {
   constexpr int frames = 200;
   for (int k = 0; k < frames; ++k) write("in/" + std::to_string(k) + ".txt", label + far_label);
-  write("out/deep/notes.md", "mine");
+  write("out/notes.md", "mine");
   const std::string command = "yawbox nms ../in -t 0.1 --format kitti -o ";
   // The shell stays in the folder, and sees the new files.
   REQUIRE(run("cd out && " + command + ". --max-keep 1 && cat 0.txt").out == label);
@@ -159,7 +173,16 @@ TEST_CASE_METHOD(Terminal, "a folder of results is all old or all new, and keeps
           "kill -9 $p; wait); cat ../out/*.txt | wc -l")
           .out;
   CHECK(std::stoi(lines) == 2 * frames);
-  CHECK(read("out/deep/notes.md") == "mine");
+  CHECK(read("out/notes.md") == "mine");
+
+  // Another process makes files meanwhile, in the folder and then in a subfolder.
+  for (const std::string place : {"../out", "../out/deep"}) {
+    const std::string script = detail::concat(
+        "cd in && mkdir -p ", place, " && rm -f ../done && { { ", command,
+        "../out; : > ../done; } & k=0; until [ -e ../done ]; do k=$((k + 1)); : > ", place,
+        "/log$k; done; wait; echo $((k - $(ls ", place, " | grep -c log))); }");
+    CHECK(run(script).out == "0\n");
+  }
 
   REQUIRE(run("rm out/150.txt && mkdir out/150.txt").status == 0);
   check_fails("cd in && " + command + "../out --max-keep 1", 1, "150.txt: cannot write");

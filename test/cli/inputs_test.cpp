@@ -85,7 +85,7 @@ TEST_CASE_METHOD(Samples, "what would be misread is refused, with the option tha
       {"as-saved", "nms r_table.txt -t 0.1", 1, "name the rows' index"},
       {"as-saved", "nms short_row.csv -t 0.1", 1, "has 10 fields, but the header has 11"},
       {"as-saved", "nms pipe.csv -t 0.1 --calib absent.txt", 2, "--calib has no effect"},
-      {"as-saved", "nms pipe.csv -t 0.1 --axes lidar", 2, "--axes has no effect"},
+      {"as-saved", "nms pipe.csv -t 0.1 --axes lidar-bottom", 2, "--axes has no effect"},
       {"as-saved", "nms pipe.csv -t 0.1 --columns frame=tick", 2, "frame=tick has no effect"},
       {"as-saved", "nms pipe.csv -t 0.1 --columns timestamp=frame", 2, "as ours"},
       {"as-saved", "nms units_header.csv -t 0.1 --angles degrees", 2, "--angles has no effect"},

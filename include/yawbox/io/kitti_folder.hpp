@@ -10,9 +10,10 @@
 
 namespace yawbox::io {
 
-/// The .txt files, or failing those the .json files, in the order of `frame_precedes`. Hidden files
-/// are passed over, as are unnumbered ones with text but no label. If there are none, those of a
-/// subfolder `data`, where the devkit wants results, or `labels`. Throws if two are one frame.
+/// The .txt, .json, .csv or .tsv files, in the order of `frame_precedes`: the first kind whose
+/// names are numbers, or else that is more than notes and poses. They may be in a subfolder `data`,
+/// where the devkit wants results, or `labels`. Hidden files are passed over, as are unnumbered
+/// ones with text but no label. Throws if two are one frame.
 YAWBOX_API std::vector<FrameFile> list_kitti_files(const std::string& folder);
 
 /// A frame's file among those of `list_kitti_files`, or null.

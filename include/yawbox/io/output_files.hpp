@@ -34,8 +34,9 @@ class YAWBOX_API OutputFiles {
 /// Puts files, each a name and its bytes, into a folder, which keeps all else that it holds.
 ///
 /// Whenever the process is killed, all of them are old or all are new. That takes a file system
-/// that can exchange folders, and a folder that is no mount point and whose parent can be written.
-/// Otherwise SIGKILL, though no other signal, can strike between the renames of the finished files.
+/// that can exchange folders, and a folder that has no subfolder, is no mount point and whose
+/// parent can be written. Otherwise SIGKILL, though no other signal, can strike between the renames
+/// of the finished files. A link of one of those names is replaced, and not followed.
 YAWBOX_API void write_folder(const std::string& path,
                              const std::vector<std::pair<std::string, std::string>>& files);
 
