@@ -80,7 +80,7 @@ class Traffic {
 void frame_after_gap(int spacing) {
   constexpr int side = 32;
   constexpr int gap_frame = 28;
-  const std::vector<float> scores = test::uniform_scores(side * side, 1);
+  const std::vector<float> scores = test::uniform_scores(std::int64_t{side} * side, 1);
   Tracker tracker;
   double usual = HUGE_VAL, after_gap = HUGE_VAL;
   for (int trial = 0; trial < 20; ++trial, tracker.reset()) {

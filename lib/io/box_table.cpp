@@ -19,6 +19,7 @@ struct PrintedColumn {
 
 std::vector<PrintedColumn> printed_columns(const BoxTable& table, std::string_view first) {
   std::vector<PrintedColumn> all;
+  all.reserve(box_width + 1 + table.columns.size());
   for (int k = 0; k < box_width; ++k)
     all.push_back({box_names[k], nullptr, table.boxes().middle_cols(k, 1)});
   if (table.scores) all.push_back({"score", nullptr, *table.scores});

@@ -177,8 +177,8 @@ TEST_CASE_METHOD(Drives,
   CHECK(problem(rows({{0, 1}, {9, 2}, {0, 3}, {9, 4}})) == "no error");
 
   // Frames whose rows were shuffled, and two drives that never meet.
-  std::vector<std::pair<int, int>> shuffled;
-  for (int k = 0; k < 120; ++k) shuffled.emplace_back(9 * (k / 20), k % 20);
+  std::vector<std::pair<int, int>> shuffled(120);
+  for (int k = 0; k < 120; ++k) shuffled[k] = {9 * (k / 20), k % 20};
   CHECK_THAT(problem(rows(shuffled)), has_text("columns=frame=foo"));
   std::string drives = "x,y,z,dx,dy,dz,yaw,foo,frame\n";
   for (int k = 0; k < 8; ++k)
