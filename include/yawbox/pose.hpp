@@ -33,6 +33,11 @@ class YAWBOX_API Pose {
   template <class Transform, class = typename Transform::LinearPart>
   Pose(const Transform& transform) : Pose(transform.matrix()) {}
 
+  /// Turns by `roll`, `pitch` and `yaw` about the fixed x, y and z axes, in that order, as ROS
+  /// does, and then shifts. Throws for an angle of more than a turn, which is likely to be in
+  /// degrees.
+  Pose(double x, double y, double z, double roll, double pitch, double yaw);
+
   /// Turns about the vertical by `yaw`, and then shifts.
   static Pose level(double x, double y, double z, double yaw);
 

@@ -144,6 +144,17 @@ void enlarge(View<const T> boxes, Margin margin, View<T> out, Workspace& workspa
 Pose::Pose(View<const double> matrix) : matrix_(checked_matrix(matrix)) {}
 Pose::Pose(View<const float> matrix) : matrix_(checked_matrix(matrix)) {}
 
+Pose::Pose(double x, double y, double z, double roll, double pitch, double yaw) {
+  constexpr double turn = 6.3;  // as it may be typed
+  for (const double angle : {roll, pitch, yaw})
+    Arguments("Pose").require(!(std::abs(angle) > turn), "an angle", "in radians", angle);
+  const geometry::Rotation<double> r = geometry::sincos(roll);
+  const geometry::Rotation<double> p = geometry::sincos(pitch);
+  matrix_ = from_columns({p.cos, 0, -p.sin}, {p.sin * r.sin, r.cos, p.cos * r.sin},
+                         {p.sin * r.cos, -r.sin, p.cos * r.cos}, {});
+  *this = level(x, y, z, yaw) * *this;
+}
+
 Pose Pose::level(double x, double y, double z, double yaw) {
   const geometry::Rotation<double> turn = geometry::sincos(yaw);
   return from_columns({turn.cos, turn.sin, 0}, {-turn.sin, turn.cos, 0}, {0, 0, 1}, {x, y, z});

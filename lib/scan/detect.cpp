@@ -7,6 +7,7 @@
 #include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
 #include "reserve.hpp"
+#include "scan/objects.hpp"
 #include "scan/steps.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/scan.hpp"
@@ -67,14 +68,26 @@ float column_size(const ScanOptions& options) {
   return static_cast<float>(options.reach / columns_in_reach);
 }
 
-/// Checks the scan and the options, and finds each point's place in the grids.
+/// The points and the sensor in the frame of the results.
 template <class T>
-PlacedPoints place(const Arguments& check, View<const T> points, const ScanOptions& options,
-                   Scratch& scratch) {
-  constexpr float min_range = 0.02F;  // in x and y: within the housing of any sensor
-  check_options(check, options);
-  check_sensor(check, points, options.sensor);
+struct Levelled {
+  View<const T> points;
+  Vector3<double> sensor;
+};
 
+template <class T>
+Levelled<T> level(View<const T> points, const ScanOptions& options, Scratch& scratch) {
+  if (!options.mount) return {points, options.sensor};
+  const View<T> moved(scratch.take<T>(3 * points.rows()), points.rows(), 3);
+  transform_points(points.middle_cols(0, 3), *options.mount, moved, scratch.workspace());
+  return {moved, *options.mount * options.sensor};
+}
+
+/// Finds each point's place in the grids.
+template <class T>
+PlacedPoints place(const Levelled<T>& scan, const ScanOptions& options, Scratch& scratch) {
+  constexpr float min_range = 0.02F;  // in x and y: within the housing of any sensor
+  const auto& [points, sensor] = scan;
   const int64_t room = points.rows() + list_padding;
   kernels::PlacePoints job{};
   job.out = {points.rows(),
@@ -85,7 +98,6 @@ PlacedPoints place(const Arguments& check, View<const T> points, const ScanOptio
              scratch.take<std::uint32_t>(room)};
   if (points.rows() == 0) return job.out;
 
-  const Vector3<double>& sensor = options.sensor;
   job.min_range = min_range;
   job.max_range = static_cast<float>(options.max_range);
   job.column_size = column_size(options);
@@ -113,17 +125,30 @@ PlacedPoints place(const Arguments& check, View<const T> points, const ScanOptio
   return job.out;
 }
 
-const float* heights_of(const PlacedPoints& placed, Scratch& scratch) {
-  auto* heights = scratch.take<float>(placed.count);
-  measure_heights(placed, heights, scratch.workspace());
-  return heights;
-}
+/// A scan, as far as its ground.
+template <class T>
+struct Survey {
+  Survey(const Arguments& check, View<const T> points, const ScanOptions& options,
+         Scratch& scratch) {
+    check_options(check, options);
+    check_sensor(check, points, options.sensor);
+    scan = level(points, options, scratch);
+    placed = place(scan, options, scratch);
+    heights = scratch.take<float>(placed.count);
+    measure_heights(placed, heights, scratch.workspace());
+    floor = {options.mount ? FloorStatus::mounted : FloorStatus::found, {0, 0, 1, 0}};
+  }
 
-/// Writes the ids, and returns the number of clusters. `is_ground` takes a row.
+  Levelled<T> scan;
+  PlacedPoints placed{};
+  float* heights;
+  Floor floor{};
+};
+
+/// Writes the ids. `is_ground` takes a row.
 template <class IsGround>
-int32_t cluster(const PlacedPoints placed, const IsGround& is_ground, const ScanOptions& options,
-                View<int32_t> point_ids, Workspace& workspace) {
-  Scratch scratch(workspace);
+Obstacles cluster(const PlacedPoints placed, const IsGround& is_ground, const ScanOptions& options,
+                  View<int32_t> point_ids, Scratch& scratch) {
   auto* rows = scratch.take<int32_t>(placed.count);
   auto* voxels = scratch.take<std::uint32_t>(placed.count);
   int32_t count = 0;
@@ -138,62 +163,47 @@ int32_t cluster(const PlacedPoints placed, const IsGround& is_ground, const Scan
     }
   }
   auto* ids = scratch.take<int32_t>(count);
-  const int32_t clusters =
-      link_clusters(voxels, count, column_size(options), options.min_points, ids, workspace);
+  const int32_t clusters = link_clusters(voxels, count, column_size(options), options.min_points,
+                                         ids, scratch.workspace());
   for (int32_t i = 0; i < count; ++i) point_ids.set(rows[i], ids[i]);
-  return clusters;
-}
-
-/// `top` and `clearance` start as NaN, and stay so if the scan shows no ground.
-template <class T>
-void add_heights(const float* heights, View<const int32_t> ids,
-                 std::vector<Observation<T>>& objects) {
-  for (int64_t row = 0; row < ids.rows();) {
-    const int32_t id = ids(row);
-    float low = heights[row];
-    float high = low;
-    while (++row < ids.rows() && ids(row) == id) {
-      low = std::min(low, heights[row]);
-      high = std::max(high, heights[row]);
-    }
-    if (id < 0) continue;
-    objects[id].top = std::max<T>(high, objects[id].top);
-    objects[id].clearance = std::min<T>(low, objects[id].clearance);
-  }
+  return {count, rows, ids, clusters};
 }
 
 template <class T>
-void detect(View<const T> points, const ScanOptions& options, std::vector<Observation<T>>& objects,
-            View<int32_t> ids, Workspace& workspace) {
+Floor detect(View<const T> points, const ScanOptions& options, std::vector<Observation<T>>& objects,
+             Footprints<T>* footprints, View<int32_t> ids, Workspace& workspace) {
   const Arguments check("detect_objects");
   check.points("points", points);
   ids = check.list("point_ids", ids, points.rows());
   Scratch scratch(workspace);
 
-  const PlacedPoints placed = place(check, points, options, scratch);
-  const float* heights = heights_of(placed, scratch);
+  const Survey<T> survey(check, points, options, scratch);
+  const float* heights = survey.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
-  objects.resize(cluster(placed, is_ground, options, ids, workspace));
-  fitting::fit_and_observe<T>(check, points, ids, {options.sensor.x, options.sensor.y}, objects,
-                              workspace);
-  add_heights(heights, ids, objects);
+  const Obstacles obstacles = cluster(survey.placed, is_ground, options, ids, scratch);
+  const Vector3<double>& sensor = survey.scan.sensor;
+  describe_objects(survey.scan.points, heights, obstacles, {sensor.x, sensor.y}, objects,
+                   footprints, workspace);
+  return survey.floor;
 }
 
 template <class T>
-void ground_alone(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground,
-                  View<T> heights, Workspace& workspace) {
+Floor ground_alone(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground,
+                   View<T> heights, Workspace& workspace) {
   const Arguments check("find_ground");
   check.points("points", points);
   is_ground = check.list("is_ground", is_ground, points.rows());
   heights = check.list("heights", heights, points.rows());
   Scratch scratch(workspace);
-  const float* found = heights_of(place(check, points, options, scratch), scratch);
+  const Survey<T> survey(check, points, options, scratch);
+  const float* found = survey.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   for (int64_t row = 0; row < points.rows(); ++row) {
     is_ground.set(row, found[row] <= tolerance ? 1 : 0);
     heights.set(row, found[row]);
   }
+  return survey.floor;
 }
 
 template <class T>
@@ -205,7 +215,8 @@ int64_t clusters_alone(View<const T> points, const ClusterOptions& options, View
   const auto flags = check.list_or_empty("is_ground", options.is_ground, points.rows());
   const auto is_ground = [=](int64_t row) { return flags.rows() > 0 && flags(row) != 0; };
   Scratch scratch(workspace);
-  return cluster(place(check, points, options, scratch), is_ground, options, ids, workspace);
+  const Survey<T> survey(check, points, options, scratch);
+  return cluster(survey.placed, is_ground, options, ids, scratch).clusters;
 }
 
 }  // namespace
@@ -215,27 +226,37 @@ std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
   using namespace scan;
   if (limits.points == 0) return 0;
   const int64_t each = room_for<float>(limits.points + list_padding);
-  const int64_t held = 6 * each;  // the placed points and their heights
+  const int64_t held = 9 * each + room_for<Vector3<double>>(limits.points);
   return held + std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
-                          3 * each + linking_bytes(limits.points), cluster_bytes(limits, threads)});
+                          linking_bytes(limits.points), describing_bytes(limits, threads)});
+}
+
+void check_floor(const Floor& floor, const ScanOptions& /*options*/) {
+  if (!floor.is_trusted()) throw Error("the floor is in doubt; give " + Error::mention("mount"));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
-#define YAWBOX_OVERLOADS(T)                                                                        \
-  void detect_objects(View<const T> points, const ScanOptions& options,                            \
-                      std::vector<Observation<T>>& objects, View<std::int32_t> point_ids,          \
-                      Workspace& workspace) {                                                      \
-    scan::detect(points, options, objects, point_ids, workspace);                                  \
-  }                                                                                                \
-                                                                                                   \
-  void find_ground(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground, \
-                   View<T> heights, Workspace& workspace) {                                        \
-    scan::ground_alone(points, options, is_ground, heights, workspace);                            \
-  }                                                                                                \
-                                                                                                   \
-  std::int64_t cluster_points(View<const T> points, const ClusterOptions& options,                 \
-                              View<std::int32_t> point_ids, Workspace& workspace) {                \
-    return scan::clusters_alone(points, options, point_ids, workspace);                            \
+#define YAWBOX_OVERLOADS(T)                                                                \
+  Floor detect_objects(View<const T> points, const ScanOptions& options,                   \
+                       std::vector<Observation<T>>& objects, Footprints<T>& footprints,    \
+                       View<std::int32_t> point_ids, Workspace& workspace) {               \
+    return scan::detect(points, options, objects, &footprints, point_ids, workspace);      \
+  }                                                                                        \
+                                                                                           \
+  Floor detect_objects(View<const T> points, const ScanOptions& options,                   \
+                       std::vector<Observation<T>>& objects, View<std::int32_t> point_ids, \
+                       Workspace& workspace) {                                             \
+    return scan::detect<T>(points, options, objects, nullptr, point_ids, workspace);       \
+  }                                                                                        \
+                                                                                           \
+  Floor find_ground(View<const T> points, const ScanOptions& options,                      \
+                    View<std::uint8_t> is_ground, View<T> heights, Workspace& workspace) { \
+    return scan::ground_alone(points, options, is_ground, heights, workspace);             \
+  }                                                                                        \
+                                                                                           \
+  std::int64_t cluster_points(View<const T> points, const ClusterOptions& options,         \
+                              View<std::int32_t> point_ids, Workspace& workspace) {        \
+    return scan::clusters_alone(points, options, point_ids, workspace);                    \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 YAWBOX_OVERLOADS(float)

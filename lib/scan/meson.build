@@ -3,4 +3,5 @@ library_sources += files(
   'detect.cpp',
   'ground.cpp',
   'lidar.cpp',
+  'objects.cpp',
 )
