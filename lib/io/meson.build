@@ -19,6 +19,7 @@ io_sources = files(
   'data_set.cpp',
   'evaluation.cpp',
   'file.cpp',
+  'footprint.cpp',
   'frame_drives.cpp',
   'frame_order.cpp',
   'frame_poses.cpp',

@@ -14,7 +14,7 @@ struct Street : Terminal {
 TEST_CASE_METHOD(Street, "detect prints a box for each cluster, and an id for each point") {
   const Outcome found = run("yawbox detect scan.bin --point-ids ids.csv | tee boxes.csv");
   CHECK(split(found.out, '\n').at(0) ==
-        "x,y,z,dx,dy,dz,yaw,cluster,points,visibility,seen,range,top,clearance");
+        "x,y,z,dx,dy,dz,yaw,cluster,points,visibility,seen,range,top,clearance,footprint");
   const std::vector<double> ids = run("cat ids.csv").column("cluster");
   CHECK(ids.size() == read("scan.bin").size() / 16);
   const std::vector<double> points = found.column("points");

@@ -128,6 +128,22 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads) {
   }
 }
 
+void add_mount_option(Command& command, std::optional<Pose>& mount, const std::string& help) {
+  const auto take = [&mount](const std::string& given) {
+    const std::vector<double> pose = parse_numbers(given);
+    if (pose.size() != 6)
+      throw UsageError("--mount must be 6 numbers, X,Y,Z,ROLL,PITCH,YAW, but is " +
+                       io::quote(given));
+    try {
+      mount = Pose(pose[0], pose[1], pose[2], pose[3], pose[4], pose[5]);
+    } catch (const Error&) {
+      throw UsageError("--mount takes radians, but " + io::quote(given) +
+                       " has an angle of over a turn; multiply degrees by 0.017453");
+    }
+  };
+  command.value("--mount", "X,Y,Z,ROLL,PITCH,YAW", take, help);
+}
+
 io::BoxFile read_box_file(io::Reader& reader, const std::string& path) {
   constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
   Progress progress("reading " +

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ enum class Reads { boxes, points, both, camera_labels };
 /// Declares --columns and --encoding; for boxes --angles, --calib and --axes; for points
 /// --scan-width.
 void add_read_options(Command& command, io::ReadOptions& options, Reads reads);
+
+/// --mount X,Y,Z,ROLL,PITCH,YAW.
+void add_mount_option(Command& command, std::optional<Pose>& mount, const std::string& help);
 
 /// `reader.boxes`, with a progress bar.
 io::BoxFile read_box_file(io::Reader& reader, const std::string& path);

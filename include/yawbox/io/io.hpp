@@ -8,6 +8,7 @@
 #include "yawbox/io/box_table.hpp"
 #include "yawbox/io/data_set.hpp"
 #include "yawbox/io/file.hpp"
+#include "yawbox/io/footprint.hpp"
 #include "yawbox/io/frames.hpp"
 #include "yawbox/io/kitti_boxes.hpp"
 #include "yawbox/io/kitti_calibration.hpp"

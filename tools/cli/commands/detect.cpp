@@ -37,6 +37,7 @@ using Frame = io::FrameFile;
 struct Findings {
   std::vector<Observation<float>> floats;  ///< one of these two is filled
   std::vector<Observation<double>> doubles;
+  std::vector<std::string> footprints;
   std::vector<std::int32_t> point_ids;
   /// What is wrong with this scan alone.
   std::optional<Error> fault;
@@ -46,6 +47,9 @@ ScanOptions options_of(const DetectArguments& arguments) {
   ScanOptions options = arguments.options;
   if (const std::vector<double>& box = arguments.robot; !box.empty())
     options.robot = {box[0], box[1], box[2], box[3], box[4], box[5], box.size() > 6 ? box[6] : 0};
+  // A bad option throws here, once, so whatever a scan throws later is that scan's own fault.
+  Workspace workspace;
+  find_ground(View<const float>(nullptr, 0, 3), options, {}, View<float>(), workspace);
   return options;
 }
 
@@ -58,6 +62,20 @@ io::PointTable read_one_scan(const std::string& path, const io::ReadOptions& opt
     if (std::isnormal(std::hypot(points(row, 0), points(row, 1), points(row, 2)))) return scan;
   }
   throw Error::bad_file(path, "is empty: it holds no measured point");
+}
+
+template <class T>
+void find_objects(View<const double> points, const ScanOptions& options,
+                  std::vector<Observation<T>>& objects, Findings& findings, Workspace& workspace) {
+  Footprints<T> footprints;
+  findings.point_ids.resize(points.rows());
+  const Floor floor = detect_objects(Rounded<T>(points).view(), options, objects, footprints,
+                                     findings.point_ids, workspace);
+  check_floor(floor, options);
+  for (std::int64_t k = 0; k < footprints.size(); ++k) {
+    const Rounded<double> corners(footprints[k]);
+    findings.footprints.push_back(io::footprint_text(corners.view(), workspace));
+  }
 }
 
 Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
@@ -73,33 +91,33 @@ Findings find_in(const std::string& path, const DetectArguments& arguments, Scan
   const double* sensor = arguments.sensor.empty() ? scan.sensor.data() : arguments.sensor.data();
   options.sensor = {sensor[0], sensor[1], sensor[2]};
 
-  findings.point_ids.resize(scan.size());
-  // All points that count are near the sensor, so its position decides the precision.
-  const bool is_float = uses_float(arguments.compute, {View<const double>(sensor, 1, 3)});
+  // All points that count are near the sensor, so its place in both frames decides the precision.
+  const Vector3<double> level = options.mount.value_or(Pose()) * options.sensor;
+  const double places[] = {sensor[0], sensor[1], sensor[2], level.x, level.y, level.z};
   try {
-    if (is_float) {
-      const Rounded<float> points(scan.points());
-      detect_objects(points.view(), options, findings.floats, findings.point_ids, workspace);
+    if (uses_float(arguments.compute, {View<const double>(places, 2, 3)})) {
+      find_objects(scan.points(), options, findings.floats, findings, workspace);
     } else {
-      detect_objects(scan.points(), options, findings.doubles, findings.point_ids, workspace);
+      find_objects(scan.points(), options, findings.doubles, findings, workspace);
     }
   } catch (const Error& error) {
-    if (error.option() != "sensor") throw;
     findings.fault = Error(path + ": " + error.problem(Error::mention));
   }
   return findings;
 }
 
 template <class T>
-void write_objects(const std::vector<Observation<T>>& objects, const Frame& frame,
+void write_objects(const std::vector<Observation<T>>& objects,
+                   const std::vector<std::string>& footprints, const Frame& frame,
                    io::CsvWriter& csv) {
   std::int64_t cluster = 0;
   for (const Observation<T>& object : objects) {
     if (!frame.frame.empty()) csv.text(frame.frame);
     for (int col = 0; col < 7; ++col) csv.number(row_of(object.box)(0, col));
-    csv.integer(cluster++).integer(object.points);
+    csv.integer(cluster).integer(object.points);
     csv.text(visibility_name(object.visibility)).text(faces_name(object.seen));
-    csv.number(object.range).number(object.top).number(object.clearance).end_row();
+    csv.number(object.range).number(object.top).number(object.clearance);
+    csv.text(footprints[cluster++]).end_row();
   }
 }
 
@@ -158,7 +176,7 @@ void run_detect(const DetectArguments& arguments) {
   io::CsvWriter boxes(output);
   write_header(is_folder,
                {"x", "y", "z", "dx", "dy", "dz", "yaw", "cluster", "points", "visibility", "seen",
-                "range", "top", "clearance"},
+                "range", "top", "clearance", io::footprint_column},
                boxes);
 
   std::size_t faults = 0;
@@ -168,8 +186,8 @@ void run_detect(const DetectArguments& arguments) {
       ++faults;
       return note(message_of(*findings.fault));
     }
-    write_objects(findings.floats, frame, boxes);
-    write_objects(findings.doubles, frame, boxes);
+    write_objects(findings.floats, findings.footprints, frame, boxes);
+    write_objects(findings.doubles, findings.footprints, frame, boxes);
     if (ids) write_ids(findings.point_ids, frame, *ids);
   });
   if (faults < frames.size()) {
@@ -188,20 +206,30 @@ void add_detect(Command& program) {
   Command command = program.add_command(
       "detect", "Find the obstacles in a raw LiDAR scan",
       "Removes the ground, clusters the rest, and prints each cluster's box with what was seen of\n"
-      "it. A folder of scans adds a frame column. Metres and radians.\n"
+      "it, and its footprint in WKT. A folder of scans adds a frame column. Metres and radians.\n"
       "\n"
-      "Example:\n"
-      "  yawbox detect scan.bin --point-ids ids.csv");
+      "--mount is the pose of the points' frame in a level frame whose origin is on the floor, "
+      "with\n"
+      "fixed axes as in ROS. The boxes and --robot are then in the level frame, and --sensor "
+      "stays\n"
+      "in the points'. Without it, a scan whose floor is in doubt is refused. Give it indoors.\n"
+      "\n"
+      "Examples:\n"
+      "  yawbox detect scan.bin --point-ids ids.csv\n"
+      "  yawbox detect upside-down.pcd --mount 0.2,0,1.1,3.1416,0,0");
   DetectArguments& arguments = command.on_run(run_detect);
   ScanOptions& options = arguments.options;
   command.text("SCAN", "", arguments.scan, std::string(points_help) + "; or a folder of them")
       .required();
   command.text("--point-ids", "FILE", arguments.point_ids,
                "Write each point's cluster: -1 is ground, -2 neither");
+  add_mount_option(command, options.mount, "Where the points' frame is above the floor");
   command.numbers("--sensor", "X,Y,Z", arguments.sensor, "Default: a PCD's VIEWPOINT, else 0,0,0");
   command.numbers("--robot", "X,Y,Z,DX,DY,DZ[,YAW]", arguments.robot,
                   "Leave out the points in this box");
   command.number("--max-range", "M", options.max_range, "Leave out farther points. Default: 200");
+  command.number("--max-height", "M", options.max_height,
+                 "Leave out points higher above the ground. Default: 4.5");
   command.number("--ground-tolerance", "M", options.ground_tolerance,
                  "Points up to this height are ground. Default: 0.18");
   command.number("--reach", "M", options.reach,
