@@ -3,18 +3,27 @@
 // A node's whole callback: a LiDAR's raw PointCloud2 comes in, and a BoundingBox3D for each
 // obstacle goes out. In ROS 2:
 //
-//     ObstacleFinder<vision_msgs::msg::BoundingBox3D> finder;
+//     yawbox::ScanOptions options;
+//     options.mount = yawbox::Pose(0.2, 0, 0.6, 0, 0, 0);  // the LiDAR in base_footprint
+//     ObstacleFinder<vision_msgs::msg::BoundingBox3D> finder(options);
 //     subscription = create_subscription<sensor_msgs::msg::PointCloud2>(
 //         "points", rclcpp::SensorDataQoS(), [this](const sensor_msgs::msg::PointCloud2& cloud) {
-//           message.header = cloud.header;
-//           message.boxes = finder.on_cloud(cloud);
-//           publisher->publish(message);
+//           message.header.stamp = cloud.header.stamp;
+//           message.header.frame_id = "base_footprint";  // without a mount, the cloud's frame
+//           try {
+//             message.boxes = finder.on_cloud(cloud);
+//             publisher->publish(message);
+//           } catch (const yawbox::Error& error) {  // an empty list would say that the way is
+//           clear
+//             RCLCPP_ERROR(get_logger(), "%s", error.what());
+//           }
 //         });
 
 #include <cstdint>
 #include <vector>
 #include <yawbox/adapters/boxes.hpp>
 #include <yawbox/adapters/point_cloud2.hpp>
+#include <yawbox/error.hpp>
 #include <yawbox/scan.hpp>
 
 template <class BoundingBox3D>
@@ -23,12 +32,14 @@ class ObstacleFinder {
   explicit ObstacleFinder(const yawbox::ScanOptions& options = {}) : options_(options) {}
 
   /// Allocates only for more points or obstacles than any cloud before. Throws `yawbox::Error` for
-  /// a bad message.
+  /// a bad message, and for a floor that cannot be trusted.
   template <class PointCloud2>
   const std::vector<BoundingBox3D>& on_cloud(const PointCloud2& cloud) {
     const yawbox::View<const float> points = yawbox::adapters::points_of(cloud, point_buffer_);
     point_ids_.resize(points.rows());
-    yawbox::detect_objects(points, options_, objects_, point_ids_, workspace_);
+    const yawbox::Floor floor =
+        yawbox::detect_objects(points, options_, objects_, point_ids_, workspace_);
+    yawbox::check_floor(floor, options_);
 
     boxes_.clear();
     for (const yawbox::Observation<float>& object : objects_)

@@ -8,6 +8,7 @@
 #include "io/columns.hpp"
 #include "io/sources.hpp"
 #include "yawbox/geometry/codecs.hpp"
+#include "yawbox/io/footprint.hpp"
 
 namespace yawbox::io {
 namespace detail {
@@ -268,6 +269,7 @@ void take_legacy_axes(BoxTable& table, const TableHeader& header, bool has_named
     if (has_named_length) std::swap(box.dx, box.dy);
     set_box(boxes, row, box);
   }
+  drop_footprints(table);
 }
 
 /// Detectors do not wrap their headings: OpenPCDet's KITTI results reach 2.75 pi.

@@ -64,14 +64,12 @@ std::string footprint_text(View<const double> corners, Workspace& workspace) {
   return text;
 }
 
-std::vector<Vector2<double>> footprint_at(const BoxFile& file, std::int64_t row) {
-  const TableColumn* const column = find_column(file.table.columns, footprint_column);
-  const std::string text = column != nullptr ? column->text(row) : "";
+std::vector<Vector2<double>> parse_footprint(std::string_view text, const std::string& name) {
   WktCursor wkt(text);
   const auto expect = [&](bool holds, const char* what) {
     if (holds) return;
-    file.fail(row, concat("the footprint must be WKT, and needs ", what, " at ",
-                          wkt.rest().empty() ? "its end" : quote(wkt.rest())));
+    throw Error::bad_file(name, concat("must be WKT, and needs ", what, " at ",
+                                       wkt.rest().empty() ? "its end" : quote(wkt.rest())));
   };
   std::vector<Vector2<double>> ring;
   if (wkt.rest().empty()) return ring;
@@ -85,11 +83,21 @@ std::vector<Vector2<double>> footprint_at(const BoxFile& file, std::int64_t row)
     expect(wkt.take(")"), "a comma or a closing bracket after x and y");
     expect(wkt.take(")"), "a closing bracket after its one ring");
     if (ring.size() < 4 || ring[0].x != ring.back().x || ring[0].y != ring.back().y)
-      file.fail(row, "the footprint must have at least 4 points, and end with its first");
+      throw Error::bad_file(name, "must have at least 4 points, and end with its first");
     ring.pop_back();
   }
   expect(wkt.rest().empty(), "to end");
   return ring;
+}
+
+const TableColumn* footprints_of(const BoxTable& table) {
+  const TableColumn* const column = find_column(table.columns, footprint_column);
+  return column != nullptr && !column->numbers() ? column : nullptr;
+}
+
+void drop_footprints(BoxTable& table) {
+  if (const TableColumn* const column = footprints_of(table))
+    table.columns.erase(table.columns.begin() + (column - table.columns.data()));
 }
 
 }  // namespace yawbox::io

@@ -7,6 +7,7 @@
 
 #include "io/columns.hpp"
 #include "io/kitti.hpp"
+#include "yawbox/io/footprint.hpp"
 
 namespace yawbox::io::detail {
 namespace {
@@ -203,6 +204,7 @@ void take_camera_axes(BoxTable& table, const std::string& path, Reader& reader) 
     set_box(boxes, row, to_lidar_box(object, KittiCalibration::axes_only()));
     axes.push_back(renamed_axes);
   }
+  drop_footprints(table);
   table.add_column(std::move(axes));
 }
 
@@ -235,6 +237,7 @@ void restore_axes(BoxFile& file, const std::string& path, Reader& reader) {
     set_box(boxes, row, to_lidar_box(object, calibrations.of(frame.substr(0, frame.find('/')))));
   }
   table.columns.erase(table.columns.begin() + (axes - table.columns.data()));
+  drop_footprints(table);
 }
 
 }  // namespace yawbox::io::detail

@@ -67,6 +67,14 @@ int scan_width(std::string_view bytes, const std::string& path, std::optional<in
                    Error::mention(option)));
 }
 
+Scan parse_scan(std::string_view bytes, const std::string& path, std::optional<int> width,
+                const char* option) {
+  Scan scan{std::vector<float>(bytes.size() / sizeof(float)),
+            scan_width(bytes, path, width, option)};
+  if (!bytes.empty()) std::memcpy(scan.values.data(), bytes.data(), bytes.size());
+  return scan;
+}
+
 /// Without a header, whole numbers before fractions are an index or a frame rather than x.
 void check_first_field(const PointTable& table, const detail::TableHeader& header) {
   const auto is_whole = [&](int axis) {
@@ -124,15 +132,36 @@ PointTable parse_points(std::string bytes, Format format, const std::string& pat
   return table;
 }
 
+PointTable parse_framed_points(std::string bytes, Format format, const std::string& path,
+                               Reader& reader) {
+  PointTable table = parse_points(std::move(bytes), format, path, reader);
+  // A cloud is one scan unless it says otherwise, so only a plain name or a choice makes frames.
+  if (format != Format::text) detail::name_group(table.columns, "frame", reader);
+  return table;
+}
+
 }  // namespace
 
 PointTable Reader::points(const std::string& path) {
   std::string bytes = detail::read_data_file(path);
   const Format format = format_of(bytes, path, Format::text);
-  PointTable table = parse_points(std::move(bytes), format, path, *this);
-  // A cloud is one scan unless it says otherwise, so only a plain name or a choice makes frames.
-  if (format != Format::text) detail::name_group(table.columns, "frame", *this);
-  return table;
+  return parse_framed_points(std::move(bytes), format, path, *this);
+}
+
+std::variant<Scan, PointTable> read_scan_or_points(const std::string& path,
+                                                   const ReadOptions& options) {
+  Reader reader(options);
+  std::string bytes = detail::read_data_file(path);
+  const Format format = format_of(bytes, path, Format::text);
+  std::variant<Scan, PointTable> points;
+  if (format == Format::scan && options.columns.empty()) {
+    reader.used.scan_width = true;
+    points = parse_scan(bytes, path, options.scan_width, "scan_width");
+  } else {
+    points = parse_framed_points(std::move(bytes), format, path, reader);
+  }
+  reader.refuse_idle_option(path);
+  return points;
 }
 
 PointTable read_points(const std::string& path, const ReadOptions& options) {
@@ -162,12 +191,7 @@ PointTable parse_point_table(std::string_view text, const std::string& name) {
 Scan detail::read_scan(const std::string& path, std::optional<int> width, const char* option) {
   std::string bytes = detail::read_data_file(path);
   const Format format = format_of(bytes, path, Format::scan);
-  if (format == Format::scan) {  // it is in float32 already
-    Scan scan{std::vector<float>(bytes.size() / sizeof(float)),
-              scan_width(bytes, path, width, option)};
-    if (!bytes.empty()) std::memcpy(scan.values.data(), bytes.data(), bytes.size());
-    return scan;
-  }
+  if (format == Format::scan) return parse_scan(bytes, path, width, option);
   Reader reader;
   const PointTable table = parse_points(std::move(bytes), format, path, reader);
   if (format == Format::text) check_one_scan(table, path);

@@ -37,10 +37,9 @@ Pose oxts_pose(const std::vector<double>& numbers, double latitude) {
   const double scale = earth_radius * std::cos(detail::radians_of(latitude));
   const double east = scale * detail::radians_of(numbers[1]);
   const double north = scale * std::asinh(std::tan(detail::radians_of(numbers[0])));
-  const auto [half_roll, half_pitch] = std::pair(numbers[3] / 2, numbers[4] / 2);
-  return Pose::level(east, north, numbers[2], numbers[5]) *
-         detail::pose_of({0, 0, 0}, std::cos(half_pitch), 0, std::sin(half_pitch), 0) *
-         detail::pose_of({0, 0, 0}, std::cos(half_roll), std::sin(half_roll), 0, 0);
+  // A heading may count whole turns, which `Pose` would take for degrees.
+  const auto angle = [&](int k) { return std::remainder(numbers[k], 2 * pi); };
+  return {east, north, numbers[2], angle(3), angle(4), angle(5)};
 }
 
 /// A file's header, and the names of its pose's numbers.
@@ -221,19 +220,40 @@ Pose lidar_to_camera(const KittiCalibration& calibration, const std::string& nam
   }
 }
 
-void make_upright(PoseTable& table, const std::optional<KittiCalibration>& calibration) {
+/// Makes them the level frame's. The fixed frame is either level, as a map is, or leans as the
+/// sensor does, as where odometry starts from its first scan.
+void take_mount(std::vector<Pose>& poses, const Pose& mount) {
+  const Pose to_points = mount.inverse();
+  double gain = 0;  // in uprightness, if the fixed frame is levelled too
+  for (Pose& pose : poses) {
+    pose = pose * to_points;
+    const Vector3<double> up = pose.rotate({0, 0, 1});
+    gain += mount.rotate(up).z - up.z;
+  }
+  if (!(gain > 0)) return;
+  for (Pose& pose : poses) pose = mount * pose;
+}
+
+void make_upright(PoseTable& table, const std::optional<KittiCalibration>& calibration,
+                  const std::optional<Pose>& mount) {
   // A parked sensor's poses jitter in any direction, and no road climbs so steeply.
   constexpr double plain_distance = 2;
   constexpr double plain_slope = 2;
   // The cosine of 60 degrees. No vehicle leans so far, and a camera's axes lean by 90.
   constexpr double least_uprightness = 0.5;
 
-  const Travel travel = travel_of(table);
-  if (calibration && travel.along_z > travel.level) {
+  Travel travel = travel_of(table);
+  const bool are_of_camera = calibration && travel.along_z > travel.level;
+  if (are_of_camera) {
     const Pose to_camera = lidar_to_camera(*calibration, table.name);
     const Pose to_lidar = to_camera.inverse();
     for (Pose& pose : table.poses) pose = to_lidar * pose * to_camera;
-  } else if (travel.along_z > std::max(plain_distance, plain_slope * travel.level)) {
+  }
+  if (mount) {
+    take_mount(table.poses, *mount);
+    travel = travel_of(table);
+  }
+  if (!are_of_camera && travel.along_z > std::max(plain_distance, plain_slope * travel.level)) {
     throw Error::bad_file(
         table.name,
         "the poses drive along z, which must point up; if they are a KITTI camera's, "
@@ -290,8 +310,9 @@ std::string calibration_for(const std::string& poses, Reader& reader) {
 }
 
 /// Makes the poses the LiDAR's, by the calibration that goes with the file or folder `path`.
-void calibrate(PoseTable& table, bool are_of_imu, const std::string& path, Reader& reader) {
-  if (reader.options().calibration.empty()) return make_upright(table, std::nullopt);
+void calibrate(PoseTable& table, bool are_of_imu, const std::string& path, Reader& reader,
+               const std::optional<Pose>& mount) {
+  if (reader.options().calibration.empty()) return make_upright(table, std::nullopt, mount);
   reader.used.calibration = true;
   const std::string file = calibration_for(path, reader);
   const std::string text = reader.text(file);
@@ -301,19 +322,22 @@ void calibrate(PoseTable& table, bool are_of_imu, const std::string& path, Reade
   }
   // An odometry sequence's file has a line `Tr`, which is already rectified.
   const std::optional<Pose> rectified = find_matrix(text, file, {"Tr"});
-  make_upright(table, rectified ? KittiCalibration(rectified->matrix())
-                                : parse_kitti_calibration(text, file));
+  make_upright(
+      table,
+      rectified ? KittiCalibration(rectified->matrix()) : parse_kitti_calibration(text, file),
+      mount);
 }
 
 /// A file with one pose is a frame, as in KITTI's raw data, and any other is a drive.
-PoseTable read_pose_folder(const std::string& folder, Reader& reader) {
+PoseTable read_pose_folder(const std::string& folder, Reader& reader,
+                           const std::optional<Pose>& mount) {
   PoseParser parser(reader);
   PoseTable all{folder, {}, TableColumn("frame"), std::vector<double>(), TableColumn("drive")};
   bool has_frames = true;
   for (const FrameFile& file : list_kitti_files(folder)) {
     PoseTable part = parser.parse(reader.text(file.path), file.path);
     const bool is_frame = part.poses.size() == 1 && !part.frames;
-    if (!is_frame) calibrate(part, parser.has_read_oxts(), file.path, reader);
+    if (!is_frame) calibrate(part, parser.has_read_oxts(), file.path, reader, mount);
     has_frames = has_frames && (is_frame || part.frames);
     for (std::size_t k = 0; k < part.poses.size(); ++k) {
       all.poses.push_back(part.poses[k]);
@@ -331,7 +355,7 @@ PoseTable read_pose_folder(const std::string& folder, Reader& reader) {
   if (all.times->size() != count) all.times.reset();
   if (all.drives->size() == 0) {
     all.drives.reset();
-    calibrate(all, parser.has_read_oxts(), folder, reader);
+    calibrate(all, parser.has_read_oxts(), folder, reader, mount);
   } else if (all.drives->size() != static_cast<std::int64_t>(count)) {
     throw Error::bad_file(
         folder,
@@ -346,15 +370,15 @@ PoseTable parse_poses(std::string_view text, const std::string& name,
                       const std::optional<KittiCalibration>& calibration) {
   Reader reader;
   PoseTable table = PoseParser(reader).parse(text, name);
-  make_upright(table, calibration);
+  make_upright(table, calibration, std::nullopt);
   return table;
 }
 
-PoseTable Reader::poses(const std::string& path) {
-  if (detail::is_folder(path)) return read_pose_folder(path, *this);
+PoseTable Reader::poses(const std::string& path, const std::optional<Pose>& mount) {
+  if (detail::is_folder(path)) return read_pose_folder(path, *this, mount);
   PoseParser parser(*this);
   PoseTable table = parser.parse(text(path), path);
-  calibrate(table, parser.has_read_oxts(), path, *this);
+  calibrate(table, parser.has_read_oxts(), path, *this, mount);
   return table;
 }
 

@@ -60,6 +60,20 @@ int64_t capacity_for(const Frames& frames, int64_t least, const std::string& pat
   return std::max(least, std::min(tracks_per_box * most, max_tracks));
 }
 
+/// `detect` measured each `range` from the true sensor, so it shows if another is given.
+bool fits_sensor(const BoxTable& table, const Vector2<double>& sensor) {
+  constexpr double harmless_shift = 1;  // metres
+  const TableColumn* const ranges = find_column(table.columns, "range");
+  if (ranges == nullptr) return true;
+  int64_t misfits = 0;
+  for (int64_t row = 0; row < table.size(); ++row) {
+    const Box<double> box = box_at(table.boxes(), row);
+    const double error = std::hypot(box.x - sensor.x, box.y - sensor.y) - ranges->number(row);
+    if (std::abs(error) > std::hypot(box.dx, box.dy) / 2 + harmless_shift) ++misfits;
+  }
+  return 4 * misfits <= table.size();  // even a wrong sensor suits the boxes that lie abeam
+}
+
 /// Hands a tracker the rows of one frame after another.
 class Feeder {
  public:
@@ -73,6 +87,7 @@ class Feeder {
                                             : std::vector(table.size(), classes_.id("object"));
   }
 
+  bool has_fits() const { return seen_ != nullptr; }
   const std::vector<std::string>& label_names() const { return classes_.names(); }
 
   void feed(const TimedFrame& frame, Tracker& tracker) {
@@ -195,6 +210,11 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   refuse_other_units(frames, options, boxes.path);
   Feeder feeder(boxes, options.sensor);
   if (!has_clock) doubts.push_back(detail::no_clock(boxes.path, ", so vx, vy and age are empty"));
+  if (feeder.has_fits() && !fits_sensor(table, options.sensor)) {
+    doubts.push_back(Error::bad_file(
+        boxes.path, concat("its ranges show that the boxes were seen from elsewhere; give ",
+                           Error::mention("sensor"), ", or boxes in the sensor's own frame")));
+  }
   for (const Error& doubt : doubts) {
     if (options.on_doubt) options.on_doubt(doubt);
   }

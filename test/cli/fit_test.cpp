@@ -86,6 +86,33 @@ TEST_CASE_METHOD(Terminal, "fit reads a PCD in map coordinates, seen from its vi
   CHECK(std::abs(run(complete + " --sensor 500020,4100005").column("x").at(0) - 500000.75) < 1e-6);
 }
 
+TEST_CASE_METHOD(Terminal, "fit doubts that an odometry frame's origin is the sensor") {
+  // The rear and the right flank of a car, seen from (x - 10, 0).
+  const auto write_car = [&](int x) {
+    std::string text = "x,y,z\n";
+    for (int k = 0; k <= 18; ++k) {
+      text += std::to_string(x) + ',' + std::to_string(3 + k / 10.0) + ",0\n";
+      text += std::to_string(x + k / 6.0) + ",3,1.4\n";
+    }
+    write("car.csv", text);
+  };
+  const std::string complete = "yawbox fit car.csv --prior 4.5,1.8";
+  for (const int x : {10, 95}) {
+    write_car(x);
+    const Outcome plain = run(complete);
+    CHECK((std::abs(plain.column("x").at(0) - x - 2.25) < 0.01 && plain.err.empty()));
+  }
+  write_car(-30);
+  CHECK(contains(run(complete).err, "face away from the sensor"));
+
+  write_car(-190);
+  check_fails(complete, 2, "give --sensor");
+  CHECK(contains(run("yawbox fit car.csv").err, "give --sensor"));
+  CHECK(std::abs(run(complete + " --sensor=-200,0").column("x").at(0) + 187.75) < 0.01);
+  const std::string mounted = complete + " --sensor=-200,0 --mount 200,0,0,0,0,0";
+  CHECK(std::abs(run(mounted).column("x").at(0) - 12.25) < 0.01);
+}
+
 TEST_CASE_METHOD(Clouds, "fit refuses what it cannot do") {
   const std::pair<std::string, std::string> cases[] = {
       {"--cluster id --inside boxes.csv", "exclude each other"},

@@ -12,7 +12,7 @@ struct Outcome {
   std::string out;
   std::string err;
 
-  /// A column of the CSV in `out`, which must have no quoted field.
+  /// A column of the CSV in `out`, with no quoted field before it.
   std::vector<double> column(const std::string& name) const;
 };
 

@@ -56,6 +56,30 @@ TEST_CASE("track prints each frame's tracks in its own coordinates") {
   CHECK(drive.run("head -1 boxes.csv | yawbox track -").out == rows[0] + '\n');
 }
 
+TEST_CASE("track takes the poses of a mounted sensor") {
+  const Drive drive;
+  // It hangs upside down and looks left, so it drives along its own y.
+  const std::string track =
+      "yawbox track boxes.csv --rate 10 --mount 1,0,2,3.14159265,0,1.57079633 --poses ";
+  drive.write("odometry.txt", lines("1 0 0 0 0 1 0 @ 0 0 1 0"));
+  drive.write("map.txt", lines("0 1 0 @ 1 0 0 5 0 0 -1 2"));
+  for (const char* poses : {"odometry.txt", "map.txt"}) {
+    CHECK(std::abs(drive.last(track + poses, "vx") - 10) < 0.01);
+    CHECK(std::abs(drive.last(track + poses, "vy")) < 0.01);
+  }
+}
+
+TEST_CASE("track notices fits that were seen from another place") {
+  const Terminal terminal;
+  terminal.write("fits.csv", "frame,x,y,z,dx,dy,dz,yaw,visibility,seen,range\n" +
+                                 lines("@,50,0,0,4,2,1.5,0,single_face,rear,8"));
+  CHECK(contains(terminal.run("yawbox track fits.csv --rate 10").err, "give --sensor"));
+  for (const std::string told : {"--sensor 40,0", "--mount 30,0,1,0,0,1.5708 --sensor 0,-10"}) {
+    const Outcome outcome = terminal.run("yawbox track fits.csv --rate 10 " + told);
+    CHECK((outcome.status == 0 && outcome.err.empty()));
+  }
+}
+
 TEST_CASE("track invents no clock") {
   const Drive drive;
   const Outcome outcome = drive.run("yawbox track boxes.csv");

@@ -285,6 +285,16 @@ bool poses(string_view text) {
   return true;
 }
 
+bool footprint(string_view bytes) {
+  const auto ring = parsed(bytes, io::parse_footprint);
+  if (!ring || ring->empty()) return ring.has_value();
+  const View<const double> corners(&ring->front().x, static_cast<std::int64_t>(ring->size()), 2);
+  Workspace workspace;
+  const auto again = io::parse_footprint(io::footprint_text(corners, workspace), "copy");
+  require(ring->size() >= 3 && again.size() <= 4 * ring->size(), "a footprint reads back");
+  return true;
+}
+
 bool nuscenes_results(string_view bytes) {
   const auto table = parsed(bytes, io::parse_nuscenes_boxes);
   if (table) check_columns(table->columns, table->size());
@@ -360,6 +370,7 @@ const std::vector<FuzzTarget>& fuzz_targets() {
                                                   {"scan", scan},
                                                   {"box_file", box_file},
                                                   {"poses", poses},
+                                                  {"footprint", footprint},
                                                   {"nuscenes_results", nuscenes_results},
                                                   {"nuscenes_tables", nuscenes_tables},
                                                   {"waymo", waymo}};

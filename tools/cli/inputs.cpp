@@ -9,6 +9,7 @@
 #include "cli/drawing/svg.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/error.hpp"
+#include "yawbox/io/footprint.hpp"
 #include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/output_files.hpp"
 #include "yawbox/io/text.hpp"
@@ -95,6 +96,25 @@ void note_far_boxes(const io::PointTable& scan, const io::BoxTable& table,
   }
 }
 
+void move_scan(const Pose& mount, io::PointTable& scan) {
+  Workspace workspace;
+  for (const View<double> points :
+       {View<double>(scan.values.data(), scan.size(), 3), View<double>(scan.sensor.data(), 1, 3)})
+    transform_points(points, mount, points, workspace);
+}
+
+/// While the rows still have their lines.
+void check_footprints(const io::BoxFile& file) {
+  const io::TableColumn* const footprints = io::footprints_of(file.table);
+  for (std::int64_t row = 0; footprints != nullptr && row < footprints->size(); ++row) {
+    try {
+      io::parse_footprint((*footprints)[row], footprints->name());
+    } catch (const Error& error) {
+      file.fail(row, error.what());
+    }
+  }
+}
+
 io::ColumnChoice parse_column_choice(const std::string& item) {
   const auto [name, sources] = parse_assignment(item);
   if (name.empty())
@@ -144,6 +164,13 @@ void add_mount_option(Command& command, std::optional<Pose>& mount, const std::s
   command.value("--mount", "X,Y,Z,ROLL,PITCH,YAW", take, help);
 }
 
+Vector2<double> sensor_in_plan(const std::vector<double>& sensor,
+                               const std::optional<Pose>& mount) {
+  const Vector3<double> given{sensor[0], sensor[1], sensor.size() > 2 ? sensor[2] : 0};
+  const Vector3<double> level = mount.value_or(Pose()) * given;
+  return {level.x, level.y};
+}
+
 io::BoxFile read_box_file(io::Reader& reader, const std::string& path) {
   constexpr std::size_t longest_name = 40;  // a bar that wraps cannot be redrawn
   Progress progress("reading " +
@@ -182,11 +209,13 @@ SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& b
   };
   SceneFiles scene{reader.points(scan), {}};
   keep_scene(scan, scene.scan);
+  if (options.mount) move_scan(*options.mount, scene.scan);
   for (const std::string& path : boxes) {
     io::BoxFile file = read_box_file(reader, path);
     if (file.uncalibrated && file.table.size() > 0) {
       throw UsageError(path + " is in the camera's frame; beside a scan its boxes need --calib");
     }
+    if (options.needs_footprints) check_footprints(file);
     keep_scene(path, scene.boxes.emplace_back(std::move(file.table)));
     note_far_boxes(scene.scan, scene.boxes.back(), path);
   }

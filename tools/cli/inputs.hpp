@@ -26,6 +26,8 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads);
 
 /// --mount X,Y,Z,ROLL,PITCH,YAW.
 void add_mount_option(Command& command, std::optional<Pose>& mount, const std::string& help);
+/// Where --sensor X,Y[,Z] is in the frame of the boxes, seen from above.
+Vector2<double> sensor_in_plan(const std::vector<double>& sensor, const std::optional<Pose>& mount);
 
 /// `reader.boxes`, with a progress bar.
 io::BoxFile read_box_file(io::Reader& reader, const std::string& path);
@@ -37,6 +39,9 @@ std::vector<io::BoxFile> read_box_files(const std::vector<std::string>& paths,
 /// How to read a scan and the boxes that lie in it.
 struct SceneOptions : io::ReadOptions {
   std::string frame;
+  /// Takes the scan and its sensor to the frame of the boxes.
+  std::optional<Pose> mount;
+  bool needs_footprints = false;
 };
 
 /// `add_read_options`, --frame and --all-frames.

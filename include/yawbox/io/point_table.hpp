@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "yawbox/io/file.hpp"
@@ -68,6 +69,10 @@ YAWBOX_API Scan scan_of(const PointTable& table, const std::string& name);
 /// the numbers plainly follow another layout. It also throws for an option that has no bearing.
 YAWBOX_API PointTable read_points(const std::string& path, const ReadOptions& options);
 YAWBOX_API PointTable read_points(const std::string& path, std::optional<int> scan_width = {});
+
+/// The same, but a `.bin` file stays in float32, which spares two conversions.
+YAWBOX_API std::variant<Scan, PointTable> read_scan_or_points(const std::string& path,
+                                                              const ReadOptions& options);
 
 /// `scan_of` what `read_points` gives. Binary data under an unknown name is read as a `.bin` file.
 YAWBOX_API Scan read_scan(const std::string& path, std::optional<int> width = {});

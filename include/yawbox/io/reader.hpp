@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,9 @@ class YAWBOX_API Reader {
   /// As `read_boxes`, `read_points` and `read_poses`.
   BoxFile boxes(const std::string& path, const ProgressCallback& progress = {});
   PointTable points(const std::string& path);
-  PoseTable poses(const std::string& path);
+  /// With a `ScanOptions::mount`, the file has the poses of the points' frame, and the result those
+  /// of the level frame.
+  PoseTable poses(const std::string& path, const std::optional<Pose>& mount = {});
 
   /// A text file in UTF-8, if the options say how. Otherwise it stays as it is.
   std::string text(const std::string& path) { return decode(read_file(path), path); }

@@ -53,6 +53,7 @@ void add_count(Command& program) {
   CountArguments& arguments = command.on_run(run_count);
   command.text("SCAN", "", arguments.scan, points_help).required();
   command.text("BOXES", "", arguments.boxes, boxes_help).required();
+  add_mount_option(command, arguments.scene.mount, "Move the points as detect's --mount did");
   add_scene_options(command, arguments.scene);
   add_precision_option(command, arguments.compute);
   add_device_option(command, arguments.compute);

@@ -51,7 +51,9 @@ class Pipeline {
     Fits fits;
     fits.point_ids.resize(street_.scan.size());
     time("detect", [&] {
-      detect_objects(street_.scan.points(), options, objects, fits.point_ids, workspace_);
+      const Floor floor =
+          detect_objects(street_.scan.points(), options, objects, fits.point_ids, workspace_);
+      check_floor(floor, options);
     });
     summary_ += to_string(std::count(fits.point_ids.begin(), fits.point_ids.end(), ground_id)) +
                 " points are ground; " + to_string(objects.size()) + " clusters\n";

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <filesystem>
 #include <future>
 #include <string>
 #include <thread>
+#include <variant>
 #include <vector>
 
 #include "cli/command.hpp"
@@ -35,8 +37,7 @@ using Frame = io::FrameFile;
 
 /// What is found in one scan, as it is printed.
 struct Findings {
-  std::vector<Observation<float>> floats;  ///< one of these two is filled
-  std::vector<Observation<double>> doubles;
+  std::variant<std::vector<Observation<float>>, std::vector<Observation<double>>> objects;
   std::vector<std::string> footprints;
   std::vector<std::int32_t> point_ids;
   /// What is wrong with this scan alone.
@@ -54,56 +55,55 @@ ScanOptions options_of(const DetectArguments& arguments) {
 }
 
 /// A sensor that gave nothing has not seen a clear road.
-io::PointTable read_one_scan(const std::string& path, const io::ReadOptions& options) {
-  io::PointTable scan = io::read_points(path, options);
-  io::check_one_scan(scan, path);
-  const View<const double> points = scan.points();
+template <class Stored>
+void check_not_empty(View<const Stored> points, const std::string& path) {
   for (std::int64_t row = 0; row < points.rows(); ++row) {
-    if (std::isnormal(std::hypot(points(row, 0), points(row, 1), points(row, 2)))) return scan;
+    if (std::isnormal(std::hypot(points(row, 0), points(row, 1), points(row, 2)))) return;
   }
   throw Error::bad_file(path, "is empty: it holds no measured point");
 }
 
-template <class T>
-void find_objects(View<const double> points, const ScanOptions& options,
-                  std::vector<Observation<T>>& objects, Findings& findings, Workspace& workspace) {
-  Footprints<T> footprints;
+template <class T, class Stored>
+Findings find_objects(View<const Stored> points, const ScanOptions& options, Workspace& workspace) {
+  Findings findings;
   findings.point_ids.resize(points.rows());
-  const Floor floor = detect_objects(Rounded<T>(points).view(), options, objects, footprints,
-                                     findings.point_ids, workspace);
+  Footprints<T> footprints;
+  const Floor floor = detect_objects(Rounded<T>(points.middle_cols(0, 3)).view(), options,
+                                     findings.objects.emplace<std::vector<Observation<T>>>(),
+                                     footprints, findings.point_ids, workspace);
   check_floor(floor, options);
   for (std::int64_t k = 0; k < footprints.size(); ++k) {
     const Rounded<double> corners(footprints[k]);
     findings.footprints.push_back(io::footprint_text(corners.view(), workspace));
   }
+  return findings;
 }
 
 Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
                  Workspace& workspace) {
-  Findings findings;
-  io::PointTable scan;
-  try {
-    scan = read_one_scan(path, arguments.read);
-  } catch (const Error& error) {
-    findings.fault = error;
-    return findings;
+  const auto file = io::read_scan_or_points(path, arguments.read);
+  std::array<double, 3> sensor{};
+  if (const auto* const table = std::get_if<io::PointTable>(&file)) {
+    io::check_one_scan(*table, path);
+    sensor = table->sensor;
   }
-  const double* sensor = arguments.sensor.empty() ? scan.sensor.data() : arguments.sensor.data();
+  std::copy(arguments.sensor.begin(), arguments.sensor.end(), sensor.begin());
   options.sensor = {sensor[0], sensor[1], sensor[2]};
 
   // All points that count are near the sensor, so its place in both frames decides the precision.
   const Vector3<double> level = options.mount.value_or(Pose()) * options.sensor;
   const double places[] = {sensor[0], sensor[1], sensor[2], level.x, level.y, level.z};
-  try {
-    if (uses_float(arguments.compute, {View<const double>(places, 2, 3)})) {
-      find_objects(scan.points(), options, findings.floats, findings, workspace);
-    } else {
-      find_objects(scan.points(), options, findings.doubles, findings, workspace);
+  const bool is_float = uses_float(arguments.compute, {View<const double>(places, 2, 3)});
+  const auto find = [&](const auto& scan) {
+    check_not_empty(scan.points(), path);
+    try {
+      return is_float ? find_objects<float>(scan.points(), options, workspace)
+                      : find_objects<double>(scan.points(), options, workspace);
+    } catch (const Error& error) {
+      throw Error(path + ": " + error.problem(Error::mention));
     }
-  } catch (const Error& error) {
-    findings.fault = Error(path + ": " + error.problem(Error::mention));
-  }
-  return findings;
+  };
+  return std::visit(find, file);
 }
 
 template <class T>
@@ -151,7 +151,12 @@ void find_in_each(const std::vector<Frame>& frames, const DetectArguments& argum
   Progress progress("detecting");
   for (std::size_t k = 0; k < threads; ++k) start(k);
   for (std::size_t k = 0; k < count; ++k) {
-    const Findings findings = running[k % threads].get();
+    Findings findings;
+    try {
+      findings = running[k % threads].get();
+    } catch (const Error& error) {
+      findings.fault = error;
+    }
     if (k + threads < count) start(k + threads);
     take(frames[k], findings);
     progress.update(static_cast<std::int64_t>(k + 1), static_cast<std::int64_t>(count));
@@ -186,8 +191,9 @@ void run_detect(const DetectArguments& arguments) {
       ++faults;
       return note(message_of(*findings.fault));
     }
-    write_objects(findings.floats, findings.footprints, frame, boxes);
-    write_objects(findings.doubles, findings.footprints, frame, boxes);
+    std::visit(
+        [&](const auto& objects) { write_objects(objects, findings.footprints, frame, boxes); },
+        findings.objects);
     if (ids) write_ids(findings.point_ids, frame, *ids);
   });
   if (faults < frames.size()) {

@@ -200,18 +200,69 @@ std::vector<Observation<T>> observe(const FitArguments& arguments, const Cluster
   return observations;
 }
 
+/// Whether many clusters have their points on the far side of their box, which no sensor sees.
+template <class T>
+bool are_seen_from_behind(const std::vector<Observation<T>>& observations,
+                          const Clusters& clusters) {
+  constexpr double most_lean = 0.05;   // of the diagonal; none of 1,505 real vehicles has more
+  constexpr double usual_share = 0.2;  // of the points, as in the corners of walls
+  std::vector<double> leans(observations.size());
+  for (std::int64_t row = 0; row < clusters.table.size(); ++row) {
+    if (clusters.ids[row] < 0) continue;
+    const Observation<T>& seen = observations[clusters.ids[row]];
+    const double x = seen.box.x - seen.sensor.x;
+    const double y = seen.box.y - seen.sensor.y;
+    const double beyond =
+        (clusters.points()(row, 0) - seen.box.x) * x + (clusters.points()(row, 1) - seen.box.y) * y;
+    if (std::isfinite(beyond)) leans[clusters.ids[row]] += beyond / std::sqrt(x * x + y * y);
+  }
+  double all = 0;
+  double behind = 0;
+  for (std::size_t k = 0; k < leans.size(); ++k) {
+    const Box<T>& box = observations[k].box;
+    const auto points = static_cast<double>(observations[k].points);
+    const double diagonal = std::hypot(box.dx, box.dy);
+    if (!(observations[k].range > diagonal)) continue;  // it may be a room around the sensor
+    all += points;
+    if (leans[k] > most_lean * diagonal * points) behind += points;
+  }
+  return behind > usual_share * all;
+}
+
+/// Points in an odometry frame or a map's were not seen from its origin.
+template <class T>
+void check_default_sensor(const std::vector<Observation<T>>& observations, const Clusters& clusters,
+                          bool has_priors) {
+  constexpr double beyond_any_lidar = 1000;  // metres
+  constexpr double far_range = 100;          // as in `detect`: most of a scan is nearer
+  constexpr double far_share = 0.95;
+  double all = 0;
+  double far = 0;
+  std::string doubt;
+  for (const Observation<T>& seen : observations) {
+    all += static_cast<double>(seen.points);
+    if (seen.range > far_range) far += static_cast<double>(seen.points);
+    if (seen.range > beyond_any_lidar) doubt = "a cluster is over 1 km from the sensor";
+  }
+  if (far > far_share * all) doubt = "the clusters are over 100 m from the sensor";
+  const std::string advice =
+      concat(", as in a map's or an odometry frame; ",
+             has_priors ? "--prior grows boxes away from the sensor, so give --sensor"
+                        : "give --sensor for range and visibility");
+  if (!doubt.empty()) {
+    if (has_priors) throw UsageError(doubt + advice);
+    note(doubt + advice);
+  } else if (has_priors && are_seen_from_behind(observations, clusters)) {
+    note("the clusters seem to face away from the sensor" + advice);
+  }
+}
+
 template <class T>
 io::BoxTable fit(const FitArguments& arguments, const Clusters& clusters,
                  const ObserveOptions& observing) {
   const std::vector<Observation<T>> observations = observe<T>(arguments, clusters, observing);
-  constexpr double beyond_any_lidar = 1000;  // metres
-  const auto is_far = [](const Observation<T>& seen) { return seen.range > beyond_any_lidar; };
-  if (arguments.sensor.empty() && std::any_of(observations.begin(), observations.end(), is_far)) {
-    const std::string far = "a cluster is over 1 km from the sensor, as in a map's frame; ";
-    if (!arguments.priors.empty())
-      throw UsageError(far + "--prior grows boxes away from the sensor, so give --sensor");
-    note(far + "give --sensor for its range and visibility");
-  }
+  if (arguments.sensor.empty())
+    check_default_sensor(observations, clusters, !arguments.priors.empty());
   std::vector<std::int32_t> kept;
   for (std::int32_t id = 0; id < clusters.count(); ++id) {
     if (observations[id].points < arguments.min_points) continue;
@@ -243,6 +294,7 @@ io::BoxTable fit(const FitArguments& arguments, const Clusters& clusters,
 
   io::BoxTable table = io::select_rows(clusters.rows, kept);
   table.values.clear();
+  io::drop_footprints(table);
   if (!arguments.inside.empty()) table.add_column({"index", kept});
   describe(seen, results, arguments, completion.priors, table);
   return table;
@@ -253,7 +305,8 @@ io::BoxTable fit_scene(const FitArguments& arguments, io::PointTable scan,
                        const io::BoxTable& given_boxes) {
   ObserveOptions observing;
   observing.sensor = {scan.sensor[0], scan.sensor[1]};
-  if (!arguments.sensor.empty()) observing.sensor = {arguments.sensor[0], arguments.sensor[1]};
+  if (!arguments.sensor.empty())
+    observing.sensor = sensor_in_plan(arguments.sensor, arguments.scene.mount);
   if (arguments.ground) observing.ground = Plane::level(*arguments.ground);
 
   if (!arguments.inside.empty())
@@ -305,6 +358,7 @@ void add_fit(Command& program) {
                  "For --method heading, --window and --prior");
   command.number("--window", "ANGLE", arguments.window, "Keep a side within this of the heading");
   command.numbers("--sensor", "X,Y[,Z]", arguments.sensor, "Default: a PCD's VIEWPOINT, else 0,0");
+  add_mount_option(command, arguments.scene.mount, "Move the points and --sensor as detect does");
   command.texts("--prior", "[NAME=]L,W[,H]", arguments.priors,
                 "Grow each box to this size; of several, the first that it can be");
   command.number("--ground", "Z", arguments.ground,

@@ -13,6 +13,7 @@ struct TrackArguments {
   std::string boxes;
   std::string poses;
   std::vector<double> sensor{0, 0};
+  std::optional<Pose> mount;
   io::TrackTableOptions options;
   io::ReadOptions read;
 };
@@ -26,8 +27,8 @@ void run_track(const TrackArguments& arguments) {
   io::Reader reader(read);
   const io::BoxFile boxes = read_box_file(reader, arguments.boxes);
   io::TrackTableOptions options = arguments.options;
-  options.sensor = {arguments.sensor[0], arguments.sensor[1]};
-  if (!arguments.poses.empty()) options.poses = reader.poses(arguments.poses);
+  options.sensor = sensor_in_plan(arguments.sensor, arguments.mount);
+  if (!arguments.poses.empty()) options.poses = reader.poses(arguments.poses, arguments.mount);
   reader.refuse_idle_option();
 
   io::Output output;
@@ -70,6 +71,8 @@ void add_track(Command& program) {
                  "How long it is still printed. Default: 0.35");
   command.numbers("--sensor", "X,Y[,Z]", arguments.sensor,
                   "For clusters: the sensor that detect was given. Default: 0,0");
+  add_mount_option(command, arguments.mount,
+                   "What detect was given; --poses and --sensor are then of the points' frame");
   add_read_options(command, arguments.read, Reads::boxes);
 }
 

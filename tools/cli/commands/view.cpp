@@ -117,6 +117,9 @@ void run_view(const ViewArguments& arguments) {
       picture.layers.push_back({name, std::move(table)});
     }
   }
+  // A fit does not know its front, and a chevron would pass for a part of its footprint.
+  for (BoxLayer& layer : picture.layers)
+    layer.has_headings = io::footprints_of(layer.table) == nullptr;
   io::write_file(arguments.output, draw(std::move(picture)));
 }
 
@@ -127,7 +130,8 @@ void add_view(Command& program) {
       "view", "Draw a scan and its boxes from above",
       "Points are coloured by height. The boxes of one file are coloured by label, and those of\n"
       "several by file. A chevron points along each box's heading. With --all-frames, boxes\n"
-      "that have a track column are drawn as trails, each ending in its last box.\n"
+      "that have a track column are drawn as trails, each ending in its last box. The WKT\n"
+      "polygons of a footprint column are filled, unless their clearance is over 2 m.\n"
       "\n"
       "Example:\n"
       "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");
@@ -140,6 +144,8 @@ void add_view(Command& program) {
                   "The part to draw. Default: all boxes and nearly all points");
   command.text("--point-ids", "FILE", arguments.point_ids,
                "Colour the points by the clusters and the ground that detect found");
+  add_mount_option(command, arguments.scene.mount, "Move the points as detect's --mount did");
+  arguments.scene.needs_footprints = true;
   add_scene_options(command, arguments.scene);
 }
 

@@ -5,6 +5,7 @@
 
 #include "cli/drawing/layers.hpp"
 #include "yawbox/corners.hpp"
+#include "yawbox/io/footprint.hpp"
 #include "yawbox/io/pose_table.hpp"
 
 namespace yawbox::tools {
@@ -17,9 +18,9 @@ constexpr std::size_t max_captions = 400;
 constexpr std::size_t longest_label = 24;
 
 /// The corners of the boxes, one box at a time, so that millions take no memory.
-class Footprints {
+class BoxCorners {
  public:
-  explicit Footprints(const io::BoxTable& table) : boxes_(table.boxes()) {}
+  explicit BoxCorners(const io::BoxTable& table) : boxes_(table.boxes()) {}
 
   /// Front left, front right, rear right, rear left.
   std::array<std::array<double, 2>, 4> operator[](std::int64_t row) {
@@ -48,6 +49,23 @@ Pixel between(Pixel a, Pixel b, double share) {
 std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
   return {between(outline[0], outline[3], 0.3), between(outline[0], outline[1], 0.5),
           between(outline[1], outline[2], 0.3)};
+}
+
+void draw_footprint(Svg& svg, const MapFrame& map, std::string_view text, double clearance) {
+  constexpr double overhead = 2;  // metres; a filled ceiling would hide what stands under it
+  constexpr std::size_t most_corners = 128;  // more do not show, and the picture's size is bounded
+  const std::vector<Vector2<double>> ring = io::parse_footprint(text, io::footprint_column);
+  std::vector<Pixel> outline;
+  const std::size_t count = std::min(ring.size(), most_corners);
+  for (std::size_t k = 0; k < count; ++k) {
+    const auto [x, y] = ring[k * ring.size() / count];
+    outline.push_back(map.pixel(x, y));
+  }
+  if (outline.empty()) return;
+  svg.element("polygon", {{"class", "footprint"},
+                          {"points", Svg::points(outline)},
+                          {"stroke-width", 0.6},
+                          {"fill-opacity", clearance > overhead ? 0.0 : 0.3}});
 }
 
 std::string caption_of(const BoxLayer& layer, std::int64_t row) {
@@ -100,9 +118,9 @@ std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTabl
 }
 
 std::vector<Window> footprint_bounds(const io::BoxTable& table) {
-  Footprints footprints(table);
+  BoxCorners corners(table);
   std::vector<Window> bounds(table.size());
-  for (std::int64_t row = 0; row < table.size(); ++row) bounds[row] = footprints.bounds(row);
+  for (std::int64_t row = 0; row < table.size(); ++row) bounds[row] = corners.bounds(row);
   return bounds;
 }
 
@@ -116,15 +134,20 @@ void open_layer_style(Svg& svg, BoxLayer::Style style, std::string_view colour) 
 }
 
 std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit) {
-  Footprints footprints(layer.table);
+  BoxCorners corners(layer.table);
+  const io::TableColumn* const footprints = io::footprints_of(layer.table);
+  const io::TableColumn* const clearances = io::find_column(layer.table.columns, "clearance");
   std::int64_t drawn = 0;
   open_layer_style(svg_, layer.style, colour);
   for (std::int64_t row = 0; row < layer.table.size() && drawn < limit; ++row) {
-    const Window bounds = footprints.bounds(row);
+    const Window bounds = corners.bounds(row);
     if (!map_.window.meets(bounds)) continue;
     ++drawn;
+    if (footprints != nullptr)
+      draw_footprint(svg_, map_, (*footprints)[row],
+                     clearances != nullptr ? clearances->number(row) : 0);
     std::vector<Pixel> outline;
-    for (const auto& [x, y] : footprints[row]) outline.push_back(map_.pixel(x, y));
+    for (const auto& [x, y] : corners[row]) outline.push_back(map_.pixel(x, y));
     svg_.element("polygon", {{"points", Svg::points(outline)}});
     if (layer.has_headings)
       svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
