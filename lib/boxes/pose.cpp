@@ -7,6 +7,7 @@
 #include "boxes/similarity.hpp"
 #include "core/arguments.hpp"
 #include "core/parallel.hpp"
+#include "kernels/dispatch.hpp"
 #include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox {
@@ -90,15 +91,20 @@ Box<T> mapped(const Similarity& map, const Box<T>& original) {
                                  geometry::atan2(heading.y, heading.x)});
 }
 
+template <class T>
+void copy_values(View<const T> in, View<T> out) {
+  for (int64_t row = 0; row < in.rows(); ++row) {
+    for (int64_t col = 0; col < in.cols(); ++col) out.set(row, col, in(row, col));
+  }
+}
+
 /// Copies `in` to `out` a few rows at a time, and lets `change` work on them there.
 template <class T, class Change>
 void copy_and_change(const Arguments& check, View<const T> in, View<T> out, Workspace& workspace,
                      const Change& change) {
   check.shape("out", out, in.rows(), in.cols());
   detail::parallel_for(workspace, in.rows(), grain, [&](int64_t begin, int64_t end, int) {
-    for (int64_t row = begin; row < end; ++row) {
-      for (int64_t col = 0; col < in.cols(); ++col) out.set(row, col, in(row, col));
-    }
+    copy_values(in.middle_rows(begin, end - begin), out.middle_rows(begin, end - begin));
     change(out.middle_rows(begin, end - begin));
   });
 }
@@ -107,8 +113,18 @@ template <class T>
 void move_points(View<const T> points, const Pose& pose, View<T> out, Workspace& workspace) {
   const Arguments check("transform_points");
   check.points("points", points);
-  copy_and_change(check, points, out, workspace,
-                  [&](View<T> rows) { detail::map_points({pose.matrix()}, rows); });
+  check.shape("out", out, points.rows(), points.cols());
+  const auto kernel = kernels::kernels_for<T>(workspace).move_points;
+  detail::parallel_for(workspace, points.rows(), grain, [&](int64_t begin, int64_t end, int) {
+    const View<const T> from = points.middle_rows(begin, end - begin);
+    const View<T> to = out.middle_rows(begin, end - begin);
+    const int64_t done = kernel(pose.matrix().data(), from, to);
+    if (const int64_t further = from.cols() - 4; further > 0)
+      copy_values(from.middle_rows(0, done).middle_cols(4, further), to.middle_cols(4, further));
+    const View<T> rest = to.middle_rows(done, to.rows() - done);
+    copy_values(from.middle_rows(done, rest.rows()), rest);
+    detail::map_points({pose.matrix()}, rest);
+  });
 }
 
 template <class T>

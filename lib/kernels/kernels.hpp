@@ -116,6 +116,9 @@ struct Kernels {
   std::int64_t (*suppress)(const NmsGroup<T>&, std::int32_t* kept_places, Workspace&);
 
   void (*find_points)(const PointQuery<T>&, Workspace&);
+  /// By a 3 x 4 matrix; a fourth column is copied. Returns how many rows it has done, which is
+  /// never all, and none in an unusual layout.
+  std::int64_t (*move_points)(const double* matrix, In points, View<T> out);
 
   FittingKernels<T> fitting;
   ScratchNeeds needs;

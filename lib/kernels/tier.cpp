@@ -5,6 +5,7 @@
 #include "kernels/faces.hpp"
 #include "kernels/hull_candidates.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/move_points.hpp"
 #include "kernels/nms.hpp"
 #include "kernels/pairwise.hpp"
 #include "kernels/points.hpp"
@@ -47,6 +48,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.solids_for_nms = solids_for_nms;
   table.suppress = suppress;
   table.find_points = find_points;
+  table.move_points = move_points;
   table.fitting.load_cluster = load_cluster;
   table.fitting.turned_bounds = turned_bounds;
   table.fitting.hull_candidates = hull_candidates;

@@ -76,6 +76,68 @@ TEST_CASE("A pose comes from an isometry or from its numbers, and must be rigid"
   CHECK(transform_points(points, Pose::level(0, 0, NAN, 0)).isNaN().all());
 }
 
+TEST_CASE("Roll, pitch and yaw turn about the fixed axes, in radians") {
+  using Eigen::AngleAxisd, Eigen::Vector3d;
+  Random random(3);
+  for (int trial = 0; trial < 20; ++trial) {
+    const double roll = random.uniform(-2 * pi, 2 * pi);
+    const double pitch = random.uniform(-2 * pi, 2 * pi);
+    const double yaw = random.uniform(-2 * pi, 2 * pi);
+    const Pose expected = Eigen::Translation3d(1, -2, 3) * AngleAxisd(yaw, Vector3d::UnitZ()) *
+                          AngleAxisd(pitch, Vector3d::UnitY()) *
+                          AngleAxisd(roll, Vector3d::UnitX());
+    const Pose pose(1, -2, 3, roll, pitch, yaw);
+    for (int i = 0; i < 12; ++i) CHECK(std::abs(pose.matrix()[i] - expected.matrix()[i]) < 1e-15);
+  }
+  CHECK(Pose(1, 2, 3, 0, 0, 0.5).matrix() == Pose::level(1, 2, 3, 0.5).matrix());
+  CHECK(distance(transform_points(Points{{1, 2, 3}}, {0, 0, 5, pi, 0, 0}), Points{{1, -2, 2}}) ==
+        0);
+  CHECK(transform_points(Points{{1, 2, 3}}, Pose(0, 0, 0, 0, NAN, 0)).isNaN().all());
+
+  CHECK(error_of([] { return Pose(0, 0, 1, 180, 0, 0); }) ==
+        "Pose: an angle must be in radians, but is 180");
+  CHECK_THAT(error_of([] { return Pose(0, 0, 1, 0, -15, 0); }), has_text("in radians"));
+  CHECK_THAT(error_of([] { return Pose(0, 0, 1, 0, 0, 90); }), has_text("in radians"));
+}
+
+TEMPLATE_TEST_CASE("Points move as a single one does, in every layout and on any tier and threads",
+                   "", float, double) {
+  using T = TestType;
+  const Pose pose(1, -2, 3, 0.1, 0.2, 0.3);
+  Random random(4);
+  for (const int rows : {0, 1, 16, 17, 50, 16400}) {
+    // The columns in the view, and those of the input's and the output's memory.
+    for (const auto [cols, wide_in, wide_out] :
+         {std::array{3, 3, 3}, {3, 4, 3}, {3, 3, 4}, {3, 4, 4}, {4, 4, 4}, {6, 6, 7}}) {
+      CAPTURE(rows, cols, wide_in, wide_out);
+      Table<T> points(rows, wide_in);
+      for (T& value : points.values) value = static_cast<T>(random.uniform(-50, 50));
+      const auto moved_into = [&, cols = cols](Table<T> out) {
+        for (std::int64_t i = 0; i < rows; ++i) {
+          const Vector3<double> point =
+              pose * Vector3<double>{points[i][0], points[i][1], points[i][2]};
+          std::copy_n(points[i], cols, out[i]);
+          out[i][0] = static_cast<T>(point.x);
+          out[i][1] = static_cast<T>(point.y);
+          out[i][2] = static_cast<T>(point.z);
+        }
+        return out.values;
+      };
+      for (Workspace& workspace : workspace_per_tier()) {
+        workspace.set_threads(2);
+        Table<T> out(rows, wide_out, 7);
+        transform_points(points.view().middle_cols(0, cols), pose,
+                         View<T>(out).middle_cols(0, cols), workspace);
+        CHECK(same_bits(out.values, moved_into(Table<T>(rows, wide_out, 7))));
+        Table<T> in_place = points;
+        const View<T> both = View<T>(in_place).middle_cols(0, cols);
+        transform_points(both, pose, both, workspace);
+        CHECK(same_bits(in_place.values, moved_into(points)));
+      }
+    }
+  }
+}
+
 TEST_CASE("A tilted pose keeps a box upright, heading along its turned x axis") {
   const Eigen::Isometry3d pitch(Eigen::AngleAxisd(pi / 3, Eigen::Vector3d::UnitY()));
   const Array2<double> moved = transform_boxes(Box<double>{2, 0, 0, 4, 2, 1, pi / 4}, pitch);
