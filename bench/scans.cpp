@@ -24,6 +24,7 @@ class Detector {
     cluster_points(points_, options, ids_, workspace_);
   }
   void whole_call() { detect_objects(points_, {}, objects_, ids_, workspace_); }
+  void with_footprints() { detect_objects(points_, {}, objects_, footprints_, ids_, workspace_); }
 
  private:
   View<const float> points_;
@@ -31,6 +32,7 @@ class Detector {
   std::vector<float> heights_;
   std::vector<std::int32_t> ids_;
   std::vector<Observation<float>> objects_;
+  Footprints<float> footprints_;
   Workspace workspace_;
 };
 
@@ -44,6 +46,8 @@ void on_a_real_scan() {
   const auto all = [&] { detector.whole_call(); };
   compare(work, steps, {"the whole call", all});
   compare("detect_objects, KITTI scan", all, {"ground and clusters", steps});
+  compare("detect_objects with footprints, KITTI scan", [&] { detector.with_footprints(); },
+          {"without them", all});
 }
 
 void with_ten_times_the_points() {

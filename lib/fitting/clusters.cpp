@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string>
 
-#include "core/groups.hpp"
 #include "core/parallel.hpp"
 #include "reserve.hpp"
 
@@ -11,11 +10,15 @@ namespace yawbox {
 namespace fitting {
 namespace {
 
+using detail::Group;
 using detail::Groups;
 using detail::room_for;
 using kernels::fit_lanes;
 using std::int32_t;
 using std::int64_t;
+
+/// A cluster's room, as a number of points. In whole packs, so that none straddles a cache line.
+int64_t padded(int64_t count) { return (count + 2 * fit_lanes - 1) / fit_lanes * fit_lanes; }
 
 /// Room for clusters of `size` points in all, padding included.
 template <class T>
@@ -23,23 +26,23 @@ class ClusterMemory {
  public:
   ClusterMemory(int64_t size, detail::Scratch& scratch)
       : kernels_(&kernels::kernels_for<T>(scratch.workspace()).fitting),
-        coordinates_(scratch.take<T>(4 * size)),
+        coordinates_(scratch.take<T>(5 * size)),
         lists_(scratch.take<int32_t>(4 * size)),
         vertices_(scratch.take<Vertex<T>>(size)) {}
 
   static int64_t scratch_bytes(int64_t size) {
-    return room_for<T>(4 * size) + room_for<int32_t>(4 * size) + room_for<Vertex<T>>(size);
+    return room_for<T>(5 * size) + room_for<int32_t>(4 * size) + room_for<Vertex<T>>(size);
   }
 
-  /// Uses the room of `points.rows() + fit_lanes` points, from `first` on.
-  Cluster<T> load(View<const T> points, int64_t first) const {
-    const int64_t size = points.rows() + fit_lanes;
-    T* const x = coordinates_ + 4 * first;
-    Cluster<T> cluster{{x, x + size, x + 2 * size, x + 3 * size, 0, {}, {}, {}},
+  /// Uses the room of `padded(count)` points, from `first` on.
+  Cluster<T> load(View<const T> points, const int32_t* rows, int64_t count, int64_t first) const {
+    const int64_t size = padded(count);
+    T* const x = coordinates_ + 5 * first;
+    Cluster<T> cluster{{x, x + size, x + 2 * size, x + 3 * size, x + 4 * size, 0, {}, {}, {}},
                        kernels_,
                        lists_ + 4 * first,
                        vertices_ + first};
-    kernels_->load_cluster(points, cluster);
+    kernels_->load_cluster(points, rows, count, cluster);
     return cluster;
   }
 
@@ -69,34 +72,42 @@ Groups group_points(const detail::Arguments& check, View<const int32_t> ids, int
   return {ids.rows(), id_of, scratch};
 }
 
-struct Members {
-  detail::Group group;
-  int64_t start;  ///< of its place, if each cluster has one
-};
-
-/// The group's points: where they lie if they are neighbours, and otherwise copied to `room`.
-template <class T>
-View<const T> gather(View<const T> points, detail::Group group, geometry::Vector3<T>* room) {
-  if (group.size > 0 && group.rows[group.size - 1] - group.rows[0] < group.size)
-    return points.middle_rows(group.rows[0], group.size).middle_cols(0, 3);
-  std::transform(group.begin(), group.end(), room, [=](int32_t row) {
-    return geometry::Vector3<T>{points(row, 0), points(row, 1), points(row, 2)};
-  });
-  return {room, group.size, 3, sizeof *room, sizeof(T)};
-}
-
-/// How many clusters a thread takes at a time.
-int64_t clusters_per_task(int64_t clusters, int64_t points) {
+/// How many clusters a thread takes at a time. The padding stands for a cluster's fixed cost.
+int64_t clusters_per_task(int64_t clusters, int64_t padded_points) {
   constexpr int64_t points_per_task = 1000;  // enough work to repay handing it out
-  constexpr int64_t overhead_points = 20;    // a cluster's fixed cost, as a number of points
-  return 1 + points_per_task * clusters / (points + overhead_points * clusters + 1);
+  return 1 + points_per_task * clusters / (padded_points + 1);
 }
 
 }  // namespace
 
 template <class T>
 Cluster<T> load_cluster(View<const T> points, detail::Scratch& scratch) {
-  return ClusterMemory<T>(points.rows() + fit_lanes, scratch).load(points, 0);
+  return ClusterMemory<T>(padded(points.rows()), scratch).load(points, nullptr, points.rows(), 0);
+}
+
+template <class T>
+void for_each_cluster(View<const T> points, const Group* groups, int64_t group_count,
+                      Workspace& workspace, ClusterBody<T> body) {
+  detail::Scratch scratch(workspace);
+  auto* starts = scratch.take<int64_t>(group_count);
+  int64_t total = 0;
+  int64_t largest = 0;
+  for (int64_t k = 0; k < group_count; ++k) {
+    starts[k] = total;
+    total += padded(groups[k].size);
+    largest = std::max(largest, padded(groups[k].size));
+  }
+
+  // A place for each thread stays in its cache; one for each cluster is less if some are huge.
+  const int64_t room = std::min(workspace.threads() * largest, total);
+  const ClusterMemory<T> memory(room, scratch);
+  const auto run_clusters = [&](int64_t begin, int64_t end, int thread) {
+    for (int64_t k = begin; k < end; ++k) {
+      const int64_t place = room < total ? thread * largest : starts[k];
+      body(groups[k], memory.load(points, groups[k].rows, groups[k].size, place));
+    }
+  };
+  detail::parallel_for(workspace, group_count, clusters_per_task(group_count, total), run_clusters);
 }
 
 template <class T>
@@ -106,39 +117,19 @@ void for_each_cluster(const detail::Arguments& check, View<const T> points,
   cluster_ids = check.list("cluster_ids", cluster_ids, points.rows());
   detail::Scratch scratch(workspace);
   const Groups groups = group_points(check, cluster_ids, cluster_count, scratch);
-
   // Every id gets a cluster, even one that no point has.
-  auto* members = scratch.take<Members>(cluster_count);
-  std::fill_n(members, cluster_count, Members{});
-  int64_t total = 0;
-  int64_t largest = 0;
-  for (const detail::Group& group : groups) {
-    if (group.id != no_cluster) members[group.id].group = group;
+  auto* by_id = scratch.take<Group>(cluster_count);
+  for (int32_t id = 0; id < cluster_count; ++id) by_id[id] = {id, 0, nullptr};
+  for (const Group& group : groups) {
+    if (group.id != no_cluster) by_id[group.id] = group;
   }
-  for (int64_t id = 0; id < cluster_count; ++id) {
-    members[id].start = total + id * fit_lanes;
-    total += members[id].group.size;
-    largest = std::max<int64_t>(largest, members[id].group.size);
-  }
-
-  // A place for each thread stays in its cache; one for each cluster is less if some are huge.
-  const int64_t room_by_thread = workspace.threads() * (largest + fit_lanes);
-  const int64_t room_by_cluster = total + cluster_count * fit_lanes;
-  const int64_t room = std::min(room_by_thread, room_by_cluster);
-  auto* gathered = scratch.take<geometry::Vector3<T>>(room);
-  const ClusterMemory<T> memory(room, scratch);
-  const auto run_clusters = [&](int64_t begin, int64_t end, int thread) {
-    for (int64_t id = begin; id < end; ++id) {
-      const int64_t place =
-          room == room_by_thread ? thread * (largest + fit_lanes) : members[id].start;
-      const View<const T> own = gather(points, members[id].group, gathered + place);
-      body(id, own, memory.load(own, place));
-    }
-  };
-  detail::parallel_for(workspace, cluster_count, clusters_per_task(cluster_count, total),
-                       run_clusters);
+  for_each_cluster(points, by_id, cluster_count, workspace, body);
 }
 
+template void for_each_cluster(View<const float>, const Group*, int64_t, Workspace&,
+                               ClusterBody<float>);
+template void for_each_cluster(View<const double>, const Group*, int64_t, Workspace&,
+                               ClusterBody<double>);
 template Cluster<float> load_cluster(View<const float>, detail::Scratch&);
 template Cluster<double> load_cluster(View<const double>, detail::Scratch&);
 template void for_each_cluster(const detail::Arguments&, View<const float>, View<const int32_t>,
@@ -148,12 +139,14 @@ template void for_each_cluster(const detail::Arguments&, View<const double>, Vie
 
 }  // namespace fitting
 
+std::int64_t fitting::group_walk_bytes(const Limits& limits, int threads) {
+  const int64_t room = limits.points + 2 * fit_lanes * (threads == 1 ? 1 : limits.boxes + 1);
+  return room_for<int64_t>(limits.boxes) + ClusterMemory<double>::scratch_bytes(room);
+}
+
 std::int64_t detail::cluster_bytes(const Limits& limits, int threads) {
-  using namespace fitting;
-  const int64_t room = limits.points + fit_lanes * (threads == 1 ? 1 : limits.boxes + 1);
-  const int64_t clusters = room_for<Members>(limits.boxes) +
-                           room_for<geometry::Vector3<double>>(room) +
-                           ClusterMemory<double>::scratch_bytes(room);
+  const std::int64_t clusters =
+      room_for<Group>(limits.boxes) + fitting::group_walk_bytes(limits, threads);
   return Groups::held_bytes(limits.points, limits.boxes + 1) +
          std::max(Groups::working_bytes(limits.points), clusters);
 }

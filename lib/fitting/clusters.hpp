@@ -7,6 +7,7 @@
 
 #include "core/arguments.hpp"
 #include "core/callback.hpp"
+#include "core/groups.hpp"
 #include "core/scratch.hpp"
 #include "kernels/dispatch.hpp"
 #include "yawbox/observation.hpp"
@@ -37,12 +38,18 @@ inline std::int64_t outliers_among(std::int64_t count) {
 template <class T>
 Cluster<T> load_cluster(View<const T> points, detail::Scratch& scratch);
 
-/// Takes a cluster's id and its points. It must neither throw nor take scratch memory.
+/// Takes a cluster's id and rows, and its points. It must neither throw nor take scratch memory.
 template <class T>
-using ClusterBody = detail::Callback<std::int64_t, View<const T>, const Cluster<T>&>;
+using ClusterBody = detail::Callback<const detail::Group&, const Cluster<T>&>;
 
-/// Checks the ids, then runs `body` for each from 0 to `cluster_count - 1`, on the workspace's
-/// threads.
+/// Runs `body` for each group, on the workspace's threads. Its rows rise, and may be none.
+template <class T>
+void for_each_cluster(View<const T> points, const detail::Group* groups, std::int64_t group_count,
+                      Workspace& workspace, ClusterBody<T> body);
+/// The most scratch that it takes.
+std::int64_t group_walk_bytes(const Limits& limits, int threads);
+
+/// The same for each id from 0 to `cluster_count - 1`. It checks the ids.
 template <class T>
 void for_each_cluster(const detail::Arguments& check, View<const T> points,
                       View<const std::int32_t> cluster_ids, std::int64_t cluster_count,
@@ -68,10 +75,13 @@ Hull<T> hull_of(const Cluster<T>& cluster);
 template <class T>
 Box<T> default_fit(const Cluster<T>& cluster);
 
-/// `fit_boxes` and then `observe_boxes`, but it gathers each cluster only once.
+/// It leaves the cluster its x and y, and so its hull.
 template <class T>
-void fit_and_observe(const detail::Arguments& check, View<const T> points,
-                     View<const std::int32_t> cluster_ids, Vector2<double> sensor,
-                     View<Observation<T>> out, Workspace& workspace);
+Observation<T> default_observation(const Cluster<T>& cluster, const Box<T>& box,
+                                   Vector2<double> sensor);
+
+/// Sets each object's `hidden_width`. They share a sensor.
+template <class T>
+void measure_hiding(View<Observation<T>> objects);
 
 }  // namespace yawbox::fitting

@@ -171,9 +171,9 @@ void fit_all(View<const T> points, View<const std::int32_t> cluster_ids,
   check.boxes("boxes", boxes);
   check_options(check, options, options.headings.has_value());
   const auto headings = check.list("headings", options.headings, boxes.rows());
-  const auto body = [&](std::int64_t id, View<const T>, const Cluster<T>& cluster) {
-    const double heading = headings ? (*headings)(id) : options.heading.value_or(NAN);
-    set_box(boxes, id, fit(cluster, options, heading).value_or(invalid_box<T>));
+  const auto body = [&](const detail::Group& group, const Cluster<T>& cluster) {
+    const double heading = headings ? (*headings)(group.id) : options.heading.value_or(NAN);
+    set_box(boxes, group.id, fit(cluster, options, heading).value_or(invalid_box<T>));
   };
   for_each_cluster<T>(check, points, cluster_ids, boxes.rows(), workspace, body);
 }

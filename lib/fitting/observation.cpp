@@ -18,90 +18,38 @@ using std::int64_t;
 
 using Interval = detail::Interval<double>;
 
-/// The points near one side of a cluster.
-struct FacePoints {
-  /// The points' spread across a face, over its length. A circle's would be 0.05.
-  static constexpr double max_roughness = 0.04;
-
-  /// Enough points, over enough of the side, in a thin enough band.
-  bool is_flat(double side_length, double tolerance) const {
-    if (count < 3 || places.length() < std::max(side_length / 2 - tolerance, tolerance))
-      return false;
-    const double mean = depth / count;
-    const double thickness = max_roughness * all.length();
-    return depth_squared / count - mean * mean <= thickness * thickness;
-  }
-
-  Interval all;
-  // These leave out the ends, whose points may be another face's.
-  Interval places;
-  double count = 0;
-  double depth = 0;
-  double depth_squared = 0;
-};
-
-/// Moves each end of `bounds` inwards, by bisection, until `outliers` of the values lie beyond it.
-template <class T>
-Interval trimmed(const T* values, int64_t count, Interval bounds, int64_t outliers) {
-  constexpr int bisections = 11;  // to 2 mm of a car's length
-  double step = bounds.length();
-  for (int round = 0; outliers > 0 && round < bisections; ++round) {
-    step /= 2;
-    const auto low = static_cast<T>(bounds.low + step);
-    const auto high = static_cast<T>(bounds.high - step);
-    std::int32_t below = 0;
-    std::int32_t above = 0;
-    for (int64_t i = 0; i < count; ++i) {
-      below += values[i] < low ? 1 : 0;
-      above += values[i] > high ? 1 : 0;
-    }
-    bounds.low += below <= outliers ? step : 0;
-    bounds.high -= above <= outliers ? step : 0;
-  }
-  return bounds;
-}
-
-/// A cluster in its box's frame. It takes over the cluster's local coordinates and its x.
+/// A cluster in its box's frame. It takes over the cluster's local coordinates and its z.
 template <class T>
 class LocalCluster {
  public:
   LocalCluster(const Cluster<T>& cluster, const Box<T>& box)
-      : coordinates_{cluster.local_x, cluster.local_y}, spare_(cluster.x), count_(cluster.count) {
-    const Vector2<T> centre{box.x, box.y};
-    const geometry::Rotation<T> rotation = geometry::sincos(box.yaw);
-    for (int64_t i = 0; i < count_; ++i) {
-      // Not `unrotate`, whose fused operations are calls outside the kernels.
-      const Vector2<T> offset = Vector2<T>{cluster.x[i], cluster.y[i]} - centre;
-      cluster.local_x[i] = offset.x * rotation.cos + offset.y * rotation.sin;
-      cluster.local_y[i] = offset.y * rotation.cos - offset.x * rotation.sin;
-    }
-    const geometry::Bounds<T> all = cluster.kernels->turned_bounds(cluster, centre, rotation);
-    limits[0] = trimmed(cluster.local_x, count_, {all.min_x, all.max_x}, outliers_among(count_));
-    limits[1] = trimmed(cluster.local_y, count_, {all.min_y, all.max_y}, outliers_among(count_));
+      : cluster_(cluster), coordinates_{cluster.local_x, cluster.local_y} {
+    const geometry::Bounds<T> all =
+        cluster.kernels->turn_points(cluster, {box.x, box.y}, geometry::sincos(box.yaw));
+    const int64_t outliers = outliers_among(cluster.count);
+    limits[0] = trimmed(cluster.local_x, {all.min_x, all.max_x}, outliers);
+    limits[1] = trimmed(cluster.local_y, {all.min_y, all.max_y}, outliers);
   }
 
-  FacePoints points_near(int axis, double limit, double tolerance) const {
-    const Interval inner{limits[1 - axis].low + tolerance, limits[1 - axis].high - tolerance};
-    FacePoints face;
-    int64_t size = 0;
-    for (int64_t i = 0; i < count_; ++i) {
-      const double depth = coordinates_[axis][i] - limit;
-      const double place = coordinates_[1 - axis][i];
-      if (std::abs(depth) > tolerance) continue;
-      face.all.add(place);
-      spare_[size++] = coordinates_[1 - axis][i];
-      if (place < inner.low || place > inner.high) continue;
-      face.places.add(place);
-      face.count += 1;
-      face.depth += depth;
-      face.depth_squared += depth * depth;
-    }
+  /// Enough points, over enough of the side, in a thin enough band.
+  bool is_flat(int axis, double face, double tolerance) const {
+    // The ends are left out, as their points may be another face's.
+    const Interval& side = limits[1 - axis];
+    const kernels::BandPoints<T> near = points_in(axis, face, {-tolerance, tolerance},
+                                                  {side.low + tolerance, side.high - tolerance});
+    const double least_length = std::max(side.length() / 2 - tolerance, tolerance);
+    if (near.count < 3 || length_of(near.inner) < least_length) return false;
+
+    // The points' spread across a face, over its length. A circle's would be 0.05.
+    constexpr double max_roughness = 0.04;
+    const double variance = near.depth_squared / near.count - square(near.depth / near.count);
     // Few stray points happen to lie in line with a face: one in 400, and none of a small cluster.
     constexpr int64_t points_per_stray = 400;
     constexpr int64_t least_points = 50;
-    const int64_t strays = (count_ + points_per_stray - least_points) / points_per_stray;
-    face.all = trimmed(spare_, size, face.all, std::min(strays, size / 4));
-    return face;
+    const int64_t strays = (cluster_.count + points_per_stray - least_points) / points_per_stray;
+    const Interval places =
+        trimmed(cluster_.z, near.all, std::min(strays, static_cast<int64_t>(near.all_count) / 4));
+    return variance <= square(max_roughness * places.length());
   }
 
   /// Whether what stands out from a face, as far as the box's side at `end`, could be a mirror.
@@ -111,21 +59,36 @@ class LocalCluster {
     constexpr double range_noise = 0.05;  // nearer points are the face's own
     const double reach = std::abs(end - face);
     if (reach <= range_noise || reach > most_reach) return false;
-    const double outwards = end > face ? 1 : -1;
-    Interval places;
-    for (int64_t i = 0; i < count_; ++i) {
-      if (outwards * (coordinates_[axis][i] - face) > range_noise)
-        places.add(coordinates_[1 - axis][i]);
-    }
-    return places.length() <= most_length;
+    const Interval outside =
+        end > face ? Interval{range_noise, HUGE_VAL} : Interval{-HUGE_VAL, -range_noise};
+    return length_of(points_in(axis, face, outside, {}).all) <= most_length;
   }
 
   Interval limits[2];
 
  private:
-  T* coordinates_[2];
-  T* spare_;
-  int64_t count_;
+  static kernels::Extent<T> extent_of(Interval interval) {
+    return {static_cast<T>(interval.low), static_cast<T>(interval.high)};
+  }
+  static double length_of(kernels::Extent<T> extent) {
+    return Interval{extent.low, extent.high}.length();
+  }
+
+  /// Leaves their places along the face in z.
+  kernels::BandPoints<T> points_in(int axis, double face, Interval depths, Interval inner) const {
+    const kernels::Band<T> band{coordinates_[axis], coordinates_[1 - axis], static_cast<T>(face),
+                                extent_of(depths), extent_of(inner)};
+    return cluster_.kernels->measure_band(band, cluster_.count, cluster_.z);
+  }
+
+  Interval trimmed(const T* values, kernels::Extent<T> all, int64_t outliers) const {
+    const auto [low, high] =
+        cluster_.kernels->trim_values(values, cluster_.count, all, static_cast<T>(outliers));
+    return {low, high};
+  }
+
+  const Cluster<T>& cluster_;
+  const T* coordinates_[2];
 };
 
 template <class T>
@@ -145,7 +108,7 @@ void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>
     if (!is_high && along(axis, sensor) >= limits.low) continue;
     const double face = is_high ? limits.high : limits.low;
     const double length = local.limits[1 - axis].length();
-    if (!local.points_near(axis, face, tolerance).is_flat(length, tolerance)) continue;
+    if (!local.is_flat(axis, face, tolerance)) continue;
     *seen[axis][is_high ? 1 : 0] = true;
     ++faces;
 
@@ -158,36 +121,30 @@ void find_faces(const Cluster<T>& cluster, double face_tolerance, Observation<T>
 }
 
 template <class T>
-Interval heights_above(const Plane& ground, View<const T> points) {
+Interval heights_above(const Plane& ground, const Cluster<T>& cluster) {
   Interval heights;
-  for (int64_t row = 0; row < points.rows(); ++row) {
-    const double height = ground.a * points(row, 0) + ground.b * points(row, 1) +
-                          ground.c * points(row, 2) + ground.d;
-    if (std::isfinite(height)) heights.add(height);
-  }
+  for (int64_t i = 0; i < cluster.count; ++i)
+    heights.add(ground.a * cluster.x[i] + ground.b * cluster.y[i] + ground.c * cluster.z[i] +
+                ground.d);
   return heights;
 }
 
 template <class T>
-Observation<T> observe(View<const T> points, const Cluster<T>& cluster, const Box<T>& box,
+Observation<T> observe(const Cluster<T>& cluster, const Box<T>& box,
                        const ObserveOptions& options) {
   Observation<T> result{box, box, options.sensor, cluster.count, NAN, Visibility::unknown, {},
                         NAN, NAN};
   if (cluster.count == 0) return result;
 
   if (options.ground) {
-    const Interval heights = heights_above(*options.ground, points);
+    const Interval heights = heights_above(*options.ground, cluster);
     result.top = static_cast<T>(heights.high);
     result.clearance = static_cast<T>(heights.low);
   }
   if (!is_finite(options.sensor)) return result;
 
-  double nearest = HUGE_VAL;
-  for (int64_t i = 0; i < cluster.count; ++i) {
-    const Vector2<double> ray = Vector2<double>{cluster.x[i], cluster.y[i]} - options.sensor;
-    nearest = std::min(nearest, ray.x * ray.x + ray.y * ray.y);
-  }
-  result.range = static_cast<T>(std::sqrt(nearest));
+  const Vector2<T> sensor{static_cast<T>(options.sensor.x), static_cast<T>(options.sensor.y)};
+  result.range = std::sqrt(cluster.kernels->least_squared_distance(cluster, sensor));
   if (geometry::is_valid(box)) find_faces(cluster, options.face_tolerance, result);
   return result;
 }
@@ -265,7 +222,46 @@ class Skyline {
   std::array<double, bearings> ranges_;
 };
 
-/// Sets each object's `hidden_width`. They share a sensor.
+ObserveOptions checked(const Arguments& check, ObserveOptions options) {
+  check_positive(check, "face_tolerance", options.face_tolerance);
+  options.ground = normalised(options.ground);
+  return options;
+}
+
+template <class T>
+Observation<T> observe_one(View<const T> points, const Box<T>& box, const ObserveOptions& options,
+                           Workspace& workspace) {
+  const Arguments check("observe_box");
+  check.points("points", points);
+  detail::Scratch scratch(workspace);
+  return observe(load_cluster(points, scratch), box, checked(check, options));
+}
+
+template <class T>
+void observe_all(View<const T> points, View<const std::int32_t> cluster_ids, View<const T> boxes,
+                 ObserveOptions options, View<Observation<T>> out, Workspace& workspace) {
+  const Arguments check("observe_boxes");
+  check.points("points", points);
+  check.boxes("boxes", boxes);
+  out = check.list("out", out, boxes.rows());
+  options = checked(check, options);
+  const auto body = [&](const detail::Group& group, const Cluster<T>& cluster) {
+    out.set(group.id, observe(cluster, box_at(boxes, group.id), options));
+  };
+  for_each_cluster<T>(check, points, cluster_ids, boxes.rows(), workspace, body);
+  measure_hiding(out);
+}
+
+}  // namespace
+
+template <class T>
+Observation<T> default_observation(const Cluster<T>& cluster, const Box<T>& box,
+                                   Vector2<double> sensor) {
+  ObserveOptions options;
+  options.sensor = sensor;
+  return observe(cluster, box, options);
+}
+
 template <class T>
 void measure_hiding(View<Observation<T>> objects) {
   Skyline skyline;
@@ -284,55 +280,12 @@ void measure_hiding(View<Observation<T>> objects) {
   }
 }
 
-ObserveOptions checked(const Arguments& check, ObserveOptions options) {
-  check_positive(check, "face_tolerance", options.face_tolerance);
-  options.ground = normalised(options.ground);
-  return options;
-}
-
-template <class T>
-Observation<T> observe_one(View<const T> points, const Box<T>& box, const ObserveOptions& options,
-                           Workspace& workspace) {
-  const Arguments check("observe_box");
-  check.points("points", points);
-  detail::Scratch scratch(workspace);
-  return observe(points, load_cluster(points, scratch), box, checked(check, options));
-}
-
-template <class T>
-void observe_all(View<const T> points, View<const std::int32_t> cluster_ids, View<const T> boxes,
-                 ObserveOptions options, View<Observation<T>> out, Workspace& workspace) {
-  const Arguments check("observe_boxes");
-  check.points("points", points);
-  check.boxes("boxes", boxes);
-  out = check.list("out", out, boxes.rows());
-  options = checked(check, options);
-  const auto body = [&](int64_t id, View<const T> own, const Cluster<T>& cluster) {
-    out.set(id, observe(own, cluster, box_at(boxes, id), options));
-  };
-  for_each_cluster<T>(check, points, cluster_ids, boxes.rows(), workspace, body);
-  measure_hiding(out);
-}
-
-}  // namespace
-
-template <class T>
-void fit_and_observe(const Arguments& check, View<const T> points,
-                     View<const std::int32_t> cluster_ids, Vector2<double> sensor,
-                     View<Observation<T>> out, Workspace& workspace) {
-  ObserveOptions options;
-  options.sensor = sensor;
-  const auto body = [&](int64_t id, View<const T> own, const Cluster<T>& cluster) {
-    out.set(id, observe(own, cluster, default_fit(cluster), options));
-  };
-  for_each_cluster<T>(check, points, cluster_ids, out.rows(), workspace, body);
-  measure_hiding(out);
-}
-
-template void fit_and_observe(const Arguments&, View<const float>, View<const std::int32_t>,
-                              Vector2<double>, View<Observation<float>>, Workspace&);
-template void fit_and_observe(const Arguments&, View<const double>, View<const std::int32_t>,
-                              Vector2<double>, View<Observation<double>>, Workspace&);
+template Observation<float> default_observation(const Cluster<float>&, const Box<float>&,
+                                                Vector2<double>);
+template Observation<double> default_observation(const Cluster<double>&, const Box<double>&,
+                                                 Vector2<double>);
+template void measure_hiding(View<Observation<float>>);
+template void measure_hiding(View<Observation<double>>);
 
 }  // namespace fitting
 

@@ -3,6 +3,7 @@
 // The passes over the points behind `FitMethod::l_shape`.
 
 #include "kernels/headings.hpp"
+#include "kernels/index_lists.hpp"
 #include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox::kernels {
@@ -13,6 +14,39 @@ namespace {
 YAWBOX_INLINE Lanes nearness(Lanes distance, Lanes inverse_reach) {
   const Lanes ratio = distance * inverse_reach;
   return max(mul_add(-ratio, ratio, Lanes(1.0F)), Lanes(0.0F));
+}
+
+/// The same for a point whatever the order, and but for rounding wherever the cluster lies. `scale`
+/// gives the steps of a grid in a metre.
+YAWBOX_INLINE LaneBits hash_of(const Vector3<Lanes>& offset, Real scale) {
+  // A sum with this holds the nearest whole number in its low bits.
+  constexpr Real shifter = is_double<Real> ? 0x1.8p52 : 0x1.8p23;
+  const auto steps = [&](Lanes x) { return low_bits(x * scale + shifter) & 0xffffU; };
+  // Odd multipliers that mix well, from MurmurHash3 and the golden ratio.
+  const LaneBits sum = (steps(offset.x) << 16 | steps(offset.y)) * 0x9e3779b1U + steps(offset.z);
+  const LaneBits mixed = (sum ^ sum >> 16) * 0x85ebca6bU;
+  return (mixed ^ mixed >> 13) * 0xc2b2ae35U;
+}
+
+inline int64_t list_sample(const Cluster<Real>& shared, Real share, Real scale, int32_t* list) {
+  const Cluster<Real> cluster = shared;  // a copy, which the stores cannot alias
+  const Lanes limit = share * 0x1p24F;
+  int32_t* end = list;
+  LaneBits kinds{};
+  for (int64_t i = 0; i < cluster.count; i += width) {
+    const LaneBits hash = hash_of({load(cluster.local_x + i), load(cluster.local_y + i),
+                                   load(cluster.z + i) - cluster.middle.z},
+                                  scale);
+    const Mask is_chosen = to_lanes(hash >> 8) < limit;
+    end = append_indices<width>(end, bits(is_chosen) & first_lanes(cluster.count - i), i);
+    kinds |= select(is_chosen, (LaneBits{} + 1) << (hash & 31), LaneBits{});
+  }
+  // It takes about a hundred different points to show all 32 kinds, however often each is repeated.
+  uint32_t by_lane[width];
+  store(by_lane, kinds);
+  uint32_t shown = 0;
+  for (const uint32_t own : by_lane) shown |= own;
+  return shown == ~0U ? end - list : 0;
 }
 
 /// Moves each side inwards until `outliers` points lie beyond it, by bisection.
@@ -85,7 +119,7 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
   const Real* const limits = outline.limits;
   const Vector2<Lanes> middle{(limits[0] + limits[1]) / 2, (limits[2] + limits[3]) / 2};
 
-  FaceSums<Lanes> partial[fit_lanes / width];
+  FaceSums<Lanes> partial[sum_packs];
   for (int first = 0; first < fit_lanes; first += width) {
     FaceSums<Lanes> sums{};
     for (int64_t i = first; i < cluster.count; i += fit_lanes) {
@@ -119,13 +153,8 @@ inline FaceSums<Real> sum_faces(const Cluster<Real>& cluster, const Outline<Real
     partial[first / width] = sums;
   }
 
-  const auto total = [&](const auto& member) {
-    Real values[fit_lanes];
-    for (int first = 0; first < fit_lanes; first += width)
-      store(values + first, member(partial[first / width]));
-    for (int k = 0; k < 8; ++k) values[k] += values[k + 8];
-    for (int k = 0; k < 4; ++k) values[k] += values[k + 4];
-    return (values[0] + values[2]) + (values[1] + values[3]);
+  const auto total = [&](const auto& member) YAWBOX_INLINED {
+    return sum_of_parts([&](int k) { return member(partial[k]); });
   };
   FaceSums<Real> sums;
   for (int side = 0; side < 4; ++side) {

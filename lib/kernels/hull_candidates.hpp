@@ -18,14 +18,8 @@ struct Farthest {
     point = {select(is_farther, candidate.x, point.x), select(is_farther, candidate.y, point.y)};
   }
   YAWBOX_INLINE Vector2<Real> result() const {
-    Real measures[width];
-    store(measures, best);
-    int winner = 0;
-    Real greatest = measures[0];
-    for (int k = 1; k < width; ++k) {
-      winner = measures[k] > greatest ? k : winner;
-      greatest = geometry::max(measures[k], greatest);
-    }
+    // The last lane serves if a measure has overflowed to NaN.
+    const int winner = __builtin_ctz(bits(best == Lanes(greatest_lane(best))) | 1U << (width - 1));
     return {lane(point.x, winner), lane(point.y, winner)};
   }
 
@@ -70,7 +64,8 @@ class HullThinner {
       start.add(is_wide ? -point.x : -point.y, point);
       end.add(is_wide ? point.x : point.y, point);
     }
-    for (int32_t i = 0; i < cluster_.count; ++i) pending_[i] = i;
+    for (int64_t i = 0; i < cluster_.count; i += width)
+      append_indices<width>(pending_ + i, first_lanes(width), i);
     split(start.result(), end.result(), start.result(), pending_, cluster_.count, 0);
     return kept_;
   }
@@ -87,30 +82,41 @@ class HullThinner {
     int32_t* first_end = first_;
     int32_t* second_end = second_;
     int32_t* kept = kept_;
-    for (int64_t i = 0; i < count; i += width) {
-      const uint32_t present = first_lanes(count - i);
-      // Past its end a list runs into others, which name points too, or into stale memory.
-      const auto index = [&](int k) { return list[least(i + k, count - 1)]; };
-      const Vector2<Lanes> point =
-          depth == 0 ? Vector2<Lanes>{load(xs + i), load(ys + i)}
-                     : Vector2<Lanes>{make_lanes([&](int k) { return xs[index(k)]; }),
-                                      make_lanes([&](int k) { return ys[index(k)]; })};
-      const EdgeSide first(a, apex, point);
-      const EdgeSide second(apex, b, point);
-      first_apex.add(first.height, point);
-      second_apex.add(second.height, point);
-      const uint32_t undecided =
-          ~(first.outside | second.outside | (first.inside & second.inside)) & present;
-      first_end = append_indices<width>(first_end, first.outside & present, i);
-      second_end = append_indices<width>(second_end, second.outside & ~first.outside & present, i);
-      for_each_bit(undecided, [&](int k) { *kept++ = list[i + k]; });
+    const auto point_at = [&](int64_t i) YAWBOX_INLINED -> Vector2<Lanes> {
+      if (depth == 0) return {load(xs + i), load(ys + i)};
+      const ListPack pack(list, i, count);
+      return {make_lanes([&](int k) { return xs[pack.entries[k]]; }),
+              make_lanes([&](int k) { return ys[pack.entries[k]]; })};
+    };
+    for (int64_t base = 0; base < count; base += 64) {
+      const int64_t size = least(64, count - base);
+      std::uint64_t beyond_first = 0;
+      std::uint64_t beyond_second = 0;
+      std::uint64_t inside = 0;
+      for (int k = 0; k < size; k += width) {
+        const Vector2<Lanes> point = point_at(base + k);
+        const EdgeSide first(a, apex, point);
+        const EdgeSide second(apex, b, point);
+        first_apex.add(first.height, point);
+        second_apex.add(second.height, point);
+        beyond_first |= std::uint64_t{first.outside} << k;
+        beyond_second |= std::uint64_t{second.outside} << k;
+        inside |= std::uint64_t{first.inside & second.inside} << k;
+      }
+      const std::uint64_t present = ~std::uint64_t{0} >> (64 - size);
+      first_end = append_indices<64>(first_end, beyond_first & present, base);
+      second_end = append_indices<64>(second_end, beyond_second & ~beyond_first & present, base);
+      for_each_bit(~(beyond_first | beyond_second | inside) & present,
+                   [&](int k) { *kept++ = list[base + k]; });
     }
     kept_ = kept;
 
     const int64_t first_count = first_end - first_;
     const int64_t second_count = second_end - second_;
-    for (int64_t i = 0; i < first_count; ++i) first_[i] = list[first_[i]];
-    for (int64_t i = 0; i < second_count; ++i) second_[i] = list[second_[i]];
+    if (depth > 0) {  // the first list is 0, 1, 2, ...
+      for (int64_t i = 0; i < first_count; ++i) first_[i] = list[first_[i]];
+      for (int64_t i = 0; i < second_count; ++i) second_[i] = list[second_[i]];
+    }
     __builtin_memcpy(list, first_, first_count * sizeof(int32_t));
     __builtin_memcpy(list + first_count, second_, second_count * sizeof(int32_t));
 

@@ -65,6 +65,21 @@ YAWBOX_INLINE void pad_list(int32_t* list, int64_t count) {
     store(list + count, LaneBits{} + static_cast<uint32_t>(list[count - 1]));
 }
 
+/// A whole pack of entries from `i` on. For a list that has no padding: its last is repeated.
+class ListPack {
+ public:
+  YAWBOX_INLINE ListPack(const int32_t* list, int64_t i, int64_t count) : entries(list + i) {
+    if (i + width <= count) return;
+    for (int k = 0; k < width; ++k) tail_[k] = list[least(i + k, count - 1)];
+    entries = tail_;
+  }
+
+  const int32_t* entries;
+
+ private:
+  int32_t tail_[width];
+};
+
 /// How many i below `count` pass. `test(i)` gives the bits for a pack from i on.
 template <class Test>
 YAWBOX_INLINE int32_t count_where(int64_t count, const Test& test) {

@@ -11,6 +11,7 @@
 #include "kernels/points.hpp"
 #include "kernels/prisms.hpp"
 #include "kernels/rowwise.hpp"
+#include "kernels/sides.hpp"
 #include "kernels/sparse_pairs.hpp"
 
 #ifndef YAWBOX_DOUBLE
@@ -50,11 +51,16 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.find_points = find_points;
   table.move_points = move_points;
   table.fitting.load_cluster = load_cluster;
-  table.fitting.turned_bounds = turned_bounds;
+  table.fitting.turned_bounds = turned_bounds<false>;
   table.fitting.hull_candidates = hull_candidates;
   table.fitting.score_headings = score_headings;
+  table.fitting.list_sample = list_sample;
   table.fitting.trim_outlines = trim_outlines;
   table.fitting.sum_faces = sum_faces;
+  table.fitting.least_squared_distance = least_squared_distance;
+  table.fitting.turn_points = turned_bounds<true>;
+  table.fitting.measure_band = measure_band;
+  table.fitting.trim_values = trim_values;
   table.needs.measure_matrix = measure_matrix_bytes;
   table.needs.sparse_pairs = sparse_pairs_bytes;
   table.needs.overlap_prisms = overlap_prisms_bytes;

@@ -1,6 +1,7 @@
 #include "yawbox/fitting.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <fstream>
 #include <map>
 #include <sstream>
@@ -8,6 +9,7 @@
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/clusters.hpp"
+#include "support/files.hpp"
 #include "support/golden.hpp"
 #include "support/traffic.hpp"
 #include "yawbox/points.hpp"
@@ -358,6 +360,36 @@ TEST_CASE("Mirrors and stray points do not turn the default fit") {
   }
 }
 
+TEST_CASE("The default fit finds the heading of real vehicles", "[real]") {
+  const auto data = real_data();
+  if (!data) return;
+  const TemporaryFolder folder;
+  const auto first_columns = [&](const std::string& name, int cols) {
+    const std::string command = "xz -dc '" + *data + "/lidar/clusters/" + name +
+                                ".csv.xz' | tr , ' ' > '" + folder.path(name) + "'";
+    REQUIRE(std::system(command.c_str()) == 0);  // NOLINT(cert-env33-c): it needs a pipe
+    std::ifstream file(folder.path(name));
+    Table<float> table(0, cols);
+    std::string rest;
+    for (float value = 0; std::getline(file, rest);) {
+      for (int col = 0; col < cols && file >> value; ++col) table.values.push_back(value);
+    }
+    table.rows = static_cast<std::int64_t>(table.values.size()) / cols;
+    return table;
+  };
+  const Table<float> points = first_columns("points", 4);
+  const Table<float> labels = first_columns("truth", 7);
+  REQUIRE(labels.rows == 1505);
+  Rows ids(points.rows);
+  for (std::int64_t i = 0; i < points.rows; ++i) ids[i] = static_cast<int>(points[i][3]);
+  Table<float> boxes(labels.rows, 7);
+  Workspace workspace;
+  fit_boxes(points.view(), ids, {}, boxes, workspace);
+  double sum = 0;
+  for (std::int64_t k = 0; k < labels.rows; ++k) sum += heading_error(boxes[k][6], labels[k][6]);
+  CHECK(sum / 1505 <= 1.53);
+}
+
 TEST_CASE("The default fit of a handful of points is the smallest") {
   for (int count = 3; count <= 5; ++count) {
     const Table<float> points = uniform_points(count, 4, count);
@@ -375,6 +407,34 @@ TEST_CASE("The default fit suits a parcel and a lorry as well") {
     const Table<float> points = l_shape(box, 200, is_parcel ? 0.003 : 0.02, random);
     CHECK(heading_error(fit(points).yaw, box.yaw) <= 0.5);
   }
+}
+
+TEST_CASE("The sample of a large cluster depends on neither order, place nor tier") {
+  Random random(12);
+  for (int trial = 0; trial < 12; ++trial) {
+    CAPTURE(trial);
+    const Box<double> car = any_car(random);
+    const Table<float> points = l_shape(car, 600 + random.below(6000), 0.03, random);
+    const Box<float> box = fit(points);
+    CHECK(heading_error(box.yaw, car.yaw) < 0.3);
+    check_form(box, points, FitMethod::l_shape);
+    check_box(fit(shuffled(points, random)), box_cast<double>(box), 1e-4);
+    for (Workspace& workspace : workspace_per_tier())
+      CHECK(fit_box(points.view(), {}, workspace).value() == box);
+
+    Table<double> moved(points);
+    Box<double> expected = fit(moved);
+    for (std::int64_t i = 0; i < moved.rows; ++i) moved[i][0] += 5e5;
+    expected.x += 5e5;
+    check_box(fit(moved), expected, 1e-6);
+  }
+}
+
+TEST_CASE("Copies of a few points do not leave the default fit without a sample") {
+  const Table<double> corner = crate_corner();
+  Table<double> copies(0, 3);
+  for (int i = 0; i < 5000; ++i) copies.append({corner[i % 10][0], corner[i % 10][1], 0});
+  check_box(fit(copies), fit(corner), 1e-4);
 }
 
 TEMPLATE_TEST_CASE("A batch gives each cluster's own box on any threads, and never allocates", "",

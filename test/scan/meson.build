@@ -1,1 +1,1 @@
-topic_tests += files('scan_test.cpp')
+topic_tests += files('footprints_test.cpp', 'scan_test.cpp')

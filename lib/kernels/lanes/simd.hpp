@@ -95,7 +95,13 @@ YAWBOX_INLINE LaneBits ones_if(Mask mask) {
 }
 
 /// Counts in lanes: adds 1 where `mask` holds, and gives the counts as numbers.
-YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) { return counts - ones_if(mask); }
+YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) {
+#ifdef __AVX512F__
+  return native::increment_if(mask.m, counts);
+#else
+  return counts - ones_if(mask);
+#endif
+}
 YAWBOX_INLINE Lanes to_lanes(LaneBits counts) {
   return __builtin_convertvector(counts, native::Vector);
 }

@@ -57,6 +57,12 @@ YAWBOX_INLINE std::uint32_t top_bits(Bits x) {
   return YAWBOX_BY_PRECISION(_mm512_movepi32_mask(__m512i(x)), _mm256_movemask_ps(__m256(x)));
 }
 
+YAWBOX_INLINE Bits increment_if(Mask mask, Bits x) {
+  using Integers = YAWBOX_BY_PRECISION(__m512i, __m256i);
+  return Bits(YAWBOX_BY_PRECISION(_mm512_mask_add_epi32, _mm256_mask_add_epi32)(
+      Integers(x), mask, Integers(x), Integers(Bits{} + 1)));
+}
+
 /// Sixteen bytes from each of `address(first)`, `address(first + step)` and so on, side by side.
 /// They lie `offset` bytes on.
 template <class Address>
