@@ -89,7 +89,7 @@ inline void load_cluster(View<const Real> points, const int32_t* rows, int64_t s
   };
   if (points.cols() < 3) {
     load_each(0, size);
-  } else if (rows == nullptr) {
+  } else if (rows == nullptr || size == 0) {
     for_each_point_pack(points, size, load_pack);
   } else {
     const bool has_quads = can_load_point_quads(points, rows[size - 1]);

@@ -21,7 +21,7 @@ struct Members {
 };
 
 /// A counting sort. Neighbours mostly share a cluster, so it goes by runs; and since it reads the
-/// heights on the way, it takes a third of the time that `Groups` and a pass of their own would.
+/// heights on the way, it takes half the time that `Groups` and a pass of their own would.
 Members members_of(const Obstacles obstacles, const float* heights, detail::Scratch& scratch) {
   auto* rows = scratch.take<int32_t>(obstacles.count);
   auto* groups = scratch.take<Group>(obstacles.clusters);
