@@ -31,22 +31,51 @@ YAWBOX_BOTH(YAWBOX_RECORD, Completion, "A box before and after, and where each s
             measured, completed, length, width, height, fits_prior, prior, mismatch);
 YAWBOX_OPTIONS(Lidar, "", position, beams, lowest_elevation, highest_elevation, azimuth_step,
                max_range, range_noise, ground_z, seed);
-YAWBOX_OPTIONS(ScanOptions, "", sensor, max_range, robot, ground_tolerance, reach, min_points);
+YAWBOX_OPTIONS(ScanOptions, "", sensor, max_range, robot, ground_tolerance, reach, min_points,
+               mount, max_height);
 YAWBOX_DERIVED_FIELDS(ClusterOptions, "ClusterOptions", Kind::options, "", is_ground, sensor,
-                      max_range, robot, ground_tolerance, reach, min_points);
-YAWBOX_BOTH(YAWBOX_RECORD, Ground, "Each point's flag, and its height above the local ground.",
-            is_ground, heights);
+                      max_range, robot, ground_tolerance, reach, min_points, mount, max_height);
+YAWBOX_RECORD(
+    Floor,
+    "The floor near the sensor, in the frame of the results. The plane has a unit normal that "
+    "points up, or is NaN if the floor is 'absent'.",
+    status, plane);
+// C++ unpacks a `Ground` into two names, so the check that all fields are listed cannot serve.
+constexpr const char* ground_doc = "Each point's flag, and its height above the local ground.";
+YAWBOX_DERIVED_FIELDS(Ground<float>, "Ground", Kind::record, ground_doc, is_ground, heights, floor);
+YAWBOX_DERIVED_FIELDS(Ground<double>, "Ground", Kind::record, ground_doc, is_ground, heights,
+                      floor);
+
+/// Options of a scan. They ask for the double form if the mount leads to a map's frame, where
+/// float32 would round the points by decimetres.
+template <class Options>
+struct Mounted : Options {};
+template <class Options>
+struct Convert<Mounted<Options>> : Convert<Options> {
+  static Mounted<Options> from(nb::handle value, Call& call) {
+    constexpr double most_float_coordinate = 1000;  // metres, as in the program
+    Mounted<Options> options{Convert<Options>::from(value, call)};
+    if (options.mount && call.has_double()) {
+      const auto [x, y, z] = *options.mount * options.sensor;
+      call.needs_double |= std::hypot(x, y, z) > most_float_coordinate;
+    }
+    return options;
+  }
+};
 
 template <class T>
 struct DetectedObjects {
   std::vector<Box<T>> boxes;
   std::vector<Observation<T>> objects;
   Indices point_ids;
+  std::vector<std::vector<Vector2<T>>> footprints;
+  Floor floor;
 };
 YAWBOX_BOTH(YAWBOX_RECORD, DetectedObjects,
             "Each cluster's box and its observation, and each point's cluster: -1 for the ground, "
-            "and -2 for a stray point.",
-            boxes, objects, point_ids);
+            "and -2 for a stray point. A footprint is the (N, 2) corners of a cluster's convex "
+            "hull, counter-clockwise.",
+            boxes, objects, point_ids, footprints, floor);
 
 template <>
 struct Convert<Covariance2> : ConvertAs<Covariance2, std::array<double, 3>> {
@@ -76,21 +105,30 @@ void bind_scans() {
       "From a raw scan to obstacles: finds the ground, clusters the rest, and fits a box to each "
       "cluster.\n\n"
       "Lengths are in metres. `robot` is the box of the robot's own body, and `reach` the gap that "
-      "a cluster bridges near the sensor.",
-      [](const Rows<T>& points, const ScanOptions& options, Workspace& workspace) {
-        auto [objects, point_ids] = detect_objects(points.view(), options, workspace);
-        std::vector<Box<T>> boxes;
-        boxes.reserve(objects.size());
-        for (const Observation<T>& object : objects) boxes.push_back(object.box);
-        return DetectedObjects<T>{std::move(boxes), std::move(objects), std::move(point_ids)};
+      "a cluster bridges near the sensor.\n\n"
+      "`mount` is the pose of the points' frame in a level frame whose origin is on the floor: (x, "
+      "y, z, roll, pitch, yaw) "
+      "in metres and radians, or a matrix. The results and `robot` are then in that frame, and "
+      "`sensor` stays in the points'. "
+      "A floor that cannot be trusted raises ValueError.",
+      [](const Rows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
+        auto found = detect_objects(points.view(), options, workspace);
+        DetectedObjects<T> result{
+            {}, std::move(found.objects), std::move(found.point_ids), {}, found.floor};
+        for (const Observation<T>& object : result.objects) result.boxes.push_back(object.box);
+        const auto corners = found.footprints.corners.begin();
+        std::int32_t first = 0;
+        for (const std::int32_t end : found.footprints.ends)
+          result.footprints.emplace_back(corners + std::exchange(first, end), corners + end);
+        return result;
       });
   def("find_ground(points, **options)", "The first step of `detect_objects`.",
-      [](const Rows<T>& points, const ScanOptions& options, Workspace& workspace) {
+      [](const Rows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
         return find_ground(points.view(), options, workspace);
       });
   def("cluster_points(points, **options)",
       "The second step of `detect_objects`: each point's id, as `fit_boxes` takes them.",
-      [](const Rows<T>& points, const ClusterOptions& options, Workspace& workspace) {
+      [](const Rows<T>& points, const Mounted<ClusterOptions>& options, Workspace& workspace) {
         return cluster_points(points.view(), options, workspace);
       });
 }
@@ -219,6 +257,8 @@ void bind_tracking() {
 void bind_objects() {
   bind_scans<float>();
   bind_scans<double>();
+  def("property Floor.is_trusted(self)", "Whether the status is 'mounted', 'found' or 'absent'.",
+      [](const Floor& self) { return self.is_trusted(); });
   bind_fits<float>();
   bind_fits<double>();
   def("Plane.level(z)", "The level plane at that height.", Plane::level);

@@ -36,6 +36,36 @@ def test_a_car_is_found_in_a_raw_scan():
     assert yawbox.detect_objects(points, max_range=5).boxes.shape == (0, 7)
 
 
+def street():
+    """A car on a road, in the frame of a sensor 1.75 m above it."""
+    return yawbox.scan_boxes(np.float32([CAR]), ground_z=-1.75, max_range=30)[0]
+
+
+def test_a_mount_gives_results_in_the_level_frame():
+    hung = street() * np.float32([1, -1, -1])
+    found = yawbox.detect_objects(hung, mount=(1, 0, 1.75, np.pi, 0, 0))
+    assert found.boxes.dtype == np.float32 and found.boxes[0, :2] == pytest.approx([11, 5], abs=0.2)
+    assert found.floor.status == "mounted" and found.floor.is_trusted
+    assert list(dict(found.floor.plane).values()) == pytest.approx([0, 0, 1, 0], abs=0.02)
+
+    matrix = [[1, 0, 0, 1], [0, -1, 0, 0], [0, 0, -1, 1.75]]
+    assert np.array_equal(yawbox.detect_objects(hung, mount=matrix).point_ids, found.point_ids)
+    assert yawbox.find_ground(hung, mount=matrix).floor.status == "mounted"
+    for mount, cause in ((0, 0, 1.75, 180, 0, 0), "radians"), ((0, 0, 1.75), "roll"):
+        with pytest.raises(ValueError, match=f"mount: .*{cause}"):
+            yawbox.detect_objects(hung, mount=mount)
+
+
+def test_footprints_are_the_hulls_also_on_a_map():
+    points = street()
+    found = yawbox.detect_objects(points)
+    own = points[found.point_ids == 0]
+    assert len(found.footprints) == len(found.boxes)
+    assert np.array_equal(found.footprints[0], own[yawbox.convex_hull(own), :2])
+    far = yawbox.detect_objects(points, mount=(5e5, 41e5, 1.75, 0, 0, 0))
+    assert far.footprints[0] - [5e5, 41e5] == pytest.approx(found.footprints[0], abs=1e-6)
+
+
 def test_distances_and_margins():
     boxes = [[0, 0, 0, 4, 2, 1, 0], [9, 0, 0, 4, 2, 1, 0]]
     assert yawbox.distances_to_point(boxes, (3, 0)).tolist() == [1, 4]

@@ -237,11 +237,17 @@ struct Convert<Vector3<T>> : ConvertAs<Vector3<T>, std::array<T, 3>> {
   static Vector3<T> unpack(const std::array<T, 3>& xyz) { return {xyz[0], xyz[1], xyz[2]}; }
 };
 
-/// A 4 x 4 matrix.
+/// A 4 x 4 matrix. An argument may also be (x, y, z, roll, pitch, yaw).
 template <>
 struct Convert<Pose> {
   static Pose from(nb::handle value, Call& call) {
-    return Pose(Convert<View<const double>>::from(value, call));
+    const View<const double> given = Convert<View<const double>>::from(value, call);
+    if (given.cols() != 1 || given.rows() >= 12) return Pose(given);
+    if (given.rows() != 6) {
+      throw Error("must be a matrix or (x, y, z, roll, pitch, yaw), but has " +
+                  std::to_string(given.rows()) + " numbers");
+    }
+    return {given(0), given(1), given(2), given(3), given(4), given(5)};
   }
   static nb::object to(const Pose& pose) {
     std::vector<double> rows(pose.matrix().begin(), pose.matrix().end());
