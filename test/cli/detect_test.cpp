@@ -120,7 +120,8 @@ TEST_CASE_METHOD(Street, "detect's footprints hold their points in the level fra
     const std::vector<double> counts = outcome.column("points");
     return std::accumulate(counts.begin(), counts.end(), 0.0);
   };
-  CHECK(sum(run("yawbox count hung.csv boxes.csv" + mount)) > 0.99 * sum(run("cat boxes.csv")));
+  CHECK(sum(run("cut -d, -f1-7 boxes.csv | yawbox count hung.csv -" + mount)) >
+        0.99 * sum(run("cat boxes.csv")));
   CHECK(run("yawbox view hung.csv boxes.csv -o -" + mount).status == 0);
 }
 

@@ -200,12 +200,13 @@ std::vector<Observation<T>> observe(const FitArguments& arguments, const Cluster
   return observations;
 }
 
-/// Whether many clusters have their points on the far side of their box, which no sensor sees.
+/// Whether more clusters have their points on the far side of their box than on the near one.
 template <class T>
 bool are_seen_from_behind(const std::vector<Observation<T>>& observations,
                           const Clusters& clusters) {
-  constexpr double most_lean = 0.05;   // of the diagonal; none of 1,505 real vehicles has more
-  constexpr double usual_share = 0.2;  // of the points, as in the corners of walls
+  constexpr double most_lean =
+      0.05;  // of the diagonal; none of 1,505 real vehicles leans so far away
+  constexpr std::int64_t fewest_points = 30;  // fewer show no face
   std::vector<double> leans(observations.size());
   for (std::int64_t row = 0; row < clusters.table.size(); ++row) {
     if (clusters.ids[row] < 0) continue;
@@ -216,17 +217,16 @@ bool are_seen_from_behind(const std::vector<Observation<T>>& observations,
         (clusters.points()(row, 0) - seen.box.x) * x + (clusters.points()(row, 1) - seen.box.y) * y;
     if (std::isfinite(beyond)) leans[clusters.ids[row]] += beyond / std::sqrt(x * x + y * y);
   }
-  double all = 0;
-  double behind = 0;
+  std::int64_t votes = 0;
   for (std::size_t k = 0; k < leans.size(); ++k) {
-    const Box<T>& box = observations[k].box;
-    const auto points = static_cast<double>(observations[k].points);
-    const double diagonal = std::hypot(box.dx, box.dy);
-    if (!(observations[k].range > diagonal)) continue;  // it may be a room around the sensor
-    all += points;
-    if (leans[k] > most_lean * diagonal * points) behind += points;
+    const Observation<T>& seen = observations[k];
+    const double diagonal = std::hypot(seen.box.dx, seen.box.dy);
+    // One so near may be a room around the sensor.
+    if (seen.points < fewest_points || seen.range <= diagonal) continue;
+    if (std::abs(leans[k]) > most_lean * diagonal * static_cast<double>(seen.points))
+      votes += leans[k] > 0 ? 1 : -1;
   }
-  return behind > usual_share * all;
+  return votes > 0;
 }
 
 /// Points in an odometry frame or a map's were not seen from its origin.
