@@ -54,12 +54,15 @@ std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
 void draw_footprint(Svg& svg, const MapFrame& map, std::string_view text, double clearance) {
   constexpr double overhead = 2;  // metres; a filled ceiling would hide what stands under it
   constexpr std::size_t most_corners = 128;  // more do not show, and the picture's size is bounded
+  constexpr double farthest = 1e9;           // pixels; SVG has no infinity
   const std::vector<Vector2<double>> ring = io::parse_footprint(text, io::footprint_column);
   std::vector<Pixel> outline;
   const std::size_t count = std::min(ring.size(), most_corners);
   for (std::size_t k = 0; k < count; ++k) {
     const auto [x, y] = ring[k * ring.size() / count];
-    outline.push_back(map.pixel(x, y));
+    const Pixel at = map.pixel(x, y);
+    outline.push_back(
+        {std::clamp(at.x, -farthest, farthest), std::clamp(at.y, -farthest, farthest)});
   }
   if (outline.empty()) return;
   svg.element("polygon", {{"class", "footprint"},
