@@ -8,6 +8,10 @@
 #include <variant>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #include "cli/command.hpp"
 #include "cli/compute.hpp"
 #include "cli/inputs.hpp"
@@ -163,7 +167,17 @@ void find_in_each(const std::vector<Frame>& frames, const DetectArguments& argum
   }
 }
 
+/// glibc would give each scan's memory back to the system, and paging it in again adds a third.
+void keep_freed_memory() {
+#ifdef __GLIBC__
+  constexpr int largest_kept = 32 << 20;  // bytes; the most that it allows
+  mallopt(M_MMAP_THRESHOLD, largest_kept);
+  mallopt(M_TRIM_THRESHOLD, 4 * largest_kept);
+#endif
+}
+
 void run_detect(const DetectArguments& arguments) {
+  keep_freed_memory();
   std::error_code error;
   const bool is_folder = fs::is_directory(arguments.scan, error);
   const std::vector<Frame> frames =
