@@ -18,7 +18,7 @@ using std::int32_t;
 using std::int64_t;
 
 /// A cluster's room, as a number of points. In whole packs, so that none straddles a cache line.
-int64_t padded(int64_t count) { return (count + 2 * fit_lanes - 1) / fit_lanes * fit_lanes; }
+int64_t padded(int64_t count) { return ((count + fit_lanes - 1) / fit_lanes + 1) * fit_lanes; }
 
 /// Room for clusters of `size` points in all, padding included.
 template <class T>
@@ -140,7 +140,7 @@ template void for_each_cluster(const detail::Arguments&, View<const double>, Vie
 }  // namespace fitting
 
 std::int64_t fitting::group_walk_bytes(const Limits& limits, int threads) {
-  const int64_t room = limits.points + 2 * fit_lanes * (threads == 1 ? 1 : limits.boxes + 1);
+  const int64_t room = limits.points + (threads == 1 ? 1 : limits.boxes + 1) * 2 * fit_lanes;
   return room_for<int64_t>(limits.boxes) + ClusterMemory<double>::scratch_bytes(room);
 }
 

@@ -1,6 +1,7 @@
 #include <Eigen/Geometry>
 
 #include "support/catch.hpp"
+#include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/eigen/boxes.hpp"
 #include "yawbox/transforms.hpp"
