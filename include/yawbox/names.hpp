@@ -40,7 +40,7 @@ YAWBOX_DECLARE_NAMES(CentreDistance, "bev", "xyz");
 YAWBOX_DECLARE_NAMES(FitMethod, "l_shape", "closeness", "variance", "area", "min_area",
                      "axis_aligned", {"given_heading", "heading"});
 YAWBOX_DECLARE_NAMES(FloorStatus, "mounted", "found", "absent", "too_little", "seen_through",
-                     "upside_down", "tilted", "far_sensor");
+                     "upside_down", "tilted", "too_deep", "far_sensor");
 YAWBOX_DECLARE_NAMES(ForceMatch, "one_per_box", "all_tied");
 YAWBOX_DECLARE_NAMES(FurtherColumns, "velocity", "other");
 YAWBOX_DECLARE_NAMES(Interpolation, "all", "r11", "r40");

@@ -39,6 +39,7 @@ struct NmsGroup {
   std::int64_t max_keep;  ///< at least 1
 };
 
+struct MakeRays;
 struct PlacePoints;
 
 using yawbox::PointInBox;
@@ -144,6 +145,7 @@ struct Kernels {
                   float* scores);
 
   /// Float32 only, which is ample for points that are measured from their sensor.
+  void (*make_rays)(const MakeRays&);
   void (*place_points)(const PlacePoints&);
 };
 

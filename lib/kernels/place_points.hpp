@@ -21,8 +21,8 @@ YAWBOX_INLINE Lanes quarter_turns(Lanes x, Lanes y, Lanes range) {
   return select(y < Lanes(0.0F), Lanes(4.0F) - half, half);
 }
 
-inline void place_points(const PlacePoints& shared_job) {
-  const PlacePoints job = shared_job;  // a copy, which the stores cannot alias
+inline void make_rays(const MakeRays& shared_job) {
+  const MakeRays job = shared_job;  // a copy, which the stores cannot alias
   const bool has_robot = is_finite(job.robot.x);
   const Solid<Lanes> robot{job.robot.x,
                            job.robot.y,
@@ -38,13 +38,26 @@ inline void place_points(const PlacePoints& shared_job) {
     Mask is_kept = flat_squared >= Lanes(job.min_range * job.min_range) &&
                    flat_squared + ray.z * ray.z <= Lanes(job.max_range * job.max_range);
     if (has_robot) is_kept = is_kept && !contains(robot, ray);
-    const Lanes x = keep_if(is_kept, ray.x);
-    const Lanes y = keep_if(is_kept, ray.y);
-    const Lanes z = keep_if(is_kept, ray.z);
-    const Lanes range = sqrt(select(is_kept, flat_squared, Lanes(1.0F)));
-    store(job.out.x + row, x);
-    store(job.out.y + row, y);
-    store(job.out.z + row, z);
+    store(job.out.x + row, keep_if(is_kept, ray.x));
+    store(job.out.y + row, keep_if(is_kept, ray.y));
+    store(job.out.z + row, keep_if(is_kept, ray.z));
+  });
+}
+
+inline void place_points(const PlacePoints& shared_job) {
+  const PlacePoints job = shared_job;
+  for (int64_t row = 0; row < job.rays.count; row += width) {
+    const Vector3<Lanes> ray{load<Lanes>(job.rays.x + row), load<Lanes>(job.rays.y + row),
+                             load<Lanes>(job.rays.z + row)};
+    const auto along = [&](const Vector3<float>& axis) YAWBOX_INLINED {
+      return ray.x * axis.x + ray.y * axis.y + ray.z * axis.z;
+    };
+    const Lanes x = along(job.x_axis);
+    const Lanes y = along(job.y_axis);
+    const Lanes height = along(job.up) + job.sensor_height;
+    const Mask is_kept = abs(ray.x) + abs(ray.y) > Lanes(0.0F);
+    const Lanes range = sqrt(max(x * x + y * y, Lanes(1e-6F)));
+    store(job.out.heights + row, height);
 
     const Lanes ring = place_among(range / (range + PolarGrid::horizon) * Real{PolarGrid::rings},
                                    PolarGrid::rings);
@@ -59,12 +72,13 @@ inline void place_points(const PlacePoints& shared_job) {
         Lanes(1.0F) / (range * (Real{1} / VoxelGrid::horizon) + job.column_size);
     const Lanes column =
         floor(y * columns_per_metre + side / 2) * side + floor(x * columns_per_metre + side / 2);
-    const Lanes layer =
-        place_among(z * columns_per_metre / VoxelGrid::layer_height + Real{VoxelGrid::layers} / 2,
-                    VoxelGrid::layers);
+    const Lanes layer = place_among(
+        (height - VoxelGrid::middle_height) * columns_per_metre * (1 / VoxelGrid::layer_height) +
+            Real{VoxelGrid::layers} / 2,
+        VoxelGrid::layers);
     store(job.out.voxels + row,
           whole_numbers(column) << VoxelGrid::layer_bits | whole_numbers(layer));
-  });
+  }
 }
 
 }  // namespace

@@ -35,24 +35,39 @@ struct VoxelGrid {
   static constexpr int layers = 1 << layer_bits;
   /// In columns. Beams lie farther apart than the firings of one beam.
   static constexpr float layer_height = 2;
+  /// The height, in metres, from which the layers fan out with the range.
+  static constexpr float middle_height = 1.7F;
 };
 
-/// Points, in metres from the sensor. The arrays have room for whole packs.
-struct PlacedPoints {
+/// Points, in metres from the sensor: all 0 for one that is left out. Here and below, the arrays
+/// have room for whole packs.
+struct Rays {
   std::int64_t count;
   float* x;
   float* y;
   float* z;
+};
+
+struct MakeRays {
+  View<const float> points;
+  geometry::Vector3<float> sensor;
+  float min_range, max_range;
+  geometry::Solid<float> robot;  ///< from the sensor; an invalid one holds no point
+  Rays out;
+};
+
+struct PlacedPoints {
+  std::int64_t count;
+  float* heights;
   std::uint32_t* cells;
   std::uint32_t* voxels;
 };
 
 struct PlacePoints {
-  View<const float> points;
-  geometry::Vector3<float> sensor;
-  float min_range, max_range;
-  geometry::Solid<float> robot;  ///< from the sensor; an invalid one holds no point
-  float column_size;             ///< at the sensor
+  Rays rays;
+  geometry::Vector3<float> x_axis, y_axis, up;  ///< of the grids
+  float sensor_height;
+  float column_size;  ///< at the sensor
   PlacedPoints out;
 };
 

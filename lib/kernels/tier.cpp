@@ -76,6 +76,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.admit_anchors = admit_units;
   table.admit_cells = admit_units;
   table.rescore = rescore;
+  table.make_rays = make_rays;
   table.place_points = place_points;
 #endif
   return table;

@@ -6,12 +6,11 @@
 #include <cstdint>
 #include <numeric>
 
-#include "core/interval.hpp"
 #include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
 #include "kernels/scan.hpp"
+#include "scan/stacks.hpp"
 #include "scan/steps.hpp"
-#include "yawbox/geometry/box.hpp"
 #include "yawbox/scan.hpp"
 
 namespace yawbox::scan {
@@ -19,27 +18,11 @@ namespace {
 
 using detail::room_for;
 using detail::Scratch;
-using geometry::Vector2;
 using kernels::VoxelGrid;
 using std::int32_t;
 using std::int64_t;
 using std::uint32_t;
 using std::uint64_t;
-
-// Clustering works on stacks of voxels, in the grid's order. So it depends on neither the order of
-// the points nor how many share a voxel.
-
-/// The filled voxels above one another in one column, with no gap that is beyond reach.
-struct Stack {
-  float x, y;  ///< of the column's middle, in metres from the sensor
-  int32_t points;
-  int32_t index;
-};
-
-/// The heights of a stack's lowest and highest voxel, in metres from the sensor.
-struct Span {
-  float bottom, top;
-};
 
 /// The offsets to half of a column's neighbours. Entry r is for r rows on, and has a byte for each
 /// column from `columns_in_reach` back.
@@ -68,7 +51,8 @@ class Stacks {
 
   int32_t size() const { return size_; }
   const Stack* data() const { return stacks_; }
-  Span span(int32_t stack) const { return spans_[stack]; }
+  /// Whether all of the stack is overhead.
+  bool hangs(int32_t stack) const { return stacks_[stack].hangs; }
 
   /// Calls `visit(a, b)` for each pair of neighbours that are within reach in height, unless their
   /// `labels`, which it may change, are equal.
@@ -76,8 +60,7 @@ class Stacks {
   void for_each_pair(const Neighbourhood& neighbours, const int32_t* labels,
                      const Visit& visit) const {
     for (int32_t a = 0; a < size_; ++a) {
-      uint64_t reached = layers_[a];
-      for (int k = 0; k < layers_in_reach; ++k) reached |= reached << 1 | reached >> 1;
+      const uint64_t reached = widened(layers_[a], layers_in_reach);
       const int32_t start = columns_[a] - columns_in_reach;
       uint64_t filled = 0;  // bit r of byte c is the column r rows and c columns from `start`
       for (int row = 0; row <= columns_in_reach; ++row)
@@ -94,7 +77,37 @@ class Stacks {
     }
   }
 
+  /// Of the stacks within twice the reach of `a` that pass the test, the nearest; or -1.
+  template <class Test>
+  int32_t nearest_beyond_reach(int32_t a, const Test& test) const {
+    constexpr int reach = 2 * columns_in_reach;
+    const uint64_t reached = widened(layers_[a], layers_in_reach);
+    int32_t nearest = -1;
+    int least = reach * reach + 1;
+    for (int row = -reach; row <= reach; ++row) {
+      for (const int start : {-reach, 8 - reach}) {
+        for (uint64_t set = eight_flags(columns_[a] + row * side + start); set != 0;
+             set &= set - 1) {
+          const int col = start + __builtin_ctzll(set) / 8;
+          const int32_t column = columns_[a] + row * side + col;
+          for (int32_t b = first_[column]; columns_[b] == column && row * row + col * col < least;
+               ++b) {
+            if ((layers_[b] & reached) == 0 || !test(b)) continue;
+            nearest = b;
+            least = row * row + col * col;
+          }
+        }
+      }
+    }
+    return nearest;
+  }
+
  private:
+  static uint64_t widened(uint64_t layers, int by) {
+    for (int k = 0; k < by; ++k) layers |= layers << 1 | layers >> 1;
+    return layers;
+  }
+
   static constexpr int side = kernels::VoxelGrid::side;
 
   uint64_t eight_flags(int32_t column) const { return detail::read<uint64_t>(is_filled_ + column); }
@@ -106,13 +119,12 @@ class Stacks {
   int32_t* columns_;         // this and the rest are for each stack
   uint64_t* layers_;
   Stack* stacks_;
-  Span* spans_;
   int32_t size_ = 0;
 };
 
 constexpr int grid_columns = VoxelGrid::side * VoxelGrid::side;
 
-uint32_t column_of(uint32_t voxel) { return voxel >> VoxelGrid::layer_bits; }
+uint32_t column_of(uint32_t voxel) { return (voxel & ~overhead_bit) >> VoxelGrid::layer_bits; }
 uint64_t layer_bit(uint32_t voxel) { return uint64_t{1} << voxel % VoxelGrid::layers; }
 
 /// Of a set of layers, those that are within reach of each other from the lowest up.
@@ -128,8 +140,7 @@ Stacks::Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scra
       first_(scratch.take<int32_t>(grid_columns)),
       columns_(scratch.take<int32_t>(count + 1)),
       layers_(scratch.take<uint64_t>(count)),
-      stacks_(scratch.take<Stack>(count)),
-      spans_(scratch.take<Span>(count)) {
+      stacks_(scratch.take<Stack>(count)) {
   auto* filled = scratch.take<int32_t>(count);
   auto* layers = scratch.take<uint64_t>(count);
   const int32_t columns = list_columns(voxels, count, filled);
@@ -141,6 +152,7 @@ Stacks::Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scra
   for (int32_t i = 0; i < count; ++i) {
     int32_t stack = first_[column_of(voxels[i])];
     while ((layers_[stack] & layer_bit(voxels[i])) == 0) ++stack;
+    stacks_[stack].hangs &= voxels[i] >= overhead_bit;
     voxels[i] = stack;
   }
   for (int32_t i = 0; i < count; ++i) ++stacks_[voxels[i]].points;
@@ -148,8 +160,7 @@ Stacks::Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scra
 
 int64_t Stacks::scratch_bytes(int64_t count) {
   return room_for<std::uint8_t>(grid_columns) + room_for<int32_t>(grid_columns) +
-         2 * room_for<int32_t>(count + 1) + 2 * room_for<uint64_t>(count) + room_for<Stack>(count) +
-         room_for<Span>(count);
+         2 * room_for<int32_t>(count + 1) + 2 * room_for<uint64_t>(count) + room_for<Stack>(count);
 }
 
 /// Lists the filled columns in order, and puts each one's place in that list into `first_`.
@@ -174,179 +185,33 @@ void Stacks::add_column(int32_t column, uint64_t layers, float column_size) {
   const float v = static_cast<float>(row) - middle;
   const float width = column_size * horizon / std::max(horizon - std::sqrt(u * u + v * v), 1.0F);
   const auto height_of = [=](int layer) {
-    constexpr int sensor_layer = VoxelGrid::layers / 2;
-    return static_cast<float>(layer - sensor_layer) * VoxelGrid::layer_height * width;
+    constexpr float middle_layer = (VoxelGrid::layers - 1) / 2.0F;
+    return VoxelGrid::middle_height +
+           (static_cast<float>(layer) - middle_layer) * VoxelGrid::layer_height * width;
   };
+  // Farther out the beams lie so far apart that a lorry's roof seems to hang.
+  constexpr float farthest_hanging = 50.F;
+  const bool may_hang = (u * u + v * v) * width * width < farthest_hanging * farthest_hanging;
   first_[column] = size_;
   for (; layers != 0; ++size_) {
     const uint64_t own = lowest_stack(layers);
     layers ^= own;
     columns_[size_] = column;
     layers_[size_] = own;
-    stacks_[size_] = {u * width, v * width, 0, size_};
-    spans_[size_] = {height_of(__builtin_ctzll(own)),
-                     height_of(VoxelGrid::layers - 1 - __builtin_clzll(own))};
+    stacks_[size_] = {u * width,
+                      v * width,
+                      height_of(__builtin_ctzll(own)),
+                      height_of(VoxelGrid::layers - 1 - __builtin_clzll(own)),
+                      0,
+                      size_,
+                      may_hang};
   }
-}
-
-// Cutting a cluster that one box would fit badly, such as a wall round a corner.
-
-/// In metres, with room for a van, for mirrors and for the size of a column.
-constexpr float longest_car = 5.5F;
-constexpr float widest_vehicle = 3.4F;
-
-using Interval = detail::Interval<float>;
-
-/// The unit vector along which the stacks spread most.
-Vector2<float> main_axis(const Stack* stacks, int64_t count) {
-  Vector2<double> sum{};
-  double excess = 0;  // of the moment in x over that in y
-  double product = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    const Vector2<double> place{stacks[i].x, stacks[i].y};
-    sum = sum + place;
-    excess += place.x * place.x - place.y * place.y;
-    product += place.x * place.y;
-  }
-  const auto size = static_cast<double>(count);
-  excess -= (sum.x * sum.x - sum.y * sum.y) / size;
-  const double skew = 2 * (product - sum.x * sum.y / size);
-  const double root = std::sqrt(excess * excess + skew * skew);
-  const Vector2<double> axis =
-      excess >= 0 ? Vector2<double>{root + excess, skew} : Vector2<double>{skew, root - excess};
-  const double norm = std::sqrt(axis.x * axis.x + axis.y * axis.y);
-  if (norm == 0) return {1, 0};
-  return {static_cast<float>(axis.x / norm), static_cast<float>(axis.y / norm)};
-}
-
-/// A cluster in slices along an axis. The sensor is at 0 in both directions.
-class Profile {
- public:
-  static constexpr int slices = 16;
-
-  Profile(const Stack* stacks, int64_t count, Vector2<float> axis) : axis_(axis) {
-    for (int64_t i = 0; i < count; ++i) along.add(place_of(stacks[i]));
-    slices_per_metre_ = along.length() > 0 ? slices / along.length() : 0;
-    for (int64_t i = 0; i < count; ++i) {
-      const int slice = slice_of(stacks[i]);
-      sides_[slice].add(stacks[i].y * axis_.x - stacks[i].x * axis_.y);
-      points_[slice] += stacks[i].points;
-    }
-    for (const Interval& side : sides_) across.add(side);
-  }
-
-  int slice_of(const Stack& stack) const {
-    return std::min(static_cast<int>((place_of(stack) - along.low) * slices_per_metre_),
-                    slices - 1);
-  }
-
-  /// Whether the side towards the sensor lies, on average, well behind a string stretched over it.
-  /// The sensor has seen that space to be free. A vehicle, being convex, has none.
-  bool is_hollow() const {
-    if (across.holds_zero()) return false;
-    Vector2<float> fronts[slices];
-    Vector2<float> hull[slices];
-    int count = 0;
-    int corners = 0;
-    for (int slice = 0; slice < slices; ++slice) {
-      if (points_[slice] == 0) continue;
-      const Vector2<float> front{static_cast<float>(slice),
-                                 across.low >= 0 ? sides_[slice].low : -sides_[slice].high};
-      while (corners >= 2 &&
-             cross(hull[corners - 1] - hull[corners - 2], front - hull[corners - 2]) <= 0)
-        --corners;
-      fronts[count++] = hull[corners++] = front;
-    }
-    float depth = 0;
-    for (int i = 1, next = 1; i < count; ++i) {
-      if (fronts[i].x > hull[next].x) ++next;
-      const Vector2<float> string = hull[next] - hull[next - 1];
-      depth += cross(string, fronts[i] - hull[next - 1]) / string.x;
-    }
-    // Gaps in a vehicle's returns look like a hollow too, and more so with the range.
-    constexpr float near_depth = 0.4F;
-    constexpr float depth_per_metre = 0.02F;
-    const Vector2<float> middle{(along.low + along.high) / 2, (across.low + across.high) / 2};
-    const float range = std::sqrt(middle.x * middle.x + middle.y * middle.y);
-    return depth > (near_depth + depth_per_metre * range) * static_cast<float>(count);
-  }
-
-  /// The first slice of the second part, for the least area of both parts' boxes. It is 0 if no cut
-  /// leaves both their points.
-  int best_cut(int64_t min_points) const {
-    constexpr int fewest_slices = 3;  // so that the cuts end soon
-    int best = 0;
-    float least = HUGE_VALF;
-    for (int cut = fewest_slices; cut <= slices - fewest_slices; ++cut) {
-      Interval parts[2];
-      int64_t points[2] = {};
-      for (int slice = 0; slice < slices; ++slice) {
-        parts[slice < cut ? 0 : 1].add(sides_[slice]);
-        points[slice < cut ? 0 : 1] += points_[slice];
-      }
-      // Of cuts that save about the same, the one nearer the middle makes fewer boxes in the end.
-      constexpr float off_middle_cost = 0.1F;
-      const float area =
-          parts[0].length() * static_cast<float>(cut) +
-          parts[1].length() * static_cast<float>(slices - cut) +
-          across.length() * off_middle_cost * static_cast<float>(std::abs(cut - slices / 2));
-      if (area >= least || std::min(points[0], points[1]) < min_points) continue;
-      least = area;
-      best = cut;
-    }
-    return best;
-  }
-
-  Interval along;
-  Interval across;
-
- private:
-  float place_of(const Stack& stack) const { return stack.x * axis_.x + stack.y * axis_.y; }
-
-  Vector2<float> axis_;
-  float slices_per_metre_;
-  Interval sides_[slices];
-  int64_t points_[slices] = {};
-};
-
-bool is_larger_than_a_vehicle(const Profile& profile) {
-  constexpr float longest_vehicle = 20;
-  constexpr float thickest_wall =
-      1.5F;  // with a hedge before it; any length of that may stay whole
-  const float length = profile.along.length();
-  const float width = profile.across.length();
-  return (length > longest_car && width > widest_vehicle) ||
-         (length > longest_vehicle && width > thickest_wall);
-}
-
-int64_t cut(const Profile& profile, Stack* stacks, int64_t count, int64_t min_points) {
-  const int first_slices = profile.best_cut(min_points);
-  // Not `std::partition`, whose order, and with it the later sums, differs between libraries.
-  int64_t first = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    if (profile.slice_of(stacks[i]) < first_slices) std::swap(stacks[i], stacks[first++]);
-  }
-  return first;
-}
-
-/// If the box around the stacks would be no object's, moves those of one part to the front and
-/// returns their number. Otherwise returns 0. Both parts keep `min_points`.
-int64_t cut_if_unfit(Stack* stacks, int64_t count, int64_t min_points) {
-  const Vector2<float> axis = main_axis(stacks, count);
-  const Profile side(stacks, count, axis);
-  const bool holds_sensor = side.along.holds_zero() && side.across.holds_zero();
-  if (holds_sensor || is_larger_than_a_vehicle(side) || side.is_hollow())
-    return cut(side, stacks, count, min_points);
-  if (!side.across.holds_zero()) return 0;
-  // The sensor looks along it, as into a corridor.
-  const Profile end(stacks, count, {-axis.y, axis.x});
-  return end.is_hollow() ? cut(end, stacks, count, min_points) : 0;
 }
 
 // Joining stacks.
 
 constexpr Neighbourhood touching(0, 2);
-constexpr Neighbourhood within_reach(2, columns_in_reach* columns_in_reach + 1);
+constexpr Neighbourhood within_reach(0, columns_in_reach* columns_in_reach + 1);
 
 /// Disjoint sets, each known by its least member.
 class Sets {
@@ -380,7 +245,7 @@ class Sets {
 /// The rough size of some stacks, from their extents in four directions.
 class Piece {
  public:
-  Piece(const Stack& stack, Span span) : span_(span) {
+  explicit Piece(const Stack& stack) : bottom_(stack.bottom), top_(stack.top), hangs_(stack.hangs) {
     constexpr float diagonal = 0.70710678F;
     const float places[] = {stack.x, stack.y, (stack.x + stack.y) * diagonal,
                             (stack.x - stack.y) * diagonal};
@@ -393,7 +258,9 @@ class Piece {
       low_[k] = std::min(low_[k], other.low_[k]);
       high_[k] = std::max(high_[k], other.high_[k]);
     }
-    span_ = {std::min(span_.bottom, other.span_.bottom), std::max(span_.top, other.span_.top)};
+    hangs_ = hangs_ && other.hangs_;
+    bottom_ = std::min(bottom_, other.bottom_);
+    top_ = std::max(top_, other.top_);
     stacks_ = std::max(stacks_, other.stacks_);
   }
   void add_touching(const Piece& other) {
@@ -404,6 +271,8 @@ class Piece {
 
   /// Whether this and `other` are two objects, and not one with a gap in its returns.
   bool stands_apart_from(const Piece& other) const {
+    if (hangs_) return !other.hangs_ && !other.carries(*this);
+    if (other.hangs_) return !carries(other);
     if (is_fragment() || other.is_fragment()) return false;
     if (is_person() || other.is_person()) return true;
     Piece both = *this;
@@ -419,23 +288,36 @@ class Piece {
   float length() const { return std::max({extent(0), extent(1), extent(2), extent(3)}); }
   float width() const { return std::min({extent(0), extent(1), extent(2), extent(3)}); }
 
+  /// Whether what hangs is a part of this, as a lorry's roof is: it adds little to the outline.
+  bool carries(const Piece& hanging) const {
+    const float range = std::max(std::abs(hanging.low_[0]), std::abs(hanging.low_[1]));
+    if (hanging.length() > 1.0F + 0.06F * range) return false;
+    const float margin = 0.2F + 0.04F * range;
+    for (int k = 0; k < directions; ++k) {
+      if (hanging.low_[k] < low_[k] - margin || hanging.high_[k] > high_[k] + margin) return false;
+    }
+    return true;
+  }
+
   bool is_person() const {
     constexpr float shortest_person = 1.1F;
     constexpr int fewest_stacks = 6;  // more than one firing leaves on a flank that it grazes
-    return stacks_ >= fewest_stacks && span_.top - span_.bottom >= shortest_person &&
+    return stacks_ >= fewest_stacks && top_ - bottom_ >= shortest_person &&
            length() < widest_person;
   }
   bool is_fragment() const { return length() < widest_person && !is_person(); }
 
   float low_[directions];
   float high_[directions];
-  Span span_;
+  float bottom_, top_;
+  bool hangs_;
   int32_t stacks_ = 1;  // the most that touch each other
 };
 
 void join_touching(const Stacks& stacks, Sets& sets) {
-  stacks.for_each_pair(touching, sets.parents(),
-                       [&](int32_t a, int32_t b) { sets.join(sets.find(a), sets.find(b)); });
+  stacks.for_each_pair(touching, sets.parents(), [&](int32_t a, int32_t b) {
+    if (stacks.hangs(a) == stacks.hangs(b)) sets.join(sets.find(a), sets.find(b));
+  });
 }
 
 void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
@@ -443,7 +325,7 @@ void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
   auto* pieces = scratch.take<Piece>(stacks.size());
   const int32_t* piece_of = sets.flattened();
   for (int32_t i = 0; i < stacks.size(); ++i) {
-    const Piece own(stacks.data()[i], stacks.span(i));
+    const Piece own(stacks.data()[i]);
     if (piece_of[i] == i) {
       pieces[i] = own;
     } else {
@@ -458,13 +340,41 @@ void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
   });
 }
 
+/// A thin thing, such as a table or a barrier, leaves a few points here and there. So a group that
+/// is too small for a cluster joins the nearest sparse one within twice the reach.
+void gather_crumbs(const Stacks& stacks, Sets& sets, int64_t min_points, Workspace& workspace) {
+  Scratch scratch(workspace);
+  constexpr int32_t sparse = 30;  // points. The box of a thing that is seen well should not grow.
+  auto* points = scratch.take<int32_t>(stacks.size());
+  std::fill_n(points, stacks.size(), 0);
+  const int32_t* set_of = sets.flattened();
+  for (int32_t i = 0; i < stacks.size(); ++i) points[set_of[i]] += stacks.data()[i].points;
+  for (int32_t a = 0; a < stacks.size(); ++a) {
+    const int32_t own = sets.find(a);
+    if (points[own] >= min_points) continue;
+    const int32_t b = stacks.nearest_beyond_reach(a, [&](int32_t other) {
+      const int32_t set = sets.find(other);
+      return set != own && points[set] < sparse && stacks.hangs(other) == stacks.hangs(a);
+    });
+    if (b < 0) continue;
+    const int32_t other = sets.find(b);
+    const int32_t both = points[own] + points[other];
+    points[sets.join(own, other)] = both;
+  }
+}
+
 /// Gives the stacks their ids, set by set.
 struct Numbering {
   void add(Stack* stacks, int64_t count) {
     int64_t points = 0;
-    for (int64_t i = 0; i < count; ++i) points += stacks[i].points;
-    const bool is_cluster = points >= min_points;
-    if (const int64_t first = is_cluster ? cut_if_unfit(stacks, count, min_points) : 0) {
+    bool hangs = true;
+    for (int64_t i = 0; i < count; ++i) {
+      points += stacks[i].points;
+      hangs &= stacks[i].hangs;
+    }
+    const bool is_cluster = points >= options.min_points;
+    const auto cut = hangs ? cut_if_sagging : cut_if_unfit;
+    if (const int64_t first = is_cluster ? cut(stacks, count, options) : 0) {
       add(stacks, first);
       add(stacks + first, count - first);
       return;
@@ -473,7 +383,7 @@ struct Numbering {
     for (int64_t i = 0; i < count; ++i) ids[stacks[i].index] = id;
   }
 
-  int64_t min_points;
+  CutOptions options;
   int32_t* ids;
   int32_t clusters = 0;
 };
@@ -497,14 +407,15 @@ void number_sets(const Stacks& stacks, const int32_t* set_of, Numbering& numberi
 
 }  // namespace
 
-int32_t link_clusters(uint32_t* voxels, int32_t count, float column_size, int64_t min_points,
-                      int32_t* ids, Workspace& workspace) {
+int32_t link_clusters(uint32_t* voxels, int32_t count, const CutOptions& options, int32_t* ids,
+                      Workspace& workspace) {
   Scratch scratch(workspace);
-  const Stacks stacks(voxels, count, column_size, scratch);
+  const Stacks stacks(voxels, count, options.column_size, scratch);
   Sets sets(stacks.size(), scratch);
   join_touching(stacks, sets);
   bridge_gaps(stacks, sets, workspace);
-  Numbering numbering{min_points, scratch.take<int32_t>(stacks.size())};
+  gather_crumbs(stacks, sets, options.min_points, workspace);
+  Numbering numbering{options, scratch.take<int32_t>(stacks.size())};
   number_sets(stacks, sets.flattened(), numbering, workspace);
 
   for (int32_t i = 0; i < count; ++i) ids[i] = numbering.ids[voxels[i]];

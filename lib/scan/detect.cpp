@@ -7,6 +7,7 @@
 #include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
 #include "reserve.hpp"
+#include "scan/floor.hpp"
 #include "scan/objects.hpp"
 #include "scan/steps.hpp"
 #include "yawbox/error.hpp"
@@ -21,6 +22,7 @@ using detail::room_for;
 using detail::Scratch;
 using kernels::list_padding;
 using kernels::PolarGrid;
+using kernels::Rays;
 using std::int32_t;
 using std::int64_t;
 
@@ -36,6 +38,11 @@ void check_options(const Arguments& check, const ScanOptions& options) {
   check.require(
       options.reach >= ScanOptions::least_reach && options.reach <= ScanOptions::most_reach,
       "reach", "from 0.05 to 2", options.reach);
+  check.require(options.max_height > options.ground_tolerance, "max_height",
+                "above the ground's tolerance", options.max_height);
+  if (options.mount) {
+    for (const double value : options.mount->matrix()) check.finite("mount", value);
+  }
   check.require(options.min_points >= 1, "min_points", "at least 1",
                 static_cast<double>(options.min_points));
 }
@@ -60,7 +67,7 @@ void check_sensor(const Arguments& check, View<const T> points, const Vector3<do
     check.fail(
         "the scan lies over 100 m from the sensor, as in a map's frame or in another unit than "
         "metres; give " +
-        Error::mention("sensor"));
+        Error::mention("sensor") + ", with " + Error::mention("mount") + " if z is not up");
   }
 }
 
@@ -76,31 +83,26 @@ struct Levelled {
 };
 
 template <class T>
-Levelled<T> level(View<const T> points, const ScanOptions& options, Scratch& scratch) {
+Levelled<T> checked_and_levelled(const Arguments& check, View<const T> points,
+                                 const ScanOptions& options, Scratch& scratch) {
+  check_options(check, options);
+  check_sensor(check, points, options.sensor);
   if (!options.mount) return {points, options.sensor};
   const View<T> moved(scratch.take<T>(3 * points.rows()), points.rows(), 3);
   transform_points(points.middle_cols(0, 3), *options.mount, moved, scratch.workspace());
   return {moved, *options.mount * options.sensor};
 }
 
-/// Finds each point's place in the grids.
 template <class T>
-PlacedPoints place(const Levelled<T>& scan, const ScanOptions& options, Scratch& scratch) {
-  constexpr float min_range = 0.02F;  // in x and y: within the housing of any sensor
+Rays rays_of(const Levelled<T>& scan, const ScanOptions& options, Scratch& scratch) {
   const auto& [points, sensor] = scan;
-  const int64_t room = points.rows() + list_padding;
-  kernels::PlacePoints job{};
-  job.out = {points.rows(),
-             scratch.take<float>(room),
-             scratch.take<float>(room),
-             scratch.take<float>(room),
-             scratch.take<std::uint32_t>(room),
-             scratch.take<std::uint32_t>(room)};
+  const auto take = [&, room = points.rows() + list_padding] { return scratch.take<float>(room); };
+  kernels::MakeRays job{};
+  job.out = {points.rows(), take(), take(), take()};
   if (points.rows() == 0) return job.out;
 
-  job.min_range = min_range;
+  job.min_range = 0.02F;  // in x and y: within the housing of any sensor
   job.max_range = static_cast<float>(options.max_range);
-  job.column_size = column_size(options);
   Box<double> robot = options.robot.value_or(fitting::invalid_box<double>);
   robot.x -= sensor.x;
   robot.y -= sensor.y;
@@ -121,50 +123,109 @@ PlacedPoints place(const Levelled<T>& scan, const ScanOptions& options, Scratch&
     }
     job.points = {&rays->x, points.rows(), 3};
   }
-  kernels::kernels_for<float>(scratch.workspace()).place_points(job);
+  kernels::kernels_for<float>(scratch.workspace()).make_rays(job);
   return job.out;
 }
 
-/// A scan, as far as its ground.
-template <class T>
-struct Survey {
-  Survey(const Arguments& check, View<const T> points, const ScanOptions& options,
-         Scratch& scratch) {
-    check_options(check, options);
-    check_sensor(check, points, options.sensor);
-    scan = level(points, options, scratch);
-    placed = place(scan, options, scratch);
-    heights = scratch.take<float>(placed.count);
-    measure_heights(placed, heights, scratch.workspace());
-    floor = {options.mount ? FloorStatus::mounted : FloorStatus::found, {0, 0, 1, 0}};
-  }
+PlacedPoints room_to_place(int64_t count, Scratch& scratch) {
+  const int64_t room = count + list_padding;
+  return {count, scratch.take<float>(room), scratch.take<std::uint32_t>(room),
+          scratch.take<std::uint32_t>(room)};
+}
 
-  Levelled<T> scan;
-  PlacedPoints placed{};
-  float* heights;
-  Floor floor{};
+/// Stands in for the floor's plane where there is none.
+constexpr Incline no_plane{0, 0, -kernels::VoxelGrid::middle_height};
+
+/// Lays the grids on the plane, which takes out the sensor's tilt. Returns the sensor's height.
+float place(const Rays& rays, const Incline& plane, const ScanOptions& options,
+            const PlacedPoints& out, Workspace& workspace) {
+  const float sx = plane.slope_x;
+  const float sy = plane.slope_y;
+  const float a = 1 / std::sqrt(1 + sx * sx);
+  const float c = 1 / std::sqrt(1 + sx * sx + sy * sy);
+  const kernels::PlacePoints job{rays,
+                                 {a, 0, a * sx},
+                                 {-a * c * sx * sy, c / a, a * c * sy},
+                                 {-c * sx, -c * sy, c},
+                                 -c * plane.offset,
+                                 column_size(options),
+                                 out};
+  kernels::kernels_for<float>(workspace).place_points(job);
+  return job.sensor_height;
+}
+
+/// In the frame of the results.
+Plane plane_of(const std::optional<Incline>& found, const Vector3<double>& sensor) {
+  if (!found) return {NAN, NAN, NAN, NAN};
+  const double sx = found->slope_x;
+  const double sy = found->slope_y;
+  const double c = 1 / std::sqrt(1 + sx * sx + sy * sy);
+  return {-c * sx, -c * sy, c, c * (sx * sensor.x + sy * sensor.y - sensor.z - found->offset)};
+}
+
+/// A scan's points in the grids, with their heights above the local ground.
+struct Measured {
+  Floor floor;
+  Incline plane;  ///< on which the grids lie
+  PlacedPoints placed;
 };
+
+template <class T>
+Measured measure(const Levelled<T>& scan, const ScanOptions& options, Scratch& kept) {
+  Workspace& workspace = kept.workspace();
+  const PlacedPoints placed = room_to_place(scan.points.rows(), kept);
+  Scratch scratch(workspace);
+  const Rays rays = rays_of(scan, options, scratch);
+  const Rays sample = draw_sample(rays, scratch);
+  const PlacedPoints placed_sample = room_to_place(sample.count, scratch);
+  place(sample, no_plane, options, placed_sample, workspace);
+  const std::optional<Incline> plane =
+      options.mount
+          ? settle_plane(sample, placed_sample.cells, {0, 0, static_cast<float>(-scan.sensor.z)})
+          : find_plane(sample, placed_sample.cells);
+
+  const float sensor_height = place(rays, plane.value_or(no_plane), options, placed, workspace);
+  place(sample, plane.value_or(no_plane), options, placed_sample, workspace);
+  const Evidence evidence{sample,        plane,  sensor_height,
+                          placed_sample, placed, Survey(placed, sensor_height, scratch)};
+  const FloorStatus status =
+      options.mount ? judge_mounted_floor(evidence) : judge_found_floor(evidence, workspace);
+  const Floor floor{status,
+                    plane_of(status == FloorStatus::absent ? std::nullopt : plane, scan.sensor)};
+  if (status != FloorStatus::mounted && status != FloorStatus::found) {
+    place(rays, no_plane, options, placed, workspace);
+    std::fill_n(placed.heights, placed.count, NAN);
+    return {floor, no_plane, placed};
+  }
+  subtract_ground(placed, evidence.survey, workspace);
+  return {floor, *plane, placed};
+}
 
 /// Writes the ids. `is_ground` takes a row.
 template <class IsGround>
-Obstacles cluster(const PlacedPoints placed, const IsGround& is_ground, const ScanOptions& options,
+Obstacles cluster(const Measured& scan, const IsGround& is_ground, const ScanOptions& options,
                   View<int32_t> point_ids, Scratch& scratch) {
+  const PlacedPoints placed = scan.placed;
+  constexpr float overhead = 2;  // a door's height
+  const auto max_height = static_cast<float>(options.max_height);
   auto* rows = scratch.take<int32_t>(placed.count);
   auto* voxels = scratch.take<std::uint32_t>(placed.count);
   int32_t count = 0;
   for (int32_t row = 0; row < placed.count; ++row) {
+    const float height = placed.heights[row];
     if (is_ground(row)) {
       point_ids.set(row, ground_id);
-    } else if (placed.cells[row] == PolarGrid::nowhere) {
+    } else if (placed.cells[row] == PolarGrid::nowhere || height > max_height) {
       point_ids.set(row, stray_id);
     } else {
       rows[count] = row;
-      voxels[count++] = placed.voxels[row];
+      voxels[count++] = placed.voxels[row] | (height > overhead ? overhead_bit : 0);
     }
   }
   auto* ids = scratch.take<int32_t>(count);
-  const int32_t clusters = link_clusters(voxels, count, column_size(options), options.min_points,
-                                         ids, scratch.workspace());
+  const CutOptions cuts{options.min_points, column_size(options), scan.plane.slope_x,
+                        scan.plane.slope_y};
+  const int32_t clusters = link_clusters(voxels, count, cuts, ids, scratch.workspace());
   for (int32_t i = 0; i < count; ++i) point_ids.set(rows[i], ids[i]);
   return {count, rows, ids, clusters};
 }
@@ -177,15 +238,16 @@ Floor detect(View<const T> points, const ScanOptions& options, std::vector<Obser
   ids = check.list("point_ids", ids, points.rows());
   Scratch scratch(workspace);
 
-  const Survey<T> survey(check, points, options, scratch);
-  const float* heights = survey.heights;
+  const Levelled<T> scan = checked_and_levelled(check, points, options, scratch);
+  const Measured measured = measure(scan, options, scratch);
+  const float* heights = measured.placed.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
-  const Obstacles obstacles = cluster(survey.placed, is_ground, options, ids, scratch);
-  const Vector3<double>& sensor = survey.scan.sensor;
-  describe_objects(survey.scan.points, heights, obstacles, {sensor.x, sensor.y}, objects,
-                   footprints, workspace);
-  return survey.floor;
+  const Obstacles obstacles = cluster(measured, is_ground, options, ids, scratch);
+  const Vector3<double>& sensor = scan.sensor;
+  describe_objects(scan.points, heights, obstacles, {sensor.x, sensor.y}, objects, footprints,
+                   workspace);
+  return measured.floor;
 }
 
 template <class T>
@@ -196,14 +258,15 @@ Floor ground_alone(View<const T> points, const ScanOptions& options, View<std::u
   is_ground = check.list("is_ground", is_ground, points.rows());
   heights = check.list("heights", heights, points.rows());
   Scratch scratch(workspace);
-  const Survey<T> survey(check, points, options, scratch);
-  const float* found = survey.heights;
+  const Measured measured =
+      measure(checked_and_levelled(check, points, options, scratch), options, scratch);
+  const float* found = measured.placed.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   for (int64_t row = 0; row < points.rows(); ++row) {
     is_ground.set(row, found[row] <= tolerance ? 1 : 0);
     heights.set(row, found[row]);
   }
-  return survey.floor;
+  return measured.floor;
 }
 
 template <class T>
@@ -215,8 +278,9 @@ int64_t clusters_alone(View<const T> points, const ClusterOptions& options, View
   const auto flags = check.list_or_empty("is_ground", options.is_ground, points.rows());
   const auto is_ground = [=](int64_t row) { return flags.rows() > 0 && flags(row) != 0; };
   Scratch scratch(workspace);
-  const Survey<T> survey(check, points, options, scratch);
-  return cluster(survey.placed, is_ground, options, ids, scratch).clusters;
+  const Measured measured =
+      measure(checked_and_levelled(check, points, options, scratch), options, scratch);
+  return cluster(measured, is_ground, options, ids, scratch).clusters;
 }
 
 }  // namespace
@@ -226,13 +290,13 @@ std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
   using namespace scan;
   if (limits.points == 0) return 0;
   const int64_t each = room_for<float>(limits.points + list_padding);
-  const int64_t held = 9 * each + room_for<Vector3<double>>(limits.points);
-  return held + std::max({room_for<Vector3<float>>(limits.points), ground_bytes(),
-                          linking_bytes(limits.points), describing_bytes(limits, threads)});
-}
-
-void check_floor(const Floor& floor, const ScanOptions& /*options*/) {
-  if (!floor.is_trusted()) throw Error("the floor is in doubt; give " + Error::mention("mount"));
+  const int64_t moved = room_for<Vector3<double>>(limits.points);
+  const int64_t held = moved + 3 * each;
+  const int64_t measuring = 3 * each + room_for<Vector3<float>>(limits.points) +
+                            6 * room_for<float>(most_in_sample + list_padding) +
+                            Survey::scratch_bytes() + std::max(judging_bytes(), ground_bytes());
+  return held + std::max(measuring, 3 * each + std::max(linking_bytes(limits.points),
+                                                        describing_bytes(limits, threads)));
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type

@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-#include "kernels/scan.hpp"
+#include "scan/cells.hpp"
+#include "scan/stacks.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::scan {
@@ -13,16 +14,20 @@ using kernels::PlacedPoints;
 
 /// A cluster bridges this many columns of the voxel grid, and this many layers.
 inline constexpr int columns_in_reach = 3;
-inline constexpr int layers_in_reach = 2;
+inline constexpr int layers_in_reach = 3;
 
-/// Writes each point's height above the local ground: NaN if it is left out, or there is no ground.
-void measure_heights(const PlacedPoints& points, float* heights, Workspace& workspace);
+/// Turns heights above the floor's plane into those above the local ground: NaN for a point that is
+/// left out. It changes the survey.
+void subtract_ground(const PlacedPoints& points, const Survey& survey, Workspace& workspace);
 std::int64_t ground_bytes();
+
+/// Marks the voxel of a point that is overhead.
+inline constexpr std::uint32_t overhead_bit = 1U << 31;
 
 /// Takes the voxels of `count` points, and overwrites them. Gives each point its cluster's number
 /// or `stray_id`, and returns the number of clusters.
-std::int32_t link_clusters(std::uint32_t* voxels, std::int32_t count, float column_size,
-                           std::int64_t min_points, std::int32_t* ids, Workspace& workspace);
+std::int32_t link_clusters(std::uint32_t* voxels, std::int32_t count, const CutOptions& options,
+                           std::int32_t* ids, Workspace& workspace);
 std::int64_t linking_bytes(std::int64_t points);
 
 }  // namespace yawbox::scan

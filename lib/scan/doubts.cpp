@@ -1,0 +1,341 @@
+// Whether a plane can be trusted to be the floor, and what to tell the user if not.
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <string>
+
+#include "core/interval.hpp"
+#include "scan/floor.hpp"
+#include "yawbox/error.hpp"
+
+namespace yawbox {
+namespace scan {
+namespace {
+
+using kernels::Rays;
+
+constexpr float lowest_ceiling = 1.9F;
+
+float range_of(const Rays& rays, int i) {
+  return std::sqrt(rays.x[i] * rays.x[i] + rays.y[i] * rays.y[i]);
+}
+
+/// The share of the sample for which `test(i)` holds.
+template <class Test>
+float share_of(const Rays& sample, const Test& test) {
+  int count = 0;
+  for (int i = 0; i < sample.count; ++i) count += test(i) ? 1 : 0;
+  return static_cast<float>(count) / static_cast<float>(sample.count);
+}
+
+/// The share of the sample that lies beneath a fall of `slope` from the floor under the sensor.
+float share_beneath(const Evidence& evidence, float slope) {
+  return share_of(evidence.sample, [&](int i) {
+    return evidence.placed_sample.heights[i] < -max_step - slope * range_of(evidence.sample, i);
+  });
+}
+
+/// How much a cell counts. Those near the sensor are so narrow that a table would fill hundreds.
+float weight_of(int cell) {
+  return std::min(ring_ranges[cell / sectors] * sector_angle / 0.25F, 1.0F);
+}
+
+/// A planar scanner's points lie on a level plane, as the floor does in a frame that has its origin
+/// there. But along each ray they lie at one range.
+bool is_planar(const Evidence& evidence) {
+  const Rays& sample = evidence.sample;
+  Vector3<float> sum{};
+  for (int i = 0; i < sample.count; ++i)
+    sum = {sum.x + sample.x[i], sum.y + sample.y[i], sum.z + sample.z[i]};
+  const auto count = static_cast<float>(sample.count);
+  const auto is_level = [&](int i) {
+    const float away =
+        std::abs(sample.x[i] - sum.x / count) + std::abs(sample.y[i] - sum.y / count);
+    return std::abs(sample.z[i] - sum.z / count) < 0.02F + 0.03F * away;
+  };
+  if (share_of(sample, is_level) < 0.95F) return false;
+
+  constexpr int fewest_rings_of_floor = 3;
+  int hit_sectors = 0;
+  int hit_cells = 0;
+  for (int sector = 0; sector < sectors; ++sector) {
+    const int before = hit_cells;
+    for (int ring = 0; ring < rings; ++ring)
+      hit_cells += evidence.survey.lowest[ring * sectors + sector] < none ? 1 : 0;
+    hit_sectors += hit_cells > before ? 1 : 0;
+  }
+  return hit_cells < fewest_rings_of_floor * hit_sectors;
+}
+
+/// Within 0.09 of the binary logarithm, and the same on every machine.
+float rough_log(float value) {
+  return static_cast<float>(detail::read<std::int32_t>(&value)) * 0x1p-23F;
+}
+
+/// Points lie farther apart in proportion to their range. That shows roughly where they were seen
+/// from.
+class Spacing {
+ public:
+  static constexpr int probes = 128;
+  static constexpr int groups = 8;
+
+  explicit Spacing(const Rays& sample) : sample_(sample) {
+    const int end = std::min<int>(static_cast<int>(sample.count), 1152) / groups * groups;
+    float nearest[groups][probes];
+    std::fill_n(nearest[0], groups * probes, none);
+    for (int j = probes; j < end; ++j) {
+      const Vector3<float> other{sample.x[j], sample.y[j], sample.z[j]};
+      float* const own = nearest[j % groups];
+      for (int i = 0; i < probes; ++i) own[i] = std::min(own[i], squared_distance(i, other));
+    }
+    for (const auto& group : nearest) {
+      for (int i = 0; i < probes; ++i) logs_[i] += rough_log(group[i] + 1e-4F) / groups;
+    }
+  }
+
+  /// The variance in the spacing that a sensor there leaves unexplained.
+  float misfit(const Vector3<float>& sensor) const {
+    constexpr float blur = 1.5F;  // so that a place near the sensor is nearly as good
+    float errors[probes];
+    for (int i = 0; i < probes; ++i)
+      errors[i] = logs_[i] - rough_log(squared_distance(i, sensor) + blur * blur);
+    float sum = 0;
+    float squares = 0;
+    for (const float error : errors) {
+      sum += error;
+      squares += error * error;
+    }
+    return squares - sum * sum / probes;
+  }
+
+ private:
+  float squared_distance(int i, const Vector3<float>& to) const {
+    const Vector3<float> d{sample_.x[i] - to.x, sample_.y[i] - to.y, sample_.z[i] - to.z};
+    return d.x * d.x + d.y * d.y + d.z * d.z;
+  }
+
+  Rays sample_;
+  float logs_[probes] = {};
+};
+
+/// A sensor sends about as many rays in each direction that it covers. From elsewhere most points
+/// lie towards it.
+struct Ways {
+  static constexpr int all = 48;
+
+  explicit Ways(const kernels::PlacedPoints& sample) {
+    int counts[all] = {};
+    for (int i = 0; i < sample.count; ++i) ++counts[sample.cells[i] % sectors * all / sectors];
+    covered = all - static_cast<int>(std::count(counts, counts + all, 0));
+    crowding = static_cast<float>(*std::max_element(counts, counts + all) * covered) /
+               static_cast<float>(sample.count);
+  }
+
+  int covered;
+  float crowding;  ///< the most in one, over the mean
+};
+
+bool was_seen_from_elsewhere(const Evidence& evidence) {
+  constexpr float least_shift = 4;  // a vehicle's frame has its origin nearer to its sensors
+  const Rays& sample = evidence.sample;
+  const Ways ways(evidence.placed_sample);
+  if (sample.count < 4 * Spacing::probes || ways.crowding < 1.8F) return false;
+  const Spacing spacing(sample);
+  // From very far all ranges are alike, as the gaps in a map or a thinned scan are.
+  const float given = std::min(
+      {spacing.misfit({0, 0, 0}), spacing.misfit({0, 0, 1.5F}), spacing.misfit({1e4F, 0, 0})});
+  float near = given;
+  float far = none;
+  for (int i = 0; i < Spacing::probes; ++i) {
+    float& best = range_of(sample, i) < least_shift ? near : far;
+    best = std::min(best, spacing.misfit({sample.x[i], sample.y[i], sample.z[i]}));
+  }
+  // A narrow view tells less.
+  return far < near && (ways.covered > Ways::all / 2 ? 1.3F : 1.8F) * far < given;
+}
+
+/// As a room does in a map. A single thing that far away has fewer points.
+bool lies_to_one_side(const Rays& sample) {
+  detail::Interval<float> ranges;
+  for (int i = 0; i < sample.count; ++i) ranges.add(range_of(sample, i));
+  return ranges.low > std::max(8.0F, ranges.length()) && sample.count > most_in_sample / 2;
+}
+
+/// The weights of the near cells.
+struct Cover {
+  explicit Cover(const Survey& survey) {
+    constexpr int counted_rings = 42;  // to 33 m, for a high sensor that looks ahead
+    for (int cell = 0; cell < counted_rings * sectors; ++cell) {
+      const float height = survey.lowest[cell];
+      const float weight = weight_of(cell);
+      if (height > std::max(survey.eye, survey.lowest_ray[cell] + max_step) && survey.is_flat(cell))
+        roof += weight;
+      if (height > lowest_ceiling) continue;
+      const float off = std::abs(height) - 0.005F * ring_ranges[cell / sectors];
+      all += weight;
+      base += off < max_step ? weight : 0;
+      floor += off < unevenness && survey.is_flat(cell) ? weight : 0;
+    }
+  }
+
+  float all = 0;    ///< that hold something lower than a ceiling
+  float base = 0;   ///< in which that begins at the plane
+  float roof = 0;   ///< that are flat, above the sensor, and have rays under them
+  float floor = 0;  ///< that are also flat
+};
+
+/// Where the ground was removed, things begin on one level, and few points lie on it. Indoors that
+/// cannot be told from a floor that is out of view.
+bool lost_its_ground(const Evidence& evidence, const Cover& cover) {
+  const Rays& sample = evidence.sample;
+  const auto share_at = [&](float level) {
+    return share_of(sample, [&](int i) {
+      return std::abs(evidence.placed_sample.heights[i] - level) < unevenness / 2;
+    });
+  };
+  const bool has_base = cover.base >= 0.15F * cover.all && evidence.plane->steepness() < 0.2F &&
+                        share_beneath(evidence, gentle_slope) < 0.02F;
+  const bool has_surface = share_at(0) > 0.1F + 2 * share_at(max_step);
+  const bool is_confined =
+      share_of(sample, [&](int i) { return range_of(sample, i) < 15; }) > 0.95F;
+  const bool is_roofed = cover.roof > (is_confined ? 0.1F : 0.6F) * cover.all;
+  return has_base && !has_surface && !is_roofed;
+}
+
+/// The height of a level layer above the sensor that holds many points, with few beyond it.
+std::optional<float> ceiling_of(const Evidence& evidence) {
+  constexpr float step = 0.06F;
+  constexpr int steps = 200;
+  const float* heights = evidence.placed_sample.heights;
+  int below[steps + 1] = {};
+  for (int i = 0; i < evidence.sample.count; ++i)
+    ++below[static_cast<int>(std::clamp<float>(heights[i] / step + 1, 0, steps))];
+  std::partial_sum(below, below + steps + 1, below);
+
+  // Walls fill every layer, so a layer counts by what it holds beyond the one beneath it.
+  const auto excess = [&](int k) { return below[k + 3] - 2 * below[k] + below[k - 3]; };
+  int best = steps - 6;
+  const float lowest = std::max(lowest_ceiling, evidence.sensor_height + step);
+  for (int k = best; static_cast<float>(k + 1) * step > lowest; --k)
+    best = excess(k) > excess(best) ? k : best;
+  const int all = below[steps];
+  if (excess(best) < all * 0.03F || all - below[best + 5] > all * 0.1F) return std::nullopt;
+  return (static_cast<float>(best) + 1.5F) * step;
+}
+
+/// Furniture stands on the floor, with rays over it. If it hangs from the ceiling, with rays under
+/// it, the scan is upside down.
+bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspace) {
+  constexpr float clear = 0.15F;
+  constexpr float deepest_lamp = 0.7F;
+  using Span = detail::Interval<float>;
+  detail::Scratch scratch(workspace);
+  auto* spans = scratch.take<Span>(grid_size);  // of what is between floor and ceiling
+  auto* tops = scratch.take<float>(grid_size);
+  std::fill_n(spans, grid_size, Span{});
+  std::fill_n(tops, grid_size, -none);
+  for_each_point(evidence.points, [=](std::uint32_t cell, float height) {
+    if (height < ceiling + clear) tops[cell] = std::max(tops[cell], height);
+    if (height > clear && height < ceiling - clear) spans[cell].add(height);
+  });
+
+  const Survey& survey = evidence.survey;
+  float standing = 0;
+  float hanging = 0;
+  for (int sector = 0; sector < sectors; ++sector) {
+    float slope = -none;  // of the highest ray to a farther cell
+    for (int ring = rings - 1; ring >= 0; --ring) {
+      const int cell = ring * sectors + sector;
+      if (ring < near_rings && spans[cell].low != none) {
+        Span span;
+        float lowest_ray = -none;
+        for_each_around(cell, [&](int other) { span.add(spans[other]); });
+        for (const int step : {-1, 0, 1})
+          lowest_ray = std::max(lowest_ray, survey.lowest_ray[beside(cell, step)]);
+        const bool has_ray_over = survey.eye + slope * ring_ranges[ring] > span.high + clear;
+        const bool has_ray_under = lowest_ray < span.low - clear;
+        if (has_ray_over && !has_ray_under && span.high > deepest_lamp) standing += weight_of(cell);
+        if (has_ray_under && !has_ray_over && span.low < ceiling - deepest_lamp)
+          hanging += weight_of(cell);
+      }
+      slope = std::max(slope, (tops[cell] - survey.eye) / ring_ranges[ring]);
+    }
+  }
+  return hanging > 1.5F * standing + 4.0F;
+}
+
+}  // namespace
+
+FloorStatus judge_mounted_floor(const Evidence& evidence) {
+  if (evidence.sample.count == 0) return FloorStatus::mounted;
+  if (is_planar(evidence)) return FloorStatus::absent;
+  // Ground may fall away from a mounted floor, but not that steeply and nearly all round.
+  return share_beneath(evidence, max_slope) > 0.25F ? FloorStatus::seen_through
+                                                    : FloorStatus::mounted;
+}
+
+FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
+  constexpr float steepest = 0.58F;          // 30 degrees
+  constexpr float steepest_indoors = 0.36F;  // at 20 degrees the walls' boxes fill a room
+  constexpr float least_floor = 20;          // some 2 square metres, which is more than a table
+  constexpr float highest_sensor = 5;
+  constexpr float highest_robot = 2.05F;
+  if (evidence.sample.count == 0 || is_planar(evidence)) return FloorStatus::absent;
+  if (lies_to_one_side(evidence.sample) || was_seen_from_elsewhere(evidence))
+    return FloorStatus::far_sensor;
+  if (!evidence.plane) return FloorStatus::too_little;
+
+  const float steepness = evidence.plane->steepness();
+  const float height = evidence.sensor_height;
+  const std::optional<float> ceiling = ceiling_of(evidence);
+  const Cover cover(evidence.survey);
+  if (cover.floor < least_floor || cover.floor < 0.15F * cover.all) {
+    return lost_its_ground(evidence, cover) && !ceiling ? FloorStatus::absent
+                                                        : FloorStatus::too_little;
+  }
+  if (steepness > (ceiling ? steepest_indoors : steepest)) return FloorStatus::tilted;
+  if (height > highest_sensor) return FloorStatus::too_deep;
+  if (height < -max_step) return FloorStatus::upside_down;
+  if (share_beneath(evidence, max_slope) > 0.01F) return FloorStatus::seen_through;
+  if (!ceiling) return FloorStatus::found;
+  // A bare room looks the same upside down, but few robots reach over a door and near the ceiling.
+  const bool is_high = height > highest_robot && 2 * height > *ceiling;
+  return is_high || furniture_hangs(evidence, *ceiling, workspace) ? FloorStatus::upside_down
+                                                                   : FloorStatus::found;
+}
+
+std::int64_t judging_bytes() {
+  return detail::room_for<detail::Interval<float>>(grid_size) + detail::room_for<float>(grid_size);
+}
+
+}  // namespace scan
+
+void check_floor(const Floor& floor, const ScanOptions& options) {
+  if (floor.is_trusted()) return;
+  const auto cause = [&]() -> std::string {
+    switch (floor.status) {
+      case FloorStatus::seen_through:
+        return "many points lie beneath the floor";
+      case FloorStatus::upside_down:
+        return "the scan seems to be upside down";
+      case FloorStatus::tilted:
+        return "the floor is tilted by " +
+               std::to_string(std::lround(std::acos(floor.plane.c) * 180 / pi)) + " degrees";
+      case FloorStatus::too_deep:
+        return "the floor lies over 5 m below the sensor, as it does in another unit than metres";
+      case FloorStatus::far_sensor:
+        return "the scan was taken from far away, as in an odometry frame; give " +
+               Error::mention("sensor") + ", or";
+      default:
+        return "too little floor is seen below the sensor to be sure of it, or z is not up";
+    }
+  };
+  const char* advice = floor.status == FloorStatus::far_sensor ? " "
+                       : options.mount                         ? "; check "
+                                                               : "; give ";
+  throw Error(cause() + advice + Error::mention("mount") +
+              ", the pose of the points' frame above the floor");
+}
+
+}  // namespace yawbox

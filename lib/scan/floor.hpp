@@ -1,0 +1,48 @@
+#pragma once
+
+// The plane of the floor near the sensor, and whether it can be trusted.
+
+#include <optional>
+
+#include "scan/cells.hpp"
+#include "yawbox/scan.hpp"
+
+namespace yawbox::scan {
+
+/// Some thousands of a scan's rays, drawn at random and in a random order. They depend on neither
+/// the order of the rays nor on those that are left out.
+kernels::Rays draw_sample(const kernels::Rays& rays, detail::Scratch& scratch);
+inline constexpr int most_in_sample = 4096;
+
+/// z = slope_x x + slope_y y + offset, from the sensor.
+struct Incline {
+  float height_of(float x, float y, float z) const {
+    return z - (slope_x * x + slope_y * y + offset);
+  }
+  float steepness() const { return std::sqrt(slope_x * slope_x + slope_y * slope_y); }
+
+  float slope_x, slope_y, offset;
+};
+
+/// The plane on which most of the sample's lowest points lie, and few beneath. `cells` are the
+/// sample's.
+std::optional<Incline> find_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells);
+/// Mends the small error of a plane that the mount gives.
+Incline settle_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells, Incline plane);
+
+/// What the floor is judged by. The points are placed, and surveyed, above the plane if there is
+/// one.
+struct Evidence {
+  kernels::Rays sample;
+  std::optional<Incline> plane;
+  float sensor_height;
+  kernels::PlacedPoints placed_sample;
+  kernels::PlacedPoints points;
+  Survey survey;
+};
+
+FloorStatus judge_mounted_floor(const Evidence& evidence);
+FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace);
+std::int64_t judging_bytes();
+
+}  // namespace yawbox::scan
