@@ -125,6 +125,27 @@ TEST_CASE_METHOD(Street, "detect's footprints hold their points in the level fra
   CHECK(run("yawbox view hung.csv boxes.csv -o -" + mount).status == 0);
 }
 
+TEST_CASE_METHOD(Street, "detect refuses a doubtful floor, and goes on with a folder") {
+  REQUIRE(run("mkdir d").status == 0);
+  write_mounted("d/1.csv", Pose(0, 0, 1.73, 0, 0, 0));
+  write_mounted("d/2.csv", Pose(0, 0, 1.73, pi, 0, 0));
+  write_mounted("d/3.csv", Pose(0, 0, 1.73, 0, 0, 1));
+  write_mounted("odometry.csv", Pose::level(-30, 20, 1, 0));
+  for (const std::string scan : {"d/2.csv", "odometry.csv"}) {
+    check_fails("yawbox detect " + scan, 2, scan + ": ");
+    check_fails("yawbox detect " + scan, 2, "--mount");
+  }
+  CHECK(run("yawbox detect d/2.csv --mount 0,0,1.73,3.1416,0,0").column("x").size() >= 15);
+  CHECK(run("yawbox detect odometry.csv --mount=-30,20,1,0,0,0 --sensor 30,-20,0.73")
+            .column("x")
+            .size() >= 15);
+
+  const Outcome drive = run("yawbox detect d");
+  CHECK((drive.status == 1 && contains(drive.err, "2.csv: ") && contains(drive.err, "--mount")));
+  CHECK(contains(drive.err, "1 of its 3 scans"));
+  CHECK(drive.out == run("rm d/2.csv && yawbox detect d").out);
+}
+
 TEST_CASE_METHOD(Terminal, "a footprint is drawn, and passed on only with its own box") {
   write("points.csv", "x,y,z\n1,1,0\n2,1,0\n1,2,0\n");
   const std::string header =

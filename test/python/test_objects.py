@@ -56,6 +56,20 @@ def test_a_mount_gives_results_in_the_level_frame():
             yawbox.detect_objects(hung, mount=mount)
 
 
+@pytest.mark.parametrize("function", [yawbox.detect_objects, yawbox.find_ground])
+def test_a_doubtful_floor_is_refused(function):
+    assert function(street()).floor.status == "found"
+    for points in street() * [1, -1, -1], street() + [30, -20, 1]:
+        with pytest.raises(ValueError, match="`mount`"):
+            function(points)
+
+
+def test_what_is_too_high_is_left_out():
+    points = street()
+    ids = yawbox.detect_objects(points, max_height=1).point_ids
+    assert set(ids[points[:, 2] > -0.65]) == {-2} and 0 in ids
+
+
 def test_footprints_are_the_hulls_also_on_a_map():
     points = street()
     found = yawbox.detect_objects(points)
