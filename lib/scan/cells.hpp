@@ -75,7 +75,7 @@ void for_each_point(const kernels::PlacedPoints points, const Visit& visit) {
 struct Survey {
   Survey(const kernels::PlacedPoints& points, float sensor_height, detail::Scratch& scratch);
 
-  static std::int64_t scratch_bytes() { return 3 * detail::room_for<float>(grid_size); }
+  static std::int64_t scratch_bytes() { return 4 * detail::room_for<float>(grid_size); }
 
   /// Far away the returns from a road scatter more.
   bool is_flat(int cell) const {
@@ -83,7 +83,9 @@ struct Survey {
            rise[cell] <= std::max(0.12F, 0.004F * ring_ranges[cell / sectors]);
   }
 
-  /// `none` in a cell that is empty, or whose lowest point is a stray one.
+  /// `none` in an empty cell.
+  float* bottom;
+  /// The same, but `none` also if that point is a stray one.
   float* lowest;
   /// From the lowest point to the highest that does not hang far above it.
   float* rise;

@@ -62,7 +62,7 @@ bool is_planar(const Evidence& evidence) {
   for (int sector = 0; sector < sectors; ++sector) {
     const int before = hit_cells;
     for (int ring = 0; ring < rings; ++ring)
-      hit_cells += evidence.survey.lowest[ring * sectors + sector] < none ? 1 : 0;
+      hit_cells += evidence.survey.bottom[ring * sectors + sector] < none ? 1 : 0;
     hit_sectors += hit_cells > before ? 1 : 0;
   }
   return hit_cells < fewest_rings_of_floor * hit_sectors;
@@ -167,7 +167,7 @@ struct Cover {
   explicit Cover(const Survey& survey) {
     constexpr int counted_rings = 42;  // to 33 m, for a high sensor that looks ahead
     for (int cell = 0; cell < counted_rings * sectors; ++cell) {
-      const float height = survey.lowest[cell];
+      const float height = survey.bottom[cell];
       const float weight = weight_of(cell);
       if (height > std::max(survey.eye, survey.lowest_ray[cell] + max_step) && survey.is_flat(cell))
         roof += weight;
@@ -290,7 +290,9 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   const float height = evidence.sensor_height;
   const std::optional<float> ceiling = ceiling_of(evidence);
   const Cover cover(evidence.survey);
-  if (cover.floor < least_floor || cover.floor < 0.15F * cover.all) {
+  // A plane through the origin is the floor of a robot's frame, or the desk that a sensor lies on.
+  const float least_share = height < max_step ? 0.22F : 0.15F;
+  if (cover.floor < least_floor || cover.floor < least_share * cover.all) {
     return lost_its_ground(evidence, cover) && !ceiling ? FloorStatus::absent
                                                         : FloorStatus::too_little;
   }

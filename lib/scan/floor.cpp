@@ -169,7 +169,8 @@ std::optional<Incline> find_plane(const Rays& sample, const std::uint32_t* sampl
   std::optional<Incline> best;
   int best_support = 0;
   uint64_t state = 0;
-  for (int trial = 0; trial < trials; ++trial) {
+  // Where half of the points are floor, a few trials are plenty.
+  for (int trial = 0; trial < (2 * best_support > bottoms.count ? trials / 8 : trials); ++trial) {
     // Every other trial draws from the nearer half, where more of the points are floor.
     const int among = trial % 2 == 0 ? bottoms.count : bottoms.count / 2 + 1;
     PlaneFit fit;

@@ -51,14 +51,12 @@ void sweep(const Relax& relax) {
 }
 
 /// A point that is mirrored to below the floor is alone at its height. True ground is not.
-void drop_lone_cells(float* lowest, float* spare) {
+void drop_lone_cells(const float* bottom, float* lowest) {
   constexpr int fewest_alike = 3;  // the cell among them
-  std::copy_n(lowest, cells, spare);
+  std::copy_n(bottom, cells, lowest);
   for (int cell = 0; cell < cells; ++cell) {
-    if (spare[cell] == none || std::abs(spare[cell]) <= unevenness) continue;
-    const auto is_alike = [&](int other) {
-      return std::abs(spare[other] - spare[cell]) < unevenness;
-    };
+    if (bottom[cell] == none || std::abs(bottom[cell]) <= unevenness) continue;
+    const auto is_alike = [&](int other) { return std::abs(bottom[other] - bottom[cell]) < unevenness; };
     if (is_alike(beside(cell, 1)) && is_alike(beside(cell, -1))) continue;
     int alike = 0;
     for_each_around(cell, [&](int other) { alike += is_alike(other) ? 1 : 0; });
@@ -263,22 +261,31 @@ class Terrain {
 }  // namespace
 
 Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch)
-    : lowest(scratch.take<float>(grid_size)),
+    : bottom(scratch.take<float>(grid_size)),
+      lowest(scratch.take<float>(grid_size)),
       rise(scratch.take<float>(grid_size)),
       lowest_ray(scratch.take<float>(grid_size)),
       eye(sensor_height > unevenness ? sensor_height : usual_eye) {
+  // One point under a surface that goes on to both sides is taken for a reflection.
   std::fill_n(lowest, grid_size, none);
-  for_each_point(points, [low = lowest](std::uint32_t cell, float height) {
-    low[cell] = std::min(low[cell], height);
+  std::fill_n(bottom, grid_size, none);
+  for_each_point(points, [first = lowest, second = bottom](std::uint32_t cell, float height) {
+    second[cell] = std::min(second[cell], std::max(first[cell], height));
+    first[cell] = std::min(first[cell], height);
   });
+  for (int cell = 0; cell < cells; ++cell) {
+    const auto agrees = [&](int step) { return std::abs(bottom[cell] - lowest[beside(cell, step)]) < unevenness / 2; };
+    if (bottom[cell] == none || !((agrees(1) || agrees(2)) && (agrees(-1) || agrees(-2)))) bottom[cell] = lowest[cell];
+  }
+
   std::fill_n(rise, grid_size, 0);
   constexpr float headroom = 1.2F;  // what is higher over a cell's lowest point may hang above it
-  for_each_point(points, [=, low = lowest, most = rise](std::uint32_t cell, float height) {
+  for_each_point(points, [=, low = bottom, most = rise](std::uint32_t cell, float height) {
     const float above = height - low[cell];
     most[cell] = std::max(most[cell], above < headroom ? above : 0);
   });
 
-  drop_lone_cells(lowest, lowest_ray);
+  drop_lone_cells(bottom, lowest);
   float slopes[sectors];
   std::fill_n(slopes, sectors, none);
   for (int ring = rings - 1; ring >= 0; --ring) {
