@@ -1,5 +1,6 @@
 // Stacks that touch form pieces. Pieces within reach of each other join, unless each looks like an
-// object of its own. What one box would then fit badly is cut.
+// object of its own. What hangs overhead is kept from what stands. What one box would then fit
+// badly is cut.
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +9,7 @@
 
 #include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
-#include "kernels/scan.hpp"
+#include "scan/cuts.hpp"
 #include "scan/stacks.hpp"
 #include "scan/steps.hpp"
 #include "yawbox/scan.hpp"
@@ -18,200 +19,12 @@ namespace {
 
 using detail::room_for;
 using detail::Scratch;
-using kernels::VoxelGrid;
 using std::int32_t;
 using std::int64_t;
 using std::uint32_t;
-using std::uint64_t;
 
-/// The offsets to half of a column's neighbours. Entry r is for r rows on, and has a byte for each
-/// column from `columns_in_reach` back.
-struct Neighbourhood {
-  /// Those whose squared distance is above `beyond` and at most `within`.
-  constexpr Neighbourhood(int beyond, int within) {
-    for (int row = 0; row <= columns_in_reach; ++row) {
-      for (int col = row == 0 ? 1 : -columns_in_reach; col <= columns_in_reach; ++col) {
-        const int squared = row * row + col * col;
-        if (squared > beyond && squared <= within)
-          rows[row] |= uint64_t{1} << 8 * (col + columns_in_reach);
-      }
-    }
-  }
-
-  uint64_t rows[columns_in_reach + 1] = {};
-};
-
-/// The stacks that some points fill.
-class Stacks {
- public:
-  /// Replaces each of the voxels by the index of its stack.
-  Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scratch);
-
-  static int64_t scratch_bytes(int64_t count);
-
-  int32_t size() const { return size_; }
-  const Stack* data() const { return stacks_; }
-  /// Whether all of the stack is overhead.
-  bool hangs(int32_t stack) const { return stacks_[stack].hangs; }
-
-  /// Calls `visit(a, b)` for each pair of neighbours that are within reach in height, unless their
-  /// `labels`, which it may change, are equal.
-  template <class Visit>
-  void for_each_pair(const Neighbourhood& neighbours, const int32_t* labels,
-                     const Visit& visit) const {
-    for (int32_t a = 0; a < size_; ++a) {
-      const uint64_t reached = widened(layers_[a], layers_in_reach);
-      const int32_t start = columns_[a] - columns_in_reach;
-      uint64_t filled = 0;  // bit r of byte c is the column r rows and c columns from `start`
-      for (int row = 0; row <= columns_in_reach; ++row)
-        filled |= (eight_flags(start + row * side) & neighbours.rows[row]) << row;
-      for (; filled != 0; filled &= filled - 1) {
-        const int bit = __builtin_ctzll(filled);
-        const int32_t column = start + bit % 8 * side + bit / 8;
-        int32_t b = first_[column];
-        do {
-          // One branch that is rarely taken is far quicker than two that are hard to foresee.
-          if (std::min<uint64_t>(layers_[b] & reached, labels[a] ^ labels[b]) != 0) visit(a, b);
-        } while (columns_[++b] == column);
-      }
-    }
-  }
-
-  /// Of the stacks within twice the reach of `a` that pass the test, the nearest; or -1.
-  template <class Test>
-  int32_t nearest_beyond_reach(int32_t a, const Test& test) const {
-    constexpr int reach = 2 * columns_in_reach;
-    const uint64_t reached = widened(layers_[a], layers_in_reach);
-    int32_t nearest = -1;
-    int least = reach * reach + 1;
-    for (int row = -reach; row <= reach; ++row) {
-      for (const int start : {-reach, 8 - reach}) {
-        for (uint64_t set = eight_flags(columns_[a] + row * side + start); set != 0;
-             set &= set - 1) {
-          const int col = start + __builtin_ctzll(set) / 8;
-          const int32_t column = columns_[a] + row * side + col;
-          for (int32_t b = first_[column]; columns_[b] == column && row * row + col * col < least;
-               ++b) {
-            if ((layers_[b] & reached) == 0 || !test(b)) continue;
-            nearest = b;
-            least = row * row + col * col;
-          }
-        }
-      }
-    }
-    return nearest;
-  }
-
- private:
-  static uint64_t widened(uint64_t layers, int by) {
-    for (int k = 0; k < by; ++k) layers |= layers << 1 | layers >> 1;
-    return layers;
-  }
-
-  static constexpr int side = kernels::VoxelGrid::side;
-
-  uint64_t eight_flags(int32_t column) const { return detail::read<uint64_t>(is_filled_ + column); }
-  int32_t list_columns(const uint32_t* voxels, int32_t count, int32_t* filled);
-  void add_column(int32_t column, uint64_t layers, float column_size);
-
-  std::uint8_t* is_filled_;  // for each column of the grid
-  int32_t* first_;           // for each filled one, its lowest stack
-  int32_t* columns_;         // this and the rest are for each stack
-  uint64_t* layers_;
-  Stack* stacks_;
-  int32_t size_ = 0;
-};
-
-constexpr int grid_columns = VoxelGrid::side * VoxelGrid::side;
-
-uint32_t column_of(uint32_t voxel) { return (voxel & ~overhead_bit) >> VoxelGrid::layer_bits; }
-uint64_t layer_bit(uint32_t voxel) { return uint64_t{1} << voxel % VoxelGrid::layers; }
-
-/// Of a set of layers, those that are within reach of each other from the lowest up.
-uint64_t lowest_stack(uint64_t layers) {
-  uint64_t closed = layers;
-  for (int k = 1; k < layers_in_reach; ++k) closed |= closed << 1;
-  // Adding the lowest bit carries through the lowest run, and clears it.
-  return layers & ~(closed + (closed & -closed));
-}
-
-Stacks::Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scratch)
-    : is_filled_(scratch.take<std::uint8_t>(grid_columns)),
-      first_(scratch.take<int32_t>(grid_columns)),
-      columns_(scratch.take<int32_t>(count + 1)),
-      layers_(scratch.take<uint64_t>(count)),
-      stacks_(scratch.take<Stack>(count)) {
-  auto* filled = scratch.take<int32_t>(count);
-  auto* layers = scratch.take<uint64_t>(count);
-  const int32_t columns = list_columns(voxels, count, filled);
-  std::fill_n(layers, columns, 0);
-  for (int32_t i = 0; i < count; ++i) layers[first_[column_of(voxels[i])]] |= layer_bit(voxels[i]);
-  for (int32_t k = 0; k < columns; ++k) add_column(filled[k], layers[k], column_size);
-  columns_[size_] = -1;
-
-  for (int32_t i = 0; i < count; ++i) {
-    int32_t stack = first_[column_of(voxels[i])];
-    while ((layers_[stack] & layer_bit(voxels[i])) == 0) ++stack;
-    stacks_[stack].hangs &= voxels[i] >= overhead_bit;
-    voxels[i] = stack;
-  }
-  for (int32_t i = 0; i < count; ++i) ++stacks_[voxels[i]].points;
-}
-
-int64_t Stacks::scratch_bytes(int64_t count) {
-  return room_for<std::uint8_t>(grid_columns) + room_for<int32_t>(grid_columns) +
-         2 * room_for<int32_t>(count + 1) + 2 * room_for<uint64_t>(count) + room_for<Stack>(count);
-}
-
-/// Lists the filled columns in order, and puts each one's place in that list into `first_`.
-int32_t Stacks::list_columns(const uint32_t* voxels, int32_t count, int32_t* filled) {
-  std::uint8_t* const flags = is_filled_;  // a copy, which the stores cannot alias
-  std::fill_n(flags, grid_columns, 0);
-  for (int32_t i = 0; i < count; ++i) flags[column_of(voxels[i])] = 1;
-  int32_t size = 0;
-  for (int32_t start = 0; start < grid_columns; start += 8) {
-    for (uint64_t set = eight_flags(start); set != 0; set &= set - 1)
-      filled[size++] = start + __builtin_ctzll(set) / 8;
-  }
-  for (int32_t k = 0; k < size; ++k) first_[filled[k]] = k;
-  return size;
-}
-
-void Stacks::add_column(int32_t column, uint64_t layers, float column_size) {
-  constexpr float middle = (side - 1) / 2.0F;
-  constexpr float horizon = VoxelGrid::horizon;
-  const int row = column / side;
-  const float u = static_cast<float>(column % side) - middle;
-  const float v = static_cast<float>(row) - middle;
-  const float width = column_size * horizon / std::max(horizon - std::sqrt(u * u + v * v), 1.0F);
-  const auto height_of = [=](int layer) {
-    constexpr float middle_layer = (VoxelGrid::layers - 1) / 2.0F;
-    return VoxelGrid::middle_height +
-           (static_cast<float>(layer) - middle_layer) * VoxelGrid::layer_height * width;
-  };
-  // Farther out the beams lie so far apart that a lorry's roof seems to hang.
-  constexpr float farthest_hanging = 50.F;
-  const bool may_hang = (u * u + v * v) * width * width < farthest_hanging * farthest_hanging;
-  first_[column] = size_;
-  for (; layers != 0; ++size_) {
-    const uint64_t own = lowest_stack(layers);
-    layers ^= own;
-    columns_[size_] = column;
-    layers_[size_] = own;
-    stacks_[size_] = {u * width,
-                      v * width,
-                      height_of(__builtin_ctzll(own)),
-                      height_of(VoxelGrid::layers - 1 - __builtin_clzll(own)),
-                      0,
-                      size_,
-                      may_hang};
-  }
-}
-
-// Joining stacks.
-
-constexpr Neighbourhood touching(0, 2);
-constexpr Neighbourhood within_reach(0, columns_in_reach* columns_in_reach + 1);
+constexpr Neighbourhood touching(2);
+constexpr Neighbourhood within_reach(columns_in_reach* columns_in_reach + 1);
 
 /// Disjoint sets, each known by its least member.
 class Sets {
@@ -320,7 +133,7 @@ void join_touching(const Stacks& stacks, Sets& sets) {
   });
 }
 
-void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
+void bridge_gaps(Stacks& stacks, Sets& sets, Workspace& workspace) {
   Scratch scratch(workspace);
   auto* pieces = scratch.take<Piece>(stacks.size());
   const int32_t* piece_of = sets.flattened();
@@ -332,6 +145,7 @@ void bridge_gaps(const Stacks& stacks, Sets& sets, Workspace& workspace) {
       pieces[piece_of[i]].add_touching(own);
     }
   }
+  stacks.tag_large_sets(piece_of, scratch);
   stacks.for_each_pair(within_reach, sets.parents(), [&](int32_t a, int32_t b) {
     a = sets.find(a);
     b = sets.find(b);
@@ -410,7 +224,7 @@ void number_sets(const Stacks& stacks, const int32_t* set_of, Numbering& numberi
 int32_t link_clusters(uint32_t* voxels, int32_t count, const CutOptions& options, int32_t* ids,
                       Workspace& workspace) {
   Scratch scratch(workspace);
-  const Stacks stacks(voxels, count, options.column_size, scratch);
+  Stacks stacks(voxels, count, options.column_size, scratch);
   Sets sets(stacks.size(), scratch);
   join_touching(stacks, sets);
   bridge_gaps(stacks, sets, workspace);
@@ -425,7 +239,7 @@ int32_t link_clusters(uint32_t* voxels, int32_t count, const CutOptions& options
 int64_t linking_bytes(int64_t points) {
   const int64_t list = room_for<int32_t>(points);
   return Stacks::scratch_bytes(points) + list +
-         std::max(room_for<Piece>(points), 2 * list + room_for<Stack>(points));
+         std::max(list + room_for<Piece>(points), 2 * list + room_for<Stack>(points));
 }
 
 }  // namespace yawbox::scan

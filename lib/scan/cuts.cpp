@@ -1,11 +1,9 @@
-// Cutting a cluster that one box would fit badly, such as a wall round a corner.
+#include "scan/cuts.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/interval.hpp"
-#include "scan/stacks.hpp"
-#include "scan/steps.hpp"
 #include "yawbox/geometry/box.hpp"
 
 namespace yawbox::scan {
@@ -48,11 +46,13 @@ class Profile {
     for (int64_t i = 0; i < count; ++i) {
       const int slice = slice_of(stacks[i]);
       const float side = stacks[i].y * axis_.x - stacks[i].x * axis_.y;
-      sides_[slice].add(side);
-      if (!stacks[i].hangs) standing_[slice].add(side);
+      (stacks[i].hangs ? sides_ : standing_)[slice].add(side);
       points_[slice] += stacks[i].points;
     }
-    for (const Interval& side : sides_) across.add(side);
+    for (int slice = 0; slice < slices; ++slice) {
+      sides_[slice].add(standing_[slice]);
+      across.add(sides_[slice]);
+    }
   }
 
   int slice_of(const Stack& stack) const {

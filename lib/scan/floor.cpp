@@ -21,7 +21,8 @@ struct PackedRay {
 
   static uint64_t pack(float x, float y, float z) {
     const auto field = [](float metres) {
-      return static_cast<uint64_t>(static_cast<int64_t>(metres * 1000)) % (1 << bits);
+      return uint64_t{static_cast<std::uint32_t>(static_cast<std::int32_t>(metres * 1000)) %
+                      (1 << bits)};
     };
     return (field(z) << bits | field(y)) << bits | field(x);
   }
@@ -139,10 +140,17 @@ Rays draw_sample(const Rays& rays, detail::Scratch& scratch) {
   constexpr uint64_t inverse = 0xf1de83e19937733d;
   static_assert(factor * inverse == 1);
   uint64_t slots[most_in_sample] = {};
-  for (int64_t i = 0; i < rays.count; ++i) {
-    const uint64_t hash = PackedRay::pack(rays.x[i], rays.y[i], rays.z[i]) * factor;
-    uint64_t& slot = slots[hash / (UINT64_MAX / most_in_sample + 1)];
-    slot = std::max(slot, hash);
+  constexpr int64_t block = 256;  // the first loop is vectorised only by itself
+  for (int64_t first = 0; first < rays.count; first += block) {
+    const int64_t count = std::min(block, rays.count - first);
+    uint64_t words[block];
+    for (int64_t i = 0; i < count; ++i)
+      words[i] = PackedRay::pack(rays.x[first + i], rays.y[first + i], rays.z[first + i]);
+    for (int64_t i = 0; i < count; ++i) {
+      const uint64_t hash = words[i] * factor;
+      uint64_t& slot = slots[hash / (UINT64_MAX / most_in_sample + 1)];
+      slot = std::max(slot, hash);
+    }
   }
   const auto take = [&] {
     auto* values = scratch.take<float>(most_in_sample + kernels::list_padding);

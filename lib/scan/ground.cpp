@@ -56,7 +56,9 @@ void drop_lone_cells(const float* bottom, float* lowest) {
   std::copy_n(bottom, cells, lowest);
   for (int cell = 0; cell < cells; ++cell) {
     if (bottom[cell] == none || std::abs(bottom[cell]) <= unevenness) continue;
-    const auto is_alike = [&](int other) { return std::abs(bottom[other] - bottom[cell]) < unevenness; };
+    const auto is_alike = [&](int other) {
+      return std::abs(bottom[other] - bottom[cell]) < unevenness;
+    };
     if (is_alike(beside(cell, 1)) && is_alike(beside(cell, -1))) continue;
     int alike = 0;
     for_each_around(cell, [&](int other) { alike += is_alike(other) ? 1 : 0; });
@@ -84,6 +86,10 @@ class Terrain {
   const float* ground() {
     drop_reflections();
     trace_own_ground();
+    // No ray reaches the floor under the sensor, but it is there.
+    std::fill_n(lowest_, sectors, 0);
+    std::fill_n(survey_.rise, sectors, 0);
+    std::fill_n(kinds_, sectors, Kind::ground);
     drop_steep_cells();
     accept_wide_patches();
     spread_ground();
@@ -166,7 +172,7 @@ class Terrain {
     // The ground that the sensor stands on stays ground, however far the land falls away beside it.
     float* const floor = ground_;
     for (int cell = 0; cell < cells; ++cell) {
-      ceiling[cell] = cell < sectors ? std::min(lowest_[cell], 0.0F) : lowest_[cell];
+      ceiling[cell] = lowest_[cell];
       floor[cell] = kinds_[cell] == Kind::ground ? lowest_[cell] : -none;
     }
     sweep([=](int to, int from, float distance) {
@@ -224,26 +230,28 @@ class Terrain {
   void spread_ground() {
     constexpr float cost_per_metre = 0.5F;  // above any slope, so that on one the nearest wins
     float* const cost = spare_;
-    for (int cell = 0; cell < cells; ++cell)
-      ground_[cell] = kinds_[cell] == Kind::ground ? lowest_[cell] : none;
-    for (int cell = 0; cell < sectors; ++cell) ground_[cell] = std::min(ground_[cell], 0.0F);
-    std::copy_n(ground_, cells, cost);
-    // A cell that shows the ground keeps it, as only those have a cost that is their height.
-    sweep([=, ground = ground_](int to, int from, float distance) {
-      const float offer = cost[from] + cost_per_metre * distance;
-      const bool is_better = (offer < cost[to]) & ((cost[to] != ground[to]) | (cost[to] == none));
-      const float height = is_better ? ground[from] : ground[to];
-      cost[to] = is_better ? offer : cost[to];
-      ground[to] = height;
+    float* const floor = ground_;
+    int* const source = queue_;
+    for (int cell = 0; cell < cells; ++cell) {
+      const bool shows_ground = kinds_[cell] == Kind::ground;
+      cost[cell] = shows_ground ? lowest_[cell] : none;
+      floor[cell] = shows_ground ? lowest_[cell] : -none;
+      source[cell] = cell;
+    }
+    sweep([=](int to, int from, float distance) {
+      const float before = cost[to];
+      cost[to] = std::max(floor[to], std::min(before, cost[from] + cost_per_metre * distance));
+      const int better = cost[to] < before ? -1 : 0;  // a mask, as no branch could foresee it
+      source[to] ^= (source[to] ^ source[from]) & better;
     });
     for (int cell = 0; cell < cells; ++cell) {
       constexpr float kerb = 0.15F;
       const float own = lowest_[cell];
-      if (kinds_[cell] == Kind::ground ||
-          (kinds_[cell] == Kind::narrow && own <= ground_[cell] + kerb)) {
+      const float near = lowest_[source[cell]];
+      if (kinds_[cell] == Kind::ground || (kinds_[cell] == Kind::narrow && own <= near + kerb)) {
         ground_[cell] = own + std::max(survey_.rise[cell] - unevenness, 0.0F);  // up a slope
       } else {
-        ground_[cell] = std::min(ground_[cell], own + unevenness);
+        ground_[cell] = std::min(near, own + unevenness);
       }
     }
     ground_[cells] = NAN;
@@ -274,8 +282,11 @@ Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch
     first[cell] = std::min(first[cell], height);
   });
   for (int cell = 0; cell < cells; ++cell) {
-    const auto agrees = [&](int step) { return std::abs(bottom[cell] - lowest[beside(cell, step)]) < unevenness / 2; };
-    if (bottom[cell] == none || !((agrees(1) || agrees(2)) && (agrees(-1) || agrees(-2)))) bottom[cell] = lowest[cell];
+    const auto agrees = [&](int step) {
+      return std::abs(bottom[cell] - lowest[beside(cell, step)]) < unevenness / 2;
+    };
+    if (bottom[cell] == none || !((agrees(1) || agrees(2)) && (agrees(-1) || agrees(-2))))
+      bottom[cell] = lowest[cell];
   }
 
   std::fill_n(rise, grid_size, 0);

@@ -7,4 +7,5 @@ library_sources += files(
   'ground.cpp',
   'lidar.cpp',
   'objects.cpp',
+  'stacks.cpp',
 )

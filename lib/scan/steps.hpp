@@ -5,24 +5,17 @@
 #include <cstdint>
 
 #include "scan/cells.hpp"
-#include "scan/stacks.hpp"
+#include "scan/cuts.hpp"
 #include "yawbox/workspace.hpp"
 
 namespace yawbox::scan {
 
 using kernels::PlacedPoints;
 
-/// A cluster bridges this many columns of the voxel grid, and this many layers.
-inline constexpr int columns_in_reach = 3;
-inline constexpr int layers_in_reach = 3;
-
 /// Turns heights above the floor's plane into those above the local ground: NaN for a point that is
 /// left out. It changes the survey.
 void subtract_ground(const PlacedPoints& points, const Survey& survey, Workspace& workspace);
 std::int64_t ground_bytes();
-
-/// Marks the voxel of a point that is overhead.
-inline constexpr std::uint32_t overhead_bit = 1U << 31;
 
 /// Takes the voxels of `count` points, and overwrites them. Gives each point its cluster's number
 /// or `stray_id`, and returns the number of clusters.
