@@ -80,6 +80,8 @@ foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'sc
 endforeach
 test('empty_filter', topic_programs['core'], args: 'no such case', should_fail: true, suite: 'core')
 test('real_peer_heads', topic_programs['detection'], args: '[real]', suite: 'real', timeout: 300)
+test('real_headings', topic_programs['fitting'], args: '[real]', suite: 'real', timeout: 300)
+test('real_obstacles', topic_programs['scan'], args: '[real]', suite: 'real', timeout: 300)
 
 check_example = find_program('example.sh')
 foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'tensors_to_boxes', 'track_objects']

@@ -55,7 +55,7 @@ enum class FloorStatus {
   too_little,    ///< what is flat is too small to be told from a table
   seen_through,  ///< many points lie beneath it
   upside_down,   ///< it is above the sensor, or things hang where they should stand
-  tilted,        ///< by more than 30 degrees
+  tilted,        ///< by more than 30 degrees, or 20 under a ceiling
   too_deep,      ///< it is over 5 m below the sensor, as it is in another unit than metres
   far_sensor,    ///< the points' spacing shows that they were not seen from `sensor`
 };

@@ -58,7 +58,8 @@ class Sets {
 /// The rough size of some stacks, from their extents in four directions.
 class Piece {
  public:
-  explicit Piece(const Stack& stack) : bottom_(stack.bottom), top_(stack.top), hangs_(stack.hangs) {
+  explicit Piece(const Stack& stack)
+      : bottom_(stack.bottom), top_(stack.top), hangs_(stack.hangs()) {
     constexpr float diagonal = 0.70710678F;
     const float places[] = {stack.x, stack.y, (stack.x + stack.y) * diagonal,
                             (stack.x - stack.y) * diagonal};
@@ -102,6 +103,7 @@ class Piece {
   float width() const { return std::min({extent(0), extent(1), extent(2), extent(3)}); }
 
   /// Whether what hangs is a part of this, as a lorry's roof is: it adds little to the outline.
+  /// Far away the beams cut such a part off more coarsely.
   bool carries(const Piece& hanging) const {
     const float range = std::max(std::abs(hanging.low_[0]), std::abs(hanging.low_[1]));
     if (hanging.length() > 1.0F + 0.06F * range) return false;
@@ -184,7 +186,7 @@ struct Numbering {
     bool hangs = true;
     for (int64_t i = 0; i < count; ++i) {
       points += stacks[i].points;
-      hangs &= stacks[i].hangs;
+      hangs &= stacks[i].hangs();
     }
     const bool is_cluster = points >= options.min_points;
     const auto cut = hangs ? cut_if_sagging : cut_if_unfit;

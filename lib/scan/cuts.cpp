@@ -1,7 +1,9 @@
 #include "scan/cuts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/interval.hpp"
 #include "yawbox/geometry/box.hpp"
@@ -11,6 +13,7 @@ namespace {
 
 using geometry::Vector2;
 using std::int64_t;
+
 using Interval = detail::Interval<float>;
 
 /// The unit vector along which the stacks spread most.
@@ -46,7 +49,7 @@ class Profile {
     for (int64_t i = 0; i < count; ++i) {
       const int slice = slice_of(stacks[i]);
       const float side = stacks[i].y * axis_.x - stacks[i].x * axis_.y;
-      (stacks[i].hangs ? sides_ : standing_)[slice].add(side);
+      (stacks[i].hangs() ? sides_ : standing_)[slice].add(side);
       points_[slice] += stacks[i].points;
     }
     for (int slice = 0; slice < slices; ++slice) {
@@ -55,49 +58,50 @@ class Profile {
     }
   }
 
+  float place_of(const Stack& stack) const { return stack.x * axis_.x + stack.y * axis_.y; }
+  float start_of(int slice) const {
+    return along.low + static_cast<float>(slice) / slices_per_metre_;
+  }
+  float range() const {
+    const Vector2<float> middle{(along.low + along.high) / 2, (across.low + across.high) / 2};
+    return std::sqrt(middle.x * middle.x + middle.y * middle.y);
+  }
+
   int slice_of(const Stack& stack) const {
     return std::min(static_cast<int>((place_of(stack) - along.low) * slices_per_metre_),
                     slices - 1);
   }
 
-  /// Whether the side towards the sensor lies, on average, well behind a string stretched over it.
-  /// The sensor has seen that space to be free. A vehicle, being convex, has none.
+  /// Whether the side towards the sensor lies well behind a string stretched over it, on average or
+  /// in one place. The sensor has seen that space to be free. A vehicle, being convex, has none.
   bool is_hollow() const {
-    if (across.holds_zero()) return false;
-    const auto front_of = [&](const Interval& side) {
-      return across.low >= 0 ? side.low : -side.high;
-    };
-    Vector2<float> hull[slices];
-    int corners = 0;
-    for (int slice = 0; slice < slices; ++slice) {
-      if (points_[slice] == 0) continue;
-      const Vector2<float> front{static_cast<float>(slice), front_of(sides_[slice])};
-      while (corners >= 2 &&
-             cross(hull[corners - 1] - hull[corners - 2], front - hull[corners - 2]) <= 0)
-        --corners;
-      hull[corners++] = front;
-    }
-    if (corners < 2) return false;
+    if (across.holds_zero() || along.length() == 0) return false;
+    const std::array<float, slices> string = string_over_front();
+    // Beside the sensor even a shallow hollow can put it into the box.
+    const float shallowest = along.holds_zero() ? 0.3F : 0.4F;
     float sum = 0;
     float last = 0;
     int count = 0;
-    for (int slice = 0, next = 1; slice < slices; ++slice) {
+    for (int slice = 0; slice < slices; ++slice) {
       if (points_[slice] == 0) continue;
-      const auto place = static_cast<float>(slice);
-      if (place > hull[next].x) ++next;
-      const Vector2<float> string = hull[next] - hull[next - 1];
-      const float taut = hull[next - 1].y + string.y * (place - hull[next - 1].x) / string.x;
-      const float depth =
-          std::min(front_of(standing_[slice]), front_of({sides_[slice].high, sides_[slice].low})) -
-          taut;
+      const float back = front_of({sides_[slice].high, sides_[slice].low});
+      const float depth = std::min(front_of(standing_[slice]), back) - string[slice];
       // Gaps in a vehicle's returns look like a hollow too, and they grow with the range's square.
-      const float ahead = along.low + (place + 0.5F) / slices_per_metre_;
-      if (std::min(depth, last) > 0.4F + 0.003F * (ahead * ahead + taut * taut)) return true;
+      const float ahead = start_of(slice);
+      const float gaps = 0.003F * (ahead * ahead + string[slice] * string[slice]);
+      if (std::min(depth, last) > shallowest + gaps) return true;
       last = depth;
       sum += depth;
       ++count;
     }
     return sum > (0.4F + 0.02F * range()) * static_cast<float>(count);
+  }
+
+  /// Whether a cut before that slice leaves both parts their points.
+  bool can_cut(int first_slices, int64_t min_points) const {
+    const auto first = std::accumulate(points_, points_ + first_slices, int64_t{0});
+    const auto rest = std::accumulate(points_ + first_slices, points_ + slices, int64_t{0});
+    return std::min(first, rest) >= min_points;
   }
 
   /// The slice after the widest gap, if that is wider than `width`; otherwise 0.
@@ -114,11 +118,6 @@ class Profile {
     return best;
   }
 
-  float range() const {
-    const Vector2<float> middle{(along.low + along.high) / 2, (across.low + across.high) / 2};
-    return std::sqrt(middle.x * middle.x + middle.y * middle.y);
-  }
-
   /// The first slice of the second part, for the least area of both parts' boxes. It is 0 if no cut
   /// leaves both their points.
   int best_cut(int64_t min_points) const {
@@ -127,18 +126,14 @@ class Profile {
     float least = HUGE_VALF;
     for (int cut = fewest_slices; cut <= slices - fewest_slices; ++cut) {
       Interval parts[2];
-      int64_t points[2] = {};
-      for (int slice = 0; slice < slices; ++slice) {
-        parts[slice < cut ? 0 : 1].add(sides_[slice]);
-        points[slice < cut ? 0 : 1] += points_[slice];
-      }
+      for (int slice = 0; slice < slices; ++slice) parts[slice < cut ? 0 : 1].add(sides_[slice]);
       // Of cuts that save about the same, the one nearer the middle makes fewer boxes in the end.
       constexpr float off_middle_cost = 0.1F;
       const float area =
           parts[0].length() * static_cast<float>(cut) +
           parts[1].length() * static_cast<float>(slices - cut) +
           across.length() * off_middle_cost * static_cast<float>(std::abs(cut - slices / 2));
-      if (area >= least || std::min(points[0], points[1]) < min_points) continue;
+      if (area >= least || !can_cut(cut, min_points)) continue;
       least = area;
       best = cut;
     }
@@ -148,9 +143,32 @@ class Profile {
   Interval along;
   Interval across;
 
-  float place_of(const Stack& stack) const { return stack.x * axis_.x + stack.y * axis_.y; }
-
  private:
+  /// The distance from the sensor's line.
+  float front_of(const Interval& side) const { return across.low >= 0 ? side.low : -side.high; }
+
+  /// The front of the convex hull, in each slice.
+  std::array<float, slices> string_over_front() const {
+    Vector2<float> hull[slices];
+    int corners = 0;
+    for (int slice = 0; slice < slices; ++slice) {
+      if (points_[slice] == 0) continue;
+      const Vector2<float> front{static_cast<float>(slice), front_of(sides_[slice])};
+      while (corners >= 2 &&
+             cross(hull[corners - 1] - hull[corners - 2], front - hull[corners - 2]) <= 0)
+        --corners;
+      hull[corners++] = front;
+    }
+    std::array<float, slices> string{};
+    for (int k = 1; k < corners; ++k) {
+      const Vector2<float> edge = hull[k] - hull[k - 1];
+      for (int step = 0; step <= static_cast<int>(edge.x); ++step)
+        string[static_cast<int>(hull[k - 1].x) + step] =
+            hull[k - 1].y + edge.y * static_cast<float>(step) / edge.x;
+    }
+    return string;
+  }
+
   Vector2<float> axis_;
   float slices_per_metre_;
   Interval sides_[slices];
@@ -168,15 +186,17 @@ bool is_larger_than_a_vehicle(const Profile& profile) {
          (length > longest_vehicle && width > thickest_wall);
 }
 
-/// Two people side by side are as tall as each other, and few points lie between them. Returns the
-/// first slice of the second, or 0.
+/// Two people side by side each have a person's height, and few points lie between them. Returns
+/// the first slice of the second, or 0. `column` is the width of a stack.
 int slice_between_people(const Profile& profile, const Stack* stacks, int64_t count, float column) {
+  constexpr int fewest_slices = 5;
   const float length = profile.along.length();
-  if (length < 0.6F || length > 1.8F || profile.across.length() > 1.0F) return 0;
+  const bool fits_a_pair = length >= 0.85F && length <= 1.8F && profile.across.length() <= 1;
+  if (!fits_a_pair) return 0;
   int best = 0;
-  float least = 0.7F;
-  for (int slice = 5; slice <= Profile::slices - 5; ++slice) {
-    const float at = profile.along.low + length * static_cast<float>(slice) / Profile::slices;
+  float least = 0.7F;  // the points to a metre at the cut, over those in the sparser part
+  for (int slice = fewest_slices; slice <= Profile::slices - fewest_slices; ++slice) {
+    const float at = profile.start_of(slice);
     Interval heights[2];
     float points[2] = {};
     float between = 0;
@@ -199,6 +219,10 @@ int slice_between_people(const Profile& profile, const Stack* stacks, int64_t co
   return best;
 }
 
+float column_at(float range, const CutOptions& options) {
+  return options.column_size + range / kernels::VoxelGrid::horizon;
+}
+
 int64_t cut(const Profile& profile, int first_slices, Stack* stacks, int64_t count) {
   // Not `std::partition`, whose order, and with it the later sums, differs between libraries.
   int64_t first = 0;
@@ -214,12 +238,13 @@ int64_t cut_if_unfit(Stack* stacks, int64_t count, const CutOptions& options) {
   const int64_t min_points = options.min_points;
   const Vector2<float> axis = main_axis(stacks, count);
   const Profile side(stacks, count, axis);
+  const float column = column_at(side.range(), options);
+  const float reach = columns_in_reach * column * column / options.column_size;  // along the rays
   // What an earlier cut left may have fallen apart.
-  const float growth = 1 + side.range() / (kernels::VoxelGrid::horizon * options.column_size);
-  const float reach = columns_in_reach * options.column_size * growth * growth;
-  if (const int slice = side.slice_after_gap(1.5F * reach)) return cut(side, slice, stacks, count);
-  if (const int slice = slice_between_people(side, stacks, count, options.column_size * growth))
-    return cut(side, slice, stacks, count);
+  for (const int slice :
+       {side.slice_after_gap(1.5F * reach), slice_between_people(side, stacks, count, column)}) {
+    if (side.can_cut(slice, min_points)) return cut(side, slice, stacks, count);
+  }
   const bool holds_sensor = side.along.holds_zero() && side.across.holds_zero();
   if (holds_sensor || is_larger_than_a_vehicle(side) || side.is_hollow())
     return cut(side, side.best_cut(min_points), stacks, count);
@@ -230,18 +255,22 @@ int64_t cut_if_unfit(Stack* stacks, int64_t count, const CutOptions& options) {
 }
 
 int64_t cut_if_sagging(Stack* stacks, int64_t count, const CutOptions& options) {
-  // The box is level in its own frame. Its bottom is at the lowest point there.
-  float bottom = HUGE_VALF;
-  float lowest = HUGE_VALF;
-  Interval floor;
+  // The box is level in its own frame, in which the ground may slope.
+  Interval bottoms;
+  Interval floors;
+  Interval clearances;
   for (int64_t i = 0; i < count; ++i) {
-    const float under = options.slope_x * stacks[i].x + options.slope_y * stacks[i].y;
-    bottom = std::min(bottom, under + stacks[i].bottom);
-    lowest = std::min(lowest, stacks[i].bottom);
-    floor.add(under);
+    const Stack& stack = stacks[i];
+    const float bottom = stack.bottom + options.slope_x * stack.x + options.slope_y * stack.y;
+    bottoms.add(bottom);
+    floors.add(bottom - stack.clearance);
+    clearances.add(stack.clearance);
   }
-  if (bottom - floor.high >= std::min(2.1F, lowest - 0.2F)) return 0;
+  const float room = bottoms.low - floors.high;
+  if (room >= overhead) return 0;
   const Profile side(stacks, count, main_axis(stacks, count));
+  const float layer = kernels::VoxelGrid::layer_height * column_at(side.range(), options);
+  if (room >= clearances.low - layer - clearance_step) return 0;  // it may be only their rounding
   return cut(side, side.best_cut(options.min_points), stacks, count);
 }
 

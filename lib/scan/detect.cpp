@@ -5,7 +5,7 @@
 #include <string>
 
 #include "fitting/boxes.hpp"
-#include "fitting/clusters.hpp"
+#include "kernels/dispatch.hpp"
 #include "reserve.hpp"
 #include "scan/floor.hpp"
 #include "scan/objects.hpp"
@@ -38,8 +38,7 @@ void check_options(const Arguments& check, const ScanOptions& options) {
   check.require(
       options.reach >= ScanOptions::least_reach && options.reach <= ScanOptions::most_reach,
       "reach", "from 0.05 to 2", options.reach);
-  check.require(options.max_height > options.ground_tolerance, "max_height",
-                "above the ground's tolerance", options.max_height);
+  check.require(options.max_height > 0, "max_height", "above 0", options.max_height);
   if (options.mount) {
     for (const double value : options.mount->matrix()) check.finite("mount", value);
   }
@@ -67,7 +66,7 @@ void check_sensor(const Arguments& check, View<const T> points, const Vector3<do
     check.fail(
         "the scan lies over 100 m from the sensor, as in a map's frame or in another unit than "
         "metres; give " +
-        Error::mention("sensor") + ", with " + Error::mention("mount") + " if z is not up");
+        Error::mention("sensor") + ", and " + Error::mention("mount") + " if z is not up");
   }
 }
 
@@ -188,8 +187,13 @@ Measured measure(const Levelled<T>& scan, const ScanOptions& options, Scratch& k
   place(sample, plane.value_or(no_plane), options, placed_sample, workspace);
   const Evidence evidence{sample,        plane,  sensor_height,
                           placed_sample, placed, Survey(placed, sensor_height, scratch)};
-  const FloorStatus status =
-      options.mount ? judge_mounted_floor(evidence) : judge_found_floor(evidence, workspace);
+  // Without `sensor`, the points' origin is taken for it. That is in doubt if the mount puts the
+  // origin on the floor or far away.
+  const bool is_given = options.sensor.x != 0 || options.sensor.y != 0 || options.sensor.z != 0;
+  const bool shows_sensor = is_given || (sensor_height > unevenness &&
+                                         std::abs(scan.sensor.x) + std::abs(scan.sensor.y) < 4);
+  const FloorStatus status = options.mount ? judge_mounted_floor(evidence, shows_sensor)
+                                           : judge_found_floor(evidence, workspace);
   const Floor floor{status,
                     plane_of(status == FloorStatus::absent ? std::nullopt : plane, scan.sensor)};
   if (status != FloorStatus::mounted && status != FloorStatus::found) {
@@ -206,7 +210,6 @@ template <class IsGround>
 Obstacles cluster(const Measured& scan, const IsGround& is_ground, const ScanOptions& options,
                   View<int32_t> point_ids, Scratch& scratch) {
   const PlacedPoints placed = scan.placed;
-  constexpr float overhead = 2;  // a door's height
   const auto max_height = static_cast<float>(options.max_height);
   auto* rows = scratch.take<int32_t>(placed.count);
   auto* voxels = scratch.take<std::uint32_t>(placed.count);
@@ -219,7 +222,7 @@ Obstacles cluster(const Measured& scan, const IsGround& is_ground, const ScanOpt
       point_ids.set(row, stray_id);
     } else {
       rows[count] = row;
-      voxels[count++] = placed.voxels[row] | (height > overhead ? overhead_bit : 0);
+      voxels[count++] = with_clearance(placed.voxels[row], height);
     }
   }
   auto* ids = scratch.take<int32_t>(count);

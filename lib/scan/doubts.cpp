@@ -29,10 +29,12 @@ float share_of(const Rays& sample, const Test& test) {
   return static_cast<float>(count) / static_cast<float>(sample.count);
 }
 
-/// The share of the sample that lies beneath a fall of `slope` from the floor under the sensor.
-float share_beneath(const Evidence& evidence, float slope) {
+/// The share of the sample that lies within `reach`, and beneath a fall of `slope` from the floor
+/// under the sensor.
+float share_beneath(const Evidence& evidence, float slope, float reach = none) {
   return share_of(evidence.sample, [&](int i) {
-    return evidence.placed_sample.heights[i] < -max_step - slope * range_of(evidence.sample, i);
+    const float range = range_of(evidence.sample, i);
+    return range < reach && evidence.placed_sample.heights[i] < -max_step - slope * range;
   });
 }
 
@@ -136,9 +138,17 @@ struct Ways {
   float crowding;  ///< the most in one, over the mean
 };
 
+/// As a room does in a map. A single thing that far away has fewer points.
+bool lies_to_one_side(const Rays& sample) {
+  detail::Interval<float> ranges;
+  for (int i = 0; i < sample.count; ++i) ranges.add(range_of(sample, i));
+  return ranges.low > std::max(8.0F, ranges.length()) && sample.count > most_in_sample / 2;
+}
+
 bool was_seen_from_elsewhere(const Evidence& evidence) {
   constexpr float least_shift = 4;  // a vehicle's frame has its origin nearer to its sensors
   const Rays& sample = evidence.sample;
+  if (lies_to_one_side(sample)) return true;
   const Ways ways(evidence.placed_sample);
   if (sample.count < 4 * Spacing::probes || ways.crowding < 1.8F) return false;
   const Spacing spacing(sample);
@@ -153,13 +163,6 @@ bool was_seen_from_elsewhere(const Evidence& evidence) {
   }
   // A narrow view tells less.
   return far < near && (ways.covered > Ways::all / 2 ? 1.3F : 1.8F) * far < given;
-}
-
-/// As a room does in a map. A single thing that far away has fewer points.
-bool lies_to_one_side(const Rays& sample) {
-  detail::Interval<float> ranges;
-  for (int i = 0; i < sample.count; ++i) ranges.add(range_of(sample, i));
-  return ranges.low > std::max(8.0F, ranges.length()) && sample.count > most_in_sample / 2;
 }
 
 /// The weights of the near cells.
@@ -181,8 +184,8 @@ struct Cover {
 
   float all = 0;    ///< that hold something lower than a ceiling
   float base = 0;   ///< in which that begins at the plane
-  float roof = 0;   ///< that are flat, above the sensor, and have rays under them
   float floor = 0;  ///< that are also flat
+  float roof = 0;   ///< that are flat, above the sensor, and have rays under them
 };
 
 /// Where the ground was removed, things begin on one level, and few points lie on it. Indoors that
@@ -229,6 +232,7 @@ std::optional<float> ceiling_of(const Evidence& evidence) {
 bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspace) {
   constexpr float clear = 0.15F;
   constexpr float deepest_lamp = 0.7F;
+  constexpr float legs = 0.9F;  // a table's, which may go unseen
   using Span = detail::Interval<float>;
   detail::Scratch scratch(workspace);
   auto* spans = scratch.take<Span>(grid_size);  // of what is between floor and ceiling
@@ -255,21 +259,24 @@ bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspa
           lowest_ray = std::max(lowest_ray, survey.lowest_ray[beside(cell, step)]);
         const bool has_ray_over = survey.eye + slope * ring_ranges[ring] > span.high + clear;
         const bool has_ray_under = lowest_ray < span.low - clear;
-        if (has_ray_over && !has_ray_under && span.high > deepest_lamp) standing += weight_of(cell);
-        if (has_ray_under && !has_ray_over && span.low < ceiling - deepest_lamp)
+        if (has_ray_over && !has_ray_under && span.high > deepest_lamp && span.low < legs)
+          standing += weight_of(cell);
+        if (has_ray_under && !has_ray_over && span.low < ceiling - deepest_lamp &&
+            span.high > ceiling - legs)
           hanging += weight_of(cell);
       }
       slope = std::max(slope, (tops[cell] - survey.eye) / ring_ranges[ring]);
     }
   }
-  return hanging > 1.5F * standing + 4.0F;
+  return hanging > 1.2F * standing + 3;
 }
 
 }  // namespace
 
-FloorStatus judge_mounted_floor(const Evidence& evidence) {
+FloorStatus judge_mounted_floor(const Evidence& evidence, bool knows_sensor) {
   if (evidence.sample.count == 0) return FloorStatus::mounted;
   if (is_planar(evidence)) return FloorStatus::absent;
+  if (!knows_sensor && was_seen_from_elsewhere(evidence)) return FloorStatus::far_sensor;
   // Ground may fall away from a mounted floor, but not that steeply and nearly all round.
   return share_beneath(evidence, max_slope) > 0.25F ? FloorStatus::seen_through
                                                     : FloorStatus::mounted;
@@ -278,12 +285,11 @@ FloorStatus judge_mounted_floor(const Evidence& evidence) {
 FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   constexpr float steepest = 0.58F;          // 30 degrees
   constexpr float steepest_indoors = 0.36F;  // at 20 degrees the walls' boxes fill a room
-  constexpr float least_floor = 20;          // some 2 square metres, which is more than a table
+  constexpr float least_floor = 32;          // some 3 square metres, which is more than a table
   constexpr float highest_sensor = 5;
   constexpr float highest_robot = 2.05F;
   if (evidence.sample.count == 0 || is_planar(evidence)) return FloorStatus::absent;
-  if (lies_to_one_side(evidence.sample) || was_seen_from_elsewhere(evidence))
-    return FloorStatus::far_sensor;
+  if (was_seen_from_elsewhere(evidence)) return FloorStatus::far_sensor;
   if (!evidence.plane) return FloorStatus::too_little;
 
   const float steepness = evidence.plane->steepness();
@@ -291,15 +297,19 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   const std::optional<float> ceiling = ceiling_of(evidence);
   const Cover cover(evidence.survey);
   // A plane through the origin is the floor of a robot's frame, or the desk that a sensor lies on.
-  const float least_share = height < max_step ? 0.22F : 0.15F;
-  if (cover.floor < least_floor || cover.floor < least_share * cover.all) {
+  const float least_share = height < max_step ? 0.22F : 0.18F;
+  if (cover.floor < least_floor / 2 || cover.floor < least_share * cover.all) {
     return lost_its_ground(evidence, cover) && !ceiling ? FloorStatus::absent
                                                         : FloorStatus::too_little;
   }
+  if (cover.floor < least_floor) return FloorStatus::too_little;
   if (steepness > (ceiling ? steepest_indoors : steepest)) return FloorStatus::tilted;
   if (height > highest_sensor) return FloorStatus::too_deep;
   if (height < -max_step) return FloorStatus::upside_down;
-  if (share_beneath(evidence, max_slope) > 0.01F) return FloorStatus::seen_through;
+  // Beside a wide floor a ramp may go down. What is beneath a small one shows it to be a table.
+  const bool is_wide = cover.floor > 3 * least_floor;
+  if (share_beneath(evidence, is_wide ? max_slope : gentle_slope, 10) > 0.015F)
+    return FloorStatus::seen_through;
   if (!ceiling) return FloorStatus::found;
   // A bare room looks the same upside down, but few robots reach over a door and near the ceiling.
   const bool is_high = height > highest_robot && 2 * height > *ceiling;
@@ -315,29 +325,24 @@ std::int64_t judging_bytes() {
 
 void check_floor(const Floor& floor, const ScanOptions& options) {
   if (floor.is_trusted()) return;
-  const auto cause = [&]() -> std::string {
-    switch (floor.status) {
-      case FloorStatus::seen_through:
-        return "many points lie beneath the floor";
-      case FloorStatus::upside_down:
-        return "the scan seems to be upside down";
-      case FloorStatus::tilted:
-        return "the floor is tilted by " +
-               std::to_string(std::lround(std::acos(floor.plane.c) * 180 / pi)) + " degrees";
-      case FloorStatus::too_deep:
-        return "the floor lies over 5 m below the sensor, as it does in another unit than metres";
-      case FloorStatus::far_sensor:
-        return "the scan was taken from far away, as in an odometry frame; give " +
-               Error::mention("sensor") + ", or";
-      default:
-        return "too little floor is seen below the sensor to be sure of it, or z is not up";
-    }
+  const std::string mount = Error::mention("mount");
+  const auto refuse = [&](const std::string& cause) {
+    throw Error(cause + (options.mount ? "; check " : "; give ") + mount +
+                ", the pose of the points' frame above the floor");
   };
-  const char* advice = floor.status == FloorStatus::far_sensor ? " "
-                       : options.mount                         ? "; check "
-                                                               : "; give ";
-  throw Error(cause() + advice + Error::mention("mount") +
-              ", the pose of the points' frame above the floor");
+  if (floor.status == FloorStatus::far_sensor) {
+    throw Error("the scan was taken from far away, as in an odometry frame; give " +
+                Error::mention("sensor") + ", and " + mount + " if z is not up");
+  }
+  if (floor.status == FloorStatus::tilted) {
+    const long degrees = std::lround(std::acos(floor.plane.c) * 180 / pi);
+    refuse("the floor is tilted by " + std::to_string(degrees) + " degrees");
+  }
+  if (floor.status == FloorStatus::seen_through) refuse("many points lie beneath the floor");
+  if (floor.status == FloorStatus::upside_down) refuse("the scan seems to be upside down");
+  if (floor.status == FloorStatus::too_deep)
+    refuse("the floor lies over 5 m below the sensor, as it does in another unit than metres");
+  refuse("too little floor is seen below the sensor to be sure of it, or z is not up");
 }
 
 }  // namespace yawbox

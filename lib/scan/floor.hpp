@@ -24,8 +24,7 @@ struct Incline {
   float slope_x, slope_y, offset;
 };
 
-/// The plane on which most of the sample's lowest points lie, and few beneath. `cells` are the
-/// sample's.
+/// The plane on which most of the sample's lowest points lie, and few beneath.
 std::optional<Incline> find_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells);
 /// Mends the small error of a plane that the mount gives.
 Incline settle_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells, Incline plane);
@@ -41,7 +40,7 @@ struct Evidence {
   Survey survey;
 };
 
-FloorStatus judge_mounted_floor(const Evidence& evidence);
+FloorStatus judge_mounted_floor(const Evidence& evidence, bool knows_sensor);
 FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace);
 std::int64_t judging_bytes();
 

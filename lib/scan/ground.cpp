@@ -16,6 +16,7 @@ using detail::room_for;
 using detail::Scratch;
 using std::int64_t;
 
+constexpr float kerb = 0.15F;
 /// The height of a sensor on a car, for a frame that does not show it.
 constexpr float usual_eye = 2;
 
@@ -56,9 +57,8 @@ void drop_lone_cells(const float* bottom, float* lowest) {
   std::copy_n(bottom, cells, lowest);
   for (int cell = 0; cell < cells; ++cell) {
     if (bottom[cell] == none || std::abs(bottom[cell]) <= unevenness) continue;
-    const auto is_alike = [&](int other) {
-      return std::abs(bottom[other] - bottom[cell]) < unevenness;
-    };
+    const float most = std::max(kerb, 0.006F * ring_ranges[cell / sectors]);  // cells grow wider
+    const auto is_alike = [&](int other) { return std::abs(bottom[other] - bottom[cell]) < most; };
     if (is_alike(beside(cell, 1)) && is_alike(beside(cell, -1))) continue;
     int alike = 0;
     for_each_around(cell, [&](int other) { alike += is_alike(other) ? 1 : 0; });
@@ -197,13 +197,14 @@ class Terrain {
     return {directions_[cell % sectors].x * range, directions_[cell % sectors].y * range};
   }
 
-  /// Ground above the floor's plane is wider than any table or car.
+  /// Ground above the floor's plane is wider than any table or car, or goes on from other ground.
   void accept_wide_patches() {
     constexpr float least_width = 5;
     for (int first = 0; first < cells; ++first) {
       if (kinds_[first] != Kind::possible) continue;
       detail::Interval<float> x;
       detail::Interval<float> y;
+      bool goes_on = false;
       int size = 0;
       kinds_[queue_[size++] = first] = Kind::narrow;
       for (int next = 0; next < size; ++next) {
@@ -212,6 +213,11 @@ class Terrain {
         x.add(place.x);
         y.add(place.y);
         for_each_around(cell, [&](int other) {
+          // One beam climbs a hill in small steps from the ground, and meets an object in a jump.
+          goes_on |= kinds_[other] == Kind::ground &&
+                     (other == beside(cell, 1) || other == beside(cell, -1)) &&
+                     lowest_[other] > unevenness / 2 &&
+                     std::abs(lowest_[other] - lowest_[cell]) < unevenness;
           if (kinds_[other] != Kind::possible) return;
           const geometry::Vector2<float> step = middle_of(other) - place;
           const float most =
@@ -220,7 +226,9 @@ class Terrain {
             kinds_[queue_[size++] = other] = Kind::narrow;
         });
       }
-      if (x.length() * x.length() + y.length() * y.length() < least_width * least_width) continue;
+      const bool is_wide =
+          x.length() * x.length() + y.length() * y.length() >= least_width * least_width;
+      if (!is_wide && !goes_on) continue;
       for (int i = 0; i < size; ++i) kinds_[queue_[i]] = Kind::ground;
     }
   }
@@ -245,7 +253,6 @@ class Terrain {
       source[to] ^= (source[to] ^ source[from]) & better;
     });
     for (int cell = 0; cell < cells; ++cell) {
-      constexpr float kerb = 0.15F;
       const float own = lowest_[cell];
       const float near = lowest_[source[cell]];
       if (kinds_[cell] == Kind::ground || (kinds_[cell] == Kind::narrow && own <= near + kerb)) {

@@ -14,8 +14,9 @@ using std::uint32_t;
 using std::uint64_t;
 
 constexpr int grid_columns = VoxelGrid::side * VoxelGrid::side;
+static_assert(grid_columns * VoxelGrid::layers <= 1 << voxel_bits);
 
-uint32_t column_of(uint32_t voxel) { return (voxel & ~overhead_bit) >> VoxelGrid::layer_bits; }
+uint32_t column_of(uint32_t voxel) { return voxel % (1U << voxel_bits) >> VoxelGrid::layer_bits; }
 uint64_t layer_bit(uint32_t voxel) { return uint64_t{1} << voxel % VoxelGrid::layers; }
 
 /// Of a set of layers, those that are within reach of each other from the lowest up.
@@ -45,7 +46,8 @@ Stacks::Stacks(uint32_t* voxels, int32_t count, float column_size, Scratch& scra
   for (int32_t i = 0; i < count; ++i) {
     int32_t stack = first_[column_of(voxels[i])];
     while ((layers_[stack] & layer_bit(voxels[i])) == 0) ++stack;
-    stacks_[stack].hangs &= voxels[i] >= overhead_bit;
+    float& clearance = stacks_[stack].clearance;
+    clearance = std::min(clearance, static_cast<float>(voxels[i] >> voxel_bits) * clearance_step);
     voxels[i] = stack;
   }
   for (int32_t i = 0; i < count; ++i) ++stacks_[voxels[i]].points;
@@ -95,9 +97,9 @@ void Stacks::add_column(int32_t column, uint64_t layers, float column_size) {
                       v * width,
                       height_of(__builtin_ctzll(own)),
                       height_of(VoxelGrid::layers - 1 - __builtin_clzll(own)),
+                      may_hang ? HUGE_VALF : 0,
                       0,
-                      size_,
-                      may_hang};
+                      size_};
   }
 }
 

@@ -15,16 +15,28 @@ namespace yawbox::scan {
 inline constexpr int columns_in_reach = 3;
 inline constexpr int layers_in_reach = 3;
 
-/// Marks the voxel of a point that is overhead.
-inline constexpr std::uint32_t overhead_bit = 1U << 31;
+/// What is this high above the ground hangs overhead: the height of a door.
+inline constexpr float overhead = 2;
+inline constexpr float clearance_step = 0.05F;
+
+/// Adds a point's height above the local ground, in steps, to the spare bits of its voxel. NaN
+/// counts as 0.
+inline constexpr int voxel_bits = 25;
+inline std::uint32_t with_clearance(std::uint32_t voxel, float height) {
+  constexpr float most_steps = (1 << (32 - voxel_bits)) - 1;
+  const float steps = std::min(std::max(0.0F, height * (1 / clearance_step)), most_steps);
+  return voxel | static_cast<std::uint32_t>(static_cast<int>(steps)) << voxel_bits;
+}
 
 /// The filled voxels above one another in one column, with no gap that is beyond reach.
 struct Stack {
+  bool hangs() const { return clearance >= overhead; }
+
   float x, y;         ///< of the column's middle, in metres from the sensor
   float bottom, top;  ///< above the floor's plane
+  float clearance;    ///< above the local ground; 0 where that is unknown
   std::int32_t points;
   std::int32_t index;
-  bool hangs;  ///< all of it is overhead
 };
 
 /// The offsets to half of a column's neighbours. Entry r is for r rows on, and has a byte for each
@@ -53,8 +65,7 @@ class Stacks {
 
   std::int32_t size() const { return size_; }
   const Stack* data() const { return stacks_; }
-  /// Whether all of the stack is overhead.
-  bool hangs(std::int32_t stack) const { return stacks_[stack].hangs; }
+  bool hangs(std::int32_t stack) const { return stacks_[stack].hangs(); }
 
   /// Lets `for_each_pair` pass over the insides of large sets, which is most of its work. It must
   /// then be given labels that are equal within each of those sets.
@@ -72,6 +83,7 @@ class Stacks {
       const std::uint64_t own = marks_[columns_[a]] == untagged ? 0xff : marks_[columns_[a]];
       for (int row = 0; row <= columns_in_reach; ++row) {
         const std::uint64_t marks = eight_marks(start + row * side);
+        // Bit 0 of each byte whose tag is not the own one.
         const std::uint64_t differs =
             (((marks ^ own * each_byte) >> 1 & 0x7f * each_byte) + 0x7f * each_byte) >> 7;
         filled |= (marks & differs & neighbours.rows[row]) << row;

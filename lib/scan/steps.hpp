@@ -17,8 +17,8 @@ using kernels::PlacedPoints;
 void subtract_ground(const PlacedPoints& points, const Survey& survey, Workspace& workspace);
 std::int64_t ground_bytes();
 
-/// Takes the voxels of `count` points, and overwrites them. Gives each point its cluster's number
-/// or `stray_id`, and returns the number of clusters.
+/// Takes the voxels of `count` points, `with_clearance`, and overwrites them. Gives each point its
+/// cluster's number or `stray_id`, and returns the number of clusters.
 std::int32_t link_clusters(std::uint32_t* voxels, std::int32_t count, const CutOptions& options,
                            std::int32_t* ids, Workspace& workspace);
 std::int64_t linking_bytes(std::int64_t points);

@@ -1,1 +1,2 @@
-topic_tests += files('footprints_test.cpp', 'scan_test.cpp')
+topic_tests += files('footprints_test.cpp', 'rooms_test.cpp', 'scan_test.cpp')
+topic_helpers += files('real_scans.cpp')

@@ -4,66 +4,14 @@
 
 #include <algorithm>
 
+#include "scan/made_scans.hpp"
 #include "support/allocations.hpp"
 #include "support/catch.hpp"
 #include "support/workloads.hpp"
-#include "yawbox/distance.hpp"
 #include "yawbox/eigen/fitting.hpp"
-#include "yawbox/lidar.hpp"
 
 namespace yawbox::test {
 namespace {
-
-using Point = Vector3<float>;
-using Cloud = std::vector<Point>;
-using Solids = std::vector<Box<float>>;
-using Found = DetectedObjects<float>;
-
-constexpr float road = -1.75F;
-
-Box<float> standing(float x, float y, float dx, float dy, float dz, float yaw = 0) {
-  return {x, y, road + dz / 2, dx, dy, dz, yaw};
-}
-
-const Solids three_cars{standing(10, 4, 4.5F, 1.8F, 1.5F), standing(-14, 5, 4.5F, 1.8F, 1.5F, 0.4F),
-                        standing(3, -12, 4.5F, 1.8F, 1.5F, -0.5F)};
-
-Lidar lidar_over(std::optional<double> ground) {
-  Lidar lidar;
-  lidar.beams = 32;
-  lidar.azimuth_step = 0.5 * pi / 180;
-  lidar.max_range = 50;
-  lidar.ground_z = ground;
-  return lidar;
-}
-
-Cloud cloud_of(const Solids& solids, const Lidar& lidar = lidar_over(road)) {
-  const LidarScan<float> scan = scan_boxes(solids, lidar);
-  Cloud cloud(scan.ids.size());
-  for (std::size_t i = 0; i < cloud.size(); ++i)
-    cloud[i] = {scan.values[3 * i], scan.values[3 * i + 1], scan.values[3 * i + 2]};
-  return cloud;
-}
-
-View<const float> view_of(const Cloud& cloud) {
-  return {cloud.data(), static_cast<std::int64_t>(cloud.size()), 3, sizeof(Point), sizeof(float)};
-}
-
-Found detect(const Cloud& cloud, const ScanOptions& options = {}) {
-  return detect_objects(view_of(cloud), options);
-}
-
-/// From (x, y) to the nearest box.
-float room_around(const Found& found, float x, float y) {
-  Workspace workspace;
-  float nearest = INFINITY;
-  for (const Observation<float>& object : found.objects) {
-    std::vector<float> distance(1);
-    distances_to_point(row_of(object.box), std::vector<float>{x, y}, distance, workspace);
-    nearest = std::min(nearest, distance[0]);
-  }
-  return nearest;
-}
 
 bool are_same(const Found& a, const Found& b) {
   return std::equal(a.objects.begin(), a.objects.end(), b.objects.begin(), b.objects.end(),
@@ -130,6 +78,10 @@ TEST_CASE("Gaps part a branch from a car, a car from the next, and a person from
   CHECK(detect(cloud_of(row, lidar)).objects.size() == 2);
   const Solids beside{standing(8, 0, 0.5F, 0.5F, 1.8F, 0.8F), standing(8, 2.15F, 0.5F, 3, 2)};
   CHECK(detect(cloud_of(beside, lidar)).objects.size() == 2);
+  const Solids hand_in_hand{standing(8, -0.35F, 0.3F, 0.45F, 1.8F),
+                            standing(8, 0.35F, 0.3F, 0.45F, 1.7F),
+                            {8, 0, -0.9F, 0.1F, 0.3F, 0.1F, 0}};
+  CHECK(detect(cloud_of(hand_in_hand, lidar)).objects.size() == 2);
 }
 
 TEST_CASE("No box takes the free space before a wall, but a bus stays whole") {
@@ -168,6 +120,7 @@ TEST_CASE("With no ground in view, nothing is lost to it") {
   for (const Lidar& lidar : {planar, lidar_over(std::nullopt)}) {
     const Found found = detect(cloud_of(walls, lidar));
     CHECK((found.point_ids == ground_id).count() == 0);
+    CHECK(found.floor.status == FloorStatus::absent);
     REQUIRE(found.objects.size() == 2);
     CHECK(std::isnan(found.objects[0].top));
   }
@@ -223,7 +176,8 @@ TEST_CASE("Bad numbers, rays with no return and the robot's own points change no
   }
   ScanOptions options;
   options.robot = {0, 0, -1, 2, 1, 2, 0};
-  const Found found = detect(cloud, options);
+  const auto [objects, point_ids] = detect(cloud, options);
+  const Found found{objects, point_ids};
   CHECK(are_same(found, clean));
   CHECK((found.point_ids.tail(found.point_ids.size() - clean.point_ids.size()) == stray_id).all());
 
@@ -254,10 +208,14 @@ TEST_CASE("Within reserved limits no scan makes the call allocate") {
   for (int i = 0; i < count; ++i) pile.append({5, 0, 1});
   for (const Table<double>& points : {Table<double>(uniform_points(count, 100, 1)), pile}) {
     Workspace workspace;
-    workspace.reserve({2000, count});
+    workspace.reserve({4000, count});
     std::vector<Observation<double>> objects;
-    objects.reserve(2000);
+    objects.reserve(4000);
     std::vector<std::int32_t> ids(count);
+    ScanOptions mounted;
+    mounted.mount = Pose(0, 0, 60, 0.1, 0, 0);
+    CHECK(allocations_in(
+              [&] { detect_objects(points.view(), mounted, objects, ids, workspace); }) == 0);
     CHECK(allocations_in([&] { detect_objects(points.view(), {}, objects, ids, workspace); }) == 0);
     CHECK_FALSE(objects.empty());
   }
