@@ -17,10 +17,6 @@ using kernels::Rays;
 
 constexpr float lowest_ceiling = 1.9F;
 
-float range_of(const Rays& rays, int i) {
-  return std::sqrt(rays.x[i] * rays.x[i] + rays.y[i] * rays.y[i]);
-}
-
 /// The share of the sample for which `test(i)` holds.
 template <class Test>
 float share_of(const Rays& sample, const Test& test) {
@@ -68,101 +64,6 @@ bool is_planar(const Evidence& evidence) {
     hit_sectors += hit_cells > before ? 1 : 0;
   }
   return hit_cells < fewest_rings_of_floor * hit_sectors;
-}
-
-/// Within 0.09 of the binary logarithm, and the same on every machine.
-float rough_log(float value) {
-  return static_cast<float>(detail::read<std::int32_t>(&value)) * 0x1p-23F;
-}
-
-/// Points lie farther apart in proportion to their range. That shows roughly where they were seen
-/// from.
-class Spacing {
- public:
-  static constexpr int probes = 128;
-  static constexpr int groups = 8;
-
-  explicit Spacing(const Rays& sample) : sample_(sample) {
-    const int end = std::min<int>(static_cast<int>(sample.count), 1152) / groups * groups;
-    float nearest[groups][probes];
-    std::fill_n(nearest[0], groups * probes, none);
-    for (int j = probes; j < end; ++j) {
-      const Vector3<float> other{sample.x[j], sample.y[j], sample.z[j]};
-      float* const own = nearest[j % groups];
-      for (int i = 0; i < probes; ++i) own[i] = std::min(own[i], squared_distance(i, other));
-    }
-    for (const auto& group : nearest) {
-      for (int i = 0; i < probes; ++i) logs_[i] += rough_log(group[i] + 1e-4F) / groups;
-    }
-  }
-
-  /// The variance in the spacing that a sensor there leaves unexplained.
-  float misfit(const Vector3<float>& sensor) const {
-    constexpr float blur = 1.5F;  // so that a place near the sensor is nearly as good
-    float errors[probes];
-    for (int i = 0; i < probes; ++i)
-      errors[i] = logs_[i] - rough_log(squared_distance(i, sensor) + blur * blur);
-    float sum = 0;
-    float squares = 0;
-    for (const float error : errors) {
-      sum += error;
-      squares += error * error;
-    }
-    return squares - sum * sum / probes;
-  }
-
- private:
-  float squared_distance(int i, const Vector3<float>& to) const {
-    const Vector3<float> d{sample_.x[i] - to.x, sample_.y[i] - to.y, sample_.z[i] - to.z};
-    return d.x * d.x + d.y * d.y + d.z * d.z;
-  }
-
-  Rays sample_;
-  float logs_[probes] = {};
-};
-
-/// A sensor sends about as many rays in each direction that it covers. From elsewhere most points
-/// lie towards it.
-struct Ways {
-  static constexpr int all = 48;
-
-  explicit Ways(const kernels::PlacedPoints& sample) {
-    int counts[all] = {};
-    for (int i = 0; i < sample.count; ++i) ++counts[sample.cells[i] % sectors * all / sectors];
-    covered = all - static_cast<int>(std::count(counts, counts + all, 0));
-    crowding = static_cast<float>(*std::max_element(counts, counts + all) * covered) /
-               static_cast<float>(sample.count);
-  }
-
-  int covered;
-  float crowding;  ///< the most in one, over the mean
-};
-
-/// As a room does in a map. A single thing that far away has fewer points.
-bool lies_to_one_side(const Rays& sample) {
-  detail::Interval<float> ranges;
-  for (int i = 0; i < sample.count; ++i) ranges.add(range_of(sample, i));
-  return ranges.low > std::max(8.0F, ranges.length()) && sample.count > most_in_sample / 2;
-}
-
-bool was_seen_from_elsewhere(const Evidence& evidence) {
-  constexpr float least_shift = 4;  // a vehicle's frame has its origin nearer to its sensors
-  const Rays& sample = evidence.sample;
-  if (lies_to_one_side(sample)) return true;
-  const Ways ways(evidence.placed_sample);
-  if (sample.count < 4 * Spacing::probes || ways.crowding < 1.8F) return false;
-  const Spacing spacing(sample);
-  // From very far all ranges are alike, as the gaps in a map or a thinned scan are.
-  const float given = std::min(
-      {spacing.misfit({0, 0, 0}), spacing.misfit({0, 0, 1.5F}), spacing.misfit({1e4F, 0, 0})});
-  float near = given;
-  float far = none;
-  for (int i = 0; i < Spacing::probes; ++i) {
-    float& best = range_of(sample, i) < least_shift ? near : far;
-    best = std::min(best, spacing.misfit({sample.x[i], sample.y[i], sample.z[i]}));
-  }
-  // A narrow view tells less.
-  return far < near && (ways.covered > Ways::all / 2 ? 1.3F : 1.8F) * far < given;
 }
 
 /// The weights of the near cells.
@@ -223,7 +124,8 @@ std::optional<float> ceiling_of(const Evidence& evidence) {
   for (int k = best; static_cast<float>(k + 1) * step > lowest; --k)
     best = excess(k) > excess(best) ? k : best;
   const int all = below[steps];
-  if (excess(best) < all * 0.03F || all - below[best + 5] > all * 0.1F) return std::nullopt;
+  const int beyond = all - below[best + 5];
+  if (excess(best) < all / 32 || beyond > all / 10) return std::nullopt;
   return (static_cast<float>(best) + 1.5F) * step;
 }
 
@@ -276,7 +178,8 @@ bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspa
 FloorStatus judge_mounted_floor(const Evidence& evidence, bool knows_sensor) {
   if (evidence.sample.count == 0) return FloorStatus::mounted;
   if (is_planar(evidence)) return FloorStatus::absent;
-  if (!knows_sensor && was_seen_from_elsewhere(evidence)) return FloorStatus::far_sensor;
+  if (!knows_sensor && was_seen_from_elsewhere(evidence.sample, evidence.placed_sample))
+    return FloorStatus::far_sensor;
   // Ground may fall away from a mounted floor, but not that steeply and nearly all round.
   return share_beneath(evidence, max_slope) > 0.25F ? FloorStatus::seen_through
                                                     : FloorStatus::mounted;
@@ -289,7 +192,8 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   constexpr float highest_sensor = 5;
   constexpr float highest_robot = 2.05F;
   if (evidence.sample.count == 0 || is_planar(evidence)) return FloorStatus::absent;
-  if (was_seen_from_elsewhere(evidence)) return FloorStatus::far_sensor;
+  if (was_seen_from_elsewhere(evidence.sample, evidence.placed_sample))
+    return FloorStatus::far_sensor;
   if (!evidence.plane) return FloorStatus::too_little;
 
   const float steepness = evidence.plane->steepness();

@@ -14,6 +14,12 @@ namespace yawbox::scan {
 kernels::Rays draw_sample(const kernels::Rays& rays, detail::Scratch& scratch);
 inline constexpr int most_in_sample = 4096;
 
+inline float range_of(const kernels::Rays& rays, int i) {
+  return std::sqrt(rays.x[i] * rays.x[i] + rays.y[i] * rays.y[i]);
+}
+
+bool was_seen_from_elsewhere(const kernels::Rays& sample, const kernels::PlacedPoints& placed);
+
 /// z = slope_x x + slope_y y + offset, from the sensor.
 struct Incline {
   float height_of(float x, float y, float z) const {

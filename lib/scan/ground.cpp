@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/interval.hpp"
 #include "scan/cells.hpp"
@@ -240,11 +241,11 @@ class Terrain {
     float* const cost = spare_;
     float* const floor = ground_;
     int* const source = queue_;
+    std::fill_n(cost, cells, none);
+    std::fill_n(floor, cells, -none);
+    std::iota(source, source + cells, 0);
     for (int cell = 0; cell < cells; ++cell) {
-      const bool shows_ground = kinds_[cell] == Kind::ground;
-      cost[cell] = shows_ground ? lowest_[cell] : none;
-      floor[cell] = shows_ground ? lowest_[cell] : -none;
-      source[cell] = cell;
+      if (kinds_[cell] == Kind::ground) cost[cell] = floor[cell] = lowest_[cell];
     }
     sweep([=](int to, int from, float distance) {
       const float before = cost[to];
@@ -311,8 +312,8 @@ Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch
       const int cell = ring * sectors + sector;
       lowest_ray[cell] = eye + slopes[sector] * ring_ranges[ring];
       // A point below the floor may be a reflection, whose ray ended there.
-      const float end = lowest[cell] < -unevenness ? none : lowest[cell];
-      slopes[sector] = std::min(slopes[sector], (end - eye) / ring_ranges[ring]);
+      if (lowest[cell] < -unevenness) continue;
+      slopes[sector] = std::min(slopes[sector], (lowest[cell] - eye) / ring_ranges[ring]);
     }
   }
 }

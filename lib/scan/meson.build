@@ -8,4 +8,5 @@ library_sources += files(
   'lidar.cpp',
   'objects.cpp',
   'stacks.cpp',
+  'viewpoint.cpp',
 )
