@@ -13,8 +13,8 @@
 //           try {
 //             message.boxes = finder.on_cloud(cloud);
 //             publisher->publish(message);
-//           } catch (const yawbox::Error& error) {  // an empty list would say that the way is
-//           clear
+//           } catch (const yawbox::Error& error) {
+//             // Publish nothing: an empty list would say that the way is clear.
 //             RCLCPP_ERROR(get_logger(), "%s", error.what());
 //           }
 //         });

@@ -92,7 +92,7 @@ const std::string_view attribute_names =
     "clearance seen age vx vy vz pasted lengthsource widthsource heightsource fitsprior prior "
     "measuredx measuredy measuredz measureddx measureddy measureddz measuredyaw frameerrors error "
     "confidence iou truncation occlusion alpha left right bottom truncated occluded difficulty "
-    "roll pitch level nolabelzone attribute qw qx qy qz ";
+    "roll pitch level nolabelzone attribute qw qx qy qz footprint ";
 
 ColumnName::ColumnName(std::string_view field) : text(field) {
   std::string name(field);

@@ -92,7 +92,11 @@ std::vector<Vector2<double>> parse_footprint(std::string_view text, const std::s
 
 const TableColumn* footprints_of(const BoxTable& table) {
   const TableColumn* const column = find_column(table.columns, footprint_column);
-  return column != nullptr && !column->numbers() ? column : nullptr;
+  if (column == nullptr || !column->is_spelled()) return nullptr;
+  for (std::int64_t row = 0; row < column->size(); ++row) {
+    if ((*column)[row].find('(') != std::string_view::npos) return column;
+  }
+  return nullptr;
 }
 
 void drop_footprints(BoxTable& table) {

@@ -267,7 +267,8 @@ void make_upright(PoseTable& table, const std::optional<KittiCalibration>& calib
     throw Error::bad_file(
         table.name,
         "the pose of frame " + frame +
-            " tips z over, but z must point up both in the boxes' frame and in the fixed one");
+            " tips z over, but z must point up both in the boxes' frame and in the fixed one" +
+            (mount ? "" : "; if the sensor is tilted, give its " + Error::mention("mount")));
   }
 }
 

@@ -190,10 +190,11 @@ void bind_tables() {
       [](const io::BoxFile& file, const Path& path) {
         write_whole(path, [&](io::Output& output) { io::write_box_table(file.table, output); });
       });
-  def("read_poses(path, **options)",
-      "Reads 12 numbers a line, or a table. KITTI's odometry files need `calibration`.",
-      [](const Path& path, const io::ReadOptions& options) {
-        return io::read_poses(path, options);
+  def("read_poses(path, mount=None, **options)",
+      "Reads 12 numbers a line, or a table. KITTI's odometry files need `calibration`.\n\n"
+      "Given the `mount` of `detect_objects`, it turns the sensor's poses into the level frame's.",
+      [](const Path& path, const std::optional<Pose>& mount, const io::ReadOptions& options) {
+        return io::Reader(options).poses(path, mount);
       });
   def("frames_in_time(table, poses=None, rate=None)",
       "A table's frames, drive by drive and in order of time, as a `Tracker` takes them. `rate` is "

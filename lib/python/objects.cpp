@@ -106,11 +106,10 @@ void bind_scans() {
       "cluster.\n\n"
       "Lengths are in metres. `robot` is the box of the robot's own body, and `reach` the gap that "
       "a cluster bridges near the sensor.\n\n"
-      "`mount` is the pose of the points' frame in a level frame whose origin is on the floor: (x, "
-      "y, z, roll, pitch, yaw) "
-      "in metres and radians, or a matrix. The results and `robot` are then in that frame, and "
-      "`sensor` stays in the points'. "
-      "A floor that cannot be trusted raises ValueError.",
+      "`mount` is the pose of the points' frame in a level frame whose origin is on the floor: "
+      "(x, y, z, roll, pitch, yaw) in metres and radians, or a matrix. The results and `robot` are "
+      "then in that frame, and `sensor` stays in the points'. A floor that cannot be trusted "
+      "raises ValueError.",
       [](const Rows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
         auto found = detect_objects(points.view(), options, workspace);
         DetectedObjects<T> result{
@@ -257,8 +256,6 @@ void bind_tracking() {
 void bind_objects() {
   bind_scans<float>();
   bind_scans<double>();
-  def("property Floor.is_trusted(self)", "Whether the status is 'mounted', 'found' or 'absent'.",
-      [](const Floor& self) { return self.is_trusted(); });
   bind_fits<float>();
   bind_fits<double>();
   def("Plane.level(z)", "The level plane at that height.", Plane::level);

@@ -122,7 +122,16 @@ TEST_CASE_METHOD(Street, "detect's footprints hold their points in the level fra
   };
   CHECK(sum(run("cut -d, -f1-7 boxes.csv | yawbox count hung.csv -" + mount)) >
         0.99 * sum(run("cat boxes.csv")));
-  CHECK(run("yawbox view hung.csv boxes.csv -o -" + mount).status == 0);
+
+  write("point.csv", "x,y,z\n0,0,1.01\n1,1,-6.5\n");
+  const std::string picture = run("yawbox view point.csv --mount 0,0,1,3.1416,0,0 -o -").out;
+  CHECK((contains(picture, ">7.5<") && !contains(picture, ">-0.0<")));  // the legend's heights
+}
+
+TEST_CASE_METHOD(Street, "detect leaves out what is above --max-height") {
+  const std::vector<double> tops = run("yawbox detect scan.bin --max-height 1").column("top");
+  REQUIRE(tops.size() >= 15);
+  CHECK(*std::max_element(tops.begin(), tops.end()) < 1.01);
 }
 
 TEST_CASE_METHOD(Street, "detect refuses a doubtful floor, and goes on with a folder") {
@@ -174,8 +183,21 @@ TEST_CASE_METHOD(Terminal, "a footprint is drawn, and passed on only with its ow
     check_fails("yawbox view points.csv boxes.csv -o -", 1, "boxes.csv: line 3: footprint: ");
     check_fails("yawbox view points.csv boxes.csv -o -", 1, cause);
   }
-  write("boxes.csv", header + "16\n");  // an area
-  CHECK(run("yawbox view points.csv boxes.csv -o -").status == 0);
+  for (const char* other : {"16", "large"}) {
+    write("boxes.csv", header + other + '\n');
+    CHECK(run("yawbox view points.csv boxes.csv -o -").status == 0);
+    CHECK(contains(run("yawbox nms -t 1 --axes legacy boxes.csv").out, "footprint"));
+  }
+}
+
+TEST_CASE_METHOD(Terminal, "footprints that two tables share are no frames") {
+  const std::string table =
+      "x,y,z,dx,dy,dz,yaw,score,footprint\n"
+      "0,0,0,2,2,1,0,1,\"POLYGON ((0 0, 1 0, 0 1, 0 0))\"\n"
+      "5,0,0,2,2,1,0,1,\"POLYGON ((5 0, 6 0, 5 1, 5 0))\"\n";
+  write("a.csv", table);
+  write("b.csv", table);
+  CHECK(run("yawbox eval boxes a.csv b.csv").status == 0);
 }
 
 TEST_CASE_METHOD(Terminal, "detect refuses what it cannot do") {

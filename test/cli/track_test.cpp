@@ -67,6 +67,7 @@ TEST_CASE("track takes the poses of a mounted sensor") {
     CHECK(std::abs(drive.last(track + poses, "vx") - 10) < 0.01);
     CHECK(std::abs(drive.last(track + poses, "vy")) < 0.01);
   }
+  drive.check_fails("yawbox track boxes.csv --rate 10 --poses map.txt", 1, "give its --mount");
 }
 
 TEST_CASE("track notices fits that were seen from another place") {

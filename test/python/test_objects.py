@@ -45,7 +45,7 @@ def test_a_mount_gives_results_in_the_level_frame():
     hung = street() * np.float32([1, -1, -1])
     found = yawbox.detect_objects(hung, mount=(1, 0, 1.75, np.pi, 0, 0))
     assert found.boxes.dtype == np.float32 and found.boxes[0, :2] == pytest.approx([11, 5], abs=0.2)
-    assert found.floor.status == "mounted" and found.floor.is_trusted
+    assert found.floor.status == "mounted"
     assert list(dict(found.floor.plane).values()) == pytest.approx([0, 0, 1, 0], abs=0.02)
 
     matrix = [[1, 0, 0, 1], [0, -1, 0, 0], [0, 0, -1, 1.75]]

@@ -66,6 +66,13 @@ def test_threads_take_turns_at_a_tracker(cars):
     assert len(set(tracker.tracks.id)) == len(tracker.tracks.id) > 100
 
 
+def test_the_poses_of_a_mounted_sensor_become_the_level_frames(tmp_path):
+    # It hangs upside down at 2 m, and drives 3 m along the map's x.
+    (tmp_path / "poses.txt").write_text("1 0 0 0 0 -1 0 0 0 0 -1 2\n1 0 0 3 0 -1 0 0 0 0 -1 2\n")
+    table = yawbox.read_poses(tmp_path / "poses.txt", mount=(1, 0, 2, np.pi, 0, 0))
+    assert np.allclose(table.poses, [yawbox.level_pose(x, 0, 0, 0) for x in (-1, 2)])
+
+
 def test_a_table_and_its_poses_give_frames_in_time(tmp_path):
     (tmp_path / "poses.txt").write_text("1 0 0 0 0 1 0 0 0 0 1 0\n1 0 0 2 0 1 0 0 0 0 1 0\n")
     table = yawbox.BoxTable(two_cars(0), columns={"frame": [1, 0]})

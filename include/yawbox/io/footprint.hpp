@@ -24,7 +24,7 @@ YAWBOX_API std::string footprint_text(View<const double> corners, Workspace& wor
 YAWBOX_API std::vector<Vector2<double>> parse_footprint(std::string_view text,
                                                         const std::string& name);
 
-/// The column `footprint`, or null. One of numbers, such as areas, does not count.
+/// The column `footprint`, or null. One with no WKT, such as areas or words, does not count.
 YAWBOX_API const TableColumn* footprints_of(const BoxTable& table);
 /// For boxes that were moved or replaced, so that the footprints no longer fit them.
 YAWBOX_API void drop_footprints(BoxTable& table);

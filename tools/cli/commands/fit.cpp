@@ -204,8 +204,8 @@ std::vector<Observation<T>> observe(const FitArguments& arguments, const Cluster
 template <class T>
 bool are_seen_from_behind(const std::vector<Observation<T>>& observations,
                           const Clusters& clusters) {
-  constexpr double most_lean =
-      0.05;  // of the diagonal; none of 1,505 real vehicles leans so far away
+  // Of the diagonal. None of 1,505 real vehicles has its points' mean so far behind its centre.
+  constexpr double most_lean = 0.05;
   constexpr std::int64_t fewest_points = 30;  // fewer show no face
   std::vector<double> leans(observations.size());
   for (std::int64_t row = 0; row < clusters.table.size(); ++row) {

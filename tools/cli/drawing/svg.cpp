@@ -151,6 +151,7 @@ std::string fixed(double value, int decimals) {
   const auto result =
       std::to_chars(first, first + digits.size(), value, std::chars_format::fixed, decimals);
   digits.resize(result.ptr - first);
+  if (digits[0] == '-' && digits.find_first_not_of("-0.") == std::string::npos) digits.erase(0, 1);
   return digits;
 }
 
