@@ -52,7 +52,8 @@ enum class FloorStatus {
   found,
   absent,  ///< the scan is a planar scanner's, or its ground was removed: all of it is obstacles
   // The rest cannot be trusted, and no point is then called ground.
-  too_little,    ///< what is flat is too small to be told from a table
+  too_little,  ///< what is flat is too small to be told from a table, or is not where `mount` puts
+               ///< it
   seen_through,  ///< many points lie beneath it
   upside_down,   ///< it is above the sensor, or things hang where they should stand
   tilted,        ///< by more than 30 degrees, or 20 under a ceiling
@@ -63,10 +64,10 @@ enum class FloorStatus {
 struct Floor {
   bool is_trusted() const { return status <= FloorStatus::absent; }
 
-  FloorStatus status;
+  FloorStatus status = FloorStatus::too_little;
   /// Near the sensor, in the frame of the results, with a unit normal that points up. NaN if there
   /// is none.
-  Plane plane;
+  Plane plane{};
 };
 
 /// Unless the floor is trusted, throws an `Error` that names the cause and the option that helps.
@@ -113,8 +114,8 @@ YAWBOX_API Floor detect_objects(View<const double> points, const ScanOptions& op
                                 Workspace& workspace);
 
 /// Each point's flag, and its height above the local ground. The height is NaN for a point that is
-/// left out, and for all if there is no trusted floor. Reflections below the ground count as
-/// ground.
+/// left out for another reason than its height, and for all if there is no trusted floor.
+/// Reflections below the ground count as ground.
 YAWBOX_API Floor find_ground(View<const float> points, const ScanOptions& options,
                              View<std::uint8_t> is_ground, View<float> heights,
                              Workspace& workspace);

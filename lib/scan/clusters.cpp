@@ -106,7 +106,9 @@ class Piece {
   /// Far away the beams cut such a part off more coarsely.
   bool carries(const Piece& hanging) const {
     const float range = std::max(std::abs(hanging.low_[0]), std::abs(hanging.low_[1]));
-    if (hanging.length() > 1.0F + 0.06F * range) return false;
+    const bool surrounds_sensor = low_[0] < 0 && high_[0] > 0 && low_[1] < 0 && high_[1] > 0;
+    if (surrounds_sensor || width() > widest_vehicle || hanging.length() > 1.0F + 0.06F * range)
+      return false;
     const float margin = 0.2F + 0.04F * range;
     for (int k = 0; k < directions; ++k) {
       if (hanging.low_[k] < low_[k] - margin || hanging.high_[k] > high_[k] + margin) return false;

@@ -104,16 +104,17 @@ class Profile {
     return std::min(first, rest) >= min_points;
   }
 
-  /// The slice after the widest gap, if that is wider than `width`; otherwise 0.
+  /// The slice after the widest gap in what stands, if that is wider than `width`; otherwise 0.
   int slice_after_gap(float width) const {
     int best = 0;
     int widest = static_cast<int>(std::min<float>(width * slices_per_metre_, slices));
     for (int slice = 1, gap = 0; slice < slices; ++slice) {
-      if (points_[slice] > 0 && gap > widest) {
+      const bool stands = standing_[slice].low <= standing_[slice].high;
+      if (stands && gap > widest) {
         widest = gap;
         best = slice;
       }
-      gap = points_[slice] > 0 ? 0 : gap + 1;
+      gap = stands ? 0 : gap + 1;
     }
     return best;
   }

@@ -185,15 +185,21 @@ Measured measure(const Levelled<T>& scan, const ScanOptions& options, Scratch& k
 
   const float sensor_height = place(rays, plane.value_or(no_plane), options, placed, workspace);
   place(sample, plane.value_or(no_plane), options, placed_sample, workspace);
-  const Evidence evidence{sample,        plane,  sensor_height,
-                          placed_sample, placed, Survey(placed, sensor_height, scratch)};
-  // Without `sensor`, the points' origin is taken for it. That is in doubt if the mount puts the
-  // origin on the floor or far away.
+  // A mount shows the points' origin to be the sensor, unless it puts that on the floor or far
+  // away.
   const bool is_given = options.sensor.x != 0 || options.sensor.y != 0 || options.sensor.z != 0;
-  const bool shows_sensor = is_given || (sensor_height > unevenness &&
-                                         std::abs(scan.sensor.x) + std::abs(scan.sensor.y) < 4);
-  const FloorStatus status = options.mount ? judge_mounted_floor(evidence, shows_sensor)
-                                           : judge_found_floor(evidence, workspace);
+  const bool is_shown = options.mount && sensor_height > unevenness &&
+                        std::abs(scan.sensor.x) + std::abs(scan.sensor.y) < 4;
+  const Evidence evidence{sample,
+                          plane,
+                          sensor_height,
+                          is_given || is_shown,
+                          placed_sample,
+                          placed,
+                          Survey(placed, sensor_height, scratch)};
+  const FloorStatus status =
+      options.mount ? judge_mounted_floor(evidence, static_cast<float>(options.max_height))
+                    : judge_found_floor(evidence, workspace);
   const Floor floor{status,
                     plane_of(status == FloorStatus::absent ? std::nullopt : plane, scan.sensor)};
   if (status != FloorStatus::mounted && status != FloorStatus::found) {

@@ -39,20 +39,11 @@ float weight_of(int cell) {
   return std::min(ring_ranges[cell / sectors] * sector_angle / 0.25F, 1.0F);
 }
 
-/// A planar scanner's points lie on a level plane, as the floor does in a frame that has its origin
-/// there. But along each ray they lie at one range.
+/// A planar scanner's points lie on a plane through the sensor, as the floor does in a frame that
+/// has its origin there. But along each ray they lie at one range.
 bool is_planar(const Evidence& evidence) {
-  const Rays& sample = evidence.sample;
-  Vector3<float> sum{};
-  for (int i = 0; i < sample.count; ++i)
-    sum = {sum.x + sample.x[i], sum.y + sample.y[i], sum.z + sample.z[i]};
-  const auto count = static_cast<float>(sample.count);
-  const auto is_level = [&](int i) {
-    const float away =
-        std::abs(sample.x[i] - sum.x / count) + std::abs(sample.y[i] - sum.y / count);
-    return std::abs(sample.z[i] - sum.z / count) < 0.02F + 0.03F * away;
-  };
-  if (share_of(sample, is_level) < 0.95F) return false;
+  const std::optional<Incline> plane = common_plane(evidence.sample);
+  if (!plane || plane->offset < -unevenness / 2) return false;
 
   constexpr int fewest_rings_of_floor = 3;
   int hit_sectors = 0;
@@ -76,6 +67,7 @@ struct Cover {
       if (height > std::max(survey.eye, survey.lowest_ray[cell] + max_step) && survey.is_flat(cell))
         roof += weight;
       if (height > lowest_ceiling) continue;
+      beneath += height < -max_step - gentle_slope * ring_ranges[cell / sectors] ? weight : 0;
       const float off = std::abs(height) - 0.005F * ring_ranges[cell / sectors];
       all += weight;
       base += off < max_step ? weight : 0;
@@ -83,50 +75,105 @@ struct Cover {
     }
   }
 
-  float all = 0;    ///< that hold something lower than a ceiling
-  float base = 0;   ///< in which that begins at the plane
-  float floor = 0;  ///< that are also flat
-  float roof = 0;   ///< that are flat, above the sensor, and have rays under them
+  float all = 0;      ///< that hold something lower than a ceiling
+  float base = 0;     ///< in which that begins at the plane
+  float floor = 0;    ///< that are also flat
+  float beneath = 0;  ///< in which it begins well under the plane
+  float roof = 0;     ///< that are flat, above the sensor, and have rays under them
 };
 
-/// Where the ground was removed, things begin on one level, and few points lie on it. Indoors that
-/// cannot be told from a floor that is out of view.
-bool lost_its_ground(const Evidence& evidence, const Cover& cover) {
-  const Rays& sample = evidence.sample;
-  const auto share_at = [&](float level) {
-    return share_of(sample, [&](int i) {
-      return std::abs(evidence.placed_sample.heights[i] - level) < unevenness / 2;
-    });
+/// The sample's heights, in level layers.
+class Layers {
+ public:
+  explicit Layers(const Evidence& evidence) : all_(static_cast<int>(evidence.sample.count)) {
+    for (int i = 0; i < all_; ++i)
+      ++below_[static_cast<int>(
+          std::clamp<float>(evidence.placed_sample.heights[i] / step + first, 0, steps))];
+    std::partial_sum(below_, below_ + steps + 1, below_);
+  }
+
+  struct Surface {
+    float height;
+    float share;   ///< of the sample
+    float beyond;  ///< the share above it
   };
-  const bool has_base = cover.base >= 0.15F * cover.all && evidence.plane->steepness() < 0.2F &&
-                        share_beneath(evidence, gentle_slope) < 0.02F;
-  const bool has_surface = share_at(0) > 0.1F + 2 * share_at(max_step);
-  const bool is_confined =
-      share_of(sample, [&](int i) { return range_of(sample, i) < 15; }) > 0.95F;
-  const bool is_roofed = cover.roof > (is_confined ? 0.1F : 0.6F) * cover.all;
-  return has_base && !has_surface && !is_roofed;
+
+  /// The fullest from `lowest` up, which is no lower than the plane.
+  Surface fullest(float lowest) const {
+    int best = steps - 6;
+    for (int k = best; k >= 3 && height_of(k) >= lowest - step; --k)
+      best = excess(k) > excess(best) ? k : best;
+    const auto share = [&](int count) {
+      return static_cast<float>(count) / static_cast<float>(all_);
+    };
+    return {height_of(best), share(excess(best)), share(all_ - below_[best + 5])};
+  }
+
+ private:
+  static constexpr float step = 0.06F;
+  static constexpr int steps = 200;
+  static constexpr int first = 8;  ///< the step at the plane
+
+  static float height_of(int k) { return (static_cast<float>(k - first) + 2.5F) * step; }
+  /// Walls fill every layer, so one counts by what it holds beyond the one beneath it.
+  int excess(int k) const { return below_[k + 3] - 2 * below_[k] + below_[k - 3]; }
+
+  int all_;
+  int below_[steps + 1] = {};
+};
+
+std::optional<float> ceiling_of(const Evidence& evidence) {
+  const Layers::Surface surface = Layers(evidence).fullest(
+      std::max(lowest_ceiling, evidence.sensor_height + unevenness) + unevenness / 2);
+  if (surface.share < 0.03F || surface.beyond > 0.1F) return std::nullopt;
+  return surface.height;
 }
 
-/// The height of a level layer above the sensor that holds many points, with few beyond it.
-std::optional<float> ceiling_of(const Evidence& evidence) {
-  constexpr float step = 0.06F;
-  constexpr int steps = 200;
-  const float* heights = evidence.placed_sample.heights;
-  int below[steps + 1] = {};
-  for (int i = 0; i < evidence.sample.count; ++i)
-    ++below[static_cast<int>(std::clamp<float>(heights[i] / step + 1, 0, steps))];
-  std::partial_sum(below, below + steps + 1, below);
+/// The share of the sample that lies in flat cells, and within `band` of the plane.
+float share_flat(const Evidence& evidence, float band) {
+  const kernels::PlacedPoints& sample = evidence.placed_sample;
+  return share_of(evidence.sample, [&](int i) {
+    return std::abs(sample.heights[i]) < band &&
+           evidence.survey.is_flat(static_cast<int>(sample.cells[i]));
+  });
+}
 
-  // Walls fill every layer, so a layer counts by what it holds beyond the one beneath it.
-  const auto excess = [&](int k) { return below[k + 3] - 2 * below[k] + below[k - 3]; };
-  int best = steps - 6;
-  const float lowest = std::max(lowest_ceiling, evidence.sensor_height + step);
-  for (int k = best; static_cast<float>(k + 1) * step > lowest; --k)
-    best = excess(k) > excess(best) ? k : best;
-  const int all = below[steps];
-  const int beyond = all - below[best + 5];
-  if (excess(best) < all / 32 || beyond > all / 10) return std::nullopt;
-  return (static_cast<float>(best) + 1.5F) * step;
+bool is_confined(const Rays& sample) {
+  return share_of(sample, [&](int i) { return range_of(sample, i) < 15; }) > 0.95F;
+}
+
+/// Whether the scan is of the open air, and next to nothing in it is flat.
+bool lost_its_ground(const Evidence& evidence, const Cover& cover) {
+  return share_flat(evidence, 0.03F) < 0.02F && share_flat(evidence, none) < 0.12F &&
+         !is_confined(evidence.sample) && cover.roof < 0.2F * cover.all;
+}
+
+/// Whether things begin on one level, with no surface at any, as they do where the ground was
+/// removed. Under a roof that cannot be told from a floor that is out of view.
+bool stands_on_nothing(const Evidence& evidence, const Cover& cover) {
+  const bool has_base = cover.base >= 0.15F * cover.all && cover.beneath < 0.1F * cover.all &&
+                        evidence.plane->steepness() < 0.2F;
+  const bool is_roofed = cover.roof > (is_confined(evidence.sample) ? 0.1F : 0.6F) * cover.all;
+  return has_base && !is_roofed && share_flat(evidence, none) < 0.3F &&
+         Layers(evidence).fullest(0).share < 0.25F;
+}
+
+/// Whether the mount has lifted the floor: nearly all is too high to count, or the lowest things in
+/// view form a wide surface.
+bool floats(const Evidence& evidence, float max_height) {
+  const Rays& sample = evidence.sample;
+  const float* heights = evidence.placed_sample.heights;
+  const auto share_below = [&](float height) {
+    return share_of(sample, [&](int i) { return heights[i] < height; });
+  };
+  constexpr float few = 0.01F;
+  if (share_below(lowest_ceiling) < few && share_below(max_height) < 0.5F) return true;
+  const float level = Layers(evidence).fullest(0).height;
+  const auto is_far_on_it = [&](int i) {
+    return std::abs(heights[i] - level) < unevenness && range_of(sample, i) > 3;
+  };
+  return level > 2 * max_step && level < evidence.sensor_height - max_step &&
+         share_below(level - 2 * max_step) < few && share_of(sample, is_far_on_it) > 0.1F;
 }
 
 /// Furniture stands on the floor, with rays over it. If it hangs from the ceiling, with rays under
@@ -163,7 +210,8 @@ bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspa
         const bool has_ray_under = lowest_ray < span.low - clear;
         if (has_ray_over && !has_ray_under && span.high > deepest_lamp && span.low < legs)
           standing += weight_of(cell);
-        if (has_ray_under && !has_ray_over && span.low < ceiling - deepest_lamp &&
+        if (has_ray_under && !has_ray_over &&
+            span.low < std::min(ceiling - deepest_lamp, lowest_ceiling) &&
             span.high > ceiling - legs)
           hanging += weight_of(cell);
       }
@@ -175,14 +223,17 @@ bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspa
 
 }  // namespace
 
-FloorStatus judge_mounted_floor(const Evidence& evidence, bool knows_sensor) {
+FloorStatus judge_mounted_floor(const Evidence& evidence, float max_height) {
   if (evidence.sample.count == 0) return FloorStatus::mounted;
   if (is_planar(evidence)) return FloorStatus::absent;
-  if (!knows_sensor && was_seen_from_elsewhere(evidence.sample, evidence.placed_sample))
+  if (!evidence.knows_sensor && was_seen_from_elsewhere(evidence.sample))
     return FloorStatus::far_sensor;
-  // Ground may fall away from a mounted floor, but not that steeply and nearly all round.
-  return share_beneath(evidence, max_slope) > 0.25F ? FloorStatus::seen_through
-                                                    : FloorStatus::mounted;
+  if (floats(evidence, max_height)) return FloorStatus::too_little;
+  const Cover cover(evidence.survey);
+  // Ground may fall away steeply, as from a catwalk, but then the floor itself is seen.
+  if (share_beneath(evidence, max_slope) > 0.25F && share_flat(evidence, 0.03F) < 0.02F)
+    return FloorStatus::seen_through;
+  return lost_its_ground(evidence, cover) ? FloorStatus::absent : FloorStatus::mounted;
 }
 
 FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
@@ -192,7 +243,7 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   constexpr float highest_sensor = 5;
   constexpr float highest_robot = 2.05F;
   if (evidence.sample.count == 0 || is_planar(evidence)) return FloorStatus::absent;
-  if (was_seen_from_elsewhere(evidence.sample, evidence.placed_sample))
+  if (!evidence.knows_sensor && was_seen_from_elsewhere(evidence.sample))
     return FloorStatus::far_sensor;
   if (!evidence.plane) return FloorStatus::too_little;
 
@@ -203,9 +254,10 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
   // A plane through the origin is the floor of a robot's frame, or the desk that a sensor lies on.
   const float least_share = height < max_step ? 0.22F : 0.18F;
   if (cover.floor < least_floor / 2 || cover.floor < least_share * cover.all) {
-    return lost_its_ground(evidence, cover) && !ceiling ? FloorStatus::absent
-                                                        : FloorStatus::too_little;
+    return stands_on_nothing(evidence, cover) && !ceiling ? FloorStatus::absent
+                                                          : FloorStatus::too_little;
   }
+  if (lost_its_ground(evidence, cover) && steepness < steepest) return FloorStatus::absent;
   if (cover.floor < least_floor) return FloorStatus::too_little;
   if (steepness > (ceiling ? steepest_indoors : steepest)) return FloorStatus::tilted;
   if (height > highest_sensor) return FloorStatus::too_deep;
@@ -216,7 +268,7 @@ FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace) {
     return FloorStatus::seen_through;
   if (!ceiling) return FloorStatus::found;
   // A bare room looks the same upside down, but few robots reach over a door and near the ceiling.
-  const bool is_high = height > highest_robot && 2 * height > *ceiling;
+  const bool is_high = height > highest_robot && *ceiling - height < highest_robot;
   return is_high || furniture_hangs(evidence, *ceiling, workspace) ? FloorStatus::upside_down
                                                                    : FloorStatus::found;
 }
@@ -244,8 +296,12 @@ void check_floor(const Floor& floor, const ScanOptions& options) {
   }
   if (floor.status == FloorStatus::seen_through) refuse("many points lie beneath the floor");
   if (floor.status == FloorStatus::upside_down) refuse("the scan seems to be upside down");
+  if (options.mount) refuse("the scan lies far above the floor");
   if (floor.status == FloorStatus::too_deep)
-    refuse("the floor lies over 5 m below the sensor, as it does in another unit than metres");
+    throw Error(
+        "the floor lies over 5 m below the sensor; convert the points to metres, or if it is so, "
+        "give " +
+        mount);
   refuse("too little floor is seen below the sensor to be sure of it, or z is not up");
 }
 

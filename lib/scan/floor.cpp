@@ -194,6 +194,19 @@ std::optional<Incline> find_plane(const Rays& sample, const std::uint32_t* sampl
   return refined(refined(*best, bottoms, 0.08F, 4), bottoms, 0.05F, 4);
 }
 
+std::optional<Incline> common_plane(const Rays& sample) {
+  PlaneFit fit;
+  for (int i = 0; i < sample.count; ++i) fit.add({sample.x[i], sample.y[i], sample.z[i]});
+  const Incline plane = fit.plane();
+  int strays = 0;
+  for (int i = 0; i < sample.count; ++i) {
+    const float height = plane.height_of(sample.x[i], sample.y[i], sample.z[i]);
+    strays += std::abs(height) > 0.02F + 0.01F * range_of(sample, i) ? 1 : 0;
+  }
+  if (strays > sample.count / 20) return std::nullopt;
+  return plane;
+}
+
 Incline settle_plane(const Rays& sample, const std::uint32_t* sample_cells, Incline plane) {
   const Bottoms bottoms(sample, sample_cells);
   constexpr int firmness = 32;

@@ -18,7 +18,7 @@ inline float range_of(const kernels::Rays& rays, int i) {
   return std::sqrt(rays.x[i] * rays.x[i] + rays.y[i] * rays.y[i]);
 }
 
-bool was_seen_from_elsewhere(const kernels::Rays& sample, const kernels::PlacedPoints& placed);
+bool was_seen_from_elsewhere(const kernels::Rays& sample);
 
 /// z = slope_x x + slope_y y + offset, from the sensor.
 struct Incline {
@@ -32,6 +32,8 @@ struct Incline {
 
 /// The plane on which most of the sample's lowest points lie, and few beneath.
 std::optional<Incline> find_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells);
+/// The plane on which all of the sample lies, if there is one.
+std::optional<Incline> common_plane(const kernels::Rays& sample);
 /// Mends the small error of a plane that the mount gives.
 Incline settle_plane(const kernels::Rays& sample, const std::uint32_t* sample_cells, Incline plane);
 
@@ -41,12 +43,14 @@ struct Evidence {
   kernels::Rays sample;
   std::optional<Incline> plane;
   float sensor_height;
+  /// If not, the points' origin was only taken for the sensor.
+  bool knows_sensor;
   kernels::PlacedPoints placed_sample;
   kernels::PlacedPoints points;
   Survey survey;
 };
 
-FloorStatus judge_mounted_floor(const Evidence& evidence, bool knows_sensor);
+FloorStatus judge_mounted_floor(const Evidence& evidence, float max_height);
 FloorStatus judge_found_floor(const Evidence& evidence, Workspace& workspace);
 std::int64_t judging_bytes();
 

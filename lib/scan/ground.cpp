@@ -3,6 +3,7 @@
 // from those.
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -201,11 +202,20 @@ class Terrain {
   /// Ground above the floor's plane is wider than any table or car, or goes on from other ground.
   void accept_wide_patches() {
     constexpr float least_width = 5;
+    constexpr float tolerable_step = max_step + unevenness / 2;
+    constexpr int blind_rings = 20;  // to 10 m
+    int first_rings[sectors];
+    for (int sector = 0; sector < sectors; ++sector) {
+      int& ring = first_rings[sector] = 0;
+      while (ring < blind_rings && survey_.bottom[ring * sectors + sector] == none) ++ring;
+    }
     for (int first = 0; first < cells; ++first) {
       if (kinds_[first] != Kind::possible) continue;
       detail::Interval<float> x;
       detail::Interval<float> y;
+      detail::Interval<float> z;
       bool goes_on = false;
+      bool is_seen_first = false;
       int size = 0;
       kinds_[queue_[size++] = first] = Kind::narrow;
       for (int next = 0; next < size; ++next) {
@@ -213,6 +223,8 @@ class Terrain {
         const geometry::Vector2<float> place = middle_of(cell);
         x.add(place.x);
         y.add(place.y);
+        z.add(lowest_[cell]);
+        is_seen_first |= cell / sectors == first_rings[cell % sectors];
         for_each_around(cell, [&](int other) {
           // One beam climbs a hill in small steps from the ground, and meets an object in a jump.
           goes_on |= kinds_[other] == Kind::ground &&
@@ -229,7 +241,9 @@ class Terrain {
       }
       const bool is_wide =
           x.length() * x.length() + y.length() * y.length() >= least_width * least_width;
-      if (!is_wide && !goes_on) continue;
+      // The step up to a platform may lie too near the sensor to be seen. A ramp would rise.
+      const bool is_platform = is_seen_first && z.low > tolerable_step && z.length() < z.low;
+      if (is_platform || (!is_wide && !goes_on)) continue;
       for (int i = 0; i < size; ++i) kinds_[queue_[i]] = Kind::ground;
     }
   }
@@ -297,12 +311,15 @@ Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch
       bottom[cell] = lowest[cell];
   }
 
-  std::fill_n(rise, grid_size, 0);
-  constexpr float headroom = 1.2F;  // what is higher over a cell's lowest point may hang above it
-  for_each_point(points, [=, low = bottom, most = rise](std::uint32_t cell, float height) {
-    const float above = height - low[cell];
-    most[cell] = std::max(most[cell], above < headroom ? above : 0);
+  // What is higher over a cell's lowest point may hang above it. Far away it is the next beam.
+  float* const limit = lowest;
+  for (int cell = 0; cell < cells; ++cell)
+    limit[cell] = bottom[cell] + std::max(1.2F, 0.04F * ring_ranges[cell / sectors]);
+  std::copy_n(bottom, grid_size, rise);
+  for_each_point(points, [=, top = rise](std::uint32_t cell, float height) {
+    top[cell] = std::max(top[cell], height < limit[cell] ? height : -FLT_MAX);
   });
+  for (int cell = 0; cell < cells; ++cell) rise[cell] -= bottom[cell];
 
   drop_lone_cells(bottom, lowest);
   float slopes[sectors];

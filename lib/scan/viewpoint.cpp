@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/interval.hpp"
 #include "scan/floor.hpp"
 
 namespace yawbox::scan {
@@ -64,37 +63,34 @@ class Spacing {
   float logs_[probes] = {};
 };
 
-/// A sensor sends about as many rays in each direction that it covers. From elsewhere most points
-/// lie towards it.
-struct Ways {
-  static constexpr int all = 48;
-
-  explicit Ways(const kernels::PlacedPoints& sample) {
-    int counts[all] = {};
-    for (int i = 0; i < sample.count; ++i) ++counts[sample.cells[i] % sectors * all / sectors];
-    covered = all - static_cast<int>(std::count(counts, counts + all, 0));
-    crowding = static_cast<float>(*std::max_element(counts, counts + all) * covered) /
-               static_cast<float>(sample.count);
-  }
-
-  int covered;
-  float crowding;  ///< the most in one, over the mean
-};
-
-/// As a room does in a map. A single thing that far away has fewer points.
-bool lies_to_one_side(const Rays& sample) {
-  detail::Interval<float> ranges;
-  for (int i = 0; i < sample.count; ++i) ranges.add(range_of(sample, i));
-  return ranges.low > std::max(8.0F, ranges.length()) && sample.count > most_in_sample / 2;
+template <class Value>
+float median_of(const Rays& sample, const Value& value) {
+  constexpr int most = 256;
+  const int count = std::min(static_cast<int>(sample.count), most);
+  float values[most];
+  for (int i = 0; i < count; ++i) values[i] = value(i);
+  std::nth_element(values, values + count / 2, values + count);
+  return values[count / 2];
 }
 
 }  // namespace
 
-bool was_seen_from_elsewhere(const Rays& sample, const kernels::PlacedPoints& placed) {
+bool was_seen_from_elsewhere(const Rays& sample) {
   constexpr float least_shift = 4;  // a vehicle's frame has its origin nearer to its sensors
-  if (lies_to_one_side(sample)) return true;
-  const Ways ways(placed);
-  if (sample.count / 4 < Spacing::probes || ways.crowding < 1.8F) return false;
+  if (sample.count / 4 < Spacing::probes) return false;
+
+  // Half of a scan lies close round its sensor, so from far away it looks small.
+  const float x = median_of(sample, [&](int i) { return sample.x[i]; });
+  const float y = median_of(sample, [&](int i) { return sample.y[i]; });
+  const float radius = std::sqrt(median_of(sample, [&](int i) {
+    return (sample.x[i] - x) * (sample.x[i] - x) + (sample.y[i] - y) * (sample.y[i] - y);
+  }));
+  const float distance = std::sqrt(x * x + y * y);
+  if (distance < least_shift || radius > 0.7F * distance) return false;
+  // A single thing that looks so small has fewer points than a room.
+  if (radius < 0.2F * distance && distance > 8 && sample.count > most_in_sample * 3 / 4)
+    return true;
+
   const Spacing spacing(sample);
   // From very far all ranges are alike, as the gaps in a map or a thinned scan are.
   const float given = std::min(
@@ -105,8 +101,8 @@ bool was_seen_from_elsewhere(const Rays& sample, const kernels::PlacedPoints& pl
     float& best = range_of(sample, i) < least_shift ? near : far;
     best = std::min(best, spacing.misfit({sample.x[i], sample.y[i], sample.z[i]}));
   }
-  // A narrow view tells less.
-  return far < near && (ways.covered > Ways::all / 2 ? 1.3F : 1.8F) * far < given;
+  // A sensor with a narrow view sees a scan that looks nearly as small, so that needs more proof.
+  return far < near && (radius < 0.33F * distance ? 1.15F : 1.8F) * far < given;
 }
 
 }  // namespace yawbox::scan
