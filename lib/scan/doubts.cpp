@@ -129,12 +129,15 @@ std::optional<float> ceiling_of(const Evidence& evidence) {
   return surface.height;
 }
 
+/// Whether the cell of one of the sample's points is.
+bool is_flat(const Evidence& evidence, int i) {
+  return evidence.survey.is_flat(static_cast<int>(evidence.placed_sample.cells[i]));
+}
+
 /// The share of the sample that lies in flat cells, and within `band` of the plane.
 float share_flat(const Evidence& evidence, float band) {
-  const kernels::PlacedPoints& sample = evidence.placed_sample;
   return share_of(evidence.sample, [&](int i) {
-    return std::abs(sample.heights[i]) < band &&
-           evidence.survey.is_flat(static_cast<int>(sample.cells[i]));
+    return std::abs(evidence.placed_sample.heights[i]) < band && is_flat(evidence, i);
   });
 }
 
@@ -144,7 +147,7 @@ bool is_confined(const Rays& sample) {
 
 /// Whether the scan is of the open air, and next to nothing in it is flat.
 bool lost_its_ground(const Evidence& evidence, const Cover& cover) {
-  return share_flat(evidence, 0.03F) < 0.02F && share_flat(evidence, none) < 0.12F &&
+  return share_flat(evidence, 0.03F) < 0.04F && share_flat(evidence, none) < 0.12F &&
          !is_confined(evidence.sample) && cover.roof < 0.2F * cover.all;
 }
 
@@ -168,11 +171,13 @@ bool floats(const Evidence& evidence, float max_height) {
   };
   constexpr float few = 0.01F;
   if (share_below(lowest_ceiling) < few && share_below(max_height) < 0.5F) return true;
+  constexpr float highest_cut = 0.65F;  // at which users crop the ground away
   const float level = Layers(evidence).fullest(0).height;
   const auto is_far_on_it = [&](int i) {
-    return std::abs(heights[i] - level) < unevenness && range_of(sample, i) > 3;
+    return std::abs(heights[i] - level) < unevenness && range_of(sample, i) > 3 &&
+           is_flat(evidence, i);
   };
-  return level > 2 * max_step && level < evidence.sensor_height - max_step &&
+  return level > highest_cut && level < evidence.sensor_height - max_step &&
          share_below(level - 2 * max_step) < few && share_of(sample, is_far_on_it) > 0.1F;
 }
 

@@ -88,7 +88,7 @@ bool was_seen_from_elsewhere(const Rays& sample) {
   const float distance = std::sqrt(x * x + y * y);
   if (distance < least_shift || radius > 0.7F * distance) return false;
   // A single thing that looks so small has fewer points than a room.
-  if (radius < 0.2F * distance && distance > 8 && sample.count > most_in_sample * 3 / 4)
+  if (radius < 0.2F * distance && distance > 12 && sample.count > most_in_sample * 3 / 4)
     return true;
 
   const Spacing spacing(sample);

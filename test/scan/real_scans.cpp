@@ -126,7 +126,7 @@ TEST_CASE("The objects of two real drives are found whole, also with the ground 
       for (int i = 0; i < found.point_ids.size(); ++i) {
         if (found.point_ids[i] != ground_id) rest.push_back(cloud[i]);
       }
-      CHECK(detect_anyway(rest).floor.is_trusted());
+      CHECK((detect(rest).point_ids == ground_id).count() <= static_cast<int>(rest.size() / 100));
     }
   }
   REQUIRE(tally.objects > 250);

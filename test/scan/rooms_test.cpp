@@ -94,6 +94,12 @@ TEST_CASE("A floor that is in doubt is refused, with its cause") {
     return moved(street, Pose(0, 0, 0, roll, pitch, 0));
   };
   check_refusal(turned(pi, 0), FloorStatus::too_little);
+  Solids parked;
+  for (int k = -3; k < 3; ++k) {
+    for (const float y : {-4.0F, 4.0F})
+      parked.push_back(standing(8 + 5.5F * static_cast<float>(k), y, 4.3F, 1.8F, 1.5F));
+  }
+  check_refusal(moved(cloud_of(parked), Pose(0, 0, 0, pi, 0, 0)), FloorStatus::too_little);
   check_refusal(turned(pi / 2, 0), FloorStatus::too_little);
   check_refusal(turned(0, 0.7), FloorStatus::tilted);
   CHECK_THAT(error_of([&] { detect(turned(0, 0.7)); }), has_text("tilted by 40 degrees"));
@@ -115,6 +121,56 @@ TEST_CASE("A floor that is in doubt is refused, with its cause") {
   check_refusal(turned(0, -0.5), FloorStatus::seen_through, mounted(Pose(0, 0, -road, 0, -0.5, 0)));
 }
 
+TEST_CASE("A mount that lifts the floor is refused, and a catwalk's is not") {
+  const Cloud street = cloud_of(three_cars);
+  for (const double height : {3.0, 17.5, 175.0})
+    check_refusal(street, FloorStatus::too_little, mounted(Pose::level(0, 0, height, 0)));
+
+  Lidar lidar = wide_lidar(1);
+  lidar.ground_z = -6;
+  const Cloud catwalk =
+      moved(cloud_of({{0, 0, -0.1F, 20, 1.2F, 0.2F, 0}}, lidar), Pose::level(0, 0, -1, 0));
+  CHECK(detect(catwalk, mounted(Pose::level(0, 0, 1, 0))).floor.status == FloorStatus::mounted);
+}
+
+TEST_CASE("A camera that looks down sees nothing but floor") {
+  Lidar lidar = wide_lidar(0.5);
+  lidar.lowest_elevation = -1.4;
+  lidar.highest_elevation = -0.7;
+  const Pose mount = Pose::level(0, 0, 0.5, 0);
+  CHECK(detect(moved(cloud_of({}, lidar), mount.inverse()), mounted(mount)).objects.empty());
+}
+
+TEST_CASE("A platform whose edge is too near to be seen is no ground") {
+  Lidar lidar = wide_lidar(1.8);
+  lidar.lowest_elevation = -0.3;
+  const Pose mount = Pose::level(0, 0, 1.8, 0);
+  const Cloud cloud = moved(cloud_of({on_floor(13, 0, 20, 30, 0.7F)}, lidar), mount.inverse());
+  CHECK(room_around(detect(cloud, mounted(mount)), 4.5F, 0) < 0.1F);
+}
+
+TEST_CASE("A doorway stays open, and its lintel does not turn the room upside down") {
+  const Solids wall{on_floor(2, 2, 0.15F, 3, 2.9F),
+                    on_floor(2, -2, 0.15F, 3, 2.9F),
+                    {2, 0, 2.5F, 0.15F, 1, 0.8F, 0}};
+  const Pose mount = Pose::level(0, 0, 0.5, 0);
+  Lidar lidar = wide_lidar(0.5);
+  lidar.highest_elevation = 0.9;
+  const Cloud cloud = moved(cloud_of(room(10, 7, 2.9F, wall), lidar), mount.inverse());
+  CHECK_FALSE(is_boxed(detect(cloud, mounted(mount)), {2, 0, 1}));
+  CHECK_FALSE(is_boxed(detect(cloud), {2, 0, 0.5F}));
+}
+
+TEST_CASE("Beams that lie far apart on a bus are not taken for ground") {
+  Lidar lidar = lidar_over(road);
+  lidar.beams = 16;
+  lidar.lowest_elevation = -15 * pi / 180;
+  lidar.highest_elevation = 15 * pi / 180;
+  const Found found = detect(cloud_of({standing(40, 0, 2.5F, 12, 3.2F)}, lidar));
+  REQUIRE(found.objects.size() == 1);
+  CHECK(found.objects[0].box.dz > 1);
+}
+
 TEST_CASE("A table is not the floor") {
   Lidar lidar = wide_lidar(1.1);
   lidar.lowest_elevation = -0.35;
@@ -128,13 +184,14 @@ TEST_CASE("A table is not the floor") {
   CHECK(is_boxed(detect(large), {1.7F, 0, 0.745F - 1.1F}));
 }
 
-TEST_CASE("A mounted planar scanner sees no ground, however low it is") {
+TEST_CASE("A mounted planar scanner sees no ground, however low or tilted it is") {
   Lidar planar = lidar_over(std::nullopt);
   planar.beams = 1;
   planar.lowest_elevation = planar.highest_elevation = 0;
   const Cloud cloud = cloud_of({standing(6, 0, 0.2F, 8, 3), standing(0, 7, 5, 0.2F, 3)}, planar);
-  for (const double height : {0.1, 0.3}) {
-    const Found found = detect(cloud, mounted(Pose(0, 0, height, pi, 0.01, 0)));
+  for (const auto& [height, pitch] :
+       {std::pair(0.1, 0.01), {0.3, 0.01}, {0.3, -0.05}, {0.3, 0.09}}) {
+    const Found found = detect(cloud, mounted(Pose(0, 0, height, pi, pitch, 0)));
     CHECK(found.floor.status == FloorStatus::absent);
     CHECK(found.objects.size() == 2);
   }
