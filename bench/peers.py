@@ -62,9 +62,9 @@ def beside_patchwork(program: str) -> None:
     theirs = median_seconds(lambda: peer.estimateGround(points))
     ours = own_seconds(program, "scans")
     print("| work | yawbox | Patchwork++, ground alone | ratio | target |\n|---|---|---|---|---|")
-    for name, target in (("ground and clusters, KITTI scan", 6), ("detect_objects, KITTI scan", 3)):
+    for name in ("detect_objects, KITTI scan", "detect_objects with footprints, KITTI scan"):
         times = f"{ours[name] * 1e3:.3g} ms | {theirs * 1e3:.3g} ms"
-        print(f"| {name} | {times} | {theirs / ours[name]:.1f}x faster | {target}x |")
+        print(f"| {name} | {times} | {theirs / ours[name]:.1f}x faster | 4x |")
 
 
 def beside_workloads(program: str, peer: str, workloads: dict[str, Callable[[], object]]) -> None:
