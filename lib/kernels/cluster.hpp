@@ -92,7 +92,7 @@ inline void load_cluster(View<const Real> points, const int32_t* rows, int64_t s
   } else if (rows == nullptr || size == 0) {
     for_each_point_pack(points, size, load_pack);
   } else {
-    const bool has_quads = can_load_point_quads(points, rows[size - 1]);
+    const bool has_quads = can_load_point_quads(points, rows[size - 1] + 1);
     for (int64_t i = 0; i < size; i += width) {
       // A cluster's rows lie in short runs, which the processor does not foresee.
       constexpr int ahead = 64;
