@@ -43,6 +43,12 @@ struct Covariance2 {
   double xx, xy, yy;
 };
 
+enum class MotionState {
+  unknown,  ///< too little has been seen to tell; it may be moving
+  still,
+  moving,
+};
+
 struct Track {
   /// The estimate. From fits, it is all of the object that has been seen so far, less what later
   /// frames have disproved. Its yaw is in [-pi, pi).
@@ -58,6 +64,9 @@ struct Track {
   double climb_rate;
   /// Of the position in x and y, in square metres. It leaves out what fits have not yet shown.
   Covariance2 position_covariance;
+  /// In square metres per square second.
+  Covariance2 velocity_covariance{};
+  MotionState motion = MotionState::unknown;
 };
 
 /// The same track in another frame. Its velocity is turned, but is still that over the ground.

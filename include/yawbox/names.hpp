@@ -39,8 +39,8 @@ YAWBOX_DECLARE_NAMES(Average, "macro", "none");
 YAWBOX_DECLARE_NAMES(CentreDistance, "bev", "xyz");
 YAWBOX_DECLARE_NAMES(FitMethod, "l_shape", "closeness", "variance", "area", "min_area",
                      "axis_aligned", {"given_heading", "heading"});
-YAWBOX_DECLARE_NAMES(FloorStatus, "mounted", "found", "absent", "too_little", "seen_through",
-                     "upside_down", "tilted", "too_deep", "far_sensor");
+YAWBOX_DECLARE_NAMES(FloorStatus, "mounted", "found", "carried", "absent", "too_little",
+                     "seen_through", "upside_down", "tilted", "too_deep", "far_sensor");
 YAWBOX_DECLARE_NAMES(ForceMatch, "one_per_box", "all_tied");
 YAWBOX_DECLARE_NAMES(FurtherColumns, "velocity", "other");
 YAWBOX_DECLARE_NAMES(Interpolation, "all", "r11", "r40");
@@ -52,6 +52,7 @@ YAWBOX_DECLARE_NAMES(Measure, {"iou_bev", "bev"}, {"iou3d", "3d"}, "iou_nearest_
                      "coverage3d", "overlaps_bev", "overlaps3d");
 YAWBOX_DECLARE_NAMES(Mirror, "left_right", "front_back");
 YAWBOX_DECLARE_NAMES(Mismatch, "none", "invalid", "too_large", "too_tall", "too_low", "too_small");
+YAWBOX_DECLARE_NAMES(MotionState, "unknown", "still", "moving");
 YAWBOX_DECLARE_NAMES(NmsMode, "aabb", "bev", {"iou3d", "3d"}, "circle");
 YAWBOX_DECLARE_NAMES(RotationOrder, "sin_cos", "cos_sin");
 YAWBOX_DECLARE_NAMES(Source, "measured", "prior");

@@ -50,7 +50,8 @@ struct ScanOptions {
 enum class FloorStatus {
   mounted,  ///< where `mount` puts it
   found,
-  absent,  ///< the scan is a planar scanner's, or its ground was removed: all of it is obstacles
+  carried,  ///< by a `ScanTracker`, from an earlier scan
+  absent,   ///< the scan is a planar scanner's, or its ground was removed: all of it is obstacles
   // The rest cannot be trusted, and no point is then called ground.
   too_little,  ///< what is flat is too small to be told from a table, or is not where `mount` puts
                ///< it

@@ -15,6 +15,7 @@
 #include "yawbox/kitti.hpp"
 #include "yawbox/names.hpp"
 #include "yawbox/nuscenes.hpp"
+#include "yawbox/scan_tracker.hpp"
 #include "yawbox/scene_pairs.hpp"
 #include "yawbox/tracker.hpp"
 #include "yawbox/transforms.hpp"

@@ -41,6 +41,7 @@ struct NmsGroup {
 
 struct MakeRays;
 struct PlacePoints;
+struct MotionKernels;
 
 using yawbox::PointInBox;
 
@@ -147,6 +148,7 @@ struct Kernels {
   /// Float32 only, which is ample for points that are measured from their sensor.
   void (*make_rays)(const MakeRays&);
   void (*place_points)(const PlacePoints&);
+  const MotionKernels* motion;
 };
 
 extern const Kernels<float> scalar_float_kernels, avx2_float_kernels, avx512_float_kernels,

@@ -15,6 +15,7 @@
 #include "kernels/sparse_pairs.hpp"
 
 #ifndef YAWBOX_DOUBLE
+#include "kernels/compare_scans.hpp"
 #include "kernels/heads.hpp"
 #include "kernels/place_points.hpp"
 #endif
@@ -78,6 +79,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.rescore = rescore;
   table.make_rays = make_rays;
   table.place_points = place_points;
+  table.motion = &motion_kernels;
 #endif
   return table;
 }();
