@@ -1,5 +1,7 @@
 // The public calls on a scan: their checks, and the order of their steps.
 
+#include "scan/detect.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <string>
@@ -7,15 +9,12 @@
 #include "fitting/boxes.hpp"
 #include "kernels/dispatch.hpp"
 #include "reserve.hpp"
-#include "scan/floor.hpp"
-#include "scan/objects.hpp"
 #include "scan/steps.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/scan.hpp"
 
 namespace yawbox {
 namespace scan {
-namespace {
 
 using detail::Arguments;
 using detail::room_for;
@@ -48,21 +47,31 @@ void check_options(const Arguments& check, const ScanOptions& options) {
 
 /// Most of a scan lies near its sensor. Around any other place the grids would be far too coarse.
 template <class T>
-void check_sensor(const Arguments& check, View<const T> points, const Vector3<double>& sensor) {
+bool lies_far_from(View<const T> points, const Vector3<double>& sensor) {
   constexpr double near_range = 100;
   constexpr int64_t points_per_near_one = 20;
   constexpr int64_t fewest_far = 100;  // fewer are a few bad numbers, and no scan
   int64_t near = 0;
   int64_t far = 0;
   for (int64_t row = 0; row < points.rows(); ++row) {
-    if (near * points_per_near_one >= points.rows()) return;
+    if (near * points_per_near_one >= points.rows()) return false;
     if (points(row, 0) == 0 && points(row, 1) == 0) continue;  // a ray with no return
     const double squared = fitting::square(points(row, 0) - sensor.x) +
                            fitting::square(points(row, 1) - sensor.y) +
                            fitting::square(points(row, 2) - sensor.z);
     if (std::isfinite(squared)) ++(squared <= near_range * near_range ? near : far);
   }
-  if (far >= fewest_far && near * points_per_near_one < near + far) {
+  return far >= fewest_far && near * points_per_near_one < near + far;
+}
+template bool lies_far_from(View<const float>, const Vector3<double>&);
+template bool lies_far_from(View<const double>, const Vector3<double>&);
+
+namespace {
+
+template <class T>
+void check_scan(const Arguments& check, View<const T> points, const ScanOptions& options) {
+  check_options(check, options);
+  if (lies_far_from(points, options.sensor)) {
     check.fail(
         "the scan lies over 100 m from the sensor, as in a map's frame or in another unit than "
         "metres; give " +
@@ -82,10 +91,7 @@ struct Levelled {
 };
 
 template <class T>
-Levelled<T> checked_and_levelled(const Arguments& check, View<const T> points,
-                                 const ScanOptions& options, Scratch& scratch) {
-  check_options(check, options);
-  check_sensor(check, points, options.sensor);
+Levelled<T> levelled(View<const T> points, const ScanOptions& options, Scratch& scratch) {
   if (!options.mount) return {points, options.sensor};
   const View<T> moved(scratch.take<T>(3 * points.rows()), points.rows(), 3);
   transform_points(points.middle_cols(0, 3), *options.mount, moved, scratch.workspace());
@@ -138,15 +144,12 @@ constexpr Incline no_plane{0, 0, -kernels::VoxelGrid::middle_height};
 /// Lays the grids on the plane, which takes out the sensor's tilt. Returns the sensor's height.
 float place(const Rays& rays, const Incline& plane, const ScanOptions& options,
             const PlacedPoints& out, Workspace& workspace) {
-  const float sx = plane.slope_x;
-  const float sy = plane.slope_y;
-  const float a = 1 / std::sqrt(1 + sx * sx);
-  const float c = 1 / std::sqrt(1 + sx * sx + sy * sy);
+  const std::array<float, 9> r = plane.levelling();
   const kernels::PlacePoints job{rays,
-                                 {a, 0, a * sx},
-                                 {-a * c * sx * sy, c / a, a * c * sy},
-                                 {-c * sx, -c * sy, c},
-                                 -c * plane.offset,
+                                 {r[0], r[1], r[2]},
+                                 {r[3], r[4], r[5]},
+                                 {r[6], r[7], r[8]},
+                                 -r[8] * plane.offset,
                                  column_size(options),
                                  out};
   kernels::kernels_for<float>(workspace).place_points(job);
@@ -165,50 +168,65 @@ Plane plane_of(const std::optional<Incline>& found, const Vector3<double>& senso
 /// A scan's points in the grids, with their heights above the local ground.
 struct Measured {
   Floor floor;
-  Incline plane;  ///< on which the grids lie
+  std::optional<Incline> plane;  ///< on which the grids lie, if the floor is of use
+  Rays rays;
   PlacedPoints placed;
 };
 
 template <class T>
-Measured measure(const Levelled<T>& scan, const ScanOptions& options, Scratch& kept) {
+Measured measure(const Levelled<T>& scan, const ScanOptions& options, Scratch& kept,
+                 const std::optional<Incline>& last_floor = std::nullopt) {
   Workspace& workspace = kept.workspace();
   const PlacedPoints placed = room_to_place(scan.points.rows(), kept);
+  const Rays rays = rays_of(scan, options, kept);
   Scratch scratch(workspace);
-  const Rays rays = rays_of(scan, options, scratch);
   const Rays sample = draw_sample(rays, scratch);
   const PlacedPoints placed_sample = room_to_place(sample.count, scratch);
-  place(sample, no_plane, options, placed_sample, workspace);
-  const std::optional<Incline> plane =
-      options.mount
-          ? settle_plane(sample, placed_sample.cells, {0, 0, static_cast<float>(-scan.sensor.z)})
-          : find_plane(sample, placed_sample.cells);
 
-  const float sensor_height = place(rays, plane.value_or(no_plane), options, placed, workspace);
-  place(sample, plane.value_or(no_plane), options, placed_sample, workspace);
-  // A mount shows the points' origin to be the sensor, unless it puts that on the floor or far
-  // away.
-  const bool is_given = options.sensor.x != 0 || options.sensor.y != 0 || options.sensor.z != 0;
-  const bool is_shown = options.mount && sensor_height > unevenness &&
-                        std::abs(scan.sensor.x) + std::abs(scan.sensor.y) < 4;
-  const Evidence evidence{sample,
-                          plane,
-                          sensor_height,
-                          is_given || is_shown,
-                          placed_sample,
-                          placed,
-                          Survey(placed, sensor_height, scratch)};
-  const FloorStatus status =
-      options.mount ? judge_mounted_floor(evidence, static_cast<float>(options.max_height))
-                    : judge_found_floor(evidence, workspace);
-  const Floor floor{status,
-                    plane_of(status == FloorStatus::absent ? std::nullopt : plane, scan.sensor)};
-  if (status != FloorStatus::mounted && status != FloorStatus::found) {
-    place(rays, no_plane, options, placed, workspace);
-    std::fill_n(placed.heights, placed.count, NAN);
-    return {floor, no_plane, placed};
+  // Settles on the floor that is expected, or searches for one, and measures the heights above it.
+  const auto try_floor = [&](const std::optional<Incline>& expected) -> Measured {
+    Scratch brief(workspace);
+    place(sample, no_plane, options, placed_sample, workspace);
+    const std::optional<Incline> plane = expected
+                                             ? settle_plane(sample, placed_sample.cells, *expected)
+                                             : find_plane(sample, placed_sample.cells);
+    const float sensor_height = place(rays, plane.value_or(no_plane), options, placed, workspace);
+    place(sample, plane.value_or(no_plane), options, placed_sample, workspace);
+    // A mount shows the points' origin to be the sensor, unless it puts that on the floor or far
+    // away.
+    const bool is_given = options.sensor.x != 0 || options.sensor.y != 0 || options.sensor.z != 0;
+    const bool is_shown = expected && sensor_height > unevenness &&
+                          std::abs(scan.sensor.x) + std::abs(scan.sensor.y) < 4;
+    const Evidence evidence{sample,
+                            plane,
+                            sensor_height,
+                            is_given || is_shown,
+                            placed_sample,
+                            placed,
+                            Survey(placed, sensor_height, brief)};
+    const FloorStatus status =
+        expected ? judge_mounted_floor(evidence, static_cast<float>(options.max_height))
+                 : judge_found_floor(evidence, workspace);
+    const Floor floor{status,
+                      plane_of(status == FloorStatus::absent ? std::nullopt : plane, scan.sensor)};
+    if (status != FloorStatus::mounted && status != FloorStatus::found)
+      return {floor, std::nullopt, rays, placed};
+    subtract_ground(placed, evidence.survey, workspace);
+    return {floor, plane, rays, placed};
+  };
+
+  std::optional<Incline> mounted;
+  if (options.mount) mounted = {0, 0, static_cast<float>(-scan.sensor.z)};
+  const Measured measured = try_floor(mounted);
+  if (measured.plane) return measured;
+  if (last_floor && !mounted) {
+    Measured carried = try_floor(last_floor);
+    carried.floor.status = FloorStatus::carried;
+    if (carried.plane) return carried;
   }
-  subtract_ground(placed, evidence.survey, workspace);
-  return {floor, *plane, placed};
+  place(rays, no_plane, options, placed, workspace);
+  std::fill_n(placed.heights, placed.count, NAN);
+  return measured;
 }
 
 /// Writes the ids. `is_ground` takes a row.
@@ -232,8 +250,8 @@ Obstacles cluster(const Measured& scan, const IsGround& is_ground, const ScanOpt
     }
   }
   auto* ids = scratch.take<int32_t>(count);
-  const CutOptions cuts{options.min_points, column_size(options), scan.plane.slope_x,
-                        scan.plane.slope_y};
+  const Incline plane = scan.plane.value_or(no_plane);
+  const CutOptions cuts{options.min_points, column_size(options), plane.slope_x, plane.slope_y};
   const int32_t clusters = link_clusters(voxels, count, cuts, ids, scratch.workspace());
   for (int32_t i = 0; i < count; ++i) point_ids.set(rows[i], ids[i]);
   return {count, rows, ids, clusters};
@@ -245,18 +263,12 @@ Floor detect(View<const T> points, const ScanOptions& options, std::vector<Obser
   const Arguments check("detect_objects");
   check.points("points", points);
   ids = check.list("point_ids", ids, points.rows());
+  check_scan(check, points, options);
   Scratch scratch(workspace);
-
-  const Levelled<T> scan = checked_and_levelled(check, points, options, scratch);
-  const Measured measured = measure(scan, options, scratch);
-  const float* heights = measured.placed.heights;
-  const auto tolerance = static_cast<float>(options.ground_tolerance);
-  const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
-  const Obstacles obstacles = cluster(measured, is_ground, options, ids, scratch);
-  const Vector3<double>& sensor = scan.sensor;
-  describe_objects(scan.points, heights, obstacles, {sensor.x, sensor.y}, objects, footprints,
-                   workspace);
-  return measured.floor;
+  const Segments<T> scan = segment(points, options, std::nullopt, ids, scratch);
+  describe_objects(scan.points, scan.heights, scan.obstacles, {scan.sensor.x, scan.sensor.y},
+                   objects, footprints, workspace);
+  return scan.floor;
 }
 
 template <class T>
@@ -266,9 +278,9 @@ Floor ground_alone(View<const T> points, const ScanOptions& options, View<std::u
   check.points("points", points);
   is_ground = check.list("is_ground", is_ground, points.rows());
   heights = check.list("heights", heights, points.rows());
+  check_scan(check, points, options);
   Scratch scratch(workspace);
-  const Measured measured =
-      measure(checked_and_levelled(check, points, options, scratch), options, scratch);
+  const Measured measured = measure(levelled(points, options, scratch), options, scratch);
   const float* found = measured.placed.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
   for (int64_t row = 0; row < points.rows(); ++row) {
@@ -286,13 +298,36 @@ int64_t clusters_alone(View<const T> points, const ClusterOptions& options, View
   ids = check.list("point_ids", ids, points.rows());
   const auto flags = check.list_or_empty("is_ground", options.is_ground, points.rows());
   const auto is_ground = [=](int64_t row) { return flags.rows() > 0 && flags(row) != 0; };
+  check_scan(check, points, options);
   Scratch scratch(workspace);
-  const Measured measured =
-      measure(checked_and_levelled(check, points, options, scratch), options, scratch);
+  const Measured measured = measure(levelled(points, options, scratch), options, scratch);
   return cluster(measured, is_ground, options, ids, scratch).clusters;
 }
 
 }  // namespace
+
+template <class T>
+Segments<T> segment(View<const T> points, const ScanOptions& options,
+                    const std::optional<Incline>& last_floor, View<int32_t> point_ids,
+                    Scratch& scratch) {
+  const Levelled<T> scan = levelled(points, options, scratch);
+  const Measured measured = measure(scan, options, scratch, last_floor);
+  const float* heights = measured.placed.heights;
+  const auto tolerance = static_cast<float>(options.ground_tolerance);
+  const auto is_ground = [=](int64_t row) { return heights[row] <= tolerance; };
+  return {scan.points,
+          scan.sensor,
+          measured.rays,
+          measured.floor,
+          measured.plane,
+          heights,
+          cluster(measured, is_ground, options, point_ids, scratch)};
+}
+template Segments<float> segment(View<const float>, const ScanOptions&,
+                                 const std::optional<Incline>&, View<int32_t>, Scratch&);
+template Segments<double> segment(View<const double>, const ScanOptions&,
+                                  const std::optional<Incline>&, View<int32_t>, Scratch&);
+
 }  // namespace scan
 
 std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
@@ -300,8 +335,8 @@ std::int64_t detail::scan_bytes(const Limits& limits, int threads) {
   if (limits.points == 0) return 0;
   const int64_t each = room_for<float>(limits.points + list_padding);
   const int64_t moved = room_for<Vector3<double>>(limits.points);
-  const int64_t held = moved + 3 * each;
-  const int64_t measuring = 3 * each + room_for<Vector3<float>>(limits.points) +
+  const int64_t held = moved + 6 * each;
+  const int64_t measuring = room_for<Vector3<float>>(limits.points) +
                             6 * room_for<float>(most_in_sample + list_padding) +
                             Survey::scratch_bytes() + std::max(judging_bytes(), ground_bytes());
   return held + std::max(measuring, 3 * each + std::max(linking_bytes(limits.points),

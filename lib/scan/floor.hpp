@@ -2,6 +2,7 @@
 
 // The plane of the floor near the sensor, and whether it can be trusted.
 
+#include <array>
 #include <optional>
 
 #include "scan/cells.hpp"
@@ -26,6 +27,20 @@ struct Incline {
     return z - (slope_x * x + slope_y * y + offset);
   }
   float steepness() const { return std::sqrt(slope_x * slope_x + slope_y * slope_y); }
+  /// The rows of the rotation that makes it level.
+  std::array<float, 9> levelling() const {
+    const float a = 1 / std::sqrt(1 + slope_x * slope_x);
+    const float c = 1 / std::sqrt(1 + slope_x * slope_x + slope_y * slope_y);
+    return {a,
+            0,
+            a * slope_x,
+            -a * c * slope_x * slope_y,
+            c / a,
+            a * c * slope_y,
+            -c * slope_x,
+            -c * slope_y,
+            c};
+  }
 
   float slope_x, slope_y, offset;
 };

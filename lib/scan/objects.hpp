@@ -14,7 +14,7 @@ namespace yawbox::scan {
 struct Obstacles {
   std::int32_t count;
   const std::int32_t* rows;  ///< in the scan, rising
-  const std::int32_t* ids;   ///< a cluster's number, or `stray_id`
+  std::int32_t* ids;         ///< a cluster's number, or `stray_id`
   std::int32_t clusters;
 };
 

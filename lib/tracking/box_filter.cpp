@@ -33,18 +33,64 @@ void Filter::correct(const Detection& detection, const BoxFilterOptions& options
 
 void Filter::correct(const Fit& fit, const BoxFilterOptions& options) {
   if (!std::holds_alternative<FitModel>(model_)) model_ = FitModel(motion_, /*is_whole=*/true);
+  if (fit.flow != nullptr) return follow_points(fit, options);
   std::get<FitModel>(model_).correct(fit, motion_, options);
+}
+
+/// Only what has moved is known to be one object, whose views add up. The clusters of anything else
+/// join and part, so it starts anew from each fit.
+void Filter::follow_points(const Fit& fit, const BoxFilterOptions& options) {
+  const bool is_object =
+      motion_.knows_front || (state_ == MotionState::moving && fit.flow->evidence > 0);
+  if (is_object) {
+    steer(*fit.flow);
+    constexpr double farthest = 0.5;  // metres
+    const Offset offset = FitModel::offset_of(fit, motion_, options);
+    const bool has_joined =
+        fit.flow->evidence == 0 &&
+        fit.box.dx + fit.box.dy > motion_.sides[0] + motion_.sides[1] + farthest;
+    if (length_of(offset.error) < farthest && !has_joined) {
+      std::get<FitModel>(model_).correct(fit, motion_, options);
+      return steer(*fit.flow);
+    }
+  }
+  const double yaw = motion_.yaw().value;
+  *this = Filter(fit, options);
+  motion_.turn(quarters_in(yaw - motion_.yaw().value));
+  model_ = FitModel(motion_, /*is_whole=*/false);
+}
+
+/// Points show a velocity far better than boxes do, whose outlines change.
+void Filter::steer(const Flow& flow) {
+  state_ = flow.state;
+  is_steered_ = true;
+  constexpr Covariance2 at_rest{0.04, 0, 0.04};
+  PlanarTrend& ground = motion_.ground;
+  ground.position =
+      ground.position + motion_.uncorrected_time() * (flow.velocity() - ground.velocity);
+  ground.velocity = flow.velocity();
+  if (flow.evidence > 0) {
+    ground.velocity_covariance = flow.pace.covariance;
+  } else if (flow.state == MotionState::still) {
+    ground.velocity_covariance = at_rest;
+  }
+  ground.with_vx = ground.with_vy = {0, 0};
 }
 
 Track Filter::track() const {
   const auto* fits = std::get_if<FitModel>(&model_);
-  return {motion_.box(),
-          fits != nullptr ? fits->steady_box(motion_) : motion_.box(),
-          motion_.ground.velocity,
-          motion_.yaw().rate,
-          motion_.knows_front,
-          motion_.z.rate,
-          motion_.ground.covariance};
+  Track track{motion_.box(),
+              fits != nullptr ? fits->steady_box(motion_) : motion_.box(),
+              motion_.ground.velocity,
+              motion_.yaw().rate,
+              motion_.knows_front,
+              motion_.z.rate,
+              motion_.ground.covariance,
+              motion_.ground.velocity_covariance,
+              state_};
+  if (is_steered_ && state_ != MotionState::moving)
+    track.velocity = {0, 0}, track.yaw_rate = track.climb_rate = 0;
+  return track;
 }
 
 bool Filter::has_overflowed() const {
@@ -70,9 +116,8 @@ Track transform_track(const Track& track, const Pose& pose) {
   using namespace tracking;
   const Vector new_x{pose.matrix()[0], pose.matrix()[1]};
   const Vector new_y{pose.matrix()[4], pose.matrix()[5]};
-  const Covariance2& old = track.position_covariance;
-  moved.position_covariance = {variance_along(new_x, old), dot(new_x, old * new_y),
-                               variance_along(new_y, old)};
+  moved.position_covariance = seen_along(new_x, new_y, track.position_covariance);
+  moved.velocity_covariance = seen_along(new_x, new_y, track.velocity_covariance);
   return moved;
 }
 

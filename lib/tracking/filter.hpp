@@ -70,7 +70,8 @@ struct Fit {
   Box<double> box;
   Faces seen;
   Vector sensor;
-  double reliability = 1;  ///< as for a `Detection`
+  double reliability = 1;      ///< as for a `Detection`
+  const Flow* flow = nullptr;  ///< if its points are at hand
 };
 
 /// Corrects a `Motion` with fits. Its box is all that has been seen so far, and each fit is asked
@@ -129,6 +130,9 @@ void check_options(const detail::Arguments& check, const BoxFilterOptions& optio
 /// Refuses a time that is not finite, or too great to be in seconds.
 void check_seconds(const detail::Arguments& check, double time);
 
+inline const Flow* flow_of(const Detection& /*detection*/) { return nullptr; }
+inline const Flow* flow_of(const Fit& fit) { return fit.flow; }
+
 inline bool is_valid(const Detection& detection) { return geometry::is_valid(detection.box); }
 inline bool is_valid(const Fit& fit) {
   return geometry::is_valid(fit.box) && fitting::is_finite(fit.sensor);
@@ -145,7 +149,9 @@ class Filter {
   Filter(const Detection& first, const BoxFilterOptions& options)
       : motion_(DetectionModel::start(first, options)), model_(DetectionModel(first)) {}
   Filter(const Fit& first, const BoxFilterOptions& options)
-      : motion_(FitModel::start(first, options)), model_(FitModel(motion_, /*is_whole=*/false)) {}
+      : motion_(FitModel::start(first, options)), model_(FitModel(motion_, /*is_whole=*/false)) {
+    if (first.flow != nullptr) steer(*first.flow);
+  }
 
   void predict(double elapsed, const BoxFilterOptions& options) {
     motion_.predict(elapsed, options);
@@ -170,7 +176,12 @@ class Filter {
   bool has_overflowed() const;
 
  private:
+  void follow_points(const Fit& fit, const BoxFilterOptions& options);
+  void steer(const Flow& flow);
+
   Motion motion_;
+  MotionState state_ = MotionState::unknown;
+  bool is_steered_ = false;
   std::variant<DetectionModel, FitModel> model_;
 };
 

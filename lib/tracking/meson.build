@@ -1,8 +1,16 @@
 library_sources += files(
   'box_filter.cpp',
+  'changes.cpp',
   'detections.cpp',
   'fits.cpp',
+  'flow.cpp',
   'motion.cpp',
+  'movers.cpp',
+  'odometry.cpp',
+  'registration.cpp',
   'reliability.cpp',
+  'scan_tracker.cpp',
+  'snapshot.cpp',
   'tracker.cpp',
+  'verdict.cpp',
 )

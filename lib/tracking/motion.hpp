@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "fitting/boxes.hpp"
 #include "yawbox/box_filter.hpp"
@@ -24,6 +26,11 @@ inline Vector operator*(const Covariance2& c, Vector v) {
 }
 inline double variance_along(Vector direction, const Covariance2& c) {
   return dot(direction, c * direction);
+}
+
+/// In the frame whose axes are these.
+inline Covariance2 seen_along(Vector x, Vector y, const Covariance2& c) {
+  return {variance_along(x, c), dot(x, c * y), variance_along(y, c)};
 }
 
 /// Beyond this many standard deviations, a measurement is an outlier.
@@ -129,6 +136,33 @@ struct PlanarTrend {
   Covariance2 velocity_covariance;
 };
 
+/// The track that a cluster's points continue. Of several claims to one, the strongest wins.
+struct Claim {
+  bool is_weaker_than(const Claim& other) const {
+    return std::pair(is_proven, points) < std::pair(other.is_proven, other.points);
+  }
+
+  std::int64_t track = -1;
+  bool is_proven = false;  ///< by free space, in this scan
+  double points = 0;
+};
+
+/// What the points of successive scans have shown of a cluster's motion over the ground.
+struct Flow {
+  static constexpr double most_evidence = 4;
+
+  Vector velocity() const { return pace.position; }
+  bool is_moving() const { return state == MotionState::moving; }
+
+  /// A trend of the velocity: its rate is the acceleration.
+  PlanarTrend pace{{0, 0}, 0, 0};
+  double turn_rate = 0;
+  /// That it moves. It takes 1 to become `moving`, and one scan gives at most 2.
+  double evidence = 0;
+  MotionState state = MotionState::unknown;
+  Claim claim{};
+};
+
 /// How far a measurement lies from a track, along the track's length and width.
 struct Offset {
   Vector error;
@@ -166,6 +200,7 @@ class Motion {
   /// The reverse, for a way.
   Vector to_world(Vector way) const { return way.x * direction(0) + way.y * direction(1); }
   const Trend& yaw() const { return yaw_; }
+  double uncorrected_time() const { return uncorrected_time_; }
 
   void predict(double elapsed, const BoxFilterOptions& options);
 

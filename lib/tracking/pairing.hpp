@@ -43,8 +43,9 @@ class Pairing {
       for (const Pair& pair : choices_[row]) visit(pair.sighting, pair.weight);
     };
     const auto known = static_cast<std::int32_t>(objects.size());
+    grant_claims(objects);
     for (std::int32_t row = 0; row < known; ++row) {
-      find_choices(Seeker(objects[row], rounds), choices_[row]);
+      if (choices_[row].count == 0) find_choices(Seeker(objects[row], rounds), choices_[row]);
       assignment_.add_row(row, pairs_of, most_displaced);
     }
     for (std::int32_t row = 0; row < known; ++row) {
@@ -128,6 +129,27 @@ class Pairing {
     return nullptr;
   }
 
+  /// Where points show which object a box continues, that pair outweighs any that boxes suggest.
+  void grant_claims(const std::vector<Object>& objects) {
+    constexpr double certain = 1000;
+    for (std::size_t row = 0; row < objects.size(); ++row) choices_[row].count = 0;
+    for (std::int32_t i = 0; i < count_; ++i) {
+      const Flow* const flow = flow_of(sightings_[i].measurement);
+      if (flow == nullptr) continue;
+      const Claim& claim = flow->claim;
+      // Clusters are reported at first sight, so their ids rise.
+      const auto object = std::partition_point(objects.begin(), objects.end(),
+                                               [&](const Object& o) { return o.id < claim.track; });
+      if (object == objects.end() || object->id != claim.track) continue;
+      Choices& choices = choices_[object - objects.begin()];
+      if (choices.count > 0 &&
+          !flow_of(sightings_[choices.pairs[0].sighting].measurement)->claim.is_weaker_than(claim))
+        continue;
+      choices.pairs[0] = {i, Step::usual, certain, {}};
+      choices.count = 1;
+    }
+  }
+
   /// An object, with what all its pairs share.
   struct Seeker {
     Seeker(const Object& seeking, const Rounds& rounds)
@@ -178,7 +200,6 @@ class Pairing {
       if (boxes >= enough) break;
       doubt = (size + doubt) * std::sqrt(3.0 * enough / (boxes + 1)) - size;
     }
-    choices.count = 0;
     index_.search({x, y, size + std::min(doubt, whole_doubt)}, [&](std::int32_t i) {
       const Pair pair = weigh(seeker, i);
       if (pair.weight > 0) choices.add(pair);
@@ -213,7 +234,7 @@ class Pairing {
       const double spread = std::sqrt(determinant) * size_ratio(box, motion.box());
       pair.weight = std::log(seeker.area / spread) - squared_sigmas / 2;
     }
-    if (seeker.is_new) weigh_speed(seeker, offset.error, pair);
+    if (seeker.is_new && flow_of(measurement) == nullptr) weigh_speed(seeker, offset.error, pair);
 
     // A box goes first to a track of its label, but to any other before a duplicate of that.
     if (is_other_label) pair.weight /= 2;
