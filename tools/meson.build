@@ -16,7 +16,7 @@ command_parser = static_library(
   override_options: ['optimization=0'],
 )
 
-program_sources = files('cli/inputs.cpp', 'cli/main.cpp', 'cli/progress.cpp')
+program_sources = files('cli/inputs.cpp', 'cli/main.cpp', 'cli/progress.cpp', 'cli/scans.cpp')
 foreach folder : ['commands', 'drawing', 'eval']
   subdir('cli' / folder)
 endforeach

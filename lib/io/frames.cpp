@@ -9,6 +9,7 @@
 #include "io/columns.hpp"
 #include "io/sources.hpp"
 #include "yawbox/io/kitti_folder.hpp"
+#include "yawbox/io/point_table.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -138,6 +139,12 @@ bool is_companion(const std::string& path, const std::string& frame) {
           detail::has_box_header(ascii_of_file(frame), frame, Reader()));
 }
 
+bool is_file(const FrameFile& file) { return !detail::is_folder(file.path); }
+
+Files list_binary_scans(const std::string& folder) {
+  return list_files(folder, {".bin", ".npy", ".pcd", ".ply"}, is_file);
+}
+
 }  // namespace
 
 bool frame_precedes(std::string_view a, std::string_view b) {
@@ -166,13 +173,33 @@ std::string frame_of_file(std::string_view path) {
 }
 
 Files list_scan_files(const std::string& folder) {
-  const auto is_file = [](const FrameFile& file) { return !detail::is_folder(file.path); };
-  Files files = list_files(folder, {".bin", ".npy", ".pcd", ".ply"}, is_file);
+  Files files = list_binary_scans(folder);
   if (files.empty()) files = list_files(folder, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
   if (files.empty()) detail::refuse_recording(folder);
   if (files.empty())
     throw Error::bad_file(folder, "holds no .bin, .npy, .pcd or .ply file, and no table");
   return files;
+}
+
+bool holds_scans(const std::string& path) {
+  if (!detail::is_folder(path)) return false;
+  const Files scans = list_binary_scans(path);
+  const Files tables = list_kitti_files(path);
+  if (!scans.empty()) {
+    return std::none_of(tables.begin(), tables.end(), [&](const FrameFile& table) {
+      return find_kitti_file(scans, table.frame) != nullptr;
+    });
+  }
+  const Files all = list_files(path, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
+  if (all.empty() || detail::has_box_header(ascii_of_file(all[0].path), all[0].path, Reader()))
+    return false;
+  try {
+    // Without a header, seven numbers are a box.
+    const PointTable points = read_points(all[0].path);
+    return points.size() > 0 && points.columns.size() < 4;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 Files list_kitti_files(const std::string& folder) {

@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "io/timeline.hpp"
+#include "yawbox/io/footprint.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -149,22 +151,19 @@ class TrackRows {
 
   int64_t size() const { return table_.size(); }
 
-  void add(const TimedFrame& frame, const std::vector<TrackedObject>& objects,
-           const std::vector<std::string>& label_names) {
-    const Pose to_frame = frame.pose.value_or(Pose()).inverse();
-    for (const TrackedObject& object : objects) {
-      const Track track = frame.pose ? transform_track(object, to_frame) : Track(object);
-      for (int col = 0; col < 7; ++col) table_.values.push_back(rounded(row_of(track.box)(0, col)));
-      table_.scores->push_back(rounded(object.confidence));
-      frames_.push_back(frame.name);
-      drives_.push_back(frame.drive);
-      labels_.push_back(label_names[object.label]);
-      ids_.push_back(object.id);
-      vx_.push_back(has_clock_ ? rounded(track.velocity.x) : NAN);
-      vy_.push_back(has_clock_ ? rounded(track.velocity.y) : NAN);
-      ages_.push_back(has_clock_ ? rounded(object.age) : NAN);
-      rows_.push_back(object.is_seen ? frame.rows[object.row] : -1);
-    }
+  void add(const TimedFrame& frame, const TrackedObject& object, const std::string& label,
+           std::int32_t index) {
+    for (int col = 0; col < 7; ++col) table_.values.push_back(rounded(row_of(object.box)(0, col)));
+    table_.scores->push_back(rounded(object.confidence));
+    frames_.push_back(frame.name);
+    drives_.push_back(frame.drive);
+    labels_.push_back(label);
+    ids_.push_back(object.id);
+    vx_.push_back(has_clock_ ? rounded(object.velocity.x) : NAN);
+    vy_.push_back(has_clock_ ? rounded(object.velocity.y) : NAN);
+    ages_.push_back(has_clock_ ? rounded(object.age) : NAN);
+    rows_.push_back(index);
+    motions_.push_back(name_of(object.motion));
   }
 
   /// `axes` is the input's column of that name, if it has one.
@@ -177,6 +176,7 @@ class TrackRows {
     columns.emplace_back("vy", vy_);
     columns.emplace_back("age", ages_);
     columns.emplace_back("index", rows_);
+    columns.push_back(std::move(motions_));
     if (has_drives) columns.push_back(std::move(drives_));
     if (axes != nullptr) columns.push_back(axes->select(std::vector<std::int32_t>(table_.size())));
     return std::move(table_);
@@ -188,12 +188,27 @@ class TrackRows {
   TableColumn frames_{"frame"};
   TableColumn drives_{"sequence"};
   TableColumn labels_{"label"};
+  TableColumn motions_{"motion"};
   std::vector<int64_t> ids_;
   std::vector<double> vx_;
   std::vector<double> vy_;
   std::vector<double> ages_;
   std::vector<std::int32_t> rows_;
 };
+
+bool has_drives(const Frames& frames) {
+  return !frames.empty() && frames.front().drive != frames.back().drive;
+}
+
+/// Throws for other units, and tells of the doubts.
+void check(detail::Timeline& timeline, const TrackTableOptions& options, const std::string& path) {
+  refuse_other_units(timeline.frames, options, path);
+  if (!timeline.has_clock)
+    timeline.doubts.push_back(detail::no_clock(path, ", so vx, vy and age are empty"));
+  for (const Error& doubt : timeline.doubts) {
+    if (options.on_doubt) options.on_doubt(doubt);
+  }
+}
 
 }  // namespace
 
@@ -202,35 +217,73 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   if (options.poses && boxes.uncalibrated && table.size() > 0)
     throw Error(concat(boxes.path, " is in the camera's frame, and its boxes need ",
                        Error::mention("calibration"), " beside poses"));
-  auto [frames, has_clock, doubts] = detail::timeline_of(
+  detail::Timeline timeline = detail::timeline_of(
       table, boxes.path, boxes.parts, options.poses ? &*options.poses : nullptr, options.rate);
+  auto& [frames, has_clock, doubts] = timeline;
   TrackerOptions tracking = options.tracker;
   tracking.capacity = capacity_for(frames, tracking.capacity, boxes.path);
   Tracker tracker(tracking);
-  refuse_other_units(frames, options, boxes.path);
   Feeder feeder(boxes, options.sensor);
-  if (!has_clock) doubts.push_back(detail::no_clock(boxes.path, ", so vx, vy and age are empty"));
   if (feeder.has_fits() && !fits_sensor(table, options.sensor)) {
     doubts.push_back(Error::bad_file(
         boxes.path, concat("its ranges show that the boxes were seen from elsewhere; give ",
                            Error::mention("sensor"), ", or boxes in the sensor's own frame")));
   }
-  for (const Error& doubt : doubts) {
-    if (options.on_doubt) options.on_doubt(doubt);
-  }
+  check(timeline, options, boxes.path);
 
   constexpr int64_t rows_per_part = 4096;  // few enough to stay in the cache
-  const bool has_drives = !frames.empty() && frames.front().drive != frames.back().drive;
   const TableColumn* const axes = find_column(table.columns, axes_column);
   TrackRows rows(has_clock);
   for (std::size_t k = 0; k < frames.size(); ++k) {
     if (k > 0 && frames[k].drive != frames[k - 1].drive) tracker.reset();
     feeder.feed(frames[k], tracker);
-    rows.add(frames[k], tracker.tracks(), feeder.label_names());
+    const Pose to_frame = frames[k].pose.value_or(Pose()).inverse();
+    for (TrackedObject object : tracker.tracks()) {
+      if (frames[k].pose) static_cast<Track&>(object) = transform_track(object, to_frame);
+      rows.add(frames[k], object, feeder.label_names()[object.label],
+               object.is_seen ? frames[k].rows[object.row] : -1);
+    }
     if (options.on_rows && rows.size() >= rows_per_part)
-      options.on_rows(std::exchange(rows, TrackRows(has_clock)).finish(has_drives, axes));
+      options.on_rows(std::exchange(rows, TrackRows(has_clock)).finish(has_drives(frames), axes));
   }
-  return rows.finish(has_drives, axes);
+  return rows.finish(has_drives(frames), axes);
+}
+
+ScanTimeline::ScanTimeline(const std::vector<FrameFile>& files, const std::string& folder,
+                           const TrackTableOptions& options) {
+  BoxTable table;
+  table.is_in_time_order = false;
+  TableColumn& names = table.columns.emplace_back("frame");
+  for (const FrameFile& file : files) names.push_back(file.frame);
+  table.values.resize(7 * files.size());
+  detail::Timeline timeline = detail::timeline_of(
+      table, folder, {}, options.poses ? &*options.poses : nullptr, options.rate);
+  check(timeline, options, folder);
+  has_clock_ = timeline.has_clock;
+  std::copy_if(timeline.frames.begin(), timeline.frames.end(), std::back_inserter(frames_),
+               [](const TimedFrame& frame) { return !frame.rows.empty(); });
+}
+
+BoxTable ScanTimeline::table_of(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
+                                Workspace& workspace) const {
+  TrackRows rows(has_clock_);
+  for (const ScanTrack& track : tracks) rows.add(frame, track, "object", track.row);
+  BoxTable table = rows.finish(has_drives(frames_), nullptr);
+  const auto add = [&](const char* name, bool is_known, const auto& value_of) {
+    std::vector<double> values(tracks.size());
+    for (std::size_t k = 0; k < tracks.size(); ++k)
+      values[k] = is_known ? rounded(value_of(tracks[k])) : NAN;
+    table.columns.emplace_back(name, values);
+  };
+  add("var_vx", has_clock_, [](const Track& track) { return track.velocity_covariance.xx; });
+  add("cov_vx_vy", has_clock_, [](const Track& track) { return track.velocity_covariance.xy; });
+  add("var_vy", has_clock_, [](const Track& track) { return track.velocity_covariance.yy; });
+  add("top", true, [](const ScanTrack& track) { return track.top; });
+  add("clearance", true, [](const ScanTrack& track) { return track.clearance; });
+  TableColumn& footprints = table.columns.emplace_back(footprint_column);
+  for (const ScanTrack& track : tracks)
+    footprints.push_back(footprint_text(track.footprint, workspace));
+  return table;
 }
 
 }  // namespace yawbox::io

@@ -35,13 +35,14 @@ void Filter::correct(const Fit& fit, const BoxFilterOptions& options) {
   if (!std::holds_alternative<FitModel>(model_)) model_ = FitModel(motion_, /*is_whole=*/true);
   if (fit.flow != nullptr) return follow_points(fit, options);
   std::get<FitModel>(model_).correct(fit, motion_, options);
+  witness_.see(fit.box, motion_.ground.velocity);
 }
 
 /// Only what has moved is known to be one object, whose views add up. The clusters of anything else
 /// join and part, so it starts anew from each fit.
 void Filter::follow_points(const Fit& fit, const BoxFilterOptions& options) {
   const bool is_object =
-      motion_.knows_front || (state_ == MotionState::moving && fit.flow->evidence > 0);
+      motion_.knows_front || (flow_state_ == MotionState::moving && fit.flow->evidence > 0);
   if (is_object) {
     steer(*fit.flow);
     constexpr double farthest = 0.5;  // metres
@@ -62,8 +63,7 @@ void Filter::follow_points(const Fit& fit, const BoxFilterOptions& options) {
 
 /// Points show a velocity far better than boxes do, whose outlines change.
 void Filter::steer(const Flow& flow) {
-  state_ = flow.state;
-  is_steered_ = true;
+  flow_state_ = flow.state;
   constexpr Covariance2 at_rest{0.04, 0, 0.04};
   PlanarTrend& ground = motion_.ground;
   ground.position =
@@ -77,20 +77,47 @@ void Filter::steer(const Flow& flow) {
   ground.with_vx = ground.with_vy = {0, 0};
 }
 
+MotionState Filter::state() const {
+  if (std::holds_alternative<FitModel>(model_)) return flow_state_.value_or(witness_.state());
+  // A detector's boxes are of the whole object, so their filter's own doubt can be trusted.
+  constexpr double slowest_walk = 0.5;
+  const Covariance2& c = motion_.ground.velocity_covariance;
+  const double doubt = std::sqrt(std::max(c.xx, c.yy));
+  const double speed = length_of(motion_.ground.velocity);
+  if (speed > std::max(slowest_walk, 2 * doubt)) return MotionState::moving;
+  return std::max(speed, doubt / 2) < slowest_walk ? MotionState::still : MotionState::unknown;
+}
+
 Track Filter::track() const {
   const auto* fits = std::get_if<FitModel>(&model_);
-  Track track{motion_.box(),
-              fits != nullptr ? fits->steady_box(motion_) : motion_.box(),
-              motion_.ground.velocity,
-              motion_.yaw().rate,
-              motion_.knows_front,
-              motion_.z.rate,
-              motion_.ground.covariance,
-              motion_.ground.velocity_covariance,
-              state_};
-  if (is_steered_ && state_ != MotionState::moving)
-    track.velocity = {0, 0}, track.yaw_rate = track.climb_rate = 0;
-  return track;
+  return {motion_.box(),
+          fits != nullptr ? fits->steady_box(motion_) : motion_.box(),
+          motion_.ground.velocity,
+          motion_.yaw().rate,
+          motion_.knows_front,
+          motion_.z.rate,
+          motion_.ground.covariance,
+          motion_.ground.velocity_covariance,
+          state()};
+}
+
+Track Filter::proven_track() const {
+  Track result = track();
+  if (std::holds_alternative<DetectionModel>(model_) || result.motion == MotionState::moving)
+    return result;
+  const double time = motion_.uncorrected_time();
+  for (Box<double>* box : {&result.box, &result.extent}) {
+    box->x -= time * result.velocity.x;
+    box->y -= time * result.velocity.y;
+    box->z -= time * result.climb_rate;
+    box->yaw = fitting::wrapped(box->yaw - time * result.yaw_rate, 2 * pi);
+  }
+  // The speed that is withheld may be true.
+  const auto [vx, vy] = std::exchange(result.velocity, {0, 0});
+  Covariance2& c = result.velocity_covariance;
+  c = {c.xx + vx * vx, c.xy + vx * vy, c.yy + vy * vy};
+  result.yaw_rate = result.climb_rate = 0;
+  return result;
 }
 
 bool Filter::has_overflowed() const {

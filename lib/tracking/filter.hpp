@@ -6,7 +6,7 @@
 #include <variant>
 
 #include "core/arguments.hpp"
-#include "tracking/motion.hpp"
+#include "tracking/witness.hpp"
 
 namespace yawbox::tracking {
 
@@ -147,14 +147,19 @@ Fit fit_of(const Observation<T>& observation) {
 class Filter {
  public:
   Filter(const Detection& first, const BoxFilterOptions& options)
-      : motion_(DetectionModel::start(first, options)), model_(DetectionModel(first)) {}
+      : motion_(DetectionModel::start(first, options)),
+        model_(DetectionModel(first)),
+        witness_(first.box) {}
   Filter(const Fit& first, const BoxFilterOptions& options)
-      : motion_(FitModel::start(first, options)), model_(FitModel(motion_, /*is_whole=*/false)) {
+      : motion_(FitModel::start(first, options)),
+        model_(FitModel(motion_, /*is_whole=*/false)),
+        witness_(first.box) {
     if (first.flow != nullptr) steer(*first.flow);
   }
 
   void predict(double elapsed, const BoxFilterOptions& options) {
     motion_.predict(elapsed, options);
+    witness_.wait(elapsed);
   }
   void correct(const Detection& detection, const BoxFilterOptions& options);
   void correct(const Fit& fit, const BoxFilterOptions& options);
@@ -171,6 +176,8 @@ class Filter {
 
   const Motion& motion() const { return motion_; }
   Track track() const;
+  /// The same, but from fits it stands where it was last seen, unless it is known to move.
+  Track proven_track() const;
 
   /// A wild box or time can overflow the state, which would then be NaN for ever.
   bool has_overflowed() const;
@@ -178,11 +185,13 @@ class Filter {
  private:
   void follow_points(const Fit& fit, const BoxFilterOptions& options);
   void steer(const Flow& flow);
+  MotionState state() const;
 
   Motion motion_;
-  MotionState state_ = MotionState::unknown;
-  bool is_steered_ = false;
   std::variant<DetectionModel, FitModel> model_;
+  Witness witness_;
+  /// What points have shown, if they are at hand.
+  std::optional<MotionState> flow_state_;
 };
 
 }  // namespace yawbox::tracking

@@ -13,4 +13,5 @@ library_sources += files(
   'snapshot.cpp',
   'tracker.cpp',
   'verdict.cpp',
+  'witness.cpp',
 )

@@ -70,7 +70,7 @@ class ScanTracker::State {
  public:
   explicit State(const ScanTrackerOptions& options)
       : options_(options),
-        history_(most_clusters(options), kept_points(options)),
+        history_(most_clusters(options), options.max_points),
         set_(tracker_options(options)) {
     const Limits limits{most_clusters(options), options.max_points};
     point_ids.reserve(limits.points);
@@ -81,7 +81,7 @@ class ScanTracker::State {
     const std::int64_t bytes =
         detail::scan_bytes(limits, 1) +
         std::max({Snapshot::scratch_bytes(limits.points), Odometry::scratch_bytes(),
-                  movers_bytes(limits.boxes, kept_points(options))});
+                  movers_bytes(limits.boxes, options.max_points)});
     std::memset(detail::Scratch(workspace).take<std::byte>(bytes), 0, bytes);
   }
 
@@ -174,9 +174,6 @@ class ScanTracker::State {
 
   static std::int64_t most_clusters(const ScanTrackerOptions& options) {
     return options.max_points / options.min_points + tracking::most_cuts;
-  }
-  static std::int64_t kept_points(const ScanTrackerOptions& options) {
-    return std::min<std::int64_t>(options.max_points, kernels::PointGrid::most_points);
   }
 
   static TrackerOptions tracker_options(const ScanTrackerOptions& options) {

@@ -48,16 +48,18 @@ Area Area::moved_by(const Pose& pose) const {
 }
 
 Snapshot::Snapshot(int64_t most_clusters, int64_t most_points)
-    : points(most_points + spare_points),
-      heights(most_points),
-      members(most_points),
-      ground(int64_t{ground_side} * ground_side),
+    : ground(int64_t{ground_side} * ground_side),
       image_(RangeImage::size),
-      x_(points.size()),
-      y_(points.size()),
-      z_(points.size()),
       starts_(PointGrid::cells + 3) {
   clusters.reserve(most_clusters);
+  make_room(std::min<int64_t>(most_points, PointGrid::most_points));
+}
+
+void Snapshot::make_room(std::size_t count) {
+  if (count + spare_points <= points.size()) return;
+  points.resize(count + spare_points);
+  members.resize(count);
+  for (std::vector<float>* values : {&heights, &x_, &y_, &z_}) values->resize(points.size());
 }
 
 int64_t Snapshot::scratch_bytes(int64_t points) {
@@ -115,7 +117,8 @@ void Snapshot::keep_obstacles(const kernels::ProjectRays& projected, const float
     kept[count] = i;
     count += std::exchange(slots[voxel >> (32 - voxel_slot_bits)], voxel) != voxel ? 1 : 0;
   }
-  size = std::min(count, static_cast<int32_t>(members.size()));
+  size = std::min(count, PointGrid::most_points);
+  make_room(size);
   if (size < count) {
     for (int64_t k = 0; k < size; ++k) kept[k] = kept[k * count / size];
   }

@@ -157,6 +157,7 @@ class Snapshot {
 
  private:
   kernels::PointGrid grid() const { return {x_.data(), y_.data(), z_.data(), starts_.data()}; }
+  void make_room(std::size_t count);
   void draw_image(const kernels::ProjectRays& projected, Workspace& workspace);
   void keep_obstacles(const kernels::ProjectRays& projected, const float* point_heights,
                       const scan::Obstacles& obstacles, Workspace& workspace);

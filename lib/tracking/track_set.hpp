@@ -314,7 +314,7 @@ class TrackSet {
   }
 
   TrackedObject describe(const Object& object, const Filter& filter, double time) const {
-    return {filter.track(),
+    return {filter.proven_track(),
             object.id,
             object.labels.winner(),
             time - object.first_time,

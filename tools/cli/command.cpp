@@ -93,6 +93,8 @@ Assignment parse_assignment(std::string_view text) {
 }
 
 void Argument::required() const { option_->required(); }
+bool Argument::is_given() const { return option_->count() > 0; }
+std::string Argument::name() const { return option_->get_name(); }
 
 Command Command::add_command(const std::string& name, const std::string& summary,
                              const std::string& details) {

@@ -50,6 +50,9 @@ class Argument {
  public:
   explicit Argument(CLI::Option* option) : option_(option) {}
   void required() const;
+  /// These two are for a command that runs.
+  bool is_given() const;
+  std::string name() const;
 
  private:
   CLI::Option* option_;

@@ -43,10 +43,10 @@ bool suits_float(Precision precision, std::initializer_list<View<const double>> 
 
 }  // namespace
 
-void add_precision_option(Command& command, ComputeOptions& options) {
-  command.choice<Precision>("--precision", options.precision,
-                            {{"float", Precision::float32}, {"double", Precision::float64}},
-                            "Default: float within 1 km of the origin, else double");
+Argument add_precision_option(Command& command, ComputeOptions& options) {
+  return command.choice<Precision>("--precision", options.precision,
+                                   {{"float", Precision::float32}, {"double", Precision::float64}},
+                                   "Default: float within 1 km of the origin, else double");
 }
 
 void add_device_option(Command& command, ComputeOptions& options) {

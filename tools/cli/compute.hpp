@@ -25,7 +25,7 @@ struct ComputeOptions {
   Device device = Device::cpu;
 };
 
-void add_precision_option(Command& command, ComputeOptions& options);
+Argument add_precision_option(Command& command, ComputeOptions& options);
 /// For a command that can also run on the GPU.
 void add_device_option(Command& command, ComputeOptions& options);
 /// --mode bev|3d.

@@ -164,10 +164,10 @@ void add_mount_option(Command& command, std::optional<Pose>& mount, const std::s
   command.value("--mount", "X,Y,Z,ROLL,PITCH,YAW", take, help);
 }
 
-Vector2<double> sensor_in_plan(const std::vector<double>& sensor,
-                               const std::optional<Pose>& mount) {
-  const Vector3<double> given{sensor[0], sensor[1], sensor.size() > 2 ? sensor[2] : 0};
-  const Vector3<double> level = mount.value_or(Pose()) * given;
+Vector2<double> sensor_in_plan(std::vector<double> sensor, const std::optional<Pose>& mount) {
+  sensor.resize(3);
+  const Vector3<double> level =
+      mount.value_or(Pose()) * Vector3<double>{sensor[0], sensor[1], sensor[2]};
   return {level.x, level.y};
 }
 

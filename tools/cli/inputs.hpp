@@ -27,7 +27,7 @@ void add_read_options(Command& command, io::ReadOptions& options, Reads reads);
 /// --mount X,Y,Z,ROLL,PITCH,YAW.
 void add_mount_option(Command& command, std::optional<Pose>& mount, const std::string& help);
 /// Where --sensor X,Y[,Z] is in the frame of the boxes, seen from above.
-Vector2<double> sensor_in_plan(const std::vector<double>& sensor, const std::optional<Pose>& mount);
+Vector2<double> sensor_in_plan(std::vector<double> sensor, const std::optional<Pose>& mount);
 
 /// `reader.boxes`, with a progress bar.
 io::BoxFile read_box_file(io::Reader& reader, const std::string& path);

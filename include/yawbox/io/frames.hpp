@@ -27,4 +27,8 @@ YAWBOX_API std::string frame_of_file(std::string_view path);
 /// beside which they are mostly labels or poses. Throws if there are none, or two are one frame.
 YAWBOX_API std::vector<FrameFile> list_scan_files(const std::string& folder);
 
+/// Whether it is a folder of scans rather than of boxes. Scans beside their own labels do not
+/// count.
+YAWBOX_API bool holds_scans(const std::string& path);
+
 }  // namespace yawbox::io

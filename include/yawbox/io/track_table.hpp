@@ -5,8 +5,9 @@
 
 #include "yawbox/error.hpp"
 #include "yawbox/io/box_file.hpp"
+#include "yawbox/io/frames.hpp"
 #include "yawbox/io/pose_table.hpp"
-#include "yawbox/tracker.hpp"
+#include "yawbox/scan_tracker.hpp"
 
 namespace yawbox::io {
 
@@ -27,8 +28,29 @@ struct TrackTableOptions {
 /// Tracks a file's boxes, each drive by itself. The result has a row for each track in each frame,
 /// in that frame's own coordinates and to four decimals. Its scores are the tracks' confidences,
 /// and its columns `frame`, `label`, `track`, `vx`, `vy`, `age`, `index` (the row that it was seen
-/// as, or -1), and for several drives `sequence`. No two drives share an id. With neither a
-/// clock nor a rate, `vx`, `vy` and `age` are NaN.
+/// as, or -1), `motion`, and for several drives `sequence`. No two drives share an id. With neither
+/// a clock nor a rate, `vx`, `vy` and `age` are NaN.
 YAWBOX_API BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options = {});
+
+/// The times and poses of a folder's scans, found as those of a file's frames are.
+class YAWBOX_API ScanTimeline {
+ public:
+  /// It takes the options' poses, rate and memory, and tells `on_doubt`.
+  ScanTimeline(const std::vector<FrameFile>& files, const std::string& folder,
+               const TrackTableOptions& options);
+
+  /// In the order of time. The one row of each is the index of its file.
+  const std::vector<TimedFrame>& frames() const { return frames_; }
+
+  /// The rows of a frame's tracks, as `track_table` has them, but that `index` is their `row`. They
+  /// also have the velocity's covariance as `var_vx`, `cov_vx_vy` and `var_vy`, `top`, `clearance`
+  /// and `footprint`.
+  BoxTable table_of(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
+                    Workspace& workspace) const;
+
+ private:
+  std::vector<TimedFrame> frames_;
+  bool has_clock_;
+};
 
 }  // namespace yawbox::io

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <filesystem>
 #include <limits>
 #include <map>
@@ -16,7 +17,7 @@
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
-#include "yawbox/scan.hpp"
+#include "yawbox/scan_tracker.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -75,6 +76,38 @@ class Pipeline {
     return fits;
   }
 
+  /// Without poses. Returns the tracks of the last scan.
+  io::BoxTable track() {
+    ScanTracker tracker;
+    std::size_t k = 0;
+    static_assert(repeats == Street::scans);
+    time("track", [&] {
+      tracker.update(street_.drive[k].points(), static_cast<double>(k) * Street::period);
+      ++k;
+    });
+    io::BoxTable table;
+    table.columns.emplace_back("motion");
+    std::vector<double> vx;
+    std::vector<double> vy;
+    int movers = 0;
+    double errors = 0;
+    for (const ScanTrack& track : tracker.tracks()) {
+      table.add_box(track.box);
+      table.columns[0].push_back(name_of(track.motion));
+      vx.push_back(track.velocity.x);
+      vy.push_back(track.velocity.y);
+      if (track.motion != MotionState::moving) continue;
+      const Vector2<double> truth = true_velocity(track.box);
+      errors += std::hypot(vx.back() - truth.x, vy.back() - truth.y);
+      ++movers;
+    }
+    table.columns.emplace_back("vx", vx);
+    table.columns.emplace_back("vy", vy);
+    summary_ += to_string(movers) + " of " + to_string(table.size()) + " tracks move; mean error " +
+                fixed(errors / std::max(movers, 1), 2) + " m/s\n";
+    return table;
+  }
+
   io::BoxTable suppress() {
     const io::BoxTable& proposals = street_.proposals;
     const Rounded<float> boxes(proposals.boxes());
@@ -128,6 +161,18 @@ class Pipeline {
  private:
   static constexpr int repeats = 10;  // the best of these has warm caches
 
+  /// That of the object that a box overlaps most, or else of a building.
+  Vector2<double> true_velocity(const Box<double>& box) const {
+    Vector2<double> velocity{0, 0};
+    double most = 0;
+    for (std::int64_t row = 0; row < street_.truth.size(); ++row) {
+      const double overlap = boxes_iou_bev(box, box_at(street_.truth.boxes(), row));
+      if (overlap > most) velocity = street_.velocities[row];
+      most = std::max(most, overlap);
+    }
+    return velocity;
+  }
+
   /// Of each true object with its best box, among the objects that have one.
   std::string mean_iou(const io::BoxTable& boxes) {
     std::vector<BoxPair<double>> pairs;
@@ -158,15 +203,15 @@ class Pipeline {
   std::string summary_;
 };
 
-std::string draw_street(const Street& street, const Fits& fits) {
+std::string draw_street(const Street& street, const io::BoxTable& tracks) {
   const Rounded<double> points(street.scan.points());
   BirdsEye picture;
-  picture.title = "A simulated street: boxes found in a LiDAR scan, and completed from usual sizes";
+  picture.title = "A simulated drive: what moves and how fast, from one second of LiDAR scans";
   picture.points = points.view();
   picture.window = Window{-31, -16.5, 31, 16.5};
-  picture.layers = {{"completed", fits.completed, BoxLayer::Style::solid, false, false},
-                    {"measured", fits.measured, BoxLayer::Style::solid, false, false},
-                    {"truth", street.truth, BoxLayer::Style::dashed, false, false}};
+  picture.layers = layers_by_label("tracks", tracks);
+  picture.layers.push_back({"truth", street.truth, BoxLayer::Style::dashed, false});
+  for (BoxLayer& layer : picture.layers) layer.has_headings = false;
   return draw(picture);
 }
 
@@ -185,7 +230,8 @@ void save_street(const Street& street, const Fits& fits, const std::string& fold
                  io::OutputFiles& files) {
   std::error_code error;
   // These are names that a user's own data may have.
-  for (const char* name : {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv"}) {
+  for (const char* name :
+       {"/scan.bin", "/clusters.csv", "/truth.csv", "/proposals.csv", "/drive"}) {
     if (std::filesystem::exists(io::through_new_folders(folder + name), error)) {
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
@@ -194,6 +240,8 @@ void save_street(const Street& street, const Fits& fits, const std::string& fold
   write_clusters(street, fits, files.add(folder + "/clusters.csv"));
   io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
   io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
+  for (std::size_t k = 0; k < street.drive.size(); ++k)
+    io::write_scan(street.drive[k].points(), files.add(folder + "/drive/" + to_string(k) + ".bin"));
   files.close();
 }
 
@@ -202,6 +250,7 @@ void run_demo(const DemoArguments& arguments) {
   const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
   Pipeline pipeline(street);
   const Fits fits = pipeline.detect();
+  const io::BoxTable tracks = pipeline.track();
   const io::BoxTable kept = pipeline.suppress();
   pipeline.score(kept);
   pipeline.count_points(kept);
@@ -211,10 +260,10 @@ void run_demo(const DemoArguments& arguments) {
   io::OutputFiles files;
   if (!arguments.folder.empty()) {
     save_street(street, fits, arguments.folder, files);
-    report +=
-        "Wrote scan.bin, clusters.csv, truth.csv and proposals.csv in " + arguments.folder + ".\n";
+    report += "Wrote scan.bin, clusters.csv, truth.csv, proposals.csv and drive/ in " +
+              arguments.folder + ".\n";
   }
-  io::write_file(arguments.output, draw_street(street, fits));
+  io::write_file(arguments.output, draw_street(street, tracks));
   files.commit();
   if (arguments.output == "-") return;
   io::write_file("-", report + "Wrote " + arguments.output + "; open it in a browser.\n");
@@ -225,10 +274,10 @@ void run_demo(const DemoArguments& arguments) {
 void add_demo(Command& program) {
   Command command = program.add_command(
       "demo", "Run a simulated street from end to end",
-      "Scans a street with a simulated LiDAR, finds and completes a box for each object, and "
-      "draws\n"
-      "them. It also suppresses a detector's noisy proposals and scores the rest. It needs no "
-      "files.\n"
+      "Drives down a street with a simulated LiDAR, and draws what moves. In the last scan it "
+      "also\n"
+      "completes each object's box, suppresses a detector's noisy proposals and scores the rest.\n"
+      "It needs no files.\n"
       "\n"
       "Example:\n"
       "  yawbox demo --save street");

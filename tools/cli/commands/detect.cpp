@@ -1,39 +1,18 @@
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <filesystem>
 #include <future>
 #include <string>
-#include <thread>
 #include <variant>
 #include <vector>
 
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-
-#include "cli/command.hpp"
-#include "cli/compute.hpp"
-#include "cli/inputs.hpp"
 #include "cli/progress.hpp"
-#include "yawbox/error.hpp"
-#include "yawbox/io/io.hpp"
-#include "yawbox/scan.hpp"
+#include "cli/scans.hpp"
 
 namespace yawbox::tools {
 namespace {
 
-namespace fs = std::filesystem;
-
-struct DetectArguments {
+struct DetectArguments : ScanArguments {
   std::string scan;
-  std::string point_ids;
-  std::vector<double> sensor;
-  std::vector<double> robot;
-  ScanOptions options;
-  std::int64_t threads = std::max(1U, std::thread::hardware_concurrency());
-  io::ReadOptions read;
-  ComputeOptions compute;
 };
 
 /// Without a name for a scan that was given alone.
@@ -48,33 +27,14 @@ struct Findings {
   std::optional<Error> fault;
 };
 
-ScanOptions options_of(const DetectArguments& arguments) {
-  ScanOptions options = arguments.options;
-  if (const std::vector<double>& box = arguments.robot; !box.empty())
-    options.robot = {box[0], box[1], box[2], box[3], box[4], box[5], box.size() > 6 ? box[6] : 0};
-  // A bad option throws here, once, so whatever a scan throws later is that scan's own fault.
-  Workspace workspace;
-  find_ground(View<const float>(nullptr, 0, 3), options, {}, View<float>(), workspace);
-  return options;
-}
-
-/// A sensor that gave nothing has not seen a clear road.
-template <class Stored>
-void check_not_empty(View<const Stored> points, const std::string& path) {
-  for (std::int64_t row = 0; row < points.rows(); ++row) {
-    if (std::isnormal(std::hypot(points(row, 0), points(row, 1), points(row, 2)))) return;
-  }
-  throw Error::bad_file(path, "is empty: it holds no measured point");
-}
-
-template <class T, class Stored>
-Findings find_objects(View<const Stored> points, const ScanOptions& options, Workspace& workspace) {
+template <class T>
+Findings find_objects(View<const T> points, const ScanOptions& options, Workspace& workspace) {
   Findings findings;
   findings.point_ids.resize(points.rows());
   Footprints<T> footprints;
-  const Floor floor = detect_objects(Rounded<T>(points.middle_cols(0, 3)).view(), options,
-                                     findings.objects.emplace<std::vector<Observation<T>>>(),
-                                     footprints, findings.point_ids, workspace);
+  const Floor floor =
+      detect_objects(points, options, findings.objects.emplace<std::vector<Observation<T>>>(),
+                     footprints, findings.point_ids, workspace);
   check_floor(floor, options);
   for (std::int64_t k = 0; k < footprints.size(); ++k) {
     const Rounded<double> corners(footprints[k]);
@@ -83,31 +43,9 @@ Findings find_objects(View<const Stored> points, const ScanOptions& options, Wor
   return findings;
 }
 
-Findings find_in(const std::string& path, const DetectArguments& arguments, ScanOptions options,
-                 Workspace& workspace) {
-  const auto file = io::read_scan_or_points(path, arguments.read);
-  std::array<double, 3> sensor{};
-  if (const auto* const table = std::get_if<io::PointTable>(&file)) {
-    io::check_one_scan(*table, path);
-    sensor = table->sensor;
-  }
-  std::copy(arguments.sensor.begin(), arguments.sensor.end(), sensor.begin());
-  options.sensor = {sensor[0], sensor[1], sensor[2]};
-
-  // All points that count are near the sensor, so its place in both frames decides the precision.
-  const Vector3<double> level = options.mount.value_or(Pose()) * options.sensor;
-  const double places[] = {sensor[0], sensor[1], sensor[2], level.x, level.y, level.z};
-  const bool is_float = uses_float(arguments.compute, {View<const double>(places, 2, 3)});
-  const auto find = [&](const auto& scan) {
-    check_not_empty(scan.points(), path);
-    try {
-      return is_float ? find_objects<float>(scan.points(), options, workspace)
-                      : find_objects<double>(scan.points(), options, workspace);
-    } catch (const Error& error) {
-      throw Error(path + ": " + error.problem(Error::mention));
-    }
-  };
-  return std::visit(find, file);
+Findings find_in(const std::string& path, const ScanArguments& arguments, Workspace& workspace) {
+  const ScanFile scan(path, arguments);
+  return scan.visit([&](auto points) { return find_objects(points, scan.options(), workspace); });
 }
 
 template <class T>
@@ -125,32 +63,18 @@ void write_objects(const std::vector<Observation<T>>& objects,
   }
 }
 
-void write_ids(const std::vector<std::int32_t>& ids, const Frame& frame, io::CsvWriter& csv) {
-  for (const std::int32_t id : ids) {
-    if (!frame.frame.empty()) csv.text(frame.frame);
-    csv.integer(id).end_row();
-  }
-}
-
-void write_header(bool has_frames, std::initializer_list<const char*> names, io::CsvWriter& csv) {
-  if (has_frames) csv.text("frame");
-  for (const char* name : names) csv.text(name);
-  csv.end_row();
-}
-
 /// Calls `take(frame, findings)` in the frames' order, while threads work on those that follow.
 template <class Take>
 void find_in_each(const std::vector<Frame>& frames, const DetectArguments& arguments,
                   const Take& take) {
-  const ScanOptions options = options_of(arguments);
   const std::size_t count = frames.size();
   const std::size_t threads = std::min<std::size_t>(arguments.threads, count);
   std::vector<Workspace> workspaces(threads);
   std::vector<std::future<Findings>> running(threads);
   const auto start = [&](std::size_t k) {
-    running[k % threads] = std::async(
-        threads > 1 ? std::launch::async : std::launch::deferred,
-        [&, k] { return find_in(frames[k].path, arguments, options, workspaces[k % threads]); });
+    running[k % threads] =
+        std::async(threads > 1 ? std::launch::async : std::launch::deferred,
+                   [&, k] { return find_in(frames[k].path, arguments, workspaces[k % threads]); });
   };
   Progress progress("detecting");
   for (std::size_t k = 0; k < threads; ++k) start(k);
@@ -167,57 +91,30 @@ void find_in_each(const std::vector<Frame>& frames, const DetectArguments& argum
   }
 }
 
-/// glibc would give each scan's memory back to the system, and paging it in again adds a third.
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  constexpr int largest_kept = 32 << 20;  // bytes; the most that it allows
-  mallopt(M_MMAP_THRESHOLD, largest_kept);
-  mallopt(M_TRIM_THRESHOLD, 4 * largest_kept);
-#endif
-}
-
 void run_detect(const DetectArguments& arguments) {
-  keep_freed_memory();
   std::error_code error;
-  const bool is_folder = fs::is_directory(arguments.scan, error);
+  const bool is_folder = std::filesystem::is_directory(arguments.scan, error);
   const std::vector<Frame> frames =
       is_folder ? io::list_scan_files(arguments.scan) : std::vector<Frame>{{"", arguments.scan}};
+  ScanRun run(frames, arguments);
+  io::CsvWriter boxes(run.output);
+  if (is_folder) boxes.text("frame");
+  for (const char* name : {"x", "y", "z", "dx", "dy", "dz", "yaw", "cluster", "points",
+                           "visibility", "seen", "range", "top", "clearance", io::footprint_column})
+    boxes.text(name);
+  boxes.end_row();
 
-  std::optional<io::Output> ids_output;
-  std::optional<io::CsvWriter> ids;
-  if (!arguments.point_ids.empty()) {
-    if (arguments.point_ids == "-")
-      throw UsageError("--point-ids needs a file, as the boxes go to standard output");
-    for (const Frame& frame : frames) protect_input(frame.path, arguments.point_ids);
-    write_header(is_folder, {"cluster"}, ids.emplace(ids_output.emplace(arguments.point_ids)));
-  }
-  io::Output output;
-  io::CsvWriter boxes(output);
-  write_header(is_folder,
-               {"x", "y", "z", "dx", "dy", "dz", "yaw", "cluster", "points", "visibility", "seen",
-                "range", "top", "clearance", io::footprint_column},
-               boxes);
-
-  std::size_t faults = 0;
   find_in_each(frames, arguments, [&](const Frame& frame, const Findings& findings) {
     if (findings.fault) {
       if (!is_folder) throw Error(*findings.fault);
-      ++faults;
-      return note(message_of(*findings.fault));
+      return run.leave_out(*findings.fault);
     }
     std::visit(
         [&](const auto& objects) { write_objects(objects, findings.footprints, frame, boxes); },
         findings.objects);
-    if (ids) write_ids(findings.point_ids, frame, *ids);
+    run.write_ids(frame, findings.point_ids);
   });
-  if (faults < frames.size()) {
-    if (ids_output) ids_output->commit();
-    output.commit();
-  }
-  if (faults == 0) return;
-  throw Error::bad_file(arguments.scan, std::to_string(faults) + " of its " +
-                                            std::to_string(frames.size()) +
-                                            " scans had to be left out");
+  run.finish(arguments.scan);
 }
 
 }  // namespace
@@ -237,29 +134,12 @@ void add_detect(Command& program) {
       "  yawbox detect scan.bin --point-ids ids.csv\n"
       "  yawbox detect upside-down.pcd --mount 0.2,0,1.1,3.1416,0,0");
   DetectArguments& arguments = command.on_run(run_detect);
-  ScanOptions& options = arguments.options;
   command.text("SCAN", "", arguments.scan, std::string(points_help) + "; or a folder of them")
       .required();
-  command.text("--point-ids", "FILE", arguments.point_ids,
-               "Write each point's cluster: -1 is ground, -2 neither");
-  add_mount_option(command, options.mount, "Where the points' frame is above the floor");
+  add_mount_option(command, arguments.options.mount, "Where the points' frame is above the floor");
   command.numbers("--sensor", "X,Y,Z", arguments.sensor, "Default: a PCD's VIEWPOINT, else 0,0,0");
-  command.numbers("--robot", "X,Y,Z,DX,DY,DZ[,YAW]", arguments.robot,
-                  "Leave out the points in this box");
-  command.number("--max-range", "M", options.max_range, "Leave out farther points. Default: 200");
-  command.number("--max-height", "M", options.max_height,
-                 "Leave out points higher above the ground. Default: 4.5");
-  command.number("--ground-tolerance", "M", options.ground_tolerance,
-                 "Points up to this height are ground. Default: 0.18");
-  command.number("--reach", "M", options.reach,
-                 "The gap that a near cluster bridges. Default: 0.3");
-  command.integer("--min-points", "N", options.min_points, 1, max_count,
-                  "The fewest points of a cluster. Default: 5");
-  constexpr int most_threads = 1024;
-  command.integer("--threads", "N", arguments.threads, 1, most_threads,
-                  "Scans to work on at once. Default: one for each core");
+  add_scan_options(command, arguments);
   add_read_options(command, arguments.read, Reads::points);
-  add_precision_option(command, arguments.compute);
 }
 
 }  // namespace yawbox::tools

@@ -37,15 +37,17 @@ struct Kind {
   double length;
   double width;
   double height;
+  double speed;  ///< unless it is parked
 };
-constexpr Kind car{"Car", 4.3, 1.8, 1.5};
-constexpr Kind van{"Van", 5.4, 2.0, 2.2};
-constexpr Kind cyclist{"Cyclist", 1.8, 0.6, 1.7};
-constexpr Kind pedestrian{"Pedestrian", 0.8, 0.7, 1.75};
+constexpr Kind car{"Car", 4.3, 1.8, 1.5, 9};
+constexpr Kind van{"Van", 5.4, 2.0, 2.2, 9};
+constexpr Kind cyclist{"Cyclist", 1.8, 0.6, 1.7, 4.5};
+constexpr Kind pedestrian{"Pedestrian", 0.8, 0.7, 1.75, 1.3};
 
 struct Solid {
   const char* label;  ///< null for a building
   double x, y, z, dx, dy, dz, yaw;
+  double speed = 0;
   std::int64_t returns = 0;
 };
 
@@ -77,10 +79,12 @@ void furnish_side(double side, Random& random, std::vector<Solid>& solids) {
   along_street(14, 26, random, [&](double x) {
     const Kind& kind = random.uniform(0, 1) < 0.3 ? cyclist : car;
     solids.push_back(stand(kind, x, side * lane_y, forward + random.normal(0.08), random));
+    solids.back().speed = kind.speed;
   });
   along_street(10, 24, random, [&](double x) {
     const double y = side * pavement_y + random.uniform(-0.7, 1.5);
     solids.push_back(stand(pedestrian, x, y, random.uniform(-pi, pi), random));
+    solids.back().speed = pedestrian.speed;
   });
   along_street(15, 20, random, [&](double x) {
     const double y = side * (wall_y + 4 + random.uniform(0, 2));
@@ -88,14 +92,22 @@ void furnish_side(double side, Random& random, std::vector<Solid>& solids) {
   });
 }
 
-/// Also counts each solid's returns.
-void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street) {
+Vector2<double> velocity_of(const Solid& solid) {
+  return {solid.speed * std::cos(solid.yaw), solid.speed * std::sin(solid.yaw)};
+}
+
+/// The scan of some seconds ago. It also counts each solid's returns.
+io::Scan scan_solids(std::vector<Solid>& solids, double ago, std::uint64_t seed) {
+  constexpr double own_speed = 7;
   // Annotated boxes leave a little room around their objects.
   constexpr double room = 0.12;
   std::vector<float> values(7 * solids.size());
   const View<float> surfaces(values.data(), static_cast<std::int64_t>(solids.size()), 7);
   for (std::int64_t row = 0; row < surfaces.rows(); ++row) {
-    const Solid& s = solids[row];
+    solids[row].returns = 0;
+    Solid s = solids[row];
+    s.x -= ago * (velocity_of(s).x - own_speed);
+    s.y -= ago * velocity_of(s).y;
     set_box(surfaces, row,
             box_cast<float, double>({s.x, s.y, s.z, s.dx - room, s.dy - room, s.dz - room, s.yaw}));
   }
@@ -110,12 +122,14 @@ void scan_solids(std::vector<Solid>& solids, std::uint32_t seed, Street& street)
   constexpr float road_intensity = 0.2F;  // asphalt is darker than what stands on it
   constexpr float solid_intensity = 0.6F;
   const LidarScan<float> scan = scan_boxes(surfaces, lidar);
+  io::Scan result;
   for (std::int64_t i = 0; i < scan.points().rows(); ++i) {
     const std::int32_t hit = scan.ids[i];
-    for (const int axis : {0, 1, 2}) street.scan.values.push_back(scan.points()(i, axis));
-    street.scan.values.push_back(hit < 0 ? road_intensity : solid_intensity);
+    for (const int axis : {0, 1, 2}) result.values.push_back(scan.points()(i, axis));
+    result.values.push_back(hit < 0 ? road_intensity : solid_intensity);
     if (hit >= 0) ++solids[hit].returns;
   }
+  return result;
 }
 
 double thousandths(double value) { return std::round(value * 1000) / 1000 + 0.0; }
@@ -160,13 +174,17 @@ Street simulate_street(std::uint32_t seed) {
   for (const double side : {-1, 1}) furnish_side(side, random, solids);
 
   Street street;
-  scan_solids(solids, seed, street);
+  for (std::uint64_t k = Street::scans; k-- > 0;) {
+    street.drive.push_back(scan_solids(solids, static_cast<double>(k) * Street::period, seed + k));
+  }
+  street.scan = street.drive.back();
   street.truth.columns.emplace_back("label");
   street.proposals.columns.emplace_back("label");
   street.proposals.scores.emplace();
   for (const Solid& solid : solids) {
     if (solid.label == nullptr) continue;
     append(street.truth, solid);
+    street.velocities.push_back(velocity_of(solid));
     // A detector is surer of what it sees better, and misses what is hidden.
     const auto returns = static_cast<double>(solid.returns);
     if (returns >= 5) propose(solid, 48, (returns + 30) / (returns + 60), random, street.proposals);

@@ -9,12 +9,17 @@
 
 namespace yawbox::tools {
 
-/// A simulated street along x, seen by a spinning LiDAR at the origin.
+/// A simulated street along x, seen by a spinning LiDAR that has just driven up to the origin.
 struct Street {
   static constexpr double ground_z = -1.8;
+  static constexpr int scans = 10;
+  static constexpr double period = 0.1;  ///< of the scans, in seconds
 
-  io::BoxTable truth;      ///< with labels
-  io::Scan scan;           ///< four floats a point, as KITTI's
+  io::BoxTable truth;  ///< with labels
+  io::Scan scan;       ///< four floats a point, as KITTI's
+  /// The scans of the last second, each in the sensor's frame, and ending with `scan`.
+  std::vector<io::Scan> drive;
+  std::vector<Vector2<double>> velocities;  ///< of the truth
   io::BoxTable proposals;  ///< what a detector gives before NMS, with labels and scores
 };
 

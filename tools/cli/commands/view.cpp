@@ -131,7 +131,8 @@ void add_view(Command& program) {
       "Points are coloured by height. The boxes of one file are coloured by label, and those of\n"
       "several by file. A chevron points along each box's heading. With --all-frames, boxes\n"
       "that have a track column are drawn as trails, each ending in its last box. The WKT\n"
-      "polygons of a footprint column are filled, unless their clearance is over 2 m.\n"
+      "polygons of a footprint column are filled, unless their clearance is over 2 m. An arrow\n"
+      "shows where vx and vy take a box in one second.\n"
       "\n"
       "Example:\n"
       "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");

@@ -137,7 +137,7 @@ class Legend {
 
   /// The most that a legend can take.
   static double height(std::size_t layers) {
-    return legend_row * (2.0 * static_cast<double>(layers) + 9);
+    return legend_row * (2.0 * static_cast<double>(layers) + 10);
   }
 
   void add_layer(const BoxLayer& layer, std::string_view colour, std::int64_t drawn) {
@@ -149,6 +149,14 @@ class Legend {
     }
     svg_.close();
     add_entry(layer.name, layer.table.size(), drawn);
+  }
+
+  void add_arrow() {
+    open_layer_style(svg_, BoxLayer::Style::solid, bright_text);
+    draw_arrow(svg_, {next_.x, next_.y + 7}, {next_.x + 26, next_.y + 7});
+    svg_.close();
+    svg_.text({next_.x + 36, next_.y + 11}, "way in one second");
+    next_.y += legend_row;
   }
 
   void add_points(std::int64_t total, const DrawnPoints& drawn) {
@@ -260,6 +268,7 @@ std::string draw(BirdsEye scene) {
   Legend legend(svg, legend_corner);
   for (std::size_t k = 0; k < drawn.size(); ++k)
     legend.add_layer(scene.layers[k], colour_of(k), drawn[k]);
+  if (painter.has_arrows()) legend.add_arrow();
   if (scene.point_ids.empty()) {
     legend.add_points(scene.points.rows(), points);
   } else {

@@ -16,6 +16,8 @@ constexpr double caption_size = 11;
 constexpr std::size_t max_captions = 400;
 /// In characters: a longer label would cover the neighbouring boxes.
 constexpr std::size_t longest_label = 24;
+/// In pixels. SVG has no infinity.
+constexpr double farthest = 1e9;
 
 /// The corners of the boxes, one box at a time, so that millions take no memory.
 class BoxCorners {
@@ -54,7 +56,6 @@ std::vector<Pixel> heading_mark(const std::vector<Pixel>& outline) {
 void draw_footprint(Svg& svg, const MapFrame& map, std::string_view text, double clearance) {
   constexpr double overhead = 2;  // metres; a filled ceiling would hide what stands under it
   constexpr std::size_t most_corners = 128;  // more do not show, and the picture's size is bounded
-  constexpr double farthest = 1e9;           // pixels; SVG has no infinity
   const std::vector<Vector2<double>> ring = io::parse_footprint(text, io::footprint_column);
   std::vector<Pixel> outline;
   const std::size_t count = std::min(ring.size(), most_corners);
@@ -71,7 +72,8 @@ void draw_footprint(Svg& svg, const MapFrame& map, std::string_view text, double
                           {"fill-opacity", clearance > overhead ? 0.0 : 0.3}});
 }
 
-std::string caption_of(const BoxLayer& layer, std::int64_t row) {
+std::string caption_of(const BoxLayer& layer, std::int64_t row, double speed) {
+  if (layer.has_speed_captions) return speed > 0 ? fixed(speed, 1) + " m/s" : "";
   const io::BoxTable& table = layer.table;
   std::string caption =
       table.labels() != nullptr ? Svg::shorten((*table.labels())[row], longest_label) : "";
@@ -100,10 +102,13 @@ std::array<Window, 4> caption_places(const Window& box, double width, double hei
 }  // namespace
 
 std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTable& table) {
-  if (table.labels() == nullptr || table.size() == 0) return {{name, table}};
   auto labels = io::Categories::for_labels();
-  const std::vector<std::int32_t> ids = labels.ids(*table.labels());
-  if (labels.names().size() > layer_colours.size()) return {{name, table}};
+  std::vector<std::int32_t> ids;
+  if (table.labels() != nullptr) ids = labels.ids(*table.labels());
+  const io::TableColumn* const motions = io::find_column(table.columns, "motion");
+  const bool is_by_motion = motions != nullptr && labels.names().size() <= 1;
+  if (is_by_motion) ids = (labels = io::Categories::for_labels()).ids(*motions);
+  if (ids.empty() || labels.names().size() > layer_colours.size()) return {{name, table}};
 
   std::vector<std::vector<std::int32_t>> rows(labels.names().size());
   for (std::size_t row = 0; row < ids.size(); ++row) {
@@ -113,6 +118,7 @@ std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTabl
   for (std::size_t id = 0; id < rows.size(); ++id) {
     const std::string& label = labels.names()[id];
     layers.push_back({label.empty() ? "no label" : label, io::select_rows(table, rows[id])});
+    layers.back().has_speed_captions = is_by_motion;
   }
   // Colours then do not depend on the order of the rows.
   std::sort(layers.begin(), layers.end(),
@@ -136,10 +142,27 @@ void open_layer_style(Svg& svg, BoxLayer::Style style, std::string_view colour) 
                  {"fill-opacity", style == BoxLayer::Style::solid ? 0.1 : 0.0}});
 }
 
+void draw_arrow(Svg& svg, Pixel tail, Pixel tip) {
+  constexpr double longest_head = 7;  // pixels
+  const double share = std::min(longest_head / std::hypot(tip.x - tail.x, tip.y - tail.y), 0.5);
+  const Pixel neck = between(tip, tail, share);
+  const Pixel side{(tip.y - neck.y) / 2, (neck.x - tip.x) / 2};
+  svg.element("polyline", {{"class", "velocity"},
+                           {"points", Svg::points({tail,
+                                                   tip,
+                                                   {neck.x + side.x, neck.y + side.y},
+                                                   {neck.x - side.x, neck.y - side.y},
+                                                   tip})},
+                           {"stroke-width", 2},
+                           {"fill-opacity", 1}});
+}
+
 std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit) {
   BoxCorners corners(layer.table);
   const io::TableColumn* const footprints = io::footprints_of(layer.table);
   const io::TableColumn* const clearances = io::find_column(layer.table.columns, "clearance");
+  const io::TableColumn* const vx = io::find_column(layer.table.columns, "vx");
+  const io::TableColumn* const vy = io::find_column(layer.table.columns, "vy");
   std::int64_t drawn = 0;
   open_layer_style(svg_, layer.style, colour);
   for (std::int64_t row = 0; row < layer.table.size() && drawn < limit; ++row) {
@@ -154,9 +177,18 @@ std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, st
     svg_.element("polygon", {{"points", Svg::points(outline)}});
     if (layer.has_headings)
       svg_.element("polyline", {{"points", Svg::points(heading_mark(outline))}});
+    const double speed =
+        vx != nullptr && vy != nullptr ? std::hypot(vx->number(row), vy->number(row)) : 0;
+    constexpr double shortest = 2;  // pixels
+    if (speed * map_.pixels_per_metre > shortest && speed * map_.pixels_per_metre < farthest) {
+      const Box<double> box = box_at(layer.table.boxes(), row);
+      draw_arrow(svg_, map_.pixel(box.x, box.y),
+                 map_.pixel(box.x + vx->number(row), box.y + vy->number(row)));
+      has_arrows_ = true;
+    }
     const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);
     const Pixel bottom_right = map_.pixel(bounds.max_x, bounds.min_y);
-    captions_.push_back({layer.has_captions ? caption_of(layer, row) : "",
+    captions_.push_back({layer.has_captions ? caption_of(layer, row, speed) : "",
                          colour,
                          {top_left.x, top_left.y, bottom_right.x, bottom_right.y}});
   }

@@ -94,9 +94,11 @@ struct BoxLayer {
   bool has_captions = true;
   bool has_headings = true;         ///< a fit does not know front from back
   bool has_track_captions = false;  ///< with the `track` in place of the score
+  bool has_speed_captions = false;  ///< with nothing else
 };
 
-/// A layer for each label. If there are none or too many to tell apart, one layer called `name`.
+/// A layer for each label, or if all are alike for each `motion`. If there are none or too many to
+/// tell apart, one layer called `name`.
 std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTable& table);
 
 /// The bounds of each box's footprint.
@@ -105,14 +107,18 @@ std::vector<Window> footprint_bounds(const io::BoxTable& table);
 /// Opens a group whose shapes are drawn in a layer's style.
 void open_layer_style(Svg& svg, BoxLayer::Style style, std::string_view colour);
 
+void draw_arrow(Svg& svg, Pixel tail, Pixel tip);
+
 /// Draws layers of boxes on a map, and then the captions that there is room for.
 class BoxPainter {
  public:
   BoxPainter(Svg& svg, const MapFrame& map) : svg_(svg), map_(map) {}
 
-  /// Draws at most `limit` boxes, the first that show in the window. Returns how many.
+  /// Draws at most `limit` boxes, the first that show in the window. Returns how many. An arrow
+  /// shows where `vx` and `vy` take a box's centre in a second.
   std::int64_t draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit);
   void draw_captions();
+  bool has_arrows() const { return has_arrows_; }
 
  private:
   struct Caption {
@@ -124,6 +130,7 @@ class BoxPainter {
   Svg& svg_;
   MapFrame map_;
   std::vector<Caption> captions_;
+  bool has_arrows_ = false;
 };
 
 /// The centres of one track's boxes, from its first frame to its last.
