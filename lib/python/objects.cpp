@@ -4,7 +4,7 @@
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/matching.hpp"
 #include "yawbox/eigen/scan.hpp"
-#include "yawbox/tracker.hpp"
+#include "yawbox/scan_tracker.hpp"
 
 /// (xx, xy, yy).
 template <>
@@ -85,17 +85,38 @@ struct Convert<Covariance2> : ConvertAs<Covariance2, std::array<double, 3>> {
 
 YAWBOX_OPTIONS(MatchBoxesOptions, "", by, gate, method, labels_a, labels_b);
 YAWBOX_RECORD(Track,
-              "`extent` is the estimate, and `box` its steady form. `position_covariance` is (xx, "
-              "xy, yy).",
-              extent, box, velocity, yaw_rate, knows_front, climb_rate, position_covariance);
+              "`extent` is the estimate, and `box` its steady form. A covariance is (xx, xy, "
+              "yy).",
+              extent, box, velocity, yaw_rate, knows_front, climb_rate, position_covariance,
+              velocity_covariance, motion);
 YAWBOX_NATIVE(BoxFilter, true,
               "Follows one object in a fixed frame, through a detector's boxes or through fits.");
 YAWBOX_DERIVED_FIELDS(TrackedObject, "TrackedObjects", Kind::columns,
                       "Tracks, with an entry in each array for each. `row` is that of the box that "
                       "it was seen as in this frame, or -1. See `Track` for the rest.",
                       id, label, age, confidence, is_seen, row, extent, box, velocity, yaw_rate,
-                      knows_front, climb_rate, position_covariance);
+                      knows_front, climb_rate, position_covariance, velocity_covariance, motion);
+template <>
+inline constexpr const char* unused_keys<TrackedObject> = "footprint top clearance";
 YAWBOX_NATIVE(Tracker, true, "Follows many objects online.");
+
+YAWBOX_DERIVED_FIELDS(ScanTrackerOptions, "ScanTrackerOptions", Kind::options, "", sensor,
+                      max_range, robot, ground_tolerance, reach, min_points, mount, max_height,
+                      max_points, memory, coast);
+/// A `ScanTrack` that outlasts the next update.
+struct KeptTrack : TrackedObject {
+  std::vector<Vector2<double>> footprint;
+  double top, clearance;
+};
+YAWBOX_DERIVED_FIELDS(KeptTrack, "ScanTracks", Kind::columns,
+                      "`TrackedObjects` with a list of (N, 2) footprints, and heights above the "
+                      "ground. Only those whose `motion` is 'moving' have a velocity.",
+                      id, label, age, confidence, is_seen, row, extent, box, velocity, yaw_rate,
+                      knows_front, climb_rate, position_covariance, velocity_covariance, motion,
+                      footprint, top, clearance);
+YAWBOX_NATIVE(ScanTracker, true,
+              "Follows the obstacles around one LiDAR, and tells those that move from those that "
+              "stand. It takes the options of `detect_objects`.");
 
 namespace {
 
@@ -187,8 +208,28 @@ void bind_fits() {
       });
 }
 
+std::vector<KeptTrack> kept(const std::vector<ScanTrack>& tracks) {
+  std::vector<KeptTrack> result;
+  result.reserve(tracks.size());
+  for (const ScanTrack& track : tracks) {
+    std::vector<Vector2<double>> corners(track.footprint.rows());
+    for (int k = 0; k < track.footprint.rows(); ++k)
+      corners[k] = {track.footprint(k, 0), track.footprint(k, 1)};
+    result.push_back({track, std::move(corners), track.top, track.clearance});
+  }
+  return result;
+}
+
 template <class T>
 void bind_updates() {
+  def("ScanTracker.update(self, points, time, pose=None)",
+      "Takes the next scan, and returns the tracks in the frame of `detect_objects`' boxes. Their "
+      "velocities are over the ground.\n\n"
+      "`time` is in seconds. `pose` takes that frame to a fixed one, and need only be roughly "
+      "right. Unless `floor` can be trusted, the ground is among the tracks and all is 'unknown'.",
+      [](ScanTracker& self, const Rows<T>& points, double time, const std::optional<Pose>& pose) {
+        return kept(self.update(points.view(), time, pose));
+      });
   def("match_boxes(boxes_a, boxes_b, **options)",
       "Matches boxes one to one. Returns for each of A its row of B, or -1.\n\n"
       "`by` is a measure, which must be above `gate`, or the centres' distance in 'bev' or 'xyz', "
@@ -228,6 +269,8 @@ void bind_tracking() {
       [](const BoxFilterOptions& options) { return BoxFilter(options); });
   def("Tracker.__init__(self, **options)", "",
       [](const TrackerOptions& options) { return Tracker(options); });
+  def("ScanTracker.__init__(self, **options)", "",
+      [](const ScanTrackerOptions& options) { return ScanTracker(options); });
   bind_updates<float>();
   bind_updates<double>();
 
@@ -243,6 +286,19 @@ void bind_tracking() {
       [](Tracker& self) { self.reset(); });
   def("property Tracker.overflow(self)", "The last frame's valid boxes that found no room.",
       [](Tracker& self) { return self.overflow(); });
+  def("property ScanTracker.tracks(self)", "What the last update returned.",
+      [](ScanTracker& self) { return kept(self.tracks()); });
+  def("property ScanTracker.point_ids(self)",
+      "For each point of the last scan: its track's `row`, -1 for the ground, or -2 for neither.",
+      [](ScanTracker& self) { return self.point_ids(); });
+  def("property ScanTracker.floor(self)", "That of the last scan.",
+      [](ScanTracker& self) { return self.floor(); });
+  def("property ScanTracker.pose(self)",
+      "From the frame of the tracks to that of the given poses, or else to the first scan's. None "
+      "if nothing showed how the sensor moved.",
+      [](ScanTracker& self) { return self.pose(); });
+  def("ScanTracker.reset(self)", "Forgets the scans, the floor and the time. Ids go on.",
+      [](ScanTracker& self) { self.reset(); });
   def("transform_track(track, pose)", "The same track in another frame.", transform_track);
   def("transform_tracks(tracks, pose)", "`transform_track` for each of a tracker's tracks.",
       [](std::vector<TrackedObject> tracks, const Pose& pose) {

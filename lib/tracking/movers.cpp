@@ -152,29 +152,40 @@ double gain_of(const Cluster& part, Flow whole, const Comparison& scans) {
   return estimator.moving_with(whole).score - estimator.moving_with(part.flow).score;
 }
 
+/// Whether an outline lies within a body's, or is a sliver in line with a vehicle's: a flank that
+/// is seen almost edge on returns columns of points, far apart.
+bool lies_in(const Area& body, const Area& outline) {
+  constexpr double margin = 0.5;
+  constexpr double narrowest_vehicle = 1.2;
+  Area both = body;
+  both.add(outline);
+  const bool is_sliver = body.y.length() > narrowest_vehicle && outline.y.length() < 0.2;
+  const double longest =
+      std::max<double>(body.x.length() + margin, is_sliver ? scan::longest_car : 0);
+  return both.x.length() < longest && both.y.length() < body.y.length() + margin;
+}
+
 /// Windows and shadows break a vehicle into several clusters. One within its outline is its own
 /// unless the points say otherwise, and one that has come off it if they agree.
 void adopt_parts(int32_t number, Snapshot& now, const Comparison& scans) {
   constexpr double widest_gap = 1.5;
-  constexpr double margin = 0.5;
   Cluster& whole = now.clusters[number];
   const Vector velocity = unrotate(whole.flow.velocity(), now.heading);
   const Vector course = 1 / length_of(velocity) * velocity;
   const Area body = outline_of(now, whole, course);
   for (Cluster& part : now.clusters) {
-    if (!whole.area.is_within(widest_gap, part.area) || &part == &whole || part.whole >= 0 ||
+    if (!whole.area.is_within(scan::longest_car, part.area) || &part == &whole || part.whole >= 0 ||
         part.count > whole.count || part.heights.low > whole.heights.high + 0.3F)
       continue;
     const Area outline = outline_of(now, part, course);
-    Area both = body;
-    both.add(outline);
-    const bool is_inside =
-        both.x.length() < body.x.length() + margin && both.y.length() < body.y.length() + margin;
+    const bool is_inside = lies_in(body, outline) && !(part.heights.high > whole.heights.high + 1);
     Claim& claim = whole.flow.claim;
     const Claim& other = part.flow.claim;
     const bool has_come_off =
         other.track == claim.track && other.track >= 0 && body.is_within(widest_gap, outline);
-    if (!(is_inside || has_come_off) || both.y.length() > scan::widest_vehicle ||
+    detail::Interval<double> width = body.y;
+    width.add(outline.y);
+    if (!(is_inside || has_come_off) || width.length() > scan::widest_vehicle ||
         gain_of(part, whole.flow, scans) < (is_inside ? -0.3 : 0.1))
       continue;
     for (Cluster& piece : now.clusters) {

@@ -145,7 +145,7 @@ TEST_CASE_METHOD(Terminal, "the demo's fits are those of the command, and hold t
   CHECK(std::equal(inside.begin(), inside.end(), points.begin(), points.end(),
                    [](double held, double own) { return held >= own; }));
   CHECK(run("yawbox view scan.bin fits.csv -o fits.svg").status == 0);
-  for (const std::string layer : {">truth (", ">measured (", ">completed ("})
+  for (const std::string layer : {">truth (", ">moving (", ">still (", "class=\"velocity\""})
     CHECK(contains(read("yawbox-demo.svg"), layer));
 }
 

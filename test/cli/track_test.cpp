@@ -44,8 +44,8 @@ TEST_CASE("track prints each frame's tracks in its own coordinates") {
   const Drive drive;
   const Outcome outcome = drive.run("yawbox track boxes.csv --poses poses.txt --rate 10");
   const std::vector<std::string> rows = split(outcome.out, '\n');
-  CHECK(rows.at(0) == "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score,age,index");
-  CHECK(rows.at(1) == "0,Car,0,20,3,0,4,2,1.5,0,0,0,0.5,0,0");
+  CHECK(rows.at(0) == "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score,age,index,motion");
+  CHECK(rows.at(1) == "0,Car,0,20,3,0,4,2,1.5,0,0,0,0.5,0,0,unknown");
   CHECK(outcome.column("track") == Numbers(frames, 0));
   CHECK(std::abs(outcome.column("x").back() - 20) < 0.01);
   CHECK(std::abs(outcome.column("vx").back() - 10) < 0.01);
@@ -85,7 +85,7 @@ TEST_CASE("track invents no clock") {
   const Drive drive;
   const Outcome outcome = drive.run("yawbox track boxes.csv");
   CHECK((outcome.status == 0 && contains(outcome.err, "--rate")));
-  CHECK(split(outcome.out, '\n').at(1) == "0,Car,0,20,3,0,4,2,1.5,0,,,0.5,,0");
+  CHECK(split(outcome.out, '\n').at(1) == "0,Car,0,20,3,0,4,2,1.5,0,,,0.5,,0,unknown");
   CHECK(outcome.column("track") == Numbers(frames, 0));
 }
 
@@ -212,6 +212,40 @@ TEST_CASE("view colours points by their ids") {
   terminal.check_fails(view, 1, "has 1 ids, but the scan has 5 points");
   terminal.write("ids.csv", "cluster\n0\n-3\n");
   terminal.check_fails(view, 1, "line 3: \"-3\" is no cluster");
+}
+
+TEST_CASE_METHOD(Terminal, "track follows a folder of scans") {
+  REQUIRE(run("yawbox demo --save .").status == 0);
+  const Outcome outcome = run("yawbox track drive --rate 10 --point-ids ids.csv | tee tracks.csv");
+  CHECK(split(outcome.out, '\n').at(0) ==
+        "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score,age,index,motion,var_vx,cov_vx_vy,var_vy,"
+        "top,clearance,footprint");
+  const auto fastest = [](const Outcome& tracks) {
+    const Numbers speeds = tracks.column("vx");
+    return speeds.empty() ? 0 : *std::max_element(speeds.begin(), speeds.end());
+  };
+  CHECK(std::abs(fastest(outcome) - 9) < 0.5);
+  CHECK(std::abs(fastest(run("yawbox track drive --rate 20 --precision double")) - 18) < 1);
+  CHECK(run("yawbox track drive --rate 10 --threads 1").out == outcome.out);
+  CHECK(contains(run("yawbox view drive/9.bin tracks.csv --frame 9 --point-ids ids.csv -o -").out,
+                 " m/s<"));
+
+  write("poses.txt", lines("@ 1 0 0 0 0 1 0 0 0 0 1 0"));  // that say that the sensor stands
+  CHECK(std::abs(fastest(run("yawbox track drive --rate 10 --poses poses.txt")) - 9) < 0.5);
+
+  const Outcome untimed = run("yawbox track drive");
+  CHECK(contains(untimed.err, "has no clock"));
+  CHECK(contains(split(untimed.out, '\n').back(), ",,,"));
+
+  write("drive/4.bin", "");
+  const Outcome damaged = run("yawbox track drive --rate 10");
+  CHECK(damaged.status == 1);
+  CHECK(contains(damaged.err, "drive/4.bin"));
+  CHECK(split(damaged.out, '\n').back().front() == '9');
+
+  check_fails("yawbox track drive --min-confidence 0.3", 2, "--min-confidence is for boxes");
+  check_fails("yawbox track drive --rate 10 --memory -1", 2, "--memory");
+  check_fails("yawbox track tracks.csv --reach 1", 2, "--reach is for a folder of scans");
 }
 
 }  // namespace yawbox::test::track_test

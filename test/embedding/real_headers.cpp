@@ -46,11 +46,12 @@ int main() {
   const yawbox::View<float> xyz(cloud.data.data() + 2, points.rows(), 3, cloud.point_step, 4);
   for (int i = 0; i < points.size(); ++i) xyz.set(i / 3, i % 3, points(i / 3, i % 3));
 
-  ObstacleFinder<BoundingBox3D> node;
-  const std::vector<BoundingBox3D>& boxes = node.on_cloud(cloud);
+  ObstacleTracker<BoundingBox3D> node;
+  node.on_cloud(cloud, 0, yawbox::Pose());
+  const auto& obstacles = node.on_cloud(cloud, 0.5, yawbox::Pose());
   const double expected[] = {12, 4, -0.5, 4, 2, 1, 0};
-  if (boxes.size() != 1) return 1;
-  const yawbox::Box<double> box = yawbox::adapters::from_bounding_box3d(boxes[0]).box;
+  if (obstacles.size() != 1 || obstacles[0].motion != yawbox::MotionState::still) return 1;
+  const yawbox::Box<double> box = yawbox::adapters::from_bounding_box3d(obstacles[0].box).box;
   for (int col = 0; col < 7; ++col) {
     if (std::abs(yawbox::row_of(box)(0, col) - expected[col]) < 0.01) continue;
     std::printf("column %d is %g\n", col, yawbox::row_of(box)(0, col));

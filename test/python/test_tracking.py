@@ -83,3 +83,25 @@ def test_a_table_and_its_poses_give_frames_in_time(tmp_path):
     table.boxes = table.boxes[:1]
     with pytest.raises(ValueError, match='"frame" must have 1 entries, but has 2'):
         yawbox.frames_in_time(table)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_scan_tracker_tells_what_moves(dtype):
+    walls = [[0, 12, 0, 30, 1, 4, 0], [-15, 0, 0, 1, 20, 4, 0]]
+    tracker = yawbox.ScanTracker(max_range=40)
+    for time in np.arange(8) / 10:
+        boxes = np.vstack([two_cars(time), walls]) - [3 * time, 0, 0, 0, 0, 0, 0]
+        points, _ = yawbox.scan_boxes(boxes.astype(dtype), ground_z=-1.75, beams=32)
+        tracks = tracker.update(points, time)
+    moving = tracks.motion == "moving"
+    assert np.allclose(tracks.velocity[moving], [[5, 0]], atol=0.3) and moving.sum() == 1
+    assert not tracks.velocity[~moving].any() and "still" in tracks.motion
+    assert np.allclose(tracker.pose[:3, 3], [2.1, 0, 0], atol=0.05)
+    assert tracker.floor.status == "found" and tracker.point_ids.max() == tracks.row.max()
+    assert [corners.shape[1] for corners in tracks.footprint] == [2] * len(tracks.id)
+    assert tracks == tracker.tracks == pickle.loads(pickle.dumps(tracks))
+    fixed = yawbox.transform_tracks(tracks, tracker.pose)
+    assert fixed.motion.tolist() == tracks.motion.tolist()
+    assert abs(fixed.box[moving][0, 0] - 13.5) < 1
+    tracker.reset()
+    assert tracker.pose is None and len(tracker.tracks.id) == 0

@@ -34,6 +34,26 @@ inline Lidar lidar_over(std::optional<double> ground) {
   return lidar;
 }
 
+/// For scenes that have their floor at z = 0.
+inline Box<float> on_floor(float x, float y, float dx, float dy, float dz, float yaw = 0) {
+  return {x, y, dz / 2, dx, dy, dz, yaw};
+}
+
+inline Solids room(float length, float width, float height, Solids furniture) {
+  furniture.insert(furniture.end(), {on_floor(0, width / 2, length, 0.1F, height),
+                                     on_floor(0, -width / 2, length, 0.1F, height),
+                                     on_floor(length / 2, 0, 0.1F, width, height),
+                                     on_floor(-length / 2, 0, 0.1F, width, height),
+                                     {0, 0, height, length, width, 0.1F, 0}});
+  return furniture;
+}
+
+inline ScanOptions mounted(const Pose& mount) {
+  ScanOptions options;
+  options.mount = mount;
+  return options;
+}
+
 inline Cloud cloud_of(const Solids& solids, const Lidar& lidar = lidar_over(road)) {
   const LidarScan<float> scan = scan_boxes(solids, lidar);
   Cloud cloud(scan.ids.size());

@@ -1,22 +1,13 @@
 // The accuracy of ground and clusters on real scans.
 
 #include <cstring>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "scan/made_scans.hpp"
-#include "support/catch.hpp"
-#include "support/files.hpp"
+#include "scan/real_files.hpp"
 
 namespace yawbox::test::real_scans {
 namespace {
-
-/// Runs a shell command in the folder.
-void run_in(const TemporaryFolder& folder, const std::string& command) {
-  REQUIRE(std::system(("cd '" + folder.path() + "' && " + command).c_str()) ==
-          0);  // NOLINT(cert-env33-c)
-}
 
 template <class T>
 std::vector<T> values_in(const std::string& bytes) {
@@ -31,18 +22,6 @@ Cloud cloud_in(const std::string& bytes, std::size_t width = 4) {
   for (std::size_t i = 0; i < values.size(); i += width)
     cloud.push_back({values[i], values[i + 1], values[i + 2]});
   return cloud;
-}
-
-/// The rows of a table under its header, each to be read cell by cell.
-std::vector<std::istringstream> rows_of(const std::string& path) {
-  std::ifstream file(path);
-  std::vector<std::istringstream> rows;
-  std::string line;
-  for (std::getline(file, line); std::getline(file, line);) {
-    std::replace(line.begin(), line.end(), ',', ' ');
-    rows.emplace_back(line);
-  }
-  return rows;
 }
 
 /// Of the labels with 20 points above their lowest 0.3 m.

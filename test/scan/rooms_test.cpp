@@ -7,21 +7,6 @@
 namespace yawbox::test::rooms {
 namespace {
 
-// These scenes have their floor at z = 0.
-
-Box<float> on_floor(float x, float y, float dx, float dy, float dz, float yaw = 0) {
-  return {x, y, dz / 2, dx, dy, dz, yaw};
-}
-
-Solids room(float length, float width, float height, Solids furniture) {
-  furniture.insert(furniture.end(), {on_floor(0, width / 2, length, 0.1F, height),
-                                     on_floor(0, -width / 2, length, 0.1F, height),
-                                     on_floor(length / 2, 0, 0.1F, width, height),
-                                     on_floor(-length / 2, 0, 0.1F, width, height),
-                                     {0, 0, height, length, width, 0.1F, 0}});
-  return furniture;
-}
-
 const Solids furniture{on_floor(3, 1, 1.2F, 0.8F, 1),
                        on_floor(-2.5F, -1.5F, 0.8F, 1.6F, 1.2F, 0.4F),
                        on_floor(-1, 2, 1.5F, 0.5F, 0.9F), on_floor(1, -2.2F, 2, 0.6F, 1.1F)};
@@ -35,12 +20,6 @@ Lidar wide_lidar(double height) {
   lidar.azimuth_step = 0.012;
   lidar.range_noise = 0.01;
   return lidar;
-}
-
-ScanOptions mounted(const Pose& mount) {
-  ScanOptions options;
-  options.mount = mount;
-  return options;
 }
 
 /// Checks that no form calls anything ground or gives a result in silence.

@@ -451,4 +451,31 @@ TEST_CASE("Time that runs backwards is an error, and a bad pose a missed frame")
   CHECK_THAT(error_of([&] { Tracker{options}; }), has_text("Tracker: capacity must be"));
 }
 
+TEST_CASE("Fits have no velocity until they prove motion") {
+  Tracker tracker;
+  for (int k = 0; k < 12; ++k) {
+    const double ragged = k * 7 % 5;
+    std::vector<Observation<double>> fits(3);
+    fits[0].body = {10 + 0.8 * k, 3, 0, 4.5, 1.8, 1.5, 0};
+    fits[1].body = {10, -9, 0, 4.5, 1.8, 1.5, 0};
+    fits[2].body = {20 + 0.4 * ragged + 0.3 * k, 12, 0, 3 + ragged, 1, 1.5, 0};  // a hedge
+    for (Observation<double>& fit : fits) fit.seen.rear = true;
+    const std::vector<TrackedObject>& tracks = tracker.update(fits, {0.1 * k, Pose(), {}, {}});
+    for (const TrackedObject& track : tracks) {
+      if (track.row == 0 && k >= 4) {
+        CHECK(track.motion == MotionState::moving);
+        CHECK(std::abs(track.velocity.x - 8) < 0.2);
+      } else {
+        CHECK((track.motion != MotionState::moving && track.velocity.x == 0));
+      }
+      if (track.row == 1) CHECK((track.motion == MotionState::still) == (k >= 4));
+    }
+  }
+  const std::vector<TrackedObject>& later = tracker.predict(2);
+  for (std::size_t i = 0; i < later.size(); ++i) {
+    const double way = later[i].box.x - tracker.tracks()[i].box.x;
+    CHECK(std::abs(way - 0.9 * later[i].velocity.x) < 1e-9);
+  }
+}
+
 }  // namespace yawbox::test

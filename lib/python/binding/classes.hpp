@@ -45,8 +45,8 @@ struct Native;
   KIND(Template<float>, doc, __VA_ARGS__);    \
   KIND(Template<double>, doc, __VA_ARGS__)
 
-/// The struct's fields must be numbers, vectors or boxes. As an argument, the first is needed, and
-/// each other may be None for the struct's default.
+/// The struct's fields must be numbers, vectors, boxes, names or lists. As an argument, the first
+/// is needed, and each other may be None for the struct's default.
 #define YAWBOX_COLUMNS(Type, name, doc, ...) \
   YAWBOX_FIELDS(Type, name, Kind::columns, doc, __VA_ARGS__)
 
@@ -138,27 +138,39 @@ struct FieldColumn {
   using Widened = std::conditional_t<std::is_integral_v<Item>, std::int64_t, Item>;
   using Values = std::vector<std::conditional_t<std::is_same_v<Item, bool>, std::uint8_t, Widened>>;
 
+  /// Names and lists are converted one by one.
+  static constexpr bool is_listed = std::is_enum_v<Item> || !std::is_trivially_copyable_v<Item>;
+
   static void read(nb::handle columns, std::vector<Fields<Row>>& rows, Call& call) {
     const nb::handle column = PyTuple_GET_ITEM(columns.ptr(), index);
     if (index > 0 && column.is_none()) return;
     call.fields.push_back(field_path(Fields<Row>::info, index));
-    const auto view = read_items(column, letter_of<ScalarIn<Item>>, width_of<Item>, call);
-    if (index == 0) rows.resize(view.rows());
-    require_list(view.rows(), 1, static_cast<std::int64_t>(rows.size()));
-    call.fields.pop_back();
-    for (std::int64_t row = 0; row < view.rows(); ++row) {
-      std::get<index>(rows[row].tied()) = item_at<Item>(view, row);
+    const auto take = [&](std::int64_t count, const auto& item_of) {
+      if (index == 0) rows.resize(count);
+      require_list(count, 1, static_cast<std::int64_t>(rows.size()));
+      for (std::int64_t row = 0; row < count; ++row)
+        std::get<index>(rows[row].tied()) = item_of(row);
+    };
+    if constexpr (is_listed) {
+      const Values items = ConvertList<Item>::from(column, call);
+      take(static_cast<std::int64_t>(items.size()), [&](std::int64_t row) { return items[row]; });
+    } else {
+      const auto view = read_items(column, letter_of<ScalarIn<Item>>, width_of<Item>, call);
+      take(view.rows(), [&](std::int64_t row) { return item_at<Item>(view, row); });
     }
+    call.fields.pop_back();
   }
 
-  static nb::object gather(const std::vector<Row>& rows) {
+  static nb::object gather(std::vector<Fields<Row>>& rows) {
     Values values;
     values.reserve(rows.size());
-    for (const Row& row : rows) values.push_back(std::get<index>(Fields<Row>{row}.tied()));
+    for (Fields<Row>& row : rows) values.push_back(std::move(std::get<index>(row.tied())));
+    if constexpr (std::is_enum_v<Item>) return support("as_texts")(ConvertList<Item>::to(values));
     return to_python(std::move(values));
   }
 
   static std::string annotation(Flow flow) {
+    if (std::is_enum_v<Item> && flow == Flow::out) return "Texts";
     return Convert<Values>::annotation(flow) + (index > 0 && flow == Flow::in ? " | None" : "");
   }
 };
@@ -169,12 +181,16 @@ struct ConvertColumns;
 template <class Row, std::size_t... index>
 struct ConvertColumns<Row, std::index_sequence<index...>> {
   static std::vector<Row> from(nb::handle value, Call& call) {
-    const nb::object columns = values_of(Fields<Row>::info, value, sizeof...(index));
+    const nb::object columns =
+        values_of(Fields<Row>::info, value, sizeof...(index), unused_keys<Row>);
     std::vector<Fields<Row>> rows;
     (FieldColumn<Row, index>::read(columns, rows, call), ...);
     return {rows.begin(), rows.end()};
   }
-  static nb::object to(const std::vector<Row>& rows) {
+  static nb::object to(std::vector<Row> values) {
+    std::vector<Fields<Row>> rows;
+    rows.reserve(values.size());
+    for (Row& value : values) rows.push_back({std::move(value)});
     return make_record(Fields<Row>::info, nb::make_tuple(FieldColumn<Row, index>::gather(rows)...));
   }
   static std::string annotation(Flow flow) {

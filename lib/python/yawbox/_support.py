@@ -171,6 +171,10 @@ def as_lists(value: object) -> dict[object, object]:
     return {key: [x] if isinstance(x, str) else x for key, x in as_dict(value).items()}
 
 
+def as_texts(names: list[str]) -> Texts:
+    return np.array(names, object)
+
+
 def as_dict(value: object) -> dict[object, object]:
     if not isinstance(value, Mapping):
         refuse(value, "a dict")
