@@ -17,6 +17,9 @@ constexpr int most_landmarks = 1024;
 /// So many of the last scan's points take part in a search.
 constexpr int most_searched = 4096;
 
+/// Two scans that agree less are not of one place.
+constexpr double least_agreement = 0.1;
+
 /// So many witnesses of a step cannot all be traffic.
 constexpr int certain = 6;
 
@@ -96,11 +99,8 @@ struct Alignment {
 
 class Aligner {
  public:
-  Aligner(const Snapshot& now, const Snapshot& last, Scratch& scratch)
-      : now_(now),
-        last_(last),
-        marks_(now, scratch),
-        nearest_(scratch.take<Neighbour>(most_landmarks)) {}
+  Aligner(const Snapshot& now, const Snapshot& last, const Landmarks& marks, Scratch& scratch)
+      : now_(now), last_(last), marks_(marks), nearest_(scratch.take<Neighbour>(most_landmarks)) {}
 
   Alignment align(Step step) const {
     constexpr int most_rounds = 10;
@@ -253,7 +253,7 @@ class Aligner {
 
   const Snapshot& now_;
   const Snapshot& last_;
-  Landmarks marks_;
+  const Landmarks& marks_;
   Neighbour* nearest_;
 };
 
@@ -276,14 +276,32 @@ std::int64_t Odometry::scratch_bytes() {
   constexpr std::int64_t marks = most_landmarks + spare_points;
   return 2 * room_for<ScanPoint>(marks) + room_for<std::int32_t>(marks) +
          room_for<Covariance2>(marks) + room_for<kernels::Spread>(marks) +
-         room_for<Neighbour>(marks) + room_for<ScanPoint>(most_searched) +
+         2 * room_for<Neighbour>(marks) + room_for<ScanPoint>(most_searched) +
          ShiftVote::scratch_bytes();
 }
 
-Odometry::Result Odometry::follow(const Snapshot& now, const Snapshot& last, double rise,
+/// Nearest points hide a step that is less than the gap between two rays, and such errors add up.
+/// So a slow sensor keeps to one earlier scan for as long as it can.
+const Snapshot* Odometry::find_anchor(const History& history) {
+  const auto is_near = [&](const Snapshot& scan) {
+    constexpr double farthest = 0.5;  // metres
+    return length_of(flat(scan.pose.translation()) - flat(history.last().pose.translation())) <
+           farthest;
+  };
+  const Snapshot* anchor = nullptr;
+  for (const Snapshot* scan = history.begin() + 1; scan < history.end(); ++scan) {
+    if (is_near(*scan) && (anchor == nullptr || scan->time == anchor_time_)) anchor = scan;
+  }
+  if (anchor != nullptr) anchor_time_ = anchor->time;
+  return anchor;
+}
+
+Odometry::Result Odometry::follow(const Snapshot& now, const History& history, double rise,
                                   const std::optional<Step>& given, Workspace& workspace) {
   Scratch scratch(workspace);
-  const Aligner aligner(now, last, scratch);
+  const Snapshot& last = history.last();
+  const Landmarks marks(now, scratch);
+  const Aligner aligner(now, last, marks, scratch);
   const double elapsed = now.time - last.time;
   Step expected = pace_.scaled(elapsed);
   expected.z = rise;
@@ -324,8 +342,15 @@ Odometry::Result Odometry::follow(const Snapshot& now, const Snapshot& last, dou
     const Vector loose =
         flat(best.step.pose().rotate({axes.minor_axis().x, axes.minor_axis().y, 0}));
     best.step.shift = best.step.shift + dot(guess.shift - best.step.shift, loose) * loose;
+  } else if (const Snapshot* const anchor = find_anchor(history)) {
+    const Pose to_anchor = anchor->pose.inverse() * last.pose;
+    const Alignment held =
+        Aligner(now, *anchor, marks, scratch).align(Step::of(to_anchor * best.step.pose()));
+    const Step step = Step::of(to_anchor.inverse() * held.step.pose());
+    if (held.agreement > least_agreement && length_of(step.shift - best.step.shift) < 0.05)
+      best.step = step;
   }
-  is_known = given || (is_known && best.agreement > 0.1);
+  is_known = given || (is_known && best.agreement > least_agreement);
   agreement_ = is_known ? std::optional(best.agreement) : std::nullopt;
   if (is_known) pace_ = best.step.scaled(1 / elapsed);
   return {best.step, is_known};

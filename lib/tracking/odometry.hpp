@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "tracking/snapshot.hpp"
+#include "tracking/history.hpp"
 
 namespace yawbox::tracking {
 
@@ -31,15 +31,18 @@ class Odometry {
   };
 
   /// `rise` is by how much the sensor is higher above the floor than it was.
-  Result follow(const Snapshot& now, const Snapshot& last, double rise,
+  Result follow(const Snapshot& now, const History& history, double rise,
                 const std::optional<Step>& given, Workspace& workspace);
   static std::int64_t scratch_bytes();
 
  private:
+  const Snapshot* find_anchor(const History& history);
+
   /// In each second, by the last step that was known.
   Step pace_;
   /// How well the last step fitted its scans, if it was known.
   std::optional<double> agreement_;
+  std::optional<double> anchor_time_;
 };
 
 }  // namespace yawbox::tracking

@@ -195,7 +195,7 @@ class ScanTracker::State {
     const double elapsed = is_first ? 0 : now.time - history_.last().time;
     tracking::Odometry::Result found{given_step.value_or(Step()), given.has_value() || is_first};
     if (!is_first && elapsed <= tracking::History::longest_gap) {
-      found = odometry_.follow(now, history_.last(), height - place_.height, given_step, workspace);
+      found = odometry_.follow(now, history_, height - place_.height, given_step, workspace);
       now.pose = history_.last().pose * found.step.pose();
     }
     if (is_first || elapsed > tracking::History::longest_gap || !found.is_known) {

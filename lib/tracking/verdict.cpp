@@ -99,16 +99,25 @@ double least_speed(const Sample& sample, Vector own) {
 
 /// What all earlier scans say of a motion, beside standing still.
 struct Testimony {
-  Testimony(const Hypothesis& moving, const Hypothesis& still, const Sample& sample, int scans)
-      : gain(moving.score - still.score), clear_gain(scans == 1 ? 0.1 : 0.25) {
+  Testimony(const Hypothesis& moving, const Hypothesis& still, const Sample& sample,
+            const Comparison& scans)
+      : gain(moving.score - still.score), clear_gain(scans.count == 1 ? 0.1 : 0.25) {
     // A car that passes shows other faces a second later, so then the oldest scan has no veto.
     const bool is_plain =
         2 * (still.matches[0].conflicts + still.matches[1].conflicts) >= sample.count;
-    for (int k = 0; k < scans; ++k) {
+    int arrivals = 0;
+    for (int k = 0; k < scans.count; ++k) {
       proofs += moving.matches[k].proofs;
       if (k < 2 || !is_plain) conflicts += moving.matches[k].conflicts;
       share = std::max(share, moving.matches[k].share);
+      arrivals += still.matches[k].conflicts;
     }
+    // What comes into view may look like something that has gone from elsewhere. Only what recedes
+    // can move without entering free space.
+    const Vector velocity = unrotate(moving.flow.velocity(), scans.now.heading);
+    if (arrivals == 0 &&
+        dot(velocity, sample.area.centre()) < 0.5 * length_of(velocity) * sample.range)
+      proofs = 0;
   }
 
   bool is_proven() const { return proofs >= 3; }
@@ -127,12 +136,13 @@ struct Testimony {
   double share = 0;
 };
 
-/// One beam's arc on a bank travels with the sensor, and matches well.
+/// One beam's arc on a bank or a roof travels with the sensor, and matches well.
 bool may_be_an_arc(const Sample& sample, bool is_proven, double speed, Vector own) {
-  const bool is_low = sample.heights.length() < 0.45F &&
-                      sample.heights.high < 0.6 + 0.002 * sample.range &&
-                      sample.heights.low <= sample.heights.high;
-  return is_low && (!is_proven || (sample.area.diagonal() > 1.5 && speed < 2 * length_of(own)));
+  const auto [low, high] = sample.heights;
+  if (low > high) return false;
+  const bool is_low = high - low < 0.45F && high < 0.6 + 0.002 * sample.range;
+  if (!is_proven) return is_low || high - low < 0.1F;
+  return is_low && sample.area.diagonal() > 1.5 && speed < 2 * length_of(own);
 }
 
 /// The lead of a hypothesis, or of another with about its velocity.
@@ -162,7 +172,7 @@ Flow judge_motion(const Sample& sample, const Changes& changes, Workspace& works
   const Hypothesis& best =
       *std::max_element(proposals.begin(), proposals.end(),
                         [&](const auto& a, const auto& b) { return merit(a) < merit(b); });
-  const Testimony testimony(best, still, sample, scans.count);
+  const Testimony testimony(best, still, sample, scans);
   Flow flow = best.flow;
   const double speed = length_of(flow.velocity());
   const Vector own = -1 / scans.last().age * flat(scans.last().to_now.of_point({0, 0, 0}));

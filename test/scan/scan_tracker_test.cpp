@@ -156,6 +156,15 @@ TEST_CASE("In a room, people are followed from a parked robot and from one that 
   check_drive(office(0.8, -0.4), /*has_poses=*/true);
 }
 
+TEST_CASE("A sensor that turns by less than a ray from scan to scan keeps its heading") {
+  Scene scene = street();
+  scene.speed = 0.2;
+  scene.turn_rate = 0.03;
+  ScanTracker tracker(scene.options());
+  for (int k = 0; k <= 40; ++k) tracker.update(view_of(scene.scan_at(0.05 * k)), 0.05 * k);
+  CHECK(std::abs(tracker.pose().value().matrix()[4] - std::sin(0.06)) < 0.002);
+}
+
 TEST_CASE("Every point of a cluster lies in its track, and what stands becomes still") {
   const Scene scene = street();
   ScanTracker tracker(scene.options());
@@ -204,8 +213,11 @@ TEST_CASE("A floor that was found carries the tracker through a doubtful scan") 
   ScanTracker tracker;
   tracker.update(view_of(scene.scan_at(0)), 0);
   Cloud scan = scene.scan_at(0.1);
-  const auto is_hidden = [](const Point& p) { return p.z < road + 0.1F && std::abs(p.y) > 0.2F; };
-  scan.erase(std::remove_if(scan.begin(), scan.end(), is_hidden), scan.end());
+  // A puddle mirrors what stands behind it.
+  for (Point& point : scan) {
+    if (point.x > 0 && std::abs(point.y) < 0.3F * point.x && point.z < road + 0.1F)
+      point = {2 * point.x, 2 * point.y, 2 * point.z};
+  }
   REQUIRE_FALSE(detect_anyway(scan).floor.is_trusted());
   tracker.update(view_of(scan), 0.1);
   CHECK(tracker.floor().status == FloorStatus::carried);
