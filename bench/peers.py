@@ -1,13 +1,13 @@
 """Times peers from PyPI beside yawbox, on one thread.
 
-Usage: peers.py YAWBOX_BENCH [torch] [powerboxes] [patchwork] [python] [nuscenes]
+Usage: peers.py YAWBOX_BENCH [torch] [powerboxes] [patchwork] [dufomap] [python] [nuscenes]
 
 By default it runs every group whose packages are installed: see peers-requirements.txt. The group
 `python` times yawbox's own NumPy module, which `pip install .` provides.
 
 It runs the given program for yawbox's own times, so that both come from one run. The inputs are
 drawn from the same distributions as that program's, but are not the same draws. Patchwork++
-gets the same real scan, from YAWBOX_DATA.
+and DUFOMap get the same real scans, from YAWBOX_DATA.
 """
 
 import functools
@@ -17,6 +17,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -67,6 +68,42 @@ def beside_patchwork(program: str) -> None:
         print(f"| {name} | {times} | {theirs / ours[name]:.1f}x faster | 4x |")
 
 
+def time_drive(drive: Path) -> list[float]:
+    """The median seconds a scan of `ScanTracker` and of DUFOMap."""
+    import dufomap
+    import yawbox  # type: ignore[import-not-found]
+
+    tracker = yawbox.ScanTracker()
+    peer = dufomap.dufomap(0.1, 0.2, 2, num_threads=1)  # its usual settings
+    seconds = []
+    for row in np.loadtxt(drive / "poses.csv", delimiter=",", skiprows=1):
+        scan = np.fromfile(drive / f"velodyne/{int(row[0]):06}.bin", "<f4").reshape(-1, 4)
+        points = np.ascontiguousarray(scan[:, :3])
+        pose = np.vstack([row[2:].reshape(3, 4), [0, 0, 0, 1]])
+        clock = [time.perf_counter()]
+        tracker.update(points, row[1], pose)
+        clock.append(time.perf_counter())
+        peer.run(points, pose)
+        peer.segment(points, pose)
+        seconds.append(np.diff([*clock, time.perf_counter()]))
+    return [float(each) for each in np.median(seconds, axis=0)]
+
+
+def beside_dufomap(_program: str) -> None:
+    """DUFOMap only marks the points that move. Both are called from Python, scan by scan."""
+    if "YAWBOX_DATA" not in os.environ:
+        print("DUFOMap is skipped: set YAWBOX_DATA")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        unpack = Path(os.environ["YAWBOX_DATA"], "motion/unpack.py")
+        subprocess.run([sys.executable, unpack, folder], check=True)
+        rows = {drive.name: time_drive(drive) for drive in sorted(Path(folder).iterdir())}
+    print("| drive | ScanTracker | DUFOMap | ratio |\n|---|---|---|---|")
+    for name, seconds in rows.items():
+        times = " | ".join(f"{each * 1e3:.3g} ms" for each in seconds)
+        print(f"| {name} | {times} | {seconds[1] / seconds[0]:.0f}x faster |")
+
+
 def beside_workloads(program: str, peer: str, workloads: dict[str, Callable[[], object]]) -> None:
     ours = own_seconds(program, "overlap", "nms", "points", "detectors")
     print(f"| work | yawbox | {peer} | ratio |\n|---|---|---|---|")
@@ -106,6 +143,7 @@ GROUPS = {
     "torch": (beside_torch, ["torch_pointcloud"]),
     "powerboxes": (beside_powerboxes, ["powerboxes"]),
     "patchwork": (beside_patchwork, ["pypatchworkpp"]),
+    "dufomap": (beside_dufomap, ["yawbox", "dufomap"]),
     "python": (from_python, ["yawbox", "powerboxes"]),
     "nuscenes": (beside_nuscenes, ["nuscenes"]),
 }

@@ -1,12 +1,13 @@
-// From a raw scan to boxes. peers.py sets these times beside those of Patchwork++.
+// From a raw scan to boxes and tracks. peers.py sets these times beside those of Patchwork++.
 
+#include <cmath>
 #include <vector>
 
 #include "harness.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/point_table.hpp"
 #include "yawbox/lidar.hpp"
-#include "yawbox/scan.hpp"
+#include "yawbox/scan_tracker.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -65,11 +66,46 @@ void with_ten_times_the_points() {
       {"ours on a tenth", [&] { small.whole_call(); }}, within(13));
 }
 
+/// The sensor drives to and fro through a car park, in which every eighth car moves.
+void on_a_drive() {
+  constexpr int scans = 20;
+  Lidar lidar;
+  lidar.ground_z = -1.8;
+  std::vector<LidarScan<float>> drive;
+  for (int k = 0; k < scans; ++k) {
+    test::Table<float> cars = test::parked_cars(128, 139, 1);
+    const double way = 3 * std::sin(2 * pi * k / scans);
+    for (std::size_t car = 0; car < 128; ++car)
+      cars.values[7 * car] -= static_cast<float>(car % 8 == 0 ? way / 2 : way / 4);
+    ++lidar.seed;
+    drive.push_back(scan_boxes(cars, lidar));
+  }
+  ScanTracker tracker;
+  int tracked = 0;
+  int detected = 0;
+  const auto track = [&] {
+    tracker.update(drive[tracked % scans].points(), 0.1 * tracked);
+    ++tracked;
+  };
+  Workspace workspace;
+  std::vector<Observation<float>> objects;
+  std::vector<std::int32_t> ids;
+  Footprints<float> footprints;
+  const auto detect = [&] {
+    const View<const float> points = drive[detected++ % scans].points();
+    ids.resize(points.rows());
+    detect_objects(points, {}, objects, footprints, ids, workspace);
+  };
+  compare("ScanTracker, simulated drive", track, {"detect_objects with footprints", detect},
+          within(1.7));
+}
+
 }  // namespace
 
 void scans() {
   on_a_real_scan();
   with_ten_times_the_points();
+  on_a_drive();
 }
 
 }  // namespace yawbox::bench

@@ -140,7 +140,7 @@ Area outline_of(const Snapshot& scan, const Cluster& cluster, Vector course) {
   return outline;
 }
 
-/// By how much a part's points fit the motion of the whole better than their own.
+/// By how much a part's points fit the motion of the whole better than standing still.
 double gain_of(const Cluster& part, Flow whole, const Comparison& scans) {
   const double speed = length_of(whole.velocity());
   if (part.flow.evidence > 0 &&
@@ -149,7 +149,7 @@ double gain_of(const Cluster& part, Flow whole, const Comparison& scans) {
   const Sample sample(scans.now, part, 16);
   const FlowEstimator estimator(scans, sample);
   whole.turn_rate = 0;
-  return estimator.moving_with(whole).score - estimator.moving_with(part.flow).score;
+  return estimator.moving_with(whole).score - estimator.moving_with({}).score;
 }
 
 /// Whether an outline lies within a body's, or is a sliver in line with a vehicle's: a flank that
@@ -166,7 +166,7 @@ bool lies_in(const Area& body, const Area& outline) {
 }
 
 /// Windows and shadows break a vehicle into several clusters. One within its outline is its own
-/// unless the points say otherwise, and one that has come off it if they agree.
+/// unless the points show it to stand, and one that has come off it if they agree.
 void adopt_parts(int32_t number, Snapshot& now, const Comparison& scans) {
   constexpr double widest_gap = 1.5;
   Cluster& whole = now.clusters[number];

@@ -213,12 +213,11 @@ TEST_CASE("A floor that was found carries the tracker through a doubtful scan") 
   ScanTracker tracker;
   tracker.update(view_of(scene.scan_at(0)), 0);
   Cloud scan = scene.scan_at(0.1);
-  // A puddle mirrors what stands behind it.
-  for (Point& point : scan) {
-    if (point.x > 0 && std::abs(point.y) < 0.3F * point.x && point.z < road + 0.1F)
-      point = {2 * point.x, 2 * point.y, 2 * point.z};
-  }
-  REQUIRE_FALSE(detect_anyway(scan).floor.is_trusted());
+  const auto is_hidden = [](const Point& p) {
+    return p.z < road + 0.1F && !(p.x > 0 && p.x < 5 && std::abs(p.y) < 1);
+  };
+  scan.erase(std::remove_if(scan.begin(), scan.end(), is_hidden), scan.end());
+  REQUIRE(detect_anyway(scan).floor.status != FloorStatus::found);
   tracker.update(view_of(scan), 0.1);
   CHECK(tracker.floor().status == FloorStatus::carried);
   CHECK(tracker.pose());

@@ -165,7 +165,7 @@ struct FieldColumn {
     Values values;
     values.reserve(rows.size());
     for (Fields<Row>& row : rows) values.push_back(std::move(std::get<index>(row.tied())));
-    if constexpr (std::is_enum_v<Item>) return support("as_texts")(ConvertList<Item>::to(values));
+    if constexpr (std::is_enum_v<Item>) return support("text_array")(ConvertList<Item>::to(values));
     return to_python(std::move(values));
   }
 

@@ -171,7 +171,7 @@ def as_lists(value: object) -> dict[object, object]:
     return {key: [x] if isinstance(x, str) else x for key, x in as_dict(value).items()}
 
 
-def as_texts(names: list[str]) -> Texts:
+def text_array(names: list[str]) -> Texts:
     return np.array(names, object)
 
 
