@@ -1,5 +1,6 @@
 #include "device.cuh"
 #include "jobs/overlap.hpp"
+#include "kernels/rowwise.hpp"
 #include "tiles.cuh"
 #include "yawbox/cuda/cuda.hpp"
 
@@ -23,7 +24,7 @@ struct BoxPairs {
     const Measure kinds[] = {fixed..., job.measure};
     return kinds[0];
   }
-  __device__ bool culls() const { return !geometry::is_giou(kind()); }  // GIoU is not 0 when apart
+  __device__ bool culls() const { return geometry::is_zero_apart(kind()); }
   __device__ Solid row_shape(int64_t i) const { return solid_at(kind(), job.a, i); }
   __device__ Solid column_shape(int64_t j) const { return solid_at(kind(), job.b, j); }
   __device__ void clear(const Patch& strip) const { cuda::clear(job.out, strip); }
@@ -54,6 +55,20 @@ struct PrismPairs {
   }
 
   jobs::PrismOverlap<float> job;
+};
+
+struct MovingPairs {
+  using Shape = geometry::MovingSolid<float>;
+
+  __device__ bool culls() const { return false; }
+  __device__ Shape row_shape(int64_t i) const { return kernels::load_moving_solids(job.a, i); }
+  __device__ Shape column_shape(int64_t j) const { return kernels::load_moving_solids(job.b, j); }
+  __device__ void clear(const Patch& /*strip*/) const {}
+  __device__ void measure(int64_t i, int64_t j, const Shape& a, const Shape& b) const {
+    job.out.set(i, j, geometry::time_to_collision(a, b));
+  }
+
+  jobs::CollisionTimes<float> job;
 };
 
 void all_pairs(const char* function, DeviceView<const float> a, DeviceView<const float> b,
@@ -117,6 +132,12 @@ void measure_boxes(DeviceView<const float> a, DeviceView<const float> b, Measure
 void measure_boxes_aligned(DeviceView<const float> a, DeviceView<const float> b, Measure measure,
                            DeviceView<float> out, const Workspace& workspace) {
   row_by_row("measure_boxes_aligned", a, b, measure, out, workspace);
+}
+
+void time_to_collision(DeviceView<const float> a, DeviceView<const float> b, DeviceView<float> out,
+                       const Workspace& workspace) {
+  const auto job = jobs::time_to_collision(a.on_device(), b.on_device(), false, out.on_device());
+  fill_matrix(MovingPairs{job}, a.rows(), b.rows(), workspace.stream);
 }
 
 void box3d_overlap(DeviceView<const float> corners_a, DeviceView<const float> corners_b,

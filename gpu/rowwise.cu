@@ -21,6 +21,19 @@ void box_corners(DeviceView<const float> boxes, DeviceView<float> corners,
   run(jobs::box_corners(boxes.on_device(), corners.on_device()), workspace);
 }
 
+void measure_gradients(DeviceView<const float> a, DeviceView<const float> b, Measure measure,
+                       DeviceView<float> value, DeviceView<float> by_a, DeviceView<float> by_b,
+                       const Workspace& workspace) {
+  run(jobs::measure_gradients(a.on_device(), b.on_device(), measure, value.on_device(),
+                              by_a.on_device(), by_b.on_device()),
+      workspace);
+}
+
+void time_to_collision_aligned(DeviceView<const float> a, DeviceView<const float> b,
+                               DeviceView<float> out, const Workspace& workspace) {
+  run(jobs::time_to_collision(a.on_device(), b.on_device(), true, out.on_device()), workspace);
+}
+
 void limit_period(DeviceView<const float> values, float offset, float period, DeviceView<float> out,
                   const Workspace& workspace) {
   run(jobs::limit_period(values.on_device(), offset, period, out.on_device()), workspace);

@@ -11,6 +11,7 @@ namespace yawbox::detail {
 
 /// Matrices, sparse pairs and prisms.
 std::int64_t overlap_bytes(const Limits& limits);
+std::int64_t paths_bytes(const Limits& limits);
 std::int64_t matching_bytes(const Limits& limits);
 std::int64_t nms_bytes(const Limits& limits);
 std::int64_t points_bytes(const Limits& limits, int threads);

@@ -49,7 +49,7 @@ YAWBOX_DECLARE_NAMES(MatchMethod, "optimal", "greedy");
 YAWBOX_DECLARE_NAMES(MatchMode, "bev", {"box3d", "3d"}, "distance");
 YAWBOX_DECLARE_NAMES(Measure, {"iou_bev", "bev"}, {"iou3d", "3d"}, "iou_nearest_bev", "giou_bev",
                      "giou3d", "intersection_area", "intersection_volume", "coverage_bev",
-                     "coverage3d", "overlaps_bev", "overlaps3d");
+                     "coverage3d", "overlaps_bev", "overlaps3d", "distance_bev");
 YAWBOX_DECLARE_NAMES(Mirror, "left_right", "front_back");
 YAWBOX_DECLARE_NAMES(Mismatch, "none", "invalid", "too_large", "too_tall", "too_low", "too_small");
 YAWBOX_DECLARE_NAMES(MotionState, "unknown", "still", "moving");

@@ -43,7 +43,7 @@ YAWBOX_API void boxes_iou_nearest_bev(View<const float> a, View<const float> b, 
 YAWBOX_API void boxes_iou_nearest_bev(View<const double> a, View<const double> b, View<double> out,
                                       Workspace& workspace);
 
-/// Any `Measure`: IoU, GIoU, intersection, coverage or the overlap predicate.
+/// Any `Measure`: IoU, GIoU, intersection, coverage, the overlap predicate or the distance.
 YAWBOX_API void measure_boxes(View<const float> a, View<const float> b, Measure measure,
                               View<float> out, Workspace& workspace);
 YAWBOX_API void measure_boxes(View<const double> a, View<const double> b, Measure measure,
@@ -70,6 +70,16 @@ T boxes_iou_nearest_bev(const Box<T>& a, const Box<T>& b) {
   return measure_boxes(a, b, Measure::iou_nearest_bev);
 }
 
+/// `measure_boxes_aligned` of an IoU, a GIoU or the distance, with its derivatives by the numbers
+/// of `a` and of `b`, both N x 7. They are always finite, and 0 for a pair with an invalid box.
+/// Where edges coincide the measure has a kink, and they lie between the slopes on either side.
+YAWBOX_API void measure_gradients(View<const float> a, View<const float> b, Measure measure,
+                                  View<float> value, View<float> by_a, View<float> by_b,
+                                  Workspace& workspace);
+YAWBOX_API void measure_gradients(View<const double> a, View<const double> b, Measure measure,
+                                  View<double> value, View<double> by_a, View<double> by_b,
+                                  Workspace& workspace);
+
 /// Row `a` of the first set, row `b` of the second, and their measure.
 template <class T>
 struct BoxPair {
@@ -80,7 +90,7 @@ struct BoxPair {
 
 /// Replaces `out` with the entries of `measure_boxes` that exceed `threshold` (at least 0), ordered
 /// by `a` and then `b`. Time and memory grow with the input and the output, not with N x M. `out`
-/// allocates only to grow past its capacity.
+/// allocates only to grow past its capacity. `Measure::distance_bev` is refused.
 YAWBOX_API void sparse_pairs(View<const float> a, View<const float> b, Measure measure,
                              float threshold, std::vector<BoxPair<float>>& out,
                              Workspace& workspace);

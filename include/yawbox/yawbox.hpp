@@ -7,6 +7,7 @@
 #include "yawbox/average_precision.hpp"
 #include "yawbox/box_filter.hpp"
 #include "yawbox/eigen/boxes.hpp"
+#include "yawbox/eigen/collision.hpp"
 #include "yawbox/eigen/detection.hpp"
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/matching.hpp"

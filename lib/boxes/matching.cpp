@@ -30,17 +30,25 @@ struct Candidate {
   int32_t row;
 };
 
+/// Whether lower values are better.
+bool is_by_distance(const MatchBoxesOptions& options) {
+  const auto* measure = std::get_if<Measure>(&options.by);
+  return measure == nullptr || *measure == Measure::distance_bev;
+}
+
 /// Which pairs can pass the gate, by their centres and sides alone.
 class Gate {
  public:
   explicit Gate(const MatchBoxesOptions& options)
-      : is_distance_(std::holds_alternative<CentreDistance>(options.by)), gate_(options.gate) {}
+      : is_distance_(is_by_distance(options)),
+        is_by_centres_(std::holds_alternative<CentreDistance>(options.by)),
+        gate_(options.gate) {}
 
   /// Two boxes cannot pass unless their places meet.
   template <class T>
   BoundsIndex::Place place_of(const Box<T>& box) const {
     if (!geometry::is_valid(box)) return {NAN, NAN, 0};
-    if (is_distance_) return {box.x, box.y, gate_ / 2};
+    if (is_distance_) return {box.x, box.y, gate_ / 2 + (is_by_centres_ ? 0 : touching_reach(box))};
     if (gate_ == -1) return {box.x, box.y, HUGE_VAL};
     // By the bound in `may_pass`, in which an area over half a width is twice a length.
     const double apart = gate_ < 0 ? 2 * std::max(box.dx, box.dy) * hull_excess() : 0;
@@ -70,6 +78,7 @@ class Gate {
   double hull_excess() const { return 1 / (1 + gate_) - 0.5; }
 
   bool is_distance_;
+  bool is_by_centres_;
   double gate_;
 };
 
@@ -137,19 +146,20 @@ class Candidates {
     });
     if (near == 0) return 0;
 
-    // In the boxes' own precision, as `sparse_pairs` compares.
-    auto least = static_cast<T>(options_.gate);
     if (const auto* measure = std::get_if<Measure>(&options_.by)) {
       measure_boxes_aligned(View<const T>(&box.x, near, 7, 0, sizeof(T)),
                             View<const T>(&near_boxes_->x, near, 7), *measure,
                             View<T>(values_, near), workspace_);
     } else {
-      least = -least;
-      for (int64_t k = 0; k < near; ++k) values_[k] = -distance(box, near_boxes_[k]);
+      for (int64_t k = 0; k < near; ++k) values_[k] = distance(box, near_boxes_[k]);
     }
+    // In the boxes' own precision, as `sparse_pairs` compares.
+    const T sign = is_by_distance(options_) ? -1 : 1;
+    const T least = sign * static_cast<T>(options_.gate);
     int64_t count = 0;
     for (int64_t k = 0; k < near; ++k) {
-      if (values_[k] > least && std::isfinite(values_[k])) out[count++] = {values_[k], out[k].row};
+      const T merit = sign * values_[k];
+      if (merit > least && std::isfinite(merit)) out[count++] = {merit, out[k].row};
     }
     return count;
   }
@@ -231,7 +241,7 @@ int64_t match(View<const T> a, View<const T> b, MatchBoxesOptions options, View<
   if (options.method == MatchMethod::greedy) {
     match_greedily(candidates, b.rows(), partners, scratch);
   } else {
-    const double worthless = measure != nullptr ? std::min(options.gate, 0.0) : -options.gate;
+    const double worthless = is_by_distance(options) ? -options.gate : std::min(options.gate, 0.0);
     match_optimally(candidates, worthless, b.rows(), partners, scratch);
   }
   int64_t pairs = 0;

@@ -1,4 +1,5 @@
 library_sources += files(
+  'collision.cpp',
   'corners.cpp',
   'distance.cpp',
   'matching.cpp',

@@ -33,7 +33,7 @@ void pairs_above(View<const T> a, View<const T> b, Measure measure, T threshold,
   const Arguments check("sparse_pairs");
   check.boxes("a", a);
   check.boxes("b", b);
-  check.require(threshold >= 0, "threshold", "at least 0", threshold);
+  jobs::check_sparse(check, measure, threshold);
   out.clear();
   if (a.rows() == 0 || b.rows() == 0) return;
   const auto append = [&](const BoxPair<T>* pairs, std::int64_t count) {
@@ -93,6 +93,11 @@ std::int64_t detail::overlap_bytes(const Limits& limits) {
   void measure_boxes_aligned(View<const T> a, View<const T> b, Measure measure, View<T> out,      \
                              Workspace& workspace) {                                              \
     row_by_row("measure_boxes_aligned", a, b, measure, out, workspace);                           \
+  }                                                                                               \
+                                                                                                  \
+  void measure_gradients(View<const T> a, View<const T> b, Measure measure, View<T> value,        \
+                         View<T> by_a, View<T> by_b, Workspace& workspace) {                      \
+    kernels::run(jobs::measure_gradients(a, b, measure, value, by_a, by_b), workspace);           \
   }                                                                                               \
                                                                                                   \
   void sparse_pairs(View<const T> a, View<const T> b, Measure measure, T threshold,               \

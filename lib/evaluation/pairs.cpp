@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/arguments.hpp"
+#include "jobs/overlap.hpp"
 #include "yawbox/scene_pairs.hpp"
 
 namespace yawbox {
@@ -53,7 +54,7 @@ Pairs<T> find_pairs(View<const T> a, Batch a_batch, View<const T> b, Batch b_bat
 
 template <class T>
 PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
-  detail::Arguments(function).require(threshold >= 0, "threshold", "at least 0", threshold);
+  jobs::check_sparse(detail::Arguments(function), measure, threshold);
   return [=, &workspace](View<const T> a, View<const T> b) {
     Pairs<T> pairs;
     sparse_pairs(a, b, measure, threshold, pairs, workspace);

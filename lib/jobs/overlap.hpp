@@ -33,6 +33,15 @@ Measures<T> row_by_row(const char* function, View<const T> a, View<const T> b, M
   return {a, b, measure, check.list("out", out, a.rows())};
 }
 
+/// For the functions that list the pairs whose measure is above a threshold.
+inline void check_sparse(const detail::Arguments& check, Measure measure, double threshold) {
+  check.require(threshold >= 0, "threshold", "at least 0", threshold);
+  if (measure != Measure::distance_bev) return;
+  check.fail(
+      "measure must be one of overlap, since nearly all pairs are above a distance; "
+      "use measure_boxes");
+}
+
 template <class T>
 struct PrismOverlap {
   View<const T> a, b;

@@ -8,6 +8,7 @@
 
 #include "core/arguments.hpp"
 #include "yawbox/geometry/codecs.hpp"
+#include "yawbox/geometry/gradients.hpp"
 #include "yawbox/view.hpp"
 
 namespace yawbox::jobs {
@@ -15,6 +16,9 @@ namespace yawbox::jobs {
 using detail::Arguments;
 using std::int32_t;
 using std::int64_t;
+
+/// A box, and then (vx, vy).
+inline constexpr int64_t moving_box_columns = 9;
 
 template <class T>
 struct Corners {
@@ -29,6 +33,50 @@ Corners<T> box_corners(View<const T> boxes, View<T> corners) {
   check.boxes("boxes", boxes);
   check.shape("corners", corners, boxes.rows(), 24);
   return {boxes.rows(), boxes, corners};
+}
+
+template <class T>
+struct Gradients {
+  int64_t rows;
+  View<const T> a, b;
+  Measure measure;
+  View<T> value, by_a, by_b;
+};
+
+template <class T>
+Gradients<T> measure_gradients(View<const T> a, View<const T> b, Measure measure, View<T> value,
+                               View<T> by_a, View<T> by_b) {
+  const Arguments check("measure_gradients");
+  check.boxes("a", a);
+  check.boxes("b", b);
+  check.rows("b", b, a.rows());
+  if (!geometry::has_gradient(measure)) {
+    check.fail("measure must be iou_bev, iou3d, iou_nearest_bev, giou_bev, giou3d or distance_bev");
+  }
+  check.shape("by_a", by_a, a.rows(), 7);
+  check.shape("by_b", by_b, a.rows(), 7);
+  return {a.rows(), a, b, measure, check.list("value", value, a.rows()), by_a, by_b};
+}
+
+template <class T>
+struct CollisionTimes {
+  int64_t rows;
+  View<const T> a, b;
+  View<T> out;  ///< a matrix, or for aligned rows a column
+};
+
+template <class T>
+CollisionTimes<T> time_to_collision(View<const T> a, View<const T> b, bool is_aligned,
+                                    View<T> out) {
+  const Arguments check(is_aligned ? "time_to_collision_aligned" : "time_to_collision");
+  check.table("a", a, moving_box_columns);
+  check.table("b", b, moving_box_columns);
+  if (is_aligned) {
+    check.rows("b", b, a.rows());
+    return {a.rows(), a, b, check.list("out", out, a.rows())};
+  }
+  check.shape("out", out, a.rows(), b.rows());
+  return {a.rows(), a, b, out};
 }
 
 template <class T>

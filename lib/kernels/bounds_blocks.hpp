@@ -45,6 +45,14 @@ struct BoundsBlock {
     return found;
   }
 
+  /// The squared distances from `query` to the slots from k on, or NaN for an unused one.
+  YAWBOX_INLINE Lanes squared_gaps(int64_t k, const Bounds<Lanes>& query) const {
+    const Bounds<Lanes> slots = pack(k);
+    const Lanes x = max(Lanes(0), max(query.min_x - slots.max_x, slots.min_x - query.max_x));
+    const Lanes y = max(Lanes(0), max(query.min_y - slots.max_y, slots.min_y - query.max_y));
+    return x * x + y * y;
+  }
+
   YAWBOX_INLINE Bounds<Real> enclosing() const {
     Bounds<Lanes> all = broadcast(empty_bounds);
     for (int k = 0; k < block_size; k += width) all = enclose(all, pack(k));
@@ -75,10 +83,13 @@ struct HeightsBlock {
     store(top + k, heights.top);
   }
 
+  YAWBOX_INLINE Mask meets(int64_t k, const Heights<Lanes>& query) const {
+    return query.bottom <= load(top + k) && load(bottom + k) <= query.top;
+  }
+
   YAWBOX_INLINE uint32_t meeting(const Heights<Lanes>& query) const {
     uint32_t found = 0;
-    for (int k = 0; k < block_size; k += width)
-      found |= bits(query.bottom <= load(top + k) && load(bottom + k) <= query.top) << k;
+    for (int k = 0; k < block_size; k += width) found |= bits(meets(k, query)) << k;
     return found;
   }
 

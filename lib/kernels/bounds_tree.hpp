@@ -130,6 +130,15 @@ class BoundsTree {
     }
   }
 
+  /// Calls `visit(index)` for the solids that meet `heights` and may lie within `reach` of
+  /// `bounds`. `visit` may lower `reach`, so near ones come early. The tree must have heights.
+  template <class Visit>
+  YAWBOX_INLINE void search_around(const Bounds<Real>& bounds, const Heights<Real>& heights,
+                                   const Real& reach, const Visit& visit) const {
+    descend_around(broadcast(bounds), {heights.bottom, heights.top}, reach, visit, top_, 0,
+                   top_blocks_);
+  }
+
  private:
   /// Sorting the solids costs about as much as this many searches of unsorted ones.
   static constexpr int64_t few_searches = 64;
@@ -210,6 +219,41 @@ class BoundsTree {
         pad_list(met.queries, size);
         pad_list(met.positions, size);
         sink(met);
+      }
+    }
+  }
+
+  template <class Visit>
+  void descend_around(const Bounds<Lanes>& bounds, const Heights<Lanes>& heights, const Real& reach,
+                      const Visit& visit, int level, int64_t first_block, int64_t blocks) const {
+    Real squared_gaps[max_flat_blocks * block_size];
+    const int64_t slots = blocks * block_size;
+    Lanes least_gaps = infinity;
+    for (int64_t i = 0; i < slots; i += width) {
+      const int64_t block = first_block + i / block_size;
+      const Lanes gaps = nan_unless(heights_[level][block].meets(i % block_size, heights),
+                                    levels_[level][block].squared_gaps(i % block_size, bounds));
+      store(squared_gaps + i, gaps);
+      least_gaps = min(gaps, least_gaps);
+    }
+    // First the nearest slots, and then the rest of those that are still within reach.
+    const Real nearest = least_lane(least_gaps);
+    for (int round = 0; round < 2; ++round) {
+      int32_t chosen[max_flat_blocks * block_size + list_padding];
+      const Real most_gap = round == 0 ? nearest : reach * reach;
+      const Real least_gap = round == 0 ? -1 : nearest;
+      const int64_t count = list_where(slots, chosen, [&](int64_t i) YAWBOX_INLINED {
+        const Lanes gaps = load(squared_gaps + i);
+        return bits(gaps > Lanes(least_gap) && gaps <= Lanes(most_gap));
+      });
+      for (int64_t i = 0; i < count; ++i) {
+        if (squared_gaps[chosen[i]] > reach * reach) continue;
+        const auto slot = static_cast<int32_t>(first_block * block_size + chosen[i]);
+        if (level == 0) {
+          visit(index_at(slot));
+        } else {
+          descend_around(bounds, heights, reach, visit, level - 1, slot, 1);
+        }
       }
     }
   }

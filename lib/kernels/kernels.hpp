@@ -9,6 +9,7 @@
 #include "core/scratch.hpp"
 #include "jobs/heads.hpp"
 #include "jobs/overlap.hpp"
+#include "jobs/paths.hpp"
 #include "jobs/points.hpp"
 #include "jobs/rowwise.hpp"
 #include "kernels/fitting.hpp"
@@ -98,6 +99,7 @@ struct ScratchNeeds {
   std::int64_t (*measure_matrix)(std::int64_t boxes);
   std::int64_t (*sparse_pairs)(std::int64_t boxes);
   std::int64_t (*overlap_prisms)(std::int64_t boxes);
+  std::int64_t (*check_paths)(std::int64_t boxes);
   std::int64_t (*solids)(std::int64_t boxes);
   std::int64_t (*suppress)(std::int64_t boxes);
   std::int64_t (*find_points)(std::int64_t points, std::int64_t boxes);
@@ -112,6 +114,9 @@ struct Kernels {
   void (*measure_aligned)(const jobs::Measures<T>&, Workspace&);
   void (*sparse_pairs)(In a, In b, Measure, T threshold, PairSink<T>, Workspace&);
   void (*overlap_prisms)(const jobs::PrismOverlap<T>&, Workspace&);
+  void (*collision_matrix)(const jobs::CollisionTimes<T>&, Workspace&);
+  /// There may be no obstacles.
+  void (*check_paths)(const jobs::Paths<T>&, Workspace&);
 
   const geometry::Solid<T>* (*solids_for_nms)(In boxes, NmsMode, T threshold, detail::Scratch&);
   /// Writes the kept boxes' places in `rows`, best first, and returns their number.
@@ -127,7 +132,8 @@ struct Kernels {
 
   RowKernels<jobs::Corners<T>, jobs::Wrap<T>, jobs::Encode<T>, jobs::Decode<T>,
              jobs::AngleToClass<T>, jobs::ClassToAngle<T>, jobs::ClassToSize<T>,
-             jobs::Directions<T>, jobs::IgnoreMask<T>, jobs::AnchorLayer<T>>
+             jobs::Directions<T>, jobs::IgnoreMask<T>, jobs::AnchorLayer<T>, jobs::Gradients<T>,
+             jobs::CollisionTimes<T>>
       rowwise;
 
   const void* (*index_anchors)(In anchors, Measure, detail::Scratch&);

@@ -87,7 +87,7 @@ inline void measure_matrix(const jobs::Measures<Real>& job, Workspace& workspace
   const bool flip = is_column_major || (job.b.rows() < block_size && job.a.rows() > job.b.rows());
   const View<Real> cells = flip ? job.out.transposed() : job.out;
   Scratch scratch(workspace);
-  const bool needs_all = is_giou(job.measure);  // which is not 0 for boxes apart
+  const bool needs_all = !is_zero_apart(job.measure);
   const Solid<Real>* row_solids =
       solids_for_measure(flip ? job.b : job.a, job.measure, needs_all, scratch);
   const Solid<Real>* solids =

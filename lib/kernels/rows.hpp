@@ -102,6 +102,16 @@ YAWBOX_INLINE Box<Lanes> load_boxes(const View<const Real>& boxes, int64_t row) 
   return load_seven<Box<Lanes>>(boxes, row);
 }
 
+/// The two columns after the box.
+YAWBOX_INLINE Vector2<Lanes> load_velocities(const View<const Real>& boxes, int64_t row) {
+  const Quad last = load_columns(boxes, row, 5);
+  return {last.c, last.d};
+}
+
+YAWBOX_INLINE MovingSolid<Lanes> load_moving_solids(const View<const Real>& boxes, int64_t row) {
+  return moving_solid_of(load_boxes(boxes, row), load_velocities(boxes, row));
+}
+
 /// Anchors are not stored: lane k gets `shape(k)` at grid cell `cell(k)`.
 template <class Cell, class Shape>
 YAWBOX_INLINE Box<Lanes> anchors_at(const GridAxis& x, const GridAxis& y, const Cell& cell,

@@ -23,6 +23,19 @@ YAWBOX_INLINE void compute_rows(const jobs::Corners<Real>& job, int64_t row) {
   }
 }
 
+YAWBOX_INLINE void compute_rows(const jobs::Gradients<Real>& job, int64_t row) {
+  const PairGradient<Lanes> gradient =
+      pair_gradient(job.measure, load_boxes(job.a, row), load_boxes(job.b, row));
+  store_column(job.value, row, 0, gradient.value);
+  store_seven(job.by_a, row, gradient.a);
+  store_seven(job.by_b, row, gradient.b);
+}
+
+YAWBOX_INLINE void compute_rows(const jobs::CollisionTimes<Real>& job, int64_t row) {
+  store_column(job.out, row, 0,
+               time_to_collision(load_moving_solids(job.a, row), load_moving_solids(job.b, row)));
+}
+
 YAWBOX_INLINE void compute_rows(const jobs::Wrap<Real>& job, int64_t row) {
   for (int64_t col = 0; col < job.values.cols(); ++col) {
     store_column(job.out, row, col,

@@ -2,12 +2,14 @@
 
 #include "core/parallel.hpp"
 #include "kernels/anchor_overlaps.hpp"
+#include "kernels/collision_matrix.hpp"
 #include "kernels/faces.hpp"
 #include "kernels/hull_candidates.hpp"
 #include "kernels/kernels.hpp"
 #include "kernels/move_points.hpp"
 #include "kernels/nms.hpp"
 #include "kernels/pairwise.hpp"
+#include "kernels/paths.hpp"
 #include "kernels/points.hpp"
 #include "kernels/prisms.hpp"
 #include "kernels/rowwise.hpp"
@@ -47,6 +49,8 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.measure_aligned = measure_aligned;
   table.sparse_pairs = sparse_pairs;
   table.overlap_prisms = overlap_prisms;
+  table.collision_matrix = collision_matrix;
+  table.check_paths = check_paths;
   table.solids_for_nms = solids_for_nms;
   table.suppress = suppress;
   table.find_points = find_points;
@@ -65,6 +69,7 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   table.needs.measure_matrix = measure_matrix_bytes;
   table.needs.sparse_pairs = sparse_pairs_bytes;
   table.needs.overlap_prisms = overlap_prisms_bytes;
+  table.needs.check_paths = check_paths_bytes;
   table.needs.solids = solids_bytes;
   table.needs.suppress = suppress_bytes;
   table.needs.find_points = find_points_bytes;

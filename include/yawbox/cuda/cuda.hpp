@@ -37,6 +37,13 @@ YAWBOX_API void measure_boxes(DeviceView<const float> a, DeviceView<const float>
 YAWBOX_API void measure_boxes_aligned(DeviceView<const float> a, DeviceView<const float> b,
                                       Measure measure, DeviceView<float> out,
                                       const Workspace& workspace);
+YAWBOX_API void measure_gradients(DeviceView<const float> a, DeviceView<const float> b,
+                                  Measure measure, DeviceView<float> value, DeviceView<float> by_a,
+                                  DeviceView<float> by_b, const Workspace& workspace);
+YAWBOX_API void time_to_collision(DeviceView<const float> a, DeviceView<const float> b,
+                                  DeviceView<float> out, const Workspace& workspace);
+YAWBOX_API void time_to_collision_aligned(DeviceView<const float> a, DeviceView<const float> b,
+                                          DeviceView<float> out, const Workspace& workspace);
 YAWBOX_API void box3d_overlap(DeviceView<const float> corners_a, DeviceView<const float> corners_b,
                               DeviceView<float> volume, DeviceView<float> iou,
                               const Workspace& workspace);

@@ -29,6 +29,23 @@ Array1<T> measure_boxes_aligned(const A& a, const B& b, Measure measure,
   return out;
 }
 
+/// A measure of each pair, and its derivatives by the seven numbers of either box.
+template <class T>
+struct MeasureGradients {
+  Array1<T> value;
+  Array2<T> a, b;
+};
+
+template <class A, class B, class T = detail::ScalarOf<A, B>>
+MeasureGradients<T> measure_gradients(const A& a, const B& b, Measure measure,
+                                      OptionalWorkspace workspace = {}) {
+  const detail::Input<T> first(a), second(b);
+  const std::int64_t rows = first.rows();
+  MeasureGradients<T> out{Array1<T>(rows), Array2<T>(rows, 7), Array2<T>(rows, 7)};
+  measure_gradients(first, second, measure, out.value, out.a, out.b, *workspace);
+  return out;
+}
+
 template <class A, class B, class T = detail::ScalarOf<A, B>>
 Array2<T> boxes_iou_bev(const A& a, const B& b, OptionalWorkspace workspace = {}) {
   const detail::Input<T> first(a), second(b);

@@ -27,6 +27,16 @@ YAWBOX_GEOMETRY Vector2<T> operator-(const Vector2<T>& a, const Vector2<T>& b) {
   return {a.x - b.x, a.y - b.y};
 }
 
+/// `select` for vectors.
+template <class T, class Condition>
+YAWBOX_GEOMETRY Vector2<T> pick(Condition condition, const Vector2<T>& p, const Vector2<T>& q) {
+  return {select(condition, p.x, q.x), select(condition, p.y, q.y)};
+}
+template <class T, class Condition>
+YAWBOX_GEOMETRY Vector2<T> swapped_if(Condition condition, const Vector2<T>& v) {
+  return pick<T>(condition, {v.y, v.x}, v);
+}
+
 /// Not fused, so that parallel vectors of equal length give exactly 0.
 template <class T>
 YAWBOX_GEOMETRY T cross(const Vector2<T>& a, const Vector2<T>& b) {
@@ -107,11 +117,15 @@ YAWBOX_GEOMETRY Solid<T> solid_of(const Box<T>& box) {
   return solid_of(box, sincos(box.yaw));
 }
 
+template <class T>
+YAWBOX_GEOMETRY auto is_nearer_x_axis(T yaw) {
+  return abs(limit_period(yaw, T(0.5F), T(half_turn<T>))) < T(half_turn<T> / 4);
+}
+
 /// The box turned about its centre to the nearest quarter turn, as a world-aligned solid.
 template <class T>
 YAWBOX_GEOMETRY Solid<T> nearest_aligned_solid(const Box<T>& box) {
-  const auto is_along_x =
-      abs(limit_period(box.yaw, T(0.5F), T(half_turn<T>))) < T(half_turn<T> / 4);
+  const auto is_along_x = is_nearer_x_axis(box.yaw);
   const Solid<T> solid = solid_of(box, {T(1.0F), T(0.0F)});
   return {solid.x,
           solid.y,

@@ -41,6 +41,10 @@ using Scalar = typename impl::LaneType<T>::Type;
 template <class T>
 inline constexpr bool is_double = std::is_same_v<Scalar<T>, double>;
 
+/// The relative error that a few operations leave.
+template <class T>
+inline constexpr Scalar<T> rounding = 4 * std::numeric_limits<Scalar<T>>::epsilon();
+
 inline constexpr float infinity = std::numeric_limits<float>::infinity();
 inline constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 

@@ -26,6 +26,13 @@ YAWBOX_GEOMETRY RelativePose<T> relative_pose(const Solid<T>& a, const Solid<T>&
   return {unrotate<T>({b.x - a.x, b.y - a.y}, from), {cos, sin}};
 }
 
+/// Footprint A in the frame of footprint B.
+template <class T>
+YAWBOX_GEOMETRY RelativePose<T> inverse(const RelativePose<T>& pose) {
+  const Vector2<T> offset = unrotate(pose.centre, pose.rotation);
+  return {{-offset.x, -offset.y}, {pose.rotation.cos, -pose.rotation.sin}};
+}
+
 /// A pose with the same overlap and a rotation of at most a quarter turn. Its divisions are slow,
 /// so a loop gains by working out several of these ahead.
 template <class T>
@@ -151,6 +158,51 @@ YAWBOX_GEOMETRY T common_height(const Solid<T>& a, const Solid<T>& b) {
   return common_length(b.z - a.z, a.hz, b.hz);
 }
 
+/// From the lower bottom to the higher top.
+template <class T>
+YAWBOX_GEOMETRY T joint_height(const Solid<T>& a, const Solid<T>& b) {
+  return max(max(a.hz, b.hz) * 2.0F, (a.hz + b.hz) + abs(b.z - a.z));
+}
+
+namespace impl {
+
+/// Two footprints in A's frame, with B described by a rotation of at most a quarter turn. Edge k
+/// runs from corner k to corner k + 1.
+template <class T>
+struct HullParts {
+  decltype(T() < T()) is_turned;  ///< that description exchanges B's sides
+  Rotation<T> rotation;
+  Vector2<T> a[4], b[4];
+  T a_lead[4], b_lead[4];  ///< how far each edge lies beyond all of the other footprint
+};
+
+template <class T>
+YAWBOX_GEOMETRY HullParts<T> hull_parts(const Solid<T>& a, const Solid<T>& b,
+                                        const RelativePose<T>& pose) {
+  const auto is_turned = pose.rotation.cos * pose.rotation.sin < T(0.0F);
+  const T cos = abs(select(is_turned, pose.rotation.sin, pose.rotation.cos));
+  const T sin = abs(select(is_turned, pose.rotation.cos, pose.rotation.sin));
+  const Vector2<T> half = swapped_if<T>(is_turned, {b.hx, b.hy});
+  const Vector2<T> front_right = rotate<T>({half.x, -half.y}, {cos, sin});
+  const Vector2<T> front_left = rotate<T>(half, {cos, sin});
+  HullParts<T> parts{is_turned,
+                     {cos, sin},
+                     {{a.hx, -a.hy}, {a.hx, a.hy}, {-a.hx, a.hy}, {-a.hx, -a.hy}},
+                     {pose.centre + front_right, pose.centre + front_left,
+                      pose.centre - front_right, pose.centre - front_left},
+                     {},
+                     {}};
+  const Vector2<T> edges_b[] = {{-sin, cos}, {-cos, -sin}, {sin, -cos}, {cos, sin}};
+  for (int k = 0; k < 4; ++k) {
+    const Vector2<T> step = k < 2 ? parts.a[k] - parts.b[k] : parts.b[k] - parts.a[k];
+    parts.a_lead[k] = k % 2 == 0 ? step.x : step.y;
+    parts.b_lead[k] = cross(edges_b[k], parts.a[(k + 1) % 4] - parts.b[k]);
+  }
+  return parts;
+}
+
+}  // namespace impl
+
 /// The area of the convex hull of two footprints.
 ///
 /// Each of the eight edge normals, in order of angle, touches the hull along its own edge or at a
@@ -158,35 +210,16 @@ YAWBOX_GEOMETRY T common_height(const Solid<T>& a, const Solid<T>& b) {
 /// lie on one line, so rounding cannot change the area by choosing wrongly.
 template <class T>
 YAWBOX_GEOMETRY T hull_area(const Solid<T>& a, const Solid<T>& b, const RelativePose<T>& pose) {
-  // The same B, described with a rotation of at most a quarter turn.
-  const auto is_turned = pose.rotation.cos * pose.rotation.sin < T(0.0F);
-  const T cos = abs(select(is_turned, pose.rotation.sin, pose.rotation.cos));
-  const T sin = abs(select(is_turned, pose.rotation.cos, pose.rotation.sin));
-  const T hx = select(is_turned, b.hy, b.hx);
-  const T hy = select(is_turned, b.hx, b.hy);
-  const Vector2<T> front_right = rotate<T>({hx, -hy}, {cos, sin});
-  const Vector2<T> front_left = rotate<T>({hx, hy}, {cos, sin});
-
-  // Edge k runs from corner k to corner k + 1.
-  const Vector2<T> corners_a[] = {{a.hx, -a.hy}, {a.hx, a.hy}, {-a.hx, a.hy}, {-a.hx, -a.hy}};
-  const Vector2<T> corners_b[] = {pose.centre + front_right, pose.centre + front_left,
-                                  pose.centre - front_right, pose.centre - front_left};
-  const Vector2<T> edges_b[] = {{-sin, cos}, {-cos, -sin}, {sin, -cos}, {cos, sin}};
-
-  const auto pick = [](auto condition, const Vector2<T>& p, const Vector2<T>& q) {
-    return Vector2<T>{select(condition, p.x, q.x), select(condition, p.y, q.y)};
-  };
+  const impl::HullParts<T> parts = impl::hull_parts(a, b, pose);
   Vector2<T> outline[16];
   for (int k = 0; k < 4; ++k) {
     const int next = (k + 1) % 4;
-    const Vector2<T> step = corners_b[k] - corners_a[k];
-    const T beyond = k % 2 == 0 ? step.x : step.y;
-    const auto a_is_outer = k < 2 ? beyond <= T(0.0F) : beyond >= T(0.0F);
-    const auto b_is_outer = cross(corners_a[next] - corners_b[k], edges_b[k]) < T(0.0F);
-    outline[4 * k] = pick(a_is_outer, corners_a[k], corners_b[k]);
-    outline[4 * k + 1] = pick(a_is_outer, corners_a[next], corners_b[k]);
-    outline[4 * k + 2] = pick(b_is_outer, corners_b[k], corners_a[next]);
-    outline[4 * k + 3] = pick(b_is_outer, corners_b[next], corners_a[next]);
+    const auto a_is_outer = parts.a_lead[k] >= T(0.0F);
+    const auto b_is_outer = parts.b_lead[k] > T(0.0F);
+    outline[4 * k] = pick(a_is_outer, parts.a[k], parts.b[k]);
+    outline[4 * k + 1] = pick(a_is_outer, parts.a[next], parts.b[k]);
+    outline[4 * k + 2] = pick(b_is_outer, parts.b[k], parts.a[next]);
+    outline[4 * k + 3] = pick(b_is_outer, parts.b[next], parts.a[next]);
   }
   T twice_area(0.0F);
   for (int i = 0; i < 16; ++i) {

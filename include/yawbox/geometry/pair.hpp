@@ -3,13 +3,14 @@
 // What callers ask of a pair of boxes: the measures, and NMS's test.
 
 #include "yawbox/geometry/box.hpp"
+#include "yawbox/geometry/distance.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/geometry/overlap.hpp"
 
 namespace yawbox {
 
 /// What to compute for a pair of boxes A and B. The `bev` forms look at the footprints alone.
-/// A pair with an invalid box gives 0, or -1 for GIoU.
+/// A pair with an invalid box gives 0, or -1 for GIoU, or NaN for the distance.
 enum class Measure {
   iou_bev,              ///< intersection over union, in [0, 1]
   iou3d,                ///< the same for volumes
@@ -22,6 +23,7 @@ enum class Measure {
   coverage3d,           ///< the same for volumes
   overlaps_bev,         ///< 1 if the boxes do more than touch, else 0; computes no area
   overlaps3d,           ///< the same for volumes
+  distance_bev,         ///< the gap in metres, or minus the least push that parts them
 };
 
 /// What NMS compares with its threshold. The IoU modes give a flat box a thickness, a hundredth of
@@ -86,6 +88,11 @@ YAWBOX_GEOMETRY bool is_giou(Measure measure) {
   return measure == Measure::giou_bev || measure == Measure::giou3d;
 }
 
+/// Whether pairs whose bounds do not meet can be passed over.
+YAWBOX_GEOMETRY bool is_zero_apart(Measure measure) {
+  return !is_giou(measure) && measure != Measure::distance_bev;
+}
+
 /// The solid that `measure_pair` takes for `measure`.
 template <class T>
 YAWBOX_GEOMETRY Solid<T> solid_for(Measure measure, const Box<T>& box) {
@@ -98,7 +105,7 @@ template <class T>
 YAWBOX_GEOMETRY T giou(const Solid<T>& a, const Solid<T>& b, const RelativePose<T>& pose,
                        const Sizes<T>& sizes, bool with_height) {
   T hull = hull_area(a, b, pose);
-  if (with_height) hull = hull * max(max(a.hz, b.hz) * 2.0F, (a.hz + b.hz) + abs(b.z - a.z));
+  if (with_height) hull = hull * joint_height(a, b);
   const T overlap = iou(sizes);
   const T filled = select(overlap == T(1.0F), T(1.0F), share(union_of(sizes), hull));
   return select(is_valid(a) && is_valid(b), overlap - (T(1.0F) - filled), T(-1.0F));
@@ -124,6 +131,7 @@ YAWBOX_GEOMETRY Vector3<T> thickened(const Vector3<T>& half) {
 template <class T>
 YAWBOX_GEOMETRY T measure_pair(Measure measure, const Solid<T>& a, const Solid<T>& b) {
   const bool with_height = uses_height(measure);
+  if (measure == Measure::distance_bev) return signed_distance(a, b);
   if (measure == Measure::iou_nearest_bev) {
     return iou(sizes_of(a, b, common_aligned_area(a, b), false));
   }
