@@ -26,25 +26,26 @@ Solid wide_solid_of(const Box<T>& box) {
 /// A segment is a footprint of no width.
 Solid solid_between(Point start, Point end) {
   const Point edge = end - start;
-  const double length = std::hypot(edge.x, edge.y);
+  const double length = std::sqrt(edge.x * edge.x + edge.y * edge.y);
   Solid solid{start.x + edge.x / 2, start.y + edge.y / 2, 0, length / 2, 0, 0, {1, 0}};
   if (length > 0) solid.rotation = {edge.x / length, edge.y / length};
   return solid;
 }
 
-/// The hull's outline is nearest, unless the hull holds the solid.
+/// One of the edges that face the solid's centre is nearest. If none does, the hull holds it.
 template <class T>
 double distance_to_hull(Solid solid, const Hull<T>& hull) {
   // Taken about the solid's centre, map coordinates cost no accuracy.
   const Point centre{std::exchange(solid.x, 0), std::exchange(solid.y, 0)};
   const auto vertex = [&](int64_t i) { return Point{hull[i].x, hull[i].y} - centre; };
   double nearest = HUGE_VAL;
-  bool holds_centre = hull.size > 2;
+  bool holds_centre = true;
   for (int64_t i = 0; i < hull.size; ++i) {
     const Point start = vertex(i);
     const Point end = vertex(i + 1);
+    if (cross(start, end) > 0) continue;
     nearest = std::min(nearest, signed_distance(solid, solid_between(start, end)));
-    holds_centre = holds_centre && cross(start, end) > 0;
+    holds_centre = false;
   }
   return holds_centre ? 0 : nearest;
 }
