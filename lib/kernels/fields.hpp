@@ -28,7 +28,7 @@ template <class Record>
 YAWBOX_INLINE Record broadcast_lane(const Record& record, int k) {
   const Real* const numbers = reinterpret_cast<const Real*>(&record);
   return from_fields<Record>(
-      [&](int field) YAWBOX_INLINED { return load<Real>(numbers + field * width + k); });
+      [&](int64_t field) YAWBOX_INLINED { return load<Real>(numbers + field * width + k); });
 }
 
 }  // namespace

@@ -90,6 +90,7 @@ struct Way {
       Step<Lanes> step = step_between(from, {end(&B::x), end(&B::y), end(&B::z), end(&B::dx),
                                              end(&B::dy), end(&B::dz), end(&B::yaw)});
       step.start.x = nan_unless(left > Lanes(0) && magnitude(from) > least_magnitude, step.start.x);
+      step.end = select(goes_on, Lanes(1), Lanes(0));
       step.start.hx = step.start.hx + margin;
       step.start.hy = step.start.hy + margin;
       steps[k / width] = step;

@@ -154,7 +154,7 @@ void check_paths_among(const jobs::Paths<Real>& job, Workspace& workspace) {
 
 inline void check_paths(const jobs::Paths<Real>& job, Workspace& workspace) {
   for (int64_t path = 0; path < job.out.time.rows(); ++path) {
-    job.out.time.set(path, infinity);
+    job.out.time.set(path, __builtin_inf());
     job.out.obstacle.set(path, no_obstacle);
     job.out.clearance.set(path, infinity);
   }

@@ -232,7 +232,7 @@ TEST_CASE("Two boxes give a number, which is their matrix's entry") {
       singly(i) =
           measure_boxes(box_at(boxes.view(), i / 60), box_at(boxes.view(), i % 60), measure);
     }
-    CHECK(equal(singly, matrix));
+    CHECK((singly == matrix || (singly.isNaN() && matrix.isNaN())).all());
   }
   const Box<double> a{0, 0, 0, 4, 2, 1.5, 0};
   const Box<double> b{1, 0, 0.5, 4, 2, 1.5, 0};

@@ -33,7 +33,7 @@ TEST_CASE("each table of names is in step with its enumeration") {
   check_last(KittiMetric::box3d, "box3d");
   check_last(MatchMethod::greedy, "greedy");
   check_last(MatchMode::distance, "distance");
-  check_last(Measure::overlaps3d, "overlaps3d");
+  check_last(Measure::distance_bev, "distance_bev");
   check_last(Mirror::front_back, "front_back");
   check_last(Mismatch::too_small, "too_small");
   check_last(NmsMode::circle, "circle");

@@ -27,6 +27,10 @@ Array2<double> merits_of(const Table<T>& a, const Table<T>& b, const MatchBoxesO
       const Box<T> q = box_at(b.view(), j);
       if (!geometry::is_valid(p) || !geometry::is_valid(q)) continue;
       if (options.labels_a && (*options.labels_a)(i) != (*options.labels_b)(j)) continue;
+      if (measure != nullptr && *measure == Measure::distance_bev) {
+        if (values(i, j) < gate) merits(i, j) = -values(i, j);
+        continue;
+      }
       if (measure != nullptr) {
         if (values(i, j) > gate) merits(i, j) = values(i, j);
         continue;
@@ -83,8 +87,9 @@ MatchBoxesOptions gated(std::variant<Measure, CentreDistance> by, double gate) {
 }
 
 std::vector<MatchBoxesOptions> all_gates() {
-  std::vector<MatchBoxesOptions> gates = {gated(CentreDistance::bev, 4),
-                                          gated(CentreDistance::xyz, 1e9)};
+  std::vector<MatchBoxesOptions> gates = {
+      gated(CentreDistance::bev, 4), gated(CentreDistance::xyz, 1e9),
+      gated(Measure::distance_bev, 0), gated(Measure::distance_bev, 3)};
   for (const double gate : {-1.0, -0.9, -0.5, -0.05}) {
     gates.push_back(gated(Measure::giou_bev, gate));
     gates.push_back(gated(Measure::giou3d, gate));
@@ -104,9 +109,10 @@ TEMPLATE_TEST_CASE("The optimal matching has the greatest sum", "", float, doubl
       const Table<TestType> a(parked_cars(trial, 7, ++seed));
       const Table<TestType> b(parked_cars(trial * 5 % 9, 7, ++seed));
       const double gate = static_cast<TestType>(options.gate);
-      const bool is_measure = std::holds_alternative<Measure>(options.by);
+      const auto* measure = std::get_if<Measure>(&options.by);
+      const bool is_overlap = measure != nullptr && *measure != Measure::distance_bev;
       const Array2<double> worth =
-          merits_of(a, b, options) - (is_measure ? std::min(gate, 0.0) : -gate);
+          merits_of(a, b, options) - (is_overlap ? std::min(gate, 0.0) : -gate);
       const Partners partners = match(a, b, options);
       double sum = 0;
       for (int i = 0; i < a.rows; ++i) {

@@ -1,1 +1,10 @@
-topic_tests += files('corners_test.cpp', 'matching_test.cpp', 'nms_test.cpp', 'overlap_test.cpp', 'points_test.cpp', 'pose_test.cpp')
+topic_tests += files(
+  'collision_test.cpp',
+  'corners_test.cpp',
+  'gradients_test.cpp',
+  'matching_test.cpp',
+  'nms_test.cpp',
+  'overlap_test.cpp',
+  'points_test.cpp',
+  'pose_test.cpp',
+)

@@ -117,6 +117,10 @@ TEMPLATE_TEST_CASE("Measures stay within their bounds over the hard families", "
   const auto coverage_bound = [&](const float* a, const float* b) {
     return bound(a, b) * std::max(1.0, std::sqrt(area(b) / area(a)));
   };
+  const auto distance_bound = [](const float* a, const float* b) {
+    const double span = std::hypot(a[0] - b[0], a[1] - b[1]) + a[3] + a[4] + b[3] + b[4];
+    return 2 * std::numeric_limits<TestType>::epsilon() * span;
+  };
 
   for (const PairFamily& family : hard_families(400, 1)) {
     INFO(family.name);
@@ -124,6 +128,7 @@ TEMPLATE_TEST_CASE("Measures stay within their bounds over the hard families", "
          {Measure::iou_bev, Measure::iou3d, Measure::giou_bev, Measure::giou3d}) {
       CHECK(worst_error<TestType>(measure, family, bound) <= 1);
     }
+    CHECK(worst_error<TestType>(Measure::distance_bev, family, distance_bound) <= 1);
     CHECK(worst_error<TestType>(Measure::intersection_area, family, area_bound) <= 1);
     CHECK(worst_error<TestType>(Measure::intersection_volume, family, volume_bound) <= 1);
     CHECK(worst_error<TestType>(Measure::coverage_bev, family, coverage_bound) <= 1);
@@ -135,7 +140,8 @@ TEMPLATE_TEST_CASE("Equal boxes give exactly 1", "", float, double) {
   Workspace workspace;
   for (const PairFamily& family : hard_families(300, 2)) {
     for (const Measure measure : all_measures) {
-      if (measure == Measure::intersection_area || measure == Measure::intersection_volume)
+      if (measure == Measure::intersection_area || measure == Measure::intersection_volume ||
+          measure == Measure::distance_bev)
         continue;
       CHECK(aligned<TestType>(measure, family.b, family.b, workspace) ==
             std::vector<TestType>(300, 1));
@@ -176,6 +182,21 @@ TEMPLATE_TEST_CASE("Measures give the values worked out on paper", "", float, do
                            {0, 0, 0, 700, 400, 1, 1}) == 1);
 }
 
+TEMPLATE_TEST_CASE("The distance is the gap, or minus the least push", "", float, double) {
+  const auto from_car = [](std::initializer_list<float> box) {
+    return one_pair<TestType>(Measure::distance_bev, {0, 0, 0, 4, 2, 1.5, 0}, box);
+  };
+  CHECK(from_car({7, 0.5, 50, 4, 2, 1.5, 0}) == 3);
+  CHECK(from_car({7, -6, 0, 4, 2, 1.5, 0}) == 5);
+  CHECK(from_car({4, 1, 0, 4, 2, 1.5, 0}) == 0);
+  CHECK(from_car({3.5, 0, 0, 4, 2, 1.5, 0}) == -0.5);
+  CHECK(from_car({0, 0, 0, 4, 2, 1.5, 0}) == -2);
+  CHECK(from_car({0, 0.25, 0, 0, 0, 0, 0}) == -0.75);
+  CHECK(from_car({0, 0, 0, 0.5, 20, 1, 0}) == -2.25);  // a cross, with no corner in the other box
+  CHECK(one_pair<TestType>(Measure::distance_bev, {0, 0, 0, 0, 0, 0, 0}, {3, 4, 0, 0, 0, 0, 0}) ==
+        5);
+}
+
 TEMPLATE_TEST_CASE("An invalid box overlaps nothing", "", float, double) {
   Workspace workspace;
   const Table<float> good{{0, 0, 0, 4, 2, 1.5, 0.3F}};
@@ -185,7 +206,8 @@ TEMPLATE_TEST_CASE("An invalid box overlaps nothing", "", float, double) {
       Table<float> bad = good;
       bad[0][col] = value;
       for (const Measure measure : all_measures) {
-        const std::vector<TestType> expected(1, geometry::is_giou(measure) ? -1 : 0);
+        std::vector<TestType> expected(1, geometry::is_giou(measure) ? -1 : 0);
+        if (measure == Measure::distance_bev) expected[0] = NAN;
         CHECK(same_bits(aligned<TestType>(measure, good, bad, workspace), expected));
         CHECK(same_bits(aligned<TestType>(measure, bad, good, workspace), expected));
         CHECK(same_bits(aligned<TestType>(measure, bad, bad, workspace), expected));
@@ -224,6 +246,7 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
       Table<T> out(a.rows, b.rows, -7);
       measure_boxes(a, b, measure, out, workspace);
       CHECK(same_bits(out.values, expected.values));
+      if (measure == Measure::distance_bev) continue;
 
       std::vector<BoxPair<T>> pairs(3);
       sparse_pairs(a, b, measure, T{0.125}, pairs, workspace);
@@ -294,6 +317,8 @@ TEST_CASE("Overlap names what is wrong with its arguments") {
         "boxes_iou3d_aligned: b must have 2 rows, but is 3 x 7");
   CHECK(error_of([&] { sparse_pairs(two, two, Measure::iou_bev, -0.1F, pairs, workspace); }) ==
         "sparse_pairs: threshold must be at least 0, but is -0.1");
+  CHECK_THAT(error_of([&] { sparse_pairs(two, two, Measure::distance_bev, 1, pairs, workspace); }),
+             has_text("sparse_pairs: measure must be one of overlap"));
 }
 
 }  // namespace yawbox::test

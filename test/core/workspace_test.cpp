@@ -8,6 +8,7 @@
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/codecs.hpp"
+#include "yawbox/collision.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/fitting.hpp"
 #include "yawbox/names.hpp"
@@ -39,8 +40,19 @@ class Frame {
     const View<const T> two = boxes_.view().middle_rows(0, 2);
     boxes_iou3d(two, boxes_, matrix_, workspace);
     sparse_pairs(two, boxes_, Measure::iou_bev, 0, pairs_, workspace);
+    measure_boxes(two, boxes_, Measure::distance_bev, matrix_, workspace);
+    for (const bool predicted : {false, true}) {
+      check_paths(two, boxes_, now_, {0, predicted},
+                  {contacts_, View<std::int32_t>(per_box_).middle_rows(0, 2),
+                   View<T>(matrix_).middle_cols(0, 1)},
+                  workspace);
+    }
     box_corners(boxes_, corners_, workspace);
     box3d_overlap(corners_.view().middle_rows(0, 2), corners_, matrix_, matrix_, workspace);
+    const View<T> spare = corners_;
+    time_to_collision(spare.middle_rows(0, 2), spare, matrix_, workspace);
+    measure_gradients(boxes_, boxes_, Measure::giou3d, spare.middle_cols(0, 1),
+                      spare.middle_cols(1, 7), spare.middle_cols(8, 7), workspace);
     NmsOptions options;
     options.labels = options.batch = labels_;
     options.max_keep = 50;
@@ -59,6 +71,8 @@ class Frame {
   Table<T> matrix_;
   std::vector<std::int32_t> per_box_;
   std::vector<std::int32_t> per_point_;
+  std::vector<double> now_{0.0};
+  std::vector<double> contacts_{0.0, 0.0};
   std::vector<BoxPair<T>> pairs_;
   std::vector<PointInBox> members_;
 };

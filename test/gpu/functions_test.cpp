@@ -37,6 +37,7 @@ void check_overlap(const Table<float>& a, const Table<float>& b, bool by_columns
         if (a.rows == b.rows) {
           boxes_iou_bev_aligned(first, second, on.floats(a.rows), on.workspace);
           boxes_iou3d_aligned(first, second, on.floats(a.rows), on.workspace);
+          run_gradients(on, a, b);
         }
         const auto corners_a = on.floats(a.rows, 24);
         const auto corners_b = on.floats(b.rows, 24);

@@ -3,11 +3,13 @@
 #include "support/clusters.hpp"
 #include "support/columns.hpp"
 #include "support/head_trials.hpp"
+#include "support/reference.hpp"
 #include "support/trial.hpp"
 #include "yawbox/angles.hpp"
 #include "yawbox/average_precision.hpp"
 #include "yawbox/box_filter.hpp"
 #include "yawbox/codecs.hpp"
+#include "yawbox/collision.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/distance.hpp"
 #include "yawbox/lidar.hpp"
@@ -76,11 +78,16 @@ void overlap(Trial& t) {
     call(a, b, list, t.workspace);
     t.keep_rows(list);
   }
-  const auto measure = t.option(static_cast<Measure>(t.seed % 11));
+  const auto measure = t.option(static_cast<Measure>(t.seed % 12));
   measure_boxes(a, b, measure, matrix, t.workspace);
   t.keep_rows(matrix, true);
   measure_boxes_aligned(a, b, measure, list, t.workspace);
   t.keep_rows(list);
+  Table<T> by_a(rows, 7), by_b(rows, 7);
+  measure_gradients(a, b, t.option(measures_with_gradients[t.seed % 6]), list, by_a, by_b,
+                    t.workspace);
+  for (const Table<T>& table : {list, by_a, by_b}) t.keep_rows(table);
+  if (measure == Measure::distance_bev) return;
 
   std::vector<BoxPair<T>> pairs;
   sparse_pairs(boxes_of<T>(t, 0, point_rows), boxes_of<T>(t, 1, point_rows), measure,
@@ -235,6 +242,27 @@ void distances(Trial& t) {
   t.keep_rows(out);
   distances_to_footprint(boxes, footprint, out, t.workspace);
   t.note_all(out.values);
+}
+
+template <class T>
+void collisions(Trial& t) {
+  const Table<T> cars = t.data<T>(moving_cars(rows, 40, t.seed));
+  Table<T> matrix(rows, rows), list(rows, 1);
+  time_to_collision(cars, cars, matrix, t.workspace);
+  t.keep_rows(matrix, true);
+  time_to_collision_aligned(cars, t.data<T>(moving_cars(rows, 40, ~t.seed)), list, t.workspace);
+  t.keep_rows(list);
+
+  // Every path has a row of the spoilt group.
+  const std::vector<double> times = {t.option(0.0), t.option(0.5), t.option(1.0)};
+  const Table<T> paths = t.data<T>(arcs(rows, {0, 0.5, 1}, 1, t.seed));
+  std::vector<double> time(rows);
+  Ids obstacle(rows);
+  check_paths(paths, cars, times, {t.option(0.1), t.seed % 2 == 0}, {time, obstacle, list},
+              t.workspace);
+  t.note_all(time);
+  t.note_all(obstacle);
+  t.keep(std::none_of(time.begin(), time.end(), [](double x) { return std::isnan(x); }));
 }
 
 template <class T>
@@ -450,6 +478,7 @@ void add_exercises(const std::string& type, std::vector<Exercise>& all) {
                          {type + " codecs", codecs<T>},
                          {type + " anchors", anchors<T>},
                          {type + " distances", distances<T>},
+                         {type + " collisions", collisions<T>},
                          {type + " fitting", fitting<T>},
                          {type + " observation", observation<T>},
                          {type + " single_boxes", single_boxes<T>},

@@ -11,6 +11,7 @@
 #include "support/workloads.hpp"
 #include "yawbox/angles.hpp"
 #include "yawbox/codecs.hpp"
+#include "yawbox/collision.hpp"
 #include "yawbox/corners.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/heads.hpp"
@@ -19,7 +20,7 @@
 
 namespace yawbox::test {
 
-inline constexpr std::uint64_t pinned_hash = 0xfe15f78813344d5d;
+inline constexpr std::uint64_t pinned_hash = 0xdc2ba02199dd778c;
 inline constexpr Limits pinned_limits{4096, 3000, 3600};
 
 /// FNV-1a over the values' bytes, with all NaNs alike.
@@ -77,6 +78,32 @@ void run_pinned_geometry(On& on) {
   points_in_boxes(points, a.middle_rows(0, 5), on.flags(3000, 5), on.workspace);
   count_points_in_boxes(points, b, {}, on.integers(301), on.workspace);
   first_box_of_points(points, a, {}, on.integers(3000), on.workspace);
+}
+
+template <class On>
+void run_gradients(On& on, const Table<float>& a, const Table<float>& b) {
+  for (const Measure measure : measures_with_gradients) {
+    const auto value = on.floats(a.rows);
+    const auto by_a = on.floats(a.rows, 7);
+    measure_gradients(on.input(a), on.input(b), measure, value, by_a, on.floats(a.rows, 7),
+                      on.workspace);
+  }
+}
+
+template <class On>
+void run_pinned_pairs(On& on) {
+  Table<float> near = parked_cars(101, 5, 1);
+  spoil(near.values, 0.02, 1);
+  run_gradients(on, near, parked_cars(101, 5, 2));
+
+  Table<float> moving = pinned_numbers(102, 9, -9, 9);
+  for (std::int64_t i = 0; i < moving.rows; ++i) {
+    for (const int side : {3, 4, 5}) moving[i][side] = std::abs(moving[i][side]);
+  }
+  const auto all = on.input(moving);
+  time_to_collision(all.middle_rows(0, 41), all, on.floats(41, 102), on.workspace);
+  time_to_collision_aligned(all.middle_rows(0, 101), all.middle_rows(1, 101), on.floats(101),
+                            on.workspace);
 }
 
 template <class On>
@@ -138,6 +165,7 @@ void run_pinned_detectors(On& on) {
 template <class On>
 void run_pinned_calls(On& on) {
   run_pinned_geometry(on);
+  run_pinned_pairs(on);
   run_pinned_codecs(on);
   run_pinned_detectors(on);
 }

@@ -17,7 +17,8 @@ Exact turn(ExactPoint from, ExactPoint to, ExactPoint p) {
 }
 
 /// Relative to the centre of the box `origin`.
-Polygon footprint(const float* box, const float* origin) {
+template <class T>
+Polygon footprint(const T* box, const T* origin) {
   const Exact cos = std::cos(Exact{box[6]});
   const Exact sin = std::sin(Exact{box[6]});
   Polygon corners;
@@ -28,6 +29,26 @@ Polygon footprint(const float* box, const float* origin) {
                        Exact{box[1]} - origin[1] + u * sin + v * cos});
   }
   return corners;
+}
+
+/// From the origin to the outline of the polygons' Minkowski difference; negative inside it.
+Exact signed_distance(const Polygon& p, const Polygon& q) {
+  Polygon offsets;
+  for (const ExactPoint from : p) {
+    for (const ExactPoint to : q) offsets.push_back({to.x - from.x, to.y - from.y});
+  }
+  const Polygon hull = hull_of(offsets);
+  Exact nearest = HUGE_VALL;
+  for (std::size_t i = 0; i < hull.size(); ++i) {
+    const ExactPoint start = hull[i];
+    const ExactPoint end = hull[(i + 1) % hull.size()];
+    const ExactPoint edge{end.x - start.x, end.y - start.y};
+    const Exact along =
+        -(start.x * edge.x + start.y * edge.y) / (edge.x * edge.x + edge.y * edge.y);
+    const Exact share = std::clamp(along, 0.0L, 1.0L);
+    nearest = std::min(nearest, std::hypot(start.x + share * edge.x, start.y + share * edge.y));
+  }
+  return area_of(intersection_of(p, q)) > 0 ? -nearest : nearest;
 }
 
 /// A box, and a second one placed in the frame of the first.
@@ -145,17 +166,19 @@ Polygon hull_of(Polygon points) {  // Andrew's monotone chain
   return hull;
 }
 
-Exact exact_measure(Measure measure, const float* a, const float* b) {
+template <class T>
+Exact exact_measure(Measure measure, const T* a, const T* b) {
   const Polygon p = footprint(a, a);
   const Polygon q = footprint(b, a);
+  if (measure == Measure::distance_bev) return signed_distance(p, q);
   const bool is_3d = measure == Measure::iou3d || measure == Measure::giou3d ||
                      measure == Measure::intersection_volume || measure == Measure::coverage3d;
-  const auto face = [&](const float* box, int side) {
+  const auto face = [&](const T* box, int side) {
     return is_3d ? Exact{box[2]} - a[2] + side * Exact{box[5]} / 2 : side / 2.0L;
   };
   const Exact shared_height = std::min(face(a, 1), face(b, 1)) - std::max(face(a, -1), face(b, -1));
   const Exact common = area_of(intersection_of(p, q)) * std::max(shared_height, 0.0L);
-  const auto size = [&](const float* box) { return Exact{box[3]} * box[4] * (is_3d ? box[5] : 1); };
+  const auto size = [&](const T* box) { return Exact{box[3]} * box[4] * (is_3d ? box[5] : 1); };
   const Exact both = size(a) + size(b) - common;
 
   if (measure == Measure::iou_bev || measure == Measure::iou3d) return common / both;
@@ -167,6 +190,8 @@ Exact exact_measure(Measure measure, const float* a, const float* b) {
                      (std::max(face(a, 1), face(b, 1)) - std::min(face(a, -1), face(b, -1)));
   return common / both - (hull - both) / hull;
 }
+template Exact exact_measure(Measure, const float*, const float*);
+template Exact exact_measure(Measure, const double*, const double*);
 
 double side_ratio(const float* a, const float* b) {
   const auto ratio = [](const float* box) {

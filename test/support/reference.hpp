@@ -21,7 +21,11 @@ inline constexpr Measure all_measures[] = {Measure::iou_bev,
                                            Measure::intersection_area,
                                            Measure::intersection_volume,
                                            Measure::overlaps_bev,
-                                           Measure::overlaps3d};
+                                           Measure::overlaps3d,
+                                           Measure::distance_bev};
+inline constexpr Measure measures_with_gradients[] = {
+    Measure::iou_bev,  Measure::iou3d,  Measure::iou_nearest_bev,
+    Measure::giou_bev, Measure::giou3d, Measure::distance_bev};
 
 using Exact = long double;
 
@@ -35,8 +39,9 @@ Exact area_of(const Polygon& polygon);
 Polygon intersection_of(Polygon subject, const Polygon& clip);
 Polygon hull_of(Polygon points);
 
-/// IoU, GIoU, intersection or coverage of two valid boxes.
-Exact exact_measure(Measure measure, const float* a, const float* b);
+/// IoU, GIoU, intersection, coverage or distance of two valid boxes, in float or double.
+template <class T>
+Exact exact_measure(Measure measure, const T* a, const T* b);
 
 /// The larger side ratio of two footprints.
 double side_ratio(const float* a, const float* b);

@@ -85,6 +85,54 @@ Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed) {
   return boxes;
 }
 
+Table<float> moving_cars(std::int64_t count, double side, std::uint64_t seed) {
+  const Table<float> parked = parked_cars(count, side, seed);
+  Random random(~seed);
+  Table<float> cars(count, 9);
+  for (std::int64_t i = 0; i < count; ++i) {
+    std::copy_n(parked[i], 7, cars[i]);
+    const double speed = random.uniform(0, 10);
+    cars[i][7] = static_cast<float>(speed * std::cos(double{parked[i][6]}));
+    cars[i][8] = static_cast<float>(speed * std::sin(double{parked[i][6]}));
+  }
+  return cars;
+}
+
+Table<float> arcs(std::int64_t count, const std::vector<double>& times, double turn_rate,
+                  std::uint64_t seed) {
+  Random random(seed);
+  Table<float> boxes(0, 7);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double rate = random.uniform(-turn_rate, turn_rate);
+    const double radius = random.uniform(0, 15) / rate;
+    for (const double time : times) {
+      const double yaw = std::remainder(rate * time, 2 * pi);
+      add_box(boxes, radius * std::sin(yaw), radius * (1 - std::cos(yaw)), -1, 4.5, 1.8, 1.5, yaw);
+    }
+  }
+  boxes.values.shrink_to_fit();
+  return boxes;
+}
+
+std::vector<double> even_times(std::int64_t count, double step) {
+  std::vector<double> times(count);
+  for (std::int64_t i = 0; i < count; ++i) times[i] = step * static_cast<double>(i);
+  return times;
+}
+
+Table<float> predictions_of(const Table<float>& moving, const std::vector<double>& times) {
+  Table<float> boxes(0, 7);
+  for (std::int64_t i = 0; i < moving.rows; ++i) {
+    const float* box = moving[i];
+    for (const double time : times) {
+      add_box(boxes, box[0] + box[7] * time, box[1] + box[8] * time, box[2], box[3], box[4], box[5],
+              box[6]);
+    }
+  }
+  boxes.values.shrink_to_fit();
+  return boxes;
+}
+
 Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed) {
   Random random(seed);
   Table<float> points(count, 4);

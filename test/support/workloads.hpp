@@ -41,6 +41,20 @@ Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw =
 Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed);
 Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed);
 
+/// Parked cars with a velocity after the yaw, of up to 10 m/s along their headings.
+Table<float> moving_cars(std::int64_t count, double side, std::uint64_t seed);
+
+/// A planner's candidates, path by path: a car leaves the origin along x at up to 15 m/s, on arcs
+/// that turn by up to `turn_rate` radians a second.
+Table<float> arcs(std::int64_t count, const std::vector<double>& times, double turn_rate,
+                  std::uint64_t seed);
+
+/// `count` times, `step` seconds apart, from 0.
+std::vector<double> even_times(std::int64_t count, double step);
+
+/// Where moving boxes are at each of the times, box by box.
+Table<float> predictions_of(const Table<float>& moving, const std::vector<double>& times);
+
 /// Pallets in a rack, 10 by 10 and as high as it takes, in no order. None touches another.
 Table<float> shelves(std::int64_t count, std::uint64_t seed);
 

@@ -93,6 +93,7 @@ struct Step {
   Vector3<T> shift;
   Vector3<T> growth;  ///< of the half sides
   T turn;
+  T end = T(1.0F);  ///< the share of the step after which the solid is gone
 };
 
 /// The yaw turns the shorter way.
@@ -159,8 +160,9 @@ YAWBOX_GEOMETRY T earliest_touch(const Step<T>& a, const Step<T>& b, T from, T l
   const T sides = (first.hx + first.hy) + (second.hx + second.hy);
   const T error = ((abs(shift.x) + abs(shift.y)) + (sides + usual_way)) * rounding<T>;
 
-  Period<T> period = while_overlapping<T>({-half, half}, first, second, {shift.x, shift.y},
-                                          mul_add(sway(a) + sway(b), half, error));
+  Period<T> period{-half, min(min(a.end, b.end) - middle, half)};
+  period = while_overlapping<T>(period, first, second, {shift.x, shift.y},
+                                mul_add(sway(a) + sway(b), half, error));
   const T vertical_slack = mul_add(abs(a.growth.z) + abs(b.growth.z), half, error);
   period = while_within(period, (b.start.z - a.start.z) + shift.z * middle, shift.z,
                         (first.hz + second.hz) + vertical_slack);

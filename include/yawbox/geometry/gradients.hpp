@@ -221,14 +221,14 @@ YAWBOX_GEOMETRY Differentiated<T> differentiate_overlap(Measure measure, const S
 /// Where a side and a corner come nearest, in the frame of the side's footprint.
 template <class T>
 struct Approach {
-  T rank;  ///< the highest gives the distance
-  Vector2<T> corner;
-  Vector2<T> away;  ///< the unit vector along which the corner leaves fastest
+  T rank;            ///< the highest gives the distance
+  Vector2<T> point;  ///< of that footprint; beside a parallel side the corner may overhang it
+  Vector2<T> away;   ///< the unit vector along which the corner leaves fastest
 };
 
 template <class T, class Mask>
-YAWBOX_GEOMETRY Approach<T> nearest_approach(const Facings<T>& sides, const Vector2<T>& centre,
-                                             Mask is_apart) {
+YAWBOX_GEOMETRY Approach<T> nearest_approach(const Solid<T>& own, const Facings<T>& sides,
+                                             const Vector2<T>& centre, Mask is_apart) {
   const T rank_x = select(is_apart, -squared_distance(sides.x), sides.x.gap);
   const T rank_y = select(is_apart, -squared_distance(sides.y), sides.y.gap);
   const auto is_y = rank_y > rank_x;
@@ -239,7 +239,8 @@ YAWBOX_GEOMETRY Approach<T> nearest_approach(const Facings<T>& sides, const Vect
   const auto is_past_end = is_apart && length > T(0.0F);
   const T out = select(is_past_end, gap / length, T(1.0F));
   const T aside = select(is_past_end, overhang / length, T(0.0F));
-  return {select(is_y, rank_y, rank_x), corner,
+  return {select(is_y, rank_y, rank_x),
+          {clamp(corner.x, -own.hx, own.hx), clamp(corner.y, -own.hy, own.hy)},
           pick<T>(is_y, {flip_sign(aside, corner.x), flip_sign(out, centre.y)},
                   {flip_sign(out, centre.x), flip_sign(aside, corner.y)})};
 }
@@ -252,14 +253,14 @@ YAWBOX_GEOMETRY Differentiated<T> differentiate_distance(const Solid<T>& a, cons
   const Facings<T> sides_a = facings(a, b, pose);
   const Facings<T> sides_b = facings(b, a, back);
   const auto is_apart = widest_gap(sides_a, sides_b) > T(0.0F);
-  const Approach<T> to_a = nearest_approach(sides_a, pose.centre, is_apart);
-  const Approach<T> to_b = nearest_approach(sides_b, back.centre, is_apart);
+  const Approach<T> to_a = nearest_approach(a, sides_a, pose.centre, is_apart);
+  const Approach<T> to_b = nearest_approach(b, sides_b, back.centre, is_apart);
   const auto is_to_b = to_b.rank > to_a.rank;
   const Vector2<T> away =
       pick(is_to_b, rotate<T>({-to_b.away.x, -to_b.away.y}, pose.rotation), to_a.away);
   const Vector2<T> in_b = unrotate(away, pose.rotation);
   const T turn =
-      select(is_to_b, cross(to_b.away, to_b.corner), cross(to_a.corner - pose.centre, to_a.away));
+      select(is_to_b, cross(to_b.away, to_b.point), cross(to_a.point - pose.centre, to_a.away));
   return {signed_distance(a, b),
           {away, turn, {-abs(away.x), -abs(away.y)}, {-abs(in_b.x), -abs(in_b.y)}},
           {}};
