@@ -1,7 +1,8 @@
-// Overlap, suppression, points in boxes, distances and poses.
+// Overlap, suppression, points in boxes, distances, collisions and poses.
 
 #include "yawbox/eigen/boxes.hpp"
 #include "binding/def.hpp"
+#include "yawbox/eigen/collision.hpp"
 #include "yawbox/points.hpp"
 #include "yawbox/scene_pairs.hpp"
 
@@ -16,6 +17,37 @@ YAWBOX_COLUMNS(BoxPair<float>, "BoxPairs", pairs_doc, a, b, value);
 YAWBOX_COLUMNS(BoxPair<double>, "BoxPairs", pairs_doc, a, b, value);
 YAWBOX_COLUMNS(PointInBox, "PointsInBoxes",
                "For each pair, the row of a point and of a box that holds it.", point, box);
+
+// As in C++, but with the leading axes of the arguments.
+template <class T>
+struct MeasureGradients {
+  Array<T> value, a, b;
+};
+YAWBOX_BOTH(YAWBOX_RECORD, MeasureGradients,
+            "Each pair's measure, and its derivatives by the seven numbers of either box.", value,
+            a, b);
+template <class T>
+struct PathChecks {
+  Array<double> time;
+  Array<std::int32_t> obstacle;
+  Array<T> clearance;
+};
+YAWBOX_BOTH(YAWBOX_RECORD, PathChecks,
+            "For each path: the time of its first contact, or infinity; the obstacle that it "
+            "touches then, or -1, or -2 if the path is invalid; and the least 'distance_bev' at "
+            "the samples to an obstacle that shares some height with it.",
+            time, obstacle, clearance);
+
+/// An array of boxes, or tracks in its place.
+template <class Boxes>
+struct OrTracks : Boxes {};
+template <class Boxes>
+struct Convert<OrTracks<Boxes>> {
+  static OrTracks<Boxes> from(nb::handle value, Call& call) {
+    return {Convert<Boxes>::from(support("as_moving_boxes")(value), call)};
+  }
+  static std::string annotation(Flow) { return "ArrayLike | Tracks"; }
+};
 
 namespace {
 
@@ -39,13 +71,22 @@ void bind_overlap() {
         return shaped(boxes_iou_nearest_bev(a.view(), b.view(), workspace), a.lead + b.lead);
       });
   def("measure_boxes(boxes_a, boxes_b, measure, *, aligned=False)",
-      "IoU, GIoU, the common part, the share of A that lies in B, or whether the boxes overlap at "
-      "all: (N, M), or with `aligned` (N,), row against row.",
+      "IoU, GIoU, the common part, the share of A that lies in B, whether the boxes overlap at "
+      "all, or their signed distance: (N, M), or with `aligned` (N,), row against row.",
       [](const Rows<T>& a, const Rows<T>& b, Measure measure, bool aligned, Workspace& workspace) {
         if (aligned) {
           return shaped(measure_boxes_aligned(a.view(), b.view(), measure, workspace), a.lead);
         }
         return shaped(measure_boxes(a.view(), b.view(), measure, workspace), a.lead + b.lead);
+      });
+  def("broadcast measure_gradients(boxes_a, boxes_b, measure)",
+      "An IoU, a GIoU or the distance of (..., 7) boxes, row against row, with its exact "
+      "derivatives. They are always finite, and 0 for a pair with an invalid box.",
+      [](const Stack<T>& a, const Stack<T>& b, Measure measure, Workspace& workspace) {
+        auto found = measure_gradients(a.view(), b.view(), measure, workspace);
+        return MeasureGradients<T>{shaped(std::move(found.value), a.lead),
+                                   with_lead(std::move(found.a), a.lead),
+                                   with_lead(std::move(found.b), a.lead)};
       });
   def("sparse_pairs(boxes_a, boxes_b, measure, threshold=0.0)",
       "The entries of `measure_boxes` above the threshold, in row order. Time and memory follow "
@@ -139,6 +180,44 @@ void bind_points_and_distances() {
 }
 
 template <class T>
+void bind_collisions() {
+  def("time_to_collision(boxes_a, boxes_b, *, aligned=False)",
+      "When tracks, or boxes of nine columns that end in (vx, vy), first overlap: (N, M), or with "
+      "`aligned` (N,). It is 0 if they do now, infinity if they never will, and NaN if one is "
+      "invalid.",
+      [](const OrTracks<Rows<T>>& a, const OrTracks<Rows<T>>& b, bool aligned,
+         Workspace& workspace) {
+        if (aligned)
+          return shaped(time_to_collision_aligned(a.view(), b.view(), workspace), a.lead);
+        return shaped(time_to_collision(a.view(), b.view(), workspace), a.lead + b.lead);
+      });
+  def("check_paths(paths, obstacles, times, margin=0.0)",
+      "Checks (K, T, 7) paths at and between T rising times. No contact is missed, and one is "
+      "reported only where the gap is under 1 cm. `margin` moves the robot's sides outwards.\n\n"
+      "`obstacles` are (N, 7) boxes that stand; or (N, 9) boxes or tracks, which move on from time "
+      "0; or (N, T, 7) boxes, or a list of the tracks at each time. A row of zeros is absent. What "
+      "is not finite never comes out as clear.",
+      [](const Stack<T>& paths, const OrTracks<Stack<T>>& obstacles, View<const double> times,
+         double margin, Workspace& workspace) {
+        const auto require_steps = [&](const std::string& name, const Shape& lead) {
+          if (!lead.empty() && lead.back() == times.size()) return;
+          throw Error("check_paths: " + name + " must each have a row for each of the " +
+                      std::to_string(times.size()) + " times, but have " +
+                      (lead.empty() ? "no axis for them" : std::to_string(lead.back())));
+        };
+        if (obstacles.lead.size() > 2) throw Error("check_paths: obstacles have too many axes");
+        const PathOptions options{margin, obstacles.lead.size() == 2};
+        require_steps("paths", paths.lead);
+        if (options.predicted) require_steps("obstacles", obstacles.lead);
+        auto found = check_paths(paths.view(), obstacles.view(), times, options, workspace);
+        const Shape lead(paths.lead.begin(), paths.lead.end() - 1);
+        return PathChecks<T>{shaped(std::move(found.time), lead),
+                             shaped(std::move(found.obstacle), lead),
+                             shaped(std::move(found.clearance), lead)};
+      });
+}
+
+template <class T>
 void bind_poses() {
   def("transform_points(points, pose)",
       "Moves (..., 3) points by a rigid 3 x 4 or 4 x 4 matrix. Further columns are copied.",
@@ -167,6 +246,8 @@ void bind_boxes() {
   bind_overlap<double>();
   bind_points_and_distances<float>();
   bind_points_and_distances<double>();
+  bind_collisions<float>();
+  bind_collisions<double>();
   bind_poses<float>();
   bind_poses<double>();
   def("level_pose(x, y, z, yaw)",

@@ -29,7 +29,7 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _support
-from ._support import ArrayLike, Fields, Integers, Mask, Reals, Texts
+from ._support import ArrayLike, Fields, Integers, Mask, Reals, Texts, Tracks
 """
 
 

@@ -50,7 +50,13 @@ core_module = python.extension_module(
   subdir: 'yawbox',
 )
 
-package_sources = files('yawbox/__init__.py', 'yawbox/_paste.py', 'yawbox/_support.py', 'yawbox/py.typed')
+package_sources = files(
+  'yawbox/__init__.py',
+  'yawbox/_paste.py',
+  'yawbox/_support.py',
+  'yawbox/py.typed',
+  'yawbox/torch.py',
+)
 python.install_sources(package_sources, pure: false, subdir: 'yawbox')
 
 custom_target(

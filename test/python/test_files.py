@@ -120,7 +120,9 @@ def test_the_command_is_installed():
 
 
 def test_the_manuals_examples_print_what_their_comments_say(root, capsys):
-    pages = (root / "README.md").read_text() + (root / "docs/python.md").read_text()
+    pages = "".join(
+        (root / page).read_text() for page in ("README.md", "docs/python.md", "docs/planning.md")
+    )
     blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     on_dask = (root / "docs/examples/score_on_dask.py").read_text()
     names = {}

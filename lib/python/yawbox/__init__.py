@@ -5,6 +5,9 @@ counter-clockwise about z. A call computes in float32 if all its real arrays are
 otherwise in float64. Misuse raises ValueError, and a file that cannot be opened or written OSError.
 """
 
+import importlib as _importlib
+import typing as _typing
+
 from . import _api
 from ._api import *  # noqa: F403
 from ._paste import PasteBoxes
@@ -12,3 +15,13 @@ from ._paste import PasteBoxes
 __version__ = _api.version()
 __all__ = ["PasteBoxes"]
 __all__ += _api.__all__
+
+if _typing.TYPE_CHECKING:
+    from . import torch as torch
+else:
+
+    def __getattr__(name: str) -> object:
+        """`yawbox.torch` imports PyTorch, so it waits until it is used."""
+        if name == "torch":
+            return _importlib.import_module(".torch", __name__)
+        raise AttributeError(f"module 'yawbox' has no attribute {name!r}")

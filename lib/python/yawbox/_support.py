@@ -14,7 +14,17 @@ class SupportsDLPack(Protocol):
     def __dlpack__(self) -> object: ...
 
 
+class Tracked(Protocol):
+    """One track, or several with a row for each."""
+
+    @property
+    def box(self) -> npt.ArrayLike: ...
+    @property
+    def velocity(self) -> npt.ArrayLike: ...
+
+
 ArrayLike: TypeAlias = npt.ArrayLike | SupportsDLPack
+Tracks: TypeAlias = Tracked | Sequence[Tracked] | Sequence[Sequence[Tracked]]
 Reals: TypeAlias = npt.NDArray[np.floating[Any]]
 Integers: TypeAlias = npt.NDArray[np.int64]
 Mask: TypeAlias = npt.NDArray[np.bool_]
@@ -199,6 +209,24 @@ def as_array(value: Any) -> npt.NDArray[Any]:  # noqa: ANN401
             refuse(value, "an array of numbers")
         raise ValueError(f"must hold real numbers, but has the dtype {array.dtype}")
     return array
+
+
+def holds_tracks(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return not value or holds_tracks(value[0])
+    return hasattr(value, "box") and hasattr(value, "velocity")
+
+
+def as_moving_boxes(value: Any) -> Any:  # noqa: ANN401
+    """Tracks as (N, 9), and a list of them at T times as (N, T, 9). All else stays as it is."""
+    if not holds_tracks(value):
+        return value
+    if not isinstance(value, list | tuple):
+        return np.concatenate([as_array(value.box)[..., :7], as_array(value.velocity)], axis=-1)
+    parts = [as_array(as_moving_boxes(item)) for item in value]
+    if len({part.shape for part in parts}) > 1:
+        raise ValueError("every prediction must have the same tracks")
+    return np.stack(parts, axis=-2) if parts else np.empty((0, 9))
 
 
 def as_typed(value: object, letter: str, may_widen: bool) -> npt.NDArray[Any] | None:
