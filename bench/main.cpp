@@ -14,6 +14,7 @@ namespace yawbox::bench {
 void overlap();
 void nms();
 void points();
+void planning();
 void detectors();
 void fitting();
 void scans();
@@ -34,7 +35,7 @@ constexpr Group groups[] = {
     {"overlap", overlap},       {"nms", nms},         {"points", points},
     {"detectors", detectors},   {"fitting", fitting}, {"scans", scans},
     {"tracking", tracking},     {"scenes", scenes},   {"files", files},
-    {"evaluation", evaluation}, {"shapes", shapes},
+    {"evaluation", evaluation}, {"shapes", shapes},   {"planning", planning},
 };
 
 int run_group(std::string_view name) {

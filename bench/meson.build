@@ -56,6 +56,7 @@ executable(
     'nms.cpp',
     'opencv.cpp',
     'overlap.cpp',
+    'planning.cpp',
     'points.cpp',
     'processes.cpp',
     'scans.cpp',

@@ -8,8 +8,10 @@
 
 #include "harness.hpp"
 #include "opencv.hpp"
+#include "support/reference.hpp"
 #include "support/workloads.hpp"
 #include "textbook.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -82,6 +84,7 @@ void crowds() {
           within(2.5));
   compare("3D IoU, crowd(1024)²", m.run(Measure::iou3d), m.of("our BEV IoU"), within(1.2));
   compare("3D GIoU, crowd(1024)²", m.run(Measure::giou3d), m.of("our BEV IoU"));
+  compare("distance, crowd(1024)²", m.run(Measure::distance_bev), m.of("our BEV IoU"), within(2));
 
   Matrix<float>(two_crowds(50), 64)
       .beside("BEV IoU, crowd(50)²", "textbook", textbook::iou_bev, faster(1));
@@ -124,6 +127,14 @@ void aligned() {
       "aligned BEV IoU, 65,536 pairs", [&] { boxes_iou_bev_aligned(a, b, ours, workspace); },
       {"OpenCV", [&] { opencv::iou_bev_aligned(a, b, theirs); }}, faster(60));
   require_same_iou(ours, theirs, "OpenCV");
+
+  Table<float> by_a(a.rows, 7), by_b(a.rows, 7);
+  for (const Measure measure : test::measures_with_gradients) {
+    compare(
+        std::string("gradients of ") + name_of(measure) + ", 65,536 pairs",
+        [&] { measure_gradients(a, b, measure, theirs, by_a, by_b, workspace); },
+        {"our BEV IoU", [&] { boxes_iou_bev_aligned(a, b, ours, workspace); }}, within(4));
+  }
 }
 
 /// Sets of boxes, each to be paired with itself.
