@@ -232,7 +232,8 @@ void bind_updates() {
       });
   def("match_boxes(boxes_a, boxes_b, **options)",
       "Matches boxes one to one. Returns for each of A its row of B, or -1.\n\n"
-      "`by` is a measure, which must be above `gate`, or the centres' distance in 'bev' or 'xyz', "
+      "`by` is a measure, which must be above `gate`, or 'distance_bev' or the centres' distance "
+      "in 'bev' or 'xyz', "
       "which must be below it.",
       [](const Rows<T>& a, const Rows<T>& b, const MatchBoxesOptions& options,
          Workspace& workspace) { return match_boxes(a.view(), b.view(), options, workspace); });

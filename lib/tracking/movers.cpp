@@ -140,8 +140,8 @@ Area outline_of(const Snapshot& scan, const Cluster& cluster, Vector course) {
   return outline;
 }
 
-/// By how much a part's points fit the motion of the whole better than standing still.
-double gain_of(const Cluster& part, Flow whole, const Comparison& scans) {
+/// By how much a part's points fit the motion of the whole better than another.
+double gain_of(const Cluster& part, Flow whole, const Flow& rival, const Comparison& scans) {
   const double speed = length_of(whole.velocity());
   if (part.flow.evidence > 0 &&
       length_of(part.flow.velocity() - whole.velocity()) < 0.5 + 0.1 * speed)
@@ -149,7 +149,7 @@ double gain_of(const Cluster& part, Flow whole, const Comparison& scans) {
   const Sample sample(scans.now, part, 16);
   const FlowEstimator estimator(scans, sample);
   whole.turn_rate = 0;
-  return estimator.moving_with(whole).score - estimator.moving_with({}).score;
+  return estimator.moving_with(whole).score - estimator.moving_with(rival).score;
 }
 
 /// Whether an outline lies within a body's, or is a sliver in line with a vehicle's: a flank that
@@ -185,8 +185,9 @@ void adopt_parts(int32_t number, Snapshot& now, const Comparison& scans) {
         other.track == claim.track && other.track >= 0 && body.is_within(widest_gap, outline);
     detail::Interval<double> width = body.y;
     width.add(outline.y);
-    if (!(is_inside || has_come_off) || width.length() > scan::widest_vehicle ||
-        gain_of(part, whole.flow, scans) < (is_inside ? -0.3 : 0.1))
+    if (!(is_inside || has_come_off) || width.length() > scan::widest_vehicle) continue;
+    if (is_inside ? gain_of(part, whole.flow, {}, scans) < -0.3
+                  : gain_of(part, whole.flow, part.flow, scans) < 0.1)
       continue;
     for (Cluster& piece : now.clusters) {
       if (&piece == &part || piece.whole == &part - now.clusters.data()) piece.whole = number;
