@@ -1,5 +1,7 @@
 #include "tracking/movers.hpp"
 
+#include <limits>
+
 #include "scan/cuts.hpp"
 #include "tracking/verdict.hpp"
 
@@ -145,7 +147,7 @@ double gain_of(const Cluster& part, Flow whole, const Flow& rival, const Compari
   const double speed = length_of(whole.velocity());
   if (part.flow.evidence > 0 &&
       length_of(part.flow.velocity() - whole.velocity()) < 0.5 + 0.1 * speed)
-    return geometry::infinity;
+    return std::numeric_limits<double>::infinity();
   const Sample sample(scans.now, part, 16);
   const FlowEstimator estimator(scans, sample);
   whole.turn_rate = 0;

@@ -23,22 +23,22 @@ ShiftVote vote_on(const Sample& sample, const Cluster* in_place, const Changes& 
   const Reference& last = changes.scans().last();
   ShiftVote vote(last.age, scratch);
   const Area area = sample.area.moved_by(last.to_then);
-  List<const Cluster*> sources(most_sources, scratch);
+  List<Members> sources(most_sources, scratch);
   int32_t total = 0;
   for (const Cluster& cluster : last.scan->clusters) {
     if (!cluster.area.is_within(vote.reach(), area)) continue;
     const bool is_alike = cluster.count < 3 * sample.size && sample.size < 3 * cluster.count;
     if (is_alike || &cluster == in_place || cluster.flow.evidence > 0 ||
         changes.has_left(cluster)) {
-      sources.add(&cluster);
+      sources.add(last.scan->members_of(cluster));
       total += cluster.count;
     }
   }
   List<ScanPoint> earlier(most_voted_on, scratch);
   const int32_t step = total / most_voted_on + 1;
-  for (const Cluster* cluster : sources) {
-    for (int32_t k = std::min(step, cluster->count) / 2; k < cluster->count; k += step) {
-      const auto [x, y, z] = last.position_now(last.scan->members_of(*cluster).first[k]);
+  for (const auto [first, count] : sources) {
+    for (int32_t k = std::min(step, count) / 2; k < count; k += step) {
+      const auto [x, y, z] = last.position_now(first[k]);
       earlier.add({static_cast<float>(x), static_cast<float>(y), static_cast<float>(z), 0});
     }
   }
@@ -196,7 +196,7 @@ Flow judge_motion(const Sample& sample, const Changes& changes, Workspace& works
 
 std::int64_t verdict_bytes() {
   return room_for<Hypothesis>(most_proposals) + ShiftVote::scratch_bytes() +
-         room_for<const Cluster*>(most_sources) + room_for<ScanPoint>(most_voted_on);
+         room_for<Members>(most_sources) + room_for<ScanPoint>(most_voted_on);
 }
 
 }  // namespace yawbox::tracking

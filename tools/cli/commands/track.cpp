@@ -110,6 +110,7 @@ void track_scans(TrackArguments arguments) {
   ScanRun run(files, arguments);
 
   const auto start_reading = [&](std::size_t k) {
+    if (k == frames.size()) return std::future<ScanFile>();
     return std::async(arguments.threads > 1 ? std::launch::async : std::launch::deferred,
                       [&, k] { return ScanFile(files[frames[k].rows[0]].path, arguments); });
   };
@@ -119,8 +120,7 @@ void track_scans(TrackArguments arguments) {
   io::write_box_table(timeline.table_of(frames[0], {}, workspace), run.output, first_columns);
   std::future<ScanFile> next = start_reading(0);
   for (std::size_t k = 0; k < frames.size(); ++k) {
-    std::future<ScanFile> scan = std::move(next);
-    if (k + 1 < frames.size()) next = start_reading(k + 1);
+    std::future<ScanFile> scan = std::exchange(next, start_reading(k + 1));
     const ScanTracker* tracker = nullptr;
     try {
       tracker = &drive.take(scan.get(), frames[k]);
