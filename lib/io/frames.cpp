@@ -8,6 +8,7 @@
 
 #include "io/columns.hpp"
 #include "io/sources.hpp"
+#include "yawbox/io/box_file.hpp"
 #include "yawbox/io/kitti_folder.hpp"
 #include "yawbox/io/point_table.hpp"
 
@@ -139,6 +140,14 @@ bool is_companion(const std::string& path, const std::string& frame) {
           detail::has_box_header(ascii_of_file(frame), frame, Reader()));
 }
 
+bool holds_boxes(const std::string& path) {
+  try {
+    return !holds_poses(ascii_of_file(path), path) && read_boxes(path).table.size() > 0;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 bool is_file(const FrameFile& file) { return !detail::is_folder(file.path); }
 
 Files list_binary_scans(const std::string& folder) {
@@ -187,7 +196,7 @@ bool holds_scans(const std::string& path) {
   const Files tables = list_kitti_files(path);
   if (!scans.empty()) {
     return std::none_of(tables.begin(), tables.end(), [&](const FrameFile& table) {
-      return find_kitti_file(scans, table.frame) != nullptr;
+      return find_kitti_file(scans, table.frame) != nullptr && holds_boxes(table.path);
     });
   }
   const Files all = list_files(path, {".csv", ".tsv", ".txt", ".xyz"}, is_file);

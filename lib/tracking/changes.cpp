@@ -139,10 +139,20 @@ Flow Changes::standing(const Cluster& cluster) const {
   const auto [was_there, origin] = Past(sample, scans_.last());
   Flow flow;
   flow.claim = origin.claim(cluster.count);
-  if (4 * arrivals_of(cluster) > cluster.count) return flow;
-  if ((was_there && origin.cluster != nullptr &&
-       origin.cluster->flow.state == MotionState::still) ||
-      (scans_.oldest().age >= telling_age && Past(sample, scans_.oldest()).was_there))
+  // A long flank that slides along itself stays in place, and changes only at its ends.
+  const Flow before = origin.cluster != nullptr ? origin.cluster->flow : Flow();
+  constexpr double passing_time = 3;
+  flow.suspect_for = before.evidence > 0 ? passing_time : before.suspect_for - scans_.last().age;
+  const Past long_ago(sample, scans_.oldest());
+  const auto is_own = [&](const Lead& lead) {
+    return lead.reaches(cluster.area) && cluster.count < 2 * lead.cluster->count;
+  };
+  if (flow.suspect_for > 0 || arrivals_of(cluster) > std::min(cluster.count / 4, 9) ||
+      (long_ago.origin.cluster != nullptr && has_left(*long_ago.origin.cluster)) ||
+      std::any_of(leads_.begin(), leads_.end(), is_own))
+    return flow;
+  if ((was_there && before.state == MotionState::still) ||
+      (scans_.oldest().age >= telling_age && long_ago.was_there))
     flow.state = MotionState::still;
   return flow;
 }

@@ -160,6 +160,8 @@ struct Flow {
   /// That it moves. It takes 1 to become `moving`, and one scan gives at most 2.
   double evidence = 0;
   MotionState state = MotionState::unknown;
+  /// What has moved is not `still` for so many more seconds.
+  double suspect_for = 0;
   Claim claim{};
 };
 

@@ -20,8 +20,17 @@ constexpr int most_searched = 4096;
 /// Two scans that agree less are not of one place.
 constexpr double least_agreement = 0.1;
 
-/// So many witnesses of a step cannot all be traffic.
-constexpr int certain = 6;
+/// The support of a step that a wall gives, or two posts.
+constexpr int certain = 12;
+
+/// How much it takes to fix a step, and how much each thing gives that may be a vehicle or a
+/// person.
+struct Proof {
+  int enough;
+  int of_traffic;
+};
+/// Two lorries abreast look like a wall.
+constexpr Proof against_a_guess{2 * certain, 0};
 
 /// A point that is moved this far off its surface is clearly in free space, in metres.
 double clear_distance(const ScanPoint& point) { return 0.3 + 0.004 * length_of(place_of(point)); }
@@ -156,8 +165,8 @@ class Aligner {
     return best;
   }
 
-  /// Whether `enough` witnesses rule out a step that differs along `direction`.
-  bool is_fixed(const Step& step, Vector direction, int enough) const {
+  /// Whether enough witnesses rule out a step that differs along `direction`.
+  bool is_fixed(const Step& step, Vector direction, Proof proof) const {
     const Pose pose = step.pose();
     last_.find_nearest(rigid_of(pose), marks_.points, marks_.count, nearest_);
     bool objects[most_landmarks] = {};
@@ -168,15 +177,15 @@ class Aligner {
       });
     }
     int support = 0;
-    for (int first = 0, end = 0; first < marks_.count && support < enough; first = end) {
+    for (int first = 0, end = 0; first < marks_.count && support < proof.enough; first = end) {
       Face face;
       for (; end < marks_.count && marks_.points[end].cluster == marks_.points[first].cluster;
            ++end) {
         if (objects[end]) add_to(face, end, direction);
       }
-      support += support_of(face, direction);
+      support += support_of(face, direction, proof);
     }
-    return support >= enough;
+    return support >= proof.enough;
   }
 
  private:
@@ -199,16 +208,15 @@ class Aligner {
     face.still += origin_of(i).flow.state == MotionState::still ? 1 : 0;
   }
 
-  /// What may be a vehicle or a person counts as 1.
-  int support_of(const Face& face, Vector direction) const {
+  int support_of(const Face& face, Vector direction, Proof proof) const {
     constexpr float tallest_person = 2.1F;
     constexpr double widest_post = 1.2;
     if (face.count < 2) return 0;
     const double width = face.width.length();
     if (width > scan::widest_vehicle || (width > widest_post && is_walled_in(face, direction)))
       return certain;
-    const bool is_post = width <= widest_post && face.top > tallest_person;
-    return is_post || 2 * face.still > face.count ? certain / 2 : 1;
+    if (width <= widest_post && face.top > tallest_person) return certain / 2;
+    return proof.of_traffic * (2 * face.still > face.count ? 2 : 1);
   }
 
   /// Whether something nearer hides what is beside both its ends, as at the end of a corridor.
@@ -303,17 +311,31 @@ Odometry::Result Odometry::follow(const Snapshot& now, const History& history, d
   const Landmarks marks(now, scratch);
   const Aligner aligner(now, last, marks, scratch);
   const double elapsed = now.time - last.time;
-  Step expected = pace_.scaled(elapsed);
+  Step expected = pace_.value_or(Step()).scaled(elapsed);
   expected.z = rise;
   expected.roll = expected.pitch = 0;
   const Step guess = given.value_or(expected);
   Alignment best = aligner.align(guess);
 
   const auto is_poor = [&] { return best.agreement < 0.8 * agreement_.value_or(0.5); };
+  // Traffic may bear out the pace that the sensor is known to have had, but sets no other.
+  const auto proof_of = [&](const Step& step) -> Proof {
+    if (given) return {certain, 0};
+    if (!pace_) return {certain + certain / 2, 0};
+    // In metres: for noise, uneven stamps, hard braking, and the time in which the pace was not
+    // known.
+    const double usual = 0.1 + 0.1 * length_of(expected.shift) +
+                         (5 * elapsed + 0.5 * (last.time - pace_time_)) * elapsed;
+    const double change = length_of(step.shift - expected.shift);
+    if (change > usual) return against_a_guess;
+    if (!agreement_) return {certain, 1};
+    return {certain, change < usual / 10 ? certain : certain / 2};
+  };
   const auto is_fixed = [&](const Alignment& alignment) {
     const Axes axes(alignment.information);
-    return aligner.is_fixed(alignment.step, axes.minor_axis(), certain) &&
-           aligner.is_fixed(alignment.step, axes.major_axis, certain);
+    const Proof proof = given ? against_a_guess : proof_of(alignment.step);
+    return aligner.is_fixed(alignment.step, axes.minor_axis(), proof) &&
+           aligner.is_fixed(alignment.step, axes.major_axis, proof);
   };
   const auto consider = [&](const Alignment& other) {
     if (other.agreement > best.agreement + (given ? 0.1 : 0.02) && is_fixed(other)) best = other;
@@ -330,11 +352,9 @@ Odometry::Result Odometry::follow(const Snapshot& now, const History& history, d
 
   // What the scene does not fix stays as it was guessed.
   const Axes axes(best.information);
-  // Traffic would hardly mimic the pace that the sensor is known to have had.
-  const bool keeps_pace = agreement_ && length_of(best.step.shift - expected.shift) < 0.1;
-  const int enough = keeps_pace ? 2 : certain;
-  const bool is_firm = aligner.is_fixed(best.step, axes.major_axis, enough);
-  bool is_known = is_firm && aligner.is_fixed(best.step, axes.minor_axis(), enough);
+  const Proof proof = proof_of(best.step);
+  const bool is_firm = aligner.is_fixed(best.step, axes.major_axis, proof);
+  bool is_known = is_firm && aligner.is_fixed(best.step, axes.minor_axis(), proof);
   if (!is_firm) {
     best.step.shift = guess.shift;
     best.step.yaw = guess.yaw;
@@ -352,7 +372,10 @@ Odometry::Result Odometry::follow(const Snapshot& now, const History& history, d
   }
   is_known = given || (is_known && best.agreement > least_agreement);
   agreement_ = is_known ? std::optional(best.agreement) : std::nullopt;
-  if (is_known) pace_ = best.step.scaled(1 / elapsed);
+  if (is_known) {
+    pace_ = best.step.scaled(1 / elapsed);
+    pace_time_ = now.time;
+  }
   return {best.step, is_known};
 }
 

@@ -39,7 +39,8 @@ class Odometry {
   const Snapshot* find_anchor(const History& history);
 
   /// In each second, by the last step that was known.
-  Step pace_;
+  std::optional<Step> pace_;
+  double pace_time_ = 0;
   /// How well the last step fitted its scans, if it was known.
   std::optional<double> agreement_;
   std::optional<double> anchor_time_;

@@ -52,7 +52,7 @@ void ShiftVote::add(const Vector3<double>& present, const ScanPoint* earlier, in
   for (int i = 0; i < count; ++i) {
     const float x = own.x - earlier[i].x;
     const float y = own.y - earlier[i].y;
-    if (x * x + y * y > squared_reach || std::abs(own.z - earlier[i].z) > most_rise) continue;
+    if (!(x * x + y * y <= squared_reach) || std::abs(own.z - earlier[i].z) > most_rise) continue;
     // A vote goes to the four corners around it.
     Cell* const corner = cells_ + (place(x) * side_ + place(y));
     for (Cell* cell : {corner, corner + 1, corner + side_, corner + side_ + 1}) {

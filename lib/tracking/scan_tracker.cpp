@@ -103,10 +103,16 @@ class ScanTracker::State {
     detail::Scratch scratch(workspace);
     const scan::Segments<T> scan = scan::segment(points, options_, last_floor_, point_ids, scratch);
     floor = scan.floor;
-    if (scan.plane) last_floor_ = scan.plane;
+    // A sensor that gave nothing has not seen a clear road.
+    const auto is_stray = [](std::int32_t id) { return id == stray_id; };
+    if (std::all_of(point_ids.begin(), point_ids.end(), is_stray))
+      floor.status = FloorStatus::too_little;
+    else if (scan.plane)
+      last_floor_ = scan.plane;
     scan::Obstacles obstacles = scan.obstacles;
+    constexpr double least_step = 1e-4;  // seconds
     const bool is_later =
-        std::isfinite(time) && (history_.is_empty() || time > history_.last().time);
+        std::isfinite(time) && (history_.is_empty() || time >= history_.last().time + least_step);
     const bool is_followed = is_later && floor.is_trusted();
     tracking::Snapshot& now = history_.present();
     if (is_followed) {

@@ -112,12 +112,16 @@ struct Testimony {
       share = std::max(share, moving.matches[k].share);
       arrivals += still.matches[k].conflicts;
     }
+    const Vector velocity = unrotate(moving.flow.velocity(), scans.now.heading);
+    const double speed = length_of(velocity);
+    const double receding = dot(velocity, sample.area.centre()) / (speed * sample.range);
     // What comes into view may look like something that has gone from elsewhere. Only what recedes
     // can move without entering free space.
-    const Vector velocity = unrotate(moving.flow.velocity(), scans.now.heading);
-    if (arrivals == 0 &&
-        dot(velocity, sample.area.centre()) < 0.5 * length_of(velocity) * sample.range)
-      proofs = 0;
+    if (arrivals == 0 && receding < 0.5) proofs = 0;
+    // The last returns of a grazed wall travel with the sensor, and have no rear to follow.
+    detail::Interval<double> across;
+    for (int i = 0; i < sample.count; ++i) across.add(cross(velocity, place_of(sample.points[i])));
+    if (across.length() < 0.15 * speed && (arrivals == 0 || receding > 0.95)) share = 0;
   }
 
   bool is_proven() const { return proofs >= 3; }

@@ -230,8 +230,15 @@ TEST_CASE_METHOD(Terminal, "track follows a folder of scans") {
   CHECK(contains(run("yawbox view drive/9.bin tracks.csv --frame 9 --point-ids ids.csv -o -").out,
                  " m/s<"));
 
-  write("poses.txt", lines("@ 1 0 0 0 0 1 0 0 0 0 1 0"));  // that say that the sensor stands
+  write("poses.txt", lines("@ 1 0 0 @ 0 1 0 0 0 0 1 0"));  // 10 m/s, where the truth is 7
   CHECK(std::abs(fastest(run("yawbox track drive --rate 10 --poses poses.txt")) - 9) < 0.5);
+
+  // What people keep beside their scans.
+  write("drive/3.json", R"({"exposure": 1})");
+  write("drive/map.pcd", "");
+  CHECK(run("yawbox track drive --rate 10").out == outcome.out);
+  CHECK(contains(run("yawbox track drive/0.bin").err, "give their folder"));
+  CHECK(contains(run("mkdir root && cp -r drive root && yawbox track root").err, "root/drive"));
 
   const Outcome untimed = run("yawbox track drive");
   CHECK(contains(untimed.err, "has no clock"));

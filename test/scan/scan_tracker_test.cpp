@@ -208,6 +208,37 @@ TEST_CASE("In a bare tunnel nothing is known without poses") {
   }
 }
 
+TEST_CASE("Traffic that keeps pace does not pass for the fixed world") {
+  Scene jam{{on_floor(0, 7, 400, 0.2F, 6), on_floor(0, -7, 400, 0.2F, 6)}, {}, 20};
+  for (const float x : {-24.0F, -11.0F, 11.0F, 24.0F}) {
+    for (const float y : {-1.0F, 1.0F})
+      jam.movers.push_back({on_floor(x, y * (5.7F - std::abs(x) / 6), 4.5F, 1.8F, 1.5F), {20, 0}});
+  }
+  for (const bool has_poses : {false, true}) {
+    ScanTracker tracker(jam.options());
+    for (int k = 0; k < 10; ++k) {
+      tracker.update(view_of(jam.scan_at(0.1 * k)), 0.1 * k,
+                     has_poses ? std::optional(jam.pose_at(0.1 * k)) : std::nullopt);
+    }
+    CHECK(tracker.pose().has_value() == has_poses);
+    if (has_poses) check_movers(jam, 0.9, tracker.tracks());
+  }
+}
+
+TEST_CASE("A tram whose flank slides past is never still") {
+  Scene scene = street();
+  scene.speed = scene.turn_rate = 0;
+  scene.movers = {{on_floor(-22, 4, 30, 2.4F, 3.3F), {8, 0}}};
+  ScanTracker tracker(scene.options());
+  for (int k = 0; k < 35; ++k) {
+    for (const ScanTrack& track : tracker.update(view_of(scene.scan_at(0.1 * k)), 0.1 * k)) {
+      INFO(k << ": " << track.box.x << ", " << track.box.dx);
+      if (std::abs(track.box.y - 4) < 1.5 && track.box.dx + track.box.dy > 8)
+        CHECK(track.motion != MotionState::still);
+    }
+  }
+}
+
 TEST_CASE("A floor that was found carries the tracker through a doubtful scan") {
   const Scene scene = street();
   ScanTracker tracker;
@@ -237,9 +268,11 @@ TEST_CASE("A scan tracker passes over bad numbers, and refuses other units") {
       const Tracks& tracks = tracker.update(view_of(scan), NAN);
       CHECK(count_of(MotionState::unknown, tracks) == static_cast<int>(tracks.size()));
       CHECK(tracker.update(View<const float>(nullptr, 0, 3), 0.35).empty());
+      CHECK_FALSE(tracker.floor().is_trusted());
       CHECK_THAT(error_of([&] { tracker.update(view_of(scan), 1.7e12); }), has_text("seconds"));
     }
     tracker.update(view_of(scan), 0.1 * k, Pose::level(k % 2 == 0 ? NAN : INFINITY, 0, 0, 0));
+    CHECK(tracker.pose());
   }
   check_movers(scene, 0.9, tracker.tracks());
 
@@ -247,6 +280,11 @@ TEST_CASE("A scan tracker passes over bad numbers, and refuses other units") {
   const std::int64_t old_id = tracker.tracks()[0].id;
   for (const ScanTrack& track : tracker.update(view_of(scene.scan_at(0)), 0))
     CHECK((track.id > old_id && track.motion == MotionState::unknown));
+
+  for (int k = 1; k < 4; ++k) {
+    tracker.update(view_of(scene.scan_at(0.1 * k)), 1e-310 * k);
+    CHECK_FALSE(tracker.pose());
+  }
 
   ScanTrackerOptions options;
   options.memory = -1;

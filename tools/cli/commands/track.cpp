@@ -1,3 +1,4 @@
+#include <filesystem>
 #include <future>
 #include <string>
 #include <utility>
@@ -34,6 +35,39 @@ io::TrackTableOptions tracking_of(const TrackArguments& arguments, io::Reader& r
   return options;
 }
 
+/// Says how scans are given, if they seem to have been meant.
+void hint_at_scans(const std::string& input) {
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(input, error)) {
+    if (io::holds_scans(entry.path()))
+      return note("to track scans, give their own folder, such as " + entry.path().string());
+  }
+  for (const char* extension : {".bin", ".npy", ".pcd", ".ply"}) {
+    if (io::has_extension(input, extension)) note("to track scans, give their folder");
+  }
+}
+
+/// Without the poses, and without a file such as map.pcd among numbered ones.
+std::vector<io::FrameFile> list_drive(const TrackArguments& arguments) {
+  const std::vector<io::FrameFile> all = io::list_scan_files(arguments.input);
+  const auto is_numbered = [](const io::FrameFile& file) {
+    return file.frame.find_first_of("0123456789") != std::string::npos;
+  };
+  const bool has_numbers = std::any_of(all.begin(), all.end(), is_numbered);
+  std::vector<io::FrameFile> files;
+  for (const io::FrameFile& file : all) {
+    std::error_code error;
+    if (all.size() > 1 && std::filesystem::equivalent(file.path, arguments.poses, error)) continue;
+    if (is_numbered(file) || !has_numbers) {
+      files.push_back(file);
+    } else {
+      note(file.path + ": is left out, as it has no number like the other scans");
+    }
+  }
+  if (files.empty()) throw Error::bad_file(arguments.input, "holds no scan beside the poses");
+  return files;
+}
+
 void track_boxes(const TrackArguments& arguments) {
   if (arguments.input == "-" && arguments.poses == "-") {
     throw UsageError("the boxes and the poses cannot both come from standard input");
@@ -41,7 +75,13 @@ void track_boxes(const TrackArguments& arguments) {
   io::ReadOptions read = arguments.read;
   read.by_drive = true;
   io::Reader reader(read);
-  const io::BoxFile boxes = read_box_file(reader, arguments.input);
+  io::BoxFile boxes;
+  try {
+    boxes = read_box_file(reader, arguments.input);
+  } catch (const Error&) {
+    hint_at_scans(arguments.input);
+    throw;
+  }
   refuse_given(arguments.for_scans, " is for a folder of scans, and not for boxes");
   io::TrackTableOptions options = tracking_of(arguments, reader);
   options.sensor = sensor_in_plan(arguments.sensor, arguments.options.mount);
@@ -92,7 +132,7 @@ class Drive {
 void track_scans(TrackArguments arguments) {
   refuse_given(arguments.for_boxes, " is for boxes, and not for a folder of scans");
   const Tracker checked(arguments.tracking.tracker);
-  const std::vector<io::FrameFile> files = io::list_scan_files(arguments.input);
+  const std::vector<io::FrameFile> files = list_drive(arguments);
   // The options for reading are of the poses, but for those that a scan may need.
   io::ReadOptions of_poses = std::exchange(arguments.read, {});
   std::swap(arguments.read.scan_width, of_poses.scan_width);
