@@ -169,6 +169,23 @@ TEMPLATE_TEST_CASE("The time to collision has the values worked out on paper", "
   CHECK(std::isnan(from_car({24, 0, 0, -4, 2, 2, 0, 0, 0})));
 }
 
+TEMPLATE_TEST_CASE("A point meets a wall of no thickness, at any heading", "", float, double) {
+  using T = TestType;
+  for (int i = 0; i < 200; ++i) {
+    const double yaw = 0.0317 * i;
+    const auto cos = static_cast<T>(std::cos(yaw)), sin = static_cast<T>(std::sin(yaw));
+    const Table<T> point{{0, 0, 0, 0, 0, 1, static_cast<T>(yaw), 10 * cos, 10 * sin}};
+    const auto across = static_cast<T>(yaw + pi / 2);
+    const Table<T> walls{{50 * cos, 50 * sin, 0, 2, 0, 1, across, 0, 0},
+                         {0, 0, 0, 2, 0, 1, across, 0, 0},
+                         {50 * cos - 2 * sin, 50 * sin + 2 * cos, 0, 2, 0, 1, across, 0, 0}};
+    const Array2<T> times = time_to_collision(point.view(), walls.view());
+    CHECK(std::abs(times(0, 0) - 5) < 1e-5);
+    CHECK(times(0, 1) == 0);
+    CHECK(times(0, 2) == never);
+  }
+}
+
 TEMPLATE_TEST_CASE("At the time to collision the boxes touch, and before it they are apart", "",
                    float, double) {
   const double tolerance = sizeof(TestType) == sizeof(float) ? 2e-5 : 1e-12;

@@ -20,7 +20,7 @@
 
 namespace yawbox::test {
 
-inline constexpr std::uint64_t pinned_hash = 0xdc2ba02199dd778c;
+inline constexpr std::uint64_t pinned_hash = 0xbcfd76ad92888fd1;
 inline constexpr Limits pinned_limits{4096, 3000, 3600};
 
 /// FNV-1a over the values' bytes, with all NaNs alike.

@@ -32,13 +32,15 @@ template <class T>
 YAWBOX_GEOMETRY Period<T> while_overlapping(Period<T> period, const Solid<T>& a, const Solid<T>& b,
                                             const Vector2<T>& velocity, T slack) {
   const Rotation<T> between = relative_pose(a, b).rotation;
+  // Footprints too thin to show in the rounding of their offset would pass through each other.
+  const T thinnest = mul_add(abs(b.x - a.x) + abs(b.y - a.y), T(rounding<T>), T(1e-30F));
   const auto on_axes_of = [&](const Solid<T>& own, const Solid<T>& other)
       __attribute__((always_inline)) {
     const Vector2<T> offset = unrotate<T>({b.x - a.x, b.y - a.y}, own.rotation);
     const Vector2<T> rate = unrotate(velocity, own.rotation);
     const Vector2<T> reach = half_extents(other.hx, other.hy, between);
-    period = while_within(period, offset.x, rate.x, (own.hx + reach.x) + slack);
-    period = while_within(period, offset.y, rate.y, (own.hy + reach.y) + slack);
+    period = while_within(period, offset.x, rate.x, max(own.hx + reach.x, thinnest) + slack);
+    period = while_within(period, offset.y, rate.y, max(own.hy + reach.y, thinnest) + slack);
   };
   on_axes_of(a, b);
   on_axes_of(b, a);
