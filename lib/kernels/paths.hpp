@@ -54,10 +54,10 @@ class PathCheck {
   template <class Obstacles>
   YAWBOX_INLINE void run(const Obstacles& obstacles, const BoundsTree& tree) {
     if (!way_.is_sound) return block_path(job_, path_, invalid_path);
-    const Heights<Real> heights = way_.swept.heights();
     Real reach = needed_reach();
-    tree.search_around(way_.swept.bounds(),
-                       {heights.bottom - touching_gap, heights.top + touching_gap}, reach,
+    // The heights get no tolerance: what lies just beneath the robot never lowers its clearance, so
+    // all of it would be within reach.
+    tree.search_around(way_.swept.bounds(), way_.swept.heights(), reach,
                        [&](int32_t index) YAWBOX_INLINED {
                          meet_obstacle(obstacles, index);
                          reach = needed_reach();

@@ -296,6 +296,12 @@ TEMPLATE_TEST_CASE("A contact between two samples is found", "", float, double) 
   CHECK(first_contact(beam_and(0, 5)) == never);
 }
 
+TEST_CASE("A floor is touched from upon it, and passed over from just above") {
+  CHECK(dash_past({{50, 0, -1, 200, 9, 1, 0}}).check<float>().time(0) == 0);
+  // Rounding would make this a contact if the search had not left it out.
+  CHECK(dash_past({{50, 0, -1.00005F, 200, 9, 1, 0}}).check<float>().time(0) == never);
+}
+
 TEST_CASE("A row of zeros is an obstacle that is absent") {
   const std::vector<double> clear = {never, no_obstacle, never};
   CHECK(all_of(dash_past({}).check<float>()) == clear);
