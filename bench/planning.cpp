@@ -11,11 +11,12 @@
 namespace yawbox::bench {
 namespace {
 
-/// A fan of 1,000 paths of 50 steps, in traffic with a car to every 400 square metres.
+/// A fan of paths of 50 steps, in traffic with a car to every 400 square metres.
 template <class T = float>
 struct Planner {
-  explicit Planner(std::int64_t cars, bool predicted = false)
-      : paths(test::arcs(count, times, 0.5, 1)),
+  explicit Planner(std::int64_t cars, bool predicted = false, std::int64_t path_count = 1000)
+      : count(path_count),
+        paths(test::arcs(count, times, 0.5, 1)),
         obstacles([&](std::uint64_t seed) {
           const test::Table<float> moving = test::moving_cars(cars, 20 * std::sqrt(cars), seed);
           return test::Table<T>(predicted ? test::predictions_of(moving, times) : moving);
@@ -26,7 +27,7 @@ struct Planner {
     check_paths(paths, obstacles.next(), times, options, {time, obstacle, clearance}, workspace);
   }
 
-  static constexpr std::int64_t count = 1000;
+  std::int64_t count;
   std::vector<double> times = test::even_times(50, 0.1);
   test::Table<T> paths;
   Rotation<test::Table<T>> obstacles;
@@ -54,6 +55,8 @@ void checked_paths() {
   compare("the same in double", std::ref(wide), first);
   Planner town(10000);
   compare("the same among 10,000 cars", std::ref(town), first, within(4));
+  Planner few(10000, false, 64);
+  compare("64 paths among 10,000 cars", std::ref(few), first, within(1));
 }
 
 void collision_times() {
