@@ -141,7 +141,7 @@ def test_the_loss_takes_narrow_types_and_single_boxes(torch):
     target = torch.tensor([1.0, 0, 0, 4, 2, 2, 0])
     for dtype in (torch.float32, torch.float16, torch.bfloat16):
         box = torch.tensor(CAR, dtype=dtype, requires_grad=True)
-        loss = yawbox.torch.iou_loss(box, target)
+        loss = yawbox.torch.iou_loss(predictions=box, targets=target)
         loss.backward()
         assert (loss.dtype, loss.item()) == (torch.float32, pytest.approx(0.4))
         assert box.grad[0] == torch.tensor(-8 / 25, dtype=dtype)

@@ -30,7 +30,9 @@ class _Measure(torch.autograd.Function):
         return by_value[..., None] * by_a, by_value[..., None] * by_b, None
 
 
-def iou_loss(a: torch.Tensor, b: torch.Tensor, measure: _Overlap = "iou3d") -> torch.Tensor:
+def iou_loss(
+    predictions: torch.Tensor, targets: torch.Tensor, measure: _Overlap = "iou3d"
+) -> torch.Tensor:
     """One minus an IoU or a GIoU of each pair of (..., 7) boxes, on the boxes' device.
 
     It is computed on the CPU, in float32 or float64. A pair with an invalid box has the greatest
@@ -38,4 +40,4 @@ def iou_loss(a: torch.Tensor, b: torch.Tensor, measure: _Overlap = "iou3d") -> t
     """
     if measure not in get_args(_Overlap):
         raise ValueError(f"iou_loss: measure must be an IoU or a GIoU, but is {measure!r}")
-    return 1 - _Measure.apply(a[..., :7], b[..., :7], measure)
+    return 1 - _Measure.apply(predictions[..., :7], targets[..., :7], measure)
