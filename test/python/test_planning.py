@@ -68,7 +68,9 @@ def test_tracks_and_their_predictions_are_obstacles():
     parked = SimpleNamespace(box=[9, 30, 0, 4, 2, 2, 0], velocity=[0, 0])
     for obstacles in (
         tracks,
+        dict(tracks),
         [parked, track],
+        [vars(parked), dict(track)],
         [tracker.predict(2 + time) for time in TIMES],
         [[parked, single.predict(2 + time)] for time in TIMES],
     ):
@@ -77,6 +79,13 @@ def test_tracks_and_their_predictions_are_obstacles():
     assert yawbox.time_to_collision([*CAR, 0, 0], tracks) == pytest.approx([np.inf, 2], abs=0.05)
     with pytest.raises(ValueError, match="obstacles: every prediction must have the same tracks"):
         yawbox.check_paths(WAITING, [[track], [track], [track], []], TIMES)
+    with pytest.raises(ValueError, match="a velocity of 2"):
+        yawbox.check_paths(WAITING, [SimpleNamespace(box=CAR, velocity=[10])], TIMES)
+
+
+def test_a_clock_serves_for_standing_obstacles_even_if_there_are_none():
+    for obstacles, time in (([CAR], 1e9), ([], np.inf)):
+        assert yawbox.check_paths(WAITING, obstacles, 1e9 + TIMES).time == [time]
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,8 @@ class Tracked(Protocol):
 
 
 ArrayLike: TypeAlias = npt.ArrayLike | SupportsDLPack
-Tracks: TypeAlias = Tracked | Sequence[Tracked] | Sequence[Sequence[Tracked]]
+TrackFields: TypeAlias = Tracked | Mapping[str, Any]
+Tracks: TypeAlias = TrackFields | Sequence[TrackFields] | Sequence[Sequence[TrackFields]]
 Reals: TypeAlias = npt.NDArray[np.floating[Any]]
 Integers: TypeAlias = npt.NDArray[np.int64]
 Mask: TypeAlias = npt.NDArray[np.bool_]
@@ -214,19 +215,30 @@ def as_array(value: Any) -> npt.NDArray[Any]:  # noqa: ANN401
 def holds_tracks(value: object) -> bool:
     if isinstance(value, list | tuple):
         return not value or holds_tracks(value[0])
-    return hasattr(value, "box") and hasattr(value, "velocity")
+    names = ("box", "velocity")
+    return all(n in value if isinstance(value, Mapping) else hasattr(value, n) for n in names)
+
+
+def rows_of_tracks(tracks: Any) -> npt.NDArray[Any]:  # noqa: ANN401
+    if not holds_tracks(tracks):
+        raise ValueError("every track must have a box and a velocity")
+    if isinstance(tracks, list | tuple):
+        parts = [rows_of_tracks(item) for item in tracks]
+        if len({part.shape for part in parts}) > 1:
+            raise ValueError("every prediction must have the same tracks")
+        return np.stack(parts, axis=-2) if parts else np.empty((0, 9))
+    read = tracks.get if isinstance(tracks, Mapping) else lambda name: getattr(tracks, name)
+    box, velocity = as_array(read("box")), as_array(read("velocity"))
+    rows = np.concatenate([box[..., :7], velocity[..., :2]], axis=-1)
+    if rows.shape[-1] != 9:
+        raise ValueError("a track must have a box of 7 numbers and a velocity of 2")
+    return rows
 
 
 def as_moving_boxes(value: Any) -> Any:  # noqa: ANN401
     """Tracks as (N, 9), and a list of them at T times as (N, T, 9). All else stays as it is."""
-    if not holds_tracks(value):
-        return value
-    if not isinstance(value, list | tuple):
-        return np.concatenate([as_array(value.box)[..., :7], as_array(value.velocity)], axis=-1)
-    parts = [as_array(as_moving_boxes(item)) for item in value]
-    if len({part.shape for part in parts}) > 1:
-        raise ValueError("every prediction must have the same tracks")
-    return np.stack(parts, axis=-2) if parts else np.empty((0, 9))
+    is_empty = isinstance(value, list | tuple) and not value  # which may be of boxes that stand
+    return rows_of_tracks(value) if holds_tracks(value) and not is_empty else value
 
 
 def as_typed(value: object, letter: str, may_widen: bool) -> npt.NDArray[Any] | None:
