@@ -72,8 +72,8 @@ T boxes_iou_nearest_bev(const Box<T>& a, const Box<T>& b) {
 
 /// `measure_boxes_aligned` of an IoU, a GIoU or the distance, with its derivatives by the numbers
 /// of `a` and of `b`, both N x 7. They are always finite, and 0 for a pair with an invalid box.
-/// Where edges coincide the measure has a kink. An overlap's derivatives then lie between the
-/// slopes on either side, and the distance's are those of one side.
+/// Where edges coincide the measure has a kink. An overlap then counts each of those edges half,
+/// and the distance has the derivatives of a pose nearby.
 YAWBOX_API void measure_gradients(View<const float> a, View<const float> b, Measure measure,
                                   View<float> value, View<float> by_a, View<float> by_b,
                                   Workspace& workspace);

@@ -4,7 +4,8 @@
 //
 // An area changes by what its outline sweeps, so its derivatives are lengths and moments of edges,
 // and no vertex of an intersection is differentiated. Where two edges coincide an area has a kink.
-// Each then counts half, which gives the mean of the slopes on either side, and 0 for equal boxes.
+// Each then counts half, which gives 0 for equal boxes, and for the common area the mean of the
+// slopes on either side.
 
 #include "yawbox/geometry/box.hpp"
 #include "yawbox/geometry/distance.hpp"
