@@ -30,7 +30,7 @@ struct Proof {
   int of_traffic;
 };
 /// Two lorries abreast look like a wall.
-constexpr Proof against_a_guess{2 * certain, 0};
+constexpr Proof against_a_guess{3 * certain, 0};
 
 /// A point that is moved this far off its surface is clearly in free space, in metres.
 double clear_distance(const ScanPoint& point) { return 0.3 + 0.004 * length_of(place_of(point)); }
@@ -326,10 +326,8 @@ Odometry::Result Odometry::follow(const Snapshot& now, const History& history, d
     // known.
     const double usual = 0.1 + 0.1 * length_of(expected.shift) +
                          (5 * elapsed + 0.5 * (last.time - pace_time_)) * elapsed;
-    const double change = length_of(step.shift - expected.shift);
-    if (change > usual) return against_a_guess;
-    if (!agreement_) return {certain, 1};
-    return {certain, change < usual / 10 ? certain : certain / 2};
+    if (length_of(step.shift - expected.shift) > usual) return against_a_guess;
+    return agreement_ ? Proof{certain / 2, certain / 4} : Proof{certain, 1};
   };
   const auto is_fixed = [&](const Alignment& alignment) {
     const Axes axes(alignment.information);
