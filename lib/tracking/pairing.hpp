@@ -131,7 +131,7 @@ class Pairing {
 
   /// Where points show which object a box continues, that pair outweighs any that boxes suggest.
   void grant_claims(const std::vector<Object>& objects) {
-    constexpr double certain = 1000;
+    constexpr double overwhelming = 1000;
     for (std::size_t row = 0; row < objects.size(); ++row) choices_[row].count = 0;
     for (std::int32_t i = 0; i < count_; ++i) {
       const Flow* const flow = flow_of(sightings_[i].measurement);
@@ -145,7 +145,7 @@ class Pairing {
       if (choices.count > 0 &&
           !flow_of(sightings_[choices.pairs[0].sighting].measurement)->claim.is_weaker_than(claim))
         continue;
-      choices.pairs[0] = {i, Step::usual, certain, {}};
+      choices.pairs[0] = {i, Step::usual, overwhelming, {}};
       choices.count = 1;
     }
   }
