@@ -213,6 +213,7 @@ class Aligner {
     constexpr double widest_post = 1.2;
     if (face.count < 2) return 0;
     const double width = face.width.length();
+    if (width > 3 * scan::widest_vehicle) return 2 * certain;
     if (width > scan::widest_vehicle || (width > widest_post && is_walled_in(face, direction)))
       return certain;
     if (width <= widest_post && face.top > tallest_person) return certain / 2;
