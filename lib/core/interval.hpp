@@ -17,6 +17,7 @@ struct Interval {
     high = std::max(high, other.high);
   }
   T length() const { return std::max(high - low, T{0}); }
+  bool is_empty() const { return low > high; }
   bool holds_zero() const { return low < 0 && high > 0; }
 
   T low = std::numeric_limits<T>::infinity();

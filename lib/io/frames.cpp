@@ -154,6 +154,10 @@ Files list_binary_scans(const std::string& folder) {
   return list_files(folder, {".bin", ".npy", ".pcd", ".ply"}, is_file);
 }
 
+Files list_tables(const std::string& folder) {
+  return list_files(folder, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
+}
+
 }  // namespace
 
 bool frame_precedes(std::string_view a, std::string_view b) {
@@ -183,7 +187,7 @@ std::string frame_of_file(std::string_view path) {
 
 Files list_scan_files(const std::string& folder) {
   Files files = list_binary_scans(folder);
-  if (files.empty()) files = list_files(folder, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
+  if (files.empty()) files = list_tables(folder);
   if (files.empty()) detail::refuse_recording(folder);
   if (files.empty())
     throw Error::bad_file(folder, "holds no .bin, .npy, .pcd or .ply file, and no table");
@@ -193,13 +197,13 @@ Files list_scan_files(const std::string& folder) {
 bool holds_scans(const std::string& path) {
   if (!detail::is_folder(path)) return false;
   const Files scans = list_binary_scans(path);
-  const Files tables = list_kitti_files(path);
   if (!scans.empty()) {
+    const Files tables = list_kitti_files(path);
     return std::none_of(tables.begin(), tables.end(), [&](const FrameFile& table) {
       return find_kitti_file(scans, table.frame) != nullptr && holds_boxes(table.path);
     });
   }
-  const Files all = list_files(path, {".csv", ".tsv", ".txt", ".xyz"}, is_file);
+  const Files all = list_tables(path);
   if (all.empty() || detail::has_box_header(ascii_of_file(all[0].path), all[0].path, Reader()))
     return false;
   try {

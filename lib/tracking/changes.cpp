@@ -119,7 +119,7 @@ void Changes::find_leads(const Snapshot& earlier, bool is_last) {
 
 bool Changes::may_move(const Cluster& cluster) const {
   constexpr float highest_underside = 2;  // metres; what floats higher is a crown or a sign
-  if (cluster.heights.low > highest_underside && cluster.has_heights()) return false;
+  if (!cluster.heights.is_empty() && cluster.heights.low > highest_underside) return false;
   const auto is_led = [&](const Lead& lead) { return lead.reaches(cluster.area); };
   if (is_telling(arrivals_of(cluster), cluster) ||
       std::any_of(leads_.begin(), leads_.end(), is_led))

@@ -65,8 +65,6 @@ struct Members {
 };
 
 struct Cluster {
-  bool has_heights() const { return heights.low <= heights.high; }
-
   /// Its points in `Snapshot::members`. It may have none.
   std::int32_t first = 0, count = 0;
   Area area{};

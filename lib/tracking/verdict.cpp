@@ -142,8 +142,8 @@ struct Testimony {
 
 /// One beam's arc on a bank or a roof travels with the sensor, and matches well.
 bool may_be_an_arc(const Sample& sample, bool is_proven, double speed, Vector own) {
+  if (sample.heights.is_empty()) return false;
   const auto [low, high] = sample.heights;
-  if (low > high) return false;
   const bool is_low = high - low < 0.45F && high < 0.6 + 0.002 * sample.range;
   if (!is_proven) return is_low || high - low < 0.1F;
   return is_low && sample.area.diagonal() > 1.5 && speed < 2 * length_of(own);

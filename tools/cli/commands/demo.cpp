@@ -34,29 +34,24 @@ struct DemoArguments {
   std::int64_t seed = 1;
 };
 
-struct Fits {
-  std::vector<std::int32_t> point_ids;
-  io::BoxTable measured;   ///< each cluster
-  io::BoxTable completed;  ///< those that are of a usual size
-};
+using PointIds = std::vector<std::int32_t>;
 
 /// Runs the steps on one workspace, and keeps a line of summary for each.
 class Pipeline {
  public:
   explicit Pipeline(const Street& street) : street_(street) {}
 
-  Fits detect() {
+  PointIds detect() {
     ScanOptions options;
     options.min_points = min_points;
     std::vector<Observation<float>> objects;
-    Fits fits;
-    fits.point_ids.resize(street_.scan.size());
+    PointIds point_ids(street_.scan().size());
     time("detect", [&] {
       const Floor floor =
-          detect_objects(street_.scan.points(), options, objects, fits.point_ids, workspace_);
+          detect_objects(street_.scan().points(), options, objects, point_ids, workspace_);
       check_floor(floor, options);
     });
-    summary_ += to_string(std::count(fits.point_ids.begin(), fits.point_ids.end(), ground_id)) +
+    summary_ += to_string(std::count(point_ids.begin(), point_ids.end(), ground_id)) +
                 " points are ground; " + to_string(objects.size()) + " clusters\n";
 
     CompletionOptions completion;
@@ -66,14 +61,15 @@ class Pipeline {
       for (std::size_t k = 0; k < objects.size(); ++k)
         results[k] = complete_box(objects[k], completion);
     });
+    io::BoxTable measured;
+    io::BoxTable completed;  // those that are of a usual size
     for (const Completion<float>& result : results) {
-      fits.measured.add_box(result.measured);
-      if (result.fits_prior) fits.completed.add_box(result.completed);
+      measured.add_box(result.measured);
+      if (result.fits_prior) completed.add_box(result.completed);
     }
-    summary_ += to_string(fits.completed.size()) + " have a usual size; mean IoU " +
-                mean_iou(fits.measured) + " as measured, " + mean_iou(fits.completed) +
-                " completed\n";
-    return fits;
+    summary_ += to_string(completed.size()) + " have a usual size; mean IoU " + mean_iou(measured) +
+                " as measured, " + mean_iou(completed) + " completed\n";
+    return point_ids;
   }
 
   /// Without poses. Returns the tracks of the last scan.
@@ -145,7 +141,7 @@ class Pipeline {
     const Rounded<float> boxes(kept.boxes());
     std::vector<std::int32_t> counts(kept.size());
     time("count", [&] {
-      count_points_in_boxes(street_.scan.points(), boxes.view(), {}, counts, workspace_);
+      count_points_in_boxes(street_.scan().points(), boxes.view(), {}, counts, workspace_);
     });
     std::int64_t inside = 0;
     for (const std::int32_t count : counts) inside += count;
@@ -204,7 +200,7 @@ class Pipeline {
 };
 
 std::string draw_street(const Street& street, const io::BoxTable& tracks) {
-  const Rounded<double> points(street.scan.points());
+  const Rounded<double> points(street.scan().points());
   BirdsEye picture;
   picture.title = "A simulated drive: what moves and how fast, from one second of LiDAR scans";
   picture.points = points.view();
@@ -215,18 +211,18 @@ std::string draw_street(const Street& street, const io::BoxTable& tracks) {
   return draw(picture);
 }
 
-void write_clusters(const Street& street, const Fits& fits, io::Output& output) {
+void write_clusters(const Street& street, const PointIds& point_ids, io::Output& output) {
   io::CsvWriter csv(output);
   csv.text("x").text("y").text("z").text("cluster").end_row();
-  const View<const float> points = street.scan.points();
+  const View<const float> points = street.scan().points();
   for (std::int64_t row = 0; row < points.rows(); ++row) {
-    if (fits.point_ids[row] < 0) continue;
+    if (point_ids[row] < 0) continue;
     for (const int axis : {0, 1, 2}) csv.number(points(row, axis));
-    csv.integer(fits.point_ids[row]).end_row();
+    csv.integer(point_ids[row]).end_row();
   }
 }
 
-void save_street(const Street& street, const Fits& fits, const std::string& folder,
+void save_street(const Street& street, const PointIds& point_ids, const std::string& folder,
                  io::OutputFiles& files) {
   std::error_code error;
   // These are names that a user's own data may have.
@@ -236,8 +232,8 @@ void save_street(const Street& street, const Fits& fits, const std::string& fold
       throw Error(folder + name + ": exists already; give --save a new folder");
     }
   }
-  io::write_scan(street.scan.points(), files.add(folder + "/scan.bin"));
-  write_clusters(street, fits, files.add(folder + "/clusters.csv"));
+  io::write_scan(street.scan().points(), files.add(folder + "/scan.bin"));
+  write_clusters(street, point_ids, files.add(folder + "/clusters.csv"));
   io::write_box_table(street.truth, files.add(folder + "/truth.csv"));
   io::write_box_table(street.proposals, files.add(folder + "/proposals.csv"));
   for (std::size_t k = 0; k < street.drive.size(); ++k)
@@ -249,17 +245,17 @@ void run_demo(const DemoArguments& arguments) {
   check_svg_path(arguments.output);
   const Street street = simulate_street(static_cast<std::uint32_t>(arguments.seed));
   Pipeline pipeline(street);
-  const Fits fits = pipeline.detect();
+  const PointIds point_ids = pipeline.detect();
   const io::BoxTable tracks = pipeline.track();
   const io::BoxTable kept = pipeline.suppress();
   pipeline.score(kept);
   pipeline.count_points(kept);
 
   std::string report = "A simulated street: " + to_string(street.truth.size()) + " objects, " +
-                       to_string(street.scan.size()) + " LiDAR points.\n\n" + pipeline.summary();
+                       to_string(street.scan().size()) + " LiDAR points.\n\n" + pipeline.summary();
   io::OutputFiles files;
   if (!arguments.folder.empty()) {
-    save_street(street, fits, arguments.folder, files);
+    save_street(street, point_ids, arguments.folder, files);
     report += "Wrote scan.bin, clusters.csv, truth.csv, proposals.csv and drive/ in " +
               arguments.folder + ".\n";
   }

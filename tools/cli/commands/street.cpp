@@ -177,7 +177,6 @@ Street simulate_street(std::uint32_t seed) {
   for (std::uint64_t k = Street::scans; k-- > 0;) {
     street.drive.push_back(scan_solids(solids, static_cast<double>(k) * Street::period, seed + k));
   }
-  street.scan = street.drive.back();
   street.truth.columns.emplace_back("label");
   street.proposals.columns.emplace_back("label");
   street.proposals.scores.emplace();

@@ -15,9 +15,11 @@ struct Street {
   static constexpr int scans = 10;
   static constexpr double period = 0.1;  ///< of the scans, in seconds
 
+  /// The last of the drive, which the truth is of.
+  const io::Scan& scan() const { return drive.back(); }
+
   io::BoxTable truth;  ///< with labels
-  io::Scan scan;       ///< four floats a point, as KITTI's
-  /// The scans of the last second, each in the sensor's frame, and ending with `scan`.
+  /// The scans of the last second, each in the sensor's frame: four floats a point, as KITTI's.
   std::vector<io::Scan> drive;
   std::vector<Vector2<double>> velocities;  ///< of the truth
   io::BoxTable proposals;  ///< what a detector gives before NMS, with labels and scores
