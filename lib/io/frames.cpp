@@ -140,9 +140,12 @@ bool is_companion(const std::string& path, const std::string& frame) {
           detail::has_box_header(ascii_of_file(frame), frame, Reader()));
 }
 
-bool holds_boxes(const std::string& path) {
+/// A damaged table of boxes counts too, so that it is reported.
+bool holds_boxes(const std::string& path, Reader reader) {
   try {
-    return !holds_poses(ascii_of_file(path), path) && read_boxes(path).table.size() > 0;
+    const std::string text = ascii_of_file(path);
+    return detail::has_box_header(text, path, reader) ||
+           (!holds_poses(text, path) && reader.boxes(path).table.size() > 0);
   } catch (const Error&) {
     return false;
   }
@@ -194,13 +197,14 @@ Files list_scan_files(const std::string& folder) {
   return files;
 }
 
-bool holds_scans(const std::string& path) {
+bool holds_scans(const std::string& path, const ReadOptions& options) {
   if (!detail::is_folder(path)) return false;
   const Files scans = list_binary_scans(path);
   if (!scans.empty()) {
     const Files tables = list_kitti_files(path);
     return std::none_of(tables.begin(), tables.end(), [&](const FrameFile& table) {
-      return find_kitti_file(scans, table.frame) != nullptr && holds_boxes(table.path);
+      return find_kitti_file(scans, table.frame) != nullptr &&
+             holds_boxes(table.path, Reader(options));
     });
   }
   const Files all = list_tables(path);

@@ -190,8 +190,11 @@ Flow judge_motion(const Sample& sample, const Changes& changes, Workspace& works
   flow.evidence =
       std::min((lead != nullptr ? lead->flow().evidence : 0) + evidence, Flow::most_evidence);
   if (flow.evidence <= 0) return {};
-  flow.state = is_fast && (flow.evidence >= 1 || is_moving(lead)) ? MotionState::moving
-                                                                  : MotionState::unknown;
+  // Within so long a leap a piece often finds its like, so it takes a second scan.
+  constexpr double fastest_at_once = 30;
+  const bool is_shown = flow.evidence >= 1 && (lead != nullptr || speed < fastest_at_once);
+  flow.state =
+      is_fast && (is_shown || is_moving(lead)) ? MotionState::moving : MotionState::unknown;
   flow.claim = lead == nullptr ? best.origin.claim(sample.size)
                                : Claim{lead->cluster->track, testimony.is_proven(),
                                        sample.size * (1 + best.matches[0].share)};

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "cli/terminal.hpp"
 #include "support/catch.hpp"
@@ -229,6 +230,25 @@ TEST_CASE_METHOD(Terminal, "track follows a folder of scans") {
   CHECK(run("yawbox track drive --rate 10 --threads 1").out == outcome.out);
   CHECK(contains(run("yawbox view drive/9.bin tracks.csv --frame 9 --point-ids ids.csv -o -").out,
                  " m/s<"));
+
+  const Numbers speeds = outcome.column("vx");
+  CHECK(*std::min_element(speeds.begin(), speeds.end()) > -12);
+
+  // Trails stay whole when a track's motion changes, and a class is not hidden by it.
+  const Numbers ids = outcome.column("track");
+  const auto tracks = std::set(ids.begin(), ids.end()).size();
+  CHECK(contains(run("yawbox view drive/9.bin tracks.csv --all-frames -o -").out,
+                 ">object (" + std::to_string(tracks) + ")<"));
+  CHECK(contains(run("yawbox view drive/0.bin tracks.csv --frame 0 -o -").out, ">moving (0)<"));
+  write("car.csv", "x,y,z,dx,dy,dz,yaw,label,motion\n5,0,0,4,2,1,0,Car,still\n");
+  CHECK(contains(run("yawbox view drive/0.bin car.csv -o -").out, ">Car (1)<"));
+
+  // Labels beside their scans are boxes, also if they are damaged or need --columns.
+  write("labelled/0.bin", read("drive/0.bin"));
+  write("labelled/0.csv", "a,y,z,dx,dy,dz,yaw\n5,0,0,4,2,1,0\n");
+  CHECK(run("yawbox track labelled --rate 10 --columns x=a").column("x") == Numbers{5});
+  write("labelled/0.csv", "x,y,z,dx,dy,dz,yaw\n5,0,0,4,2,1,oops\n");
+  CHECK(contains(run("yawbox track labelled --rate 10").err, "oops"));
 
   write("poses.txt", lines("@ 1 0 0 @ 0 1 0 0 0 0 1 0"));  // 10 m/s, where the truth is 7
   CHECK(std::abs(fastest(run("yawbox track drive --rate 10 --poses poses.txt")) - 9) < 0.5);

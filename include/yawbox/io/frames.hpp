@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "yawbox/detail/attributes.hpp"
+#include "yawbox/io/read_options.hpp"
 
 namespace yawbox::io {
 
@@ -29,6 +30,6 @@ YAWBOX_API std::vector<FrameFile> list_scan_files(const std::string& folder);
 
 /// Whether it is a folder of scans rather than of boxes. Scans beside their own labels do not
 /// count.
-YAWBOX_API bool holds_scans(const std::string& path);
+YAWBOX_API bool holds_scans(const std::string& path, const ReadOptions& options = {});
 
 }  // namespace yawbox::io

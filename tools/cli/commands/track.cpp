@@ -177,7 +177,8 @@ void track_scans(TrackArguments arguments) {
 }
 
 void run_track(const TrackArguments& arguments) {
-  io::holds_scans(arguments.input) ? track_scans(arguments) : track_boxes(arguments);
+  io::holds_scans(arguments.input, arguments.read) ? track_scans(arguments)
+                                                   : track_boxes(arguments);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "yawbox/corners.hpp"
 #include "yawbox/io/footprint.hpp"
 #include "yawbox/io/pose_table.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -87,6 +88,16 @@ std::string caption_of(const BoxLayer& layer, std::int64_t row, double speed) {
   return caption;
 }
 
+/// Whether it has one frame's tracks, and no class but the one that `track` gives for want of any.
+bool holds_unnamed_tracks(const io::BoxTable& table) {
+  if (io::find_column(table.columns, "motion") == nullptr) return false;
+  for (std::int64_t row = 0; row < table.size(); ++row) {
+    if (table.labels() != nullptr && (*table.labels())[row] != "object") return false;
+    if (table.frames() != nullptr && (*table.frames())[row] != (*table.frames())[0]) return false;
+  }
+  return true;
+}
+
 /// Places for a caption of that size around a box, the best first.
 std::array<Window, 4> caption_places(const Window& box, double width, double height) {
   constexpr double gap = 2;
@@ -102,12 +113,16 @@ std::array<Window, 4> caption_places(const Window& box, double width, double hei
 }  // namespace
 
 std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTable& table) {
+  const bool is_by_motion = holds_unnamed_tracks(table);
+  const io::TableColumn* const column =
+      is_by_motion ? io::find_column(table.columns, "motion") : table.labels();
+  if (column == nullptr) return {{name, table}};
   auto labels = io::Categories::for_labels();
-  std::vector<std::int32_t> ids;
-  if (table.labels() != nullptr) ids = labels.ids(*table.labels());
-  const io::TableColumn* const motions = io::find_column(table.columns, "motion");
-  const bool is_by_motion = motions != nullptr && labels.names().size() <= 1;
-  if (is_by_motion) ids = (labels = io::Categories::for_labels()).ids(*motions);
+  if (is_by_motion) {
+    // All of them, so that each keeps its colour from frame to frame.
+    for (const EnumName& state : enum_names<MotionState>) labels.id(state.full);
+  }
+  const std::vector<std::int32_t> ids = labels.ids(*column);
   if (ids.empty() || labels.names().size() > layer_colours.size()) return {{name, table}};
 
   std::vector<std::vector<std::int32_t>> rows(labels.names().size());

@@ -97,8 +97,8 @@ struct BoxLayer {
   bool has_speed_captions = false;  ///< with nothing else
 };
 
-/// A layer for each label, or if all are alike for each `motion`. If there are none or too many to
-/// tell apart, one layer called `name`.
+/// A layer for each label, or for each `motion` of one frame's tracks that have no class. If there
+/// are none or too many to tell apart, one layer called `name`.
 std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTable& table);
 
 /// The bounds of each box's footprint.
