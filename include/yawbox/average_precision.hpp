@@ -43,19 +43,25 @@ enum class Interpolation {
   r40,  ///< KITTI's 40 samples; with either, fewer than 41 boxes cannot reach 1
 };
 
-/// An IoU threshold for each of some classes.
+/// A threshold for each of some classes, by label or by name.
 using ClassThresholds = std::map<std::int32_t, double>;
+using NamedThresholds = std::map<std::string, double>;
+/// With one number the classes with ground truth are scored, and with a table exactly those listed.
+using Thresholds = std::variant<double, ClassThresholds, NamedThresholds>;
 
 struct AveragePrecisionOptions {
-  /// From 0 to 1; a hit must exceed it, once it is rounded to the records' precision. With one
-  /// number the classes with ground truth are scored, and with a table exactly those listed.
-  std::variant<double, ClassThresholds> iou_threshold = 0.5;
+  /// From 0 to 1; a hit must exceed it, once it is rounded to the records' precision.
+  Thresholds iou_threshold = 0.5;
   Average average = Average::macro;
   /// Labels outside [0, num_classes) are disregarded. The default is the number of names, or else
   /// one more than the greatest label in the records or the table.
   std::optional<std::int64_t> num_classes;
+  /// The default is those of the records.
   std::optional<std::vector<std::string>> class_names;
   Interpolation interpolation = Interpolation::all;
+  /// Records that were made with `max_distance` need this in place of `iou_threshold`. A hit is
+  /// less than so many metres from its box.
+  std::optional<Thresholds> distance_threshold{};
 };
 
 /// The most classes that `Average::none` lists.
@@ -67,7 +73,7 @@ struct YAWBOX_API AveragePrecision {
   double mean = 0;
   /// By label, with `Average::none`. NaN for a class that was not scored.
   std::vector<double> per_class;
-  /// The names of those classes, if the options gave any.
+  /// The names of those classes, if the options or the records gave any.
   std::vector<std::string> class_names;
 
   /// The entry of `per_class` with that name. Throws if there is none.
@@ -98,7 +104,7 @@ struct HitErrors {
 /// How one scored class fared.
 struct ClassEvaluation {
   std::int32_t label = 0;
-  double iou_threshold = 0;
+  double iou_threshold = 0;  ///< or the `closeness` of a `distance_threshold`
   std::int64_t gt_count = 0;
   std::int64_t false_alarms = 0;
   std::int64_t pardoned = 0;

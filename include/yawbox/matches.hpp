@@ -51,15 +51,16 @@ struct MatchOptions {
   /// Pairs boxes by the distance of their centres in x and y, up to this many metres, and not by
   /// `measure`. The record then has the `closeness` of a pair wherever it would have its IoU.
   std::optional<double> max_distance{};
+  /// What the labels from 0 are called. A greater label is an error.
+  std::vector<std::string> class_names{};
 };
 
 /// A distance in metres as a number that serves like an IoU: it is 1 at best, and falls towards 0.
-/// With the threshold `closeness(2)`, a hit is less than 2 m from its box.
 inline double closeness(double distance) { return 1 / (1 + distance); }
 /// The way back. A closeness of 0 stands for a pair that is out of reach, and gives infinity.
 inline double distance_of(double closeness) { return 1 / closeness - 1; }
 
-/// All that average precision needs to know of a batch, at any IoU threshold. Predictions are in
+/// All that average precision needs to know of a batch, at any threshold. Predictions are in
 /// order of scene id, and otherwise of input; the ground truth keeps its order. Boxes are
 /// comparable if they have the same scene and label.
 template <class T>
@@ -78,10 +79,15 @@ struct BoxMatches {
   /// The input rows of the predictions and of the ground truth. Scoring does not need them.
   std::vector<std::int32_t> pred_index;
   std::vector<std::int32_t> gt_index;
+
+  /// As in the `MatchOptions`.
+  std::optional<double> max_distance{};
+  std::vector<std::string> class_names{};
 };
 
 /// Finds each prediction's best match. Time grows with the boxes and the pairs that overlap. An
-/// invalid box overlaps nothing, so it ends as a false alarm or a miss.
+/// invalid box overlaps nothing, so it ends as a false alarm or a miss. Seven zeros are no box, but
+/// the padding of a batch.
 ///
 /// This is for offline work: it allocates, whatever the workspace has reserved.
 YAWBOX_API BoxMatches<float> box_matches(const Predictions<float>& preds,

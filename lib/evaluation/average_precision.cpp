@@ -19,12 +19,34 @@ using detail::Arguments;
 using std::int32_t;
 using std::int64_t;
 
+using ClassNames = std::optional<std::vector<std::string>>;
+
+/// Those of the options or of the records, all of which must agree.
+template <class T>
+ClassNames class_names_of(MatchRecords<T> matches, const AveragePrecisionOptions& options,
+                          const Arguments& check) {
+  ClassNames names = options.class_names;
+  for (const BoxMatches<T>& record : matches) {
+    if (record.class_names.empty()) continue;
+    if (!names) names = record.class_names;
+    if (*names == record.class_names) continue;
+    check.fail("record ", &record - matches.begin(), " has the classes ",
+               detail::join(record.class_names), " in place of ", detail::join(*names),
+               "; give every call of box_matches the same ", Error::mention("class_names"));
+  }
+  return names;
+}
+
+const Thresholds& thresholds_of(const AveragePrecisionOptions& options) {
+  return options.distance_threshold ? *options.distance_threshold : options.iou_threshold;
+}
+
 template <class T>
 int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& options,
-                      const Arguments& check) {
+                      const ClassNames& names, const Arguments& check) {
   if (options.num_classes) check.count("num_classes", *options.num_classes);
-  if (options.class_names) {
-    const auto named = static_cast<int64_t>(options.class_names->size());
+  if (names) {
+    const auto named = static_cast<int64_t>(names->size());
     if (options.num_classes.value_or(named) == named) return named;
     check.fail("num_classes is " + std::to_string(*options.num_classes) + ", but there are " +
                std::to_string(named) + " class_names");
@@ -32,14 +54,46 @@ int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& op
   if (options.num_classes) return *options.num_classes;
 
   int32_t greatest = -1;
-  for (const BoxMatches<T>& record : matches) {
-    for (const int32_t label : record.pred_labels) greatest = std::max(greatest, label);
-    for (const int32_t label : record.gt_labels) greatest = std::max(greatest, label);
-  }
-  if (const auto* table = std::get_if<ClassThresholds>(&options.iou_threshold)) {
+  for (const BoxMatches<T>& record : matches)
+    greatest = std::max(greatest, evaluation::greatest_label(record));
+  if (const auto* table = std::get_if<ClassThresholds>(&thresholds_of(options))) {
     if (!table->empty()) greatest = std::max(greatest, table->rbegin()->first);
   }
   return int64_t{greatest} + 1;
+}
+
+/// How far all records have looked for pairs. Throws unless they suit the kind of threshold.
+template <class T>
+double reach_of(MatchRecords<T> matches, const AveragePrecisionOptions& options,
+                const Arguments& check) {
+  // `io::evaluate_boxes` gives its distances as a table of closeness.
+  if (!options.distance_threshold && options.iou_threshold.index() == 1) return 0;
+  double reach = HUGE_VAL;
+  for (const BoxMatches<T>& record : matches) {
+    if (record.max_distance.has_value() != options.distance_threshold.has_value()) {
+      check.fail(
+          "record ", &record - matches.begin(), " was made with",
+          record.max_distance
+              ? " max_distance, so give " + Error::mention("distance_threshold") + " in metres"
+              : "out max_distance, so give " + Error::mention("iou_threshold"));
+    }
+    reach = std::min(reach, record.max_distance.value_or(0));
+  }
+  return reach;
+}
+
+ClassThresholds by_label(const NamedThresholds& table, const std::vector<std::string>& names,
+                         const char* option, const Arguments& check) {
+  ClassThresholds result;
+  for (const auto& [name, threshold] : table) {
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) {
+      check.fail(option, " lists the class \"", name, "\", which is not among the ",
+                 Error::mention("class_names"), " (", detail::join(names), ')');
+    }
+    result[static_cast<int32_t>(found - names.begin())] = threshold;
+  }
+  return result;
 }
 
 /// The scored classes, with their labels, thresholds and `gt_count`.
@@ -47,34 +101,46 @@ template <class T>
 std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
                                             const AveragePrecisionOptions& options,
                                             const Arguments& check) {
-  const int64_t class_count = count_classes(matches, options, check);
+  const ClassNames names = class_names_of(matches, options, check);
+  const int64_t class_count = count_classes(matches, options, names, check);
   std::map<int32_t, int64_t> gt_counts;
   for (const BoxMatches<T>& record : matches) {
     for (const int32_t label : record.gt_labels) ++gt_counts[label];
   }
+  if (names && !gt_counts.empty() && gt_counts.count(0) == 0 &&
+      gt_counts.rbegin()->first == class_count) {
+    check.fail("the labels seem to count from 1, but class_names count from 0: subtract 1");
+  }
+  const bool by_distance = options.distance_threshold.has_value();
+  const char* option = by_distance ? "distance_threshold" : "iou_threshold";
+  const char* range = by_distance ? "from 0 to the records' max_distance" : "from 0 to 1";
+  const double reach = reach_of(matches, options, check);
   const auto is_class = [=](int32_t label) { return label >= 0 && label < class_count; };
-  const auto is_iou = [](double threshold) { return threshold >= 0 && threshold <= 1; };
+  const auto is_in_range = [=](double x) { return x >= 0 && x <= (by_distance ? reach : 1); };
   std::vector<ClassEvaluation> classes;
   const auto add = [&](int32_t label, double threshold) {
     ClassEvaluation& scored = classes.emplace_back();
     scored.label = label;
-    scored.iou_threshold = threshold;
+    scored.iou_threshold = by_distance ? closeness(threshold) : threshold;
     scored.gt_count = gt_counts[label];
   };
 
-  if (const auto* threshold = std::get_if<double>(&options.iou_threshold)) {
-    check.require(is_iou(*threshold), "iou_threshold", "from 0 to 1", *threshold);
+  Thresholds thresholds = thresholds_of(options);
+  if (const auto* threshold = std::get_if<double>(&thresholds)) {
+    check.require(is_in_range(*threshold), option, range, *threshold);
     for (const auto& entry : gt_counts) {
       if (is_class(entry.first)) add(entry.first, *threshold);
     }
     return classes;
   }
-  for (const auto& [label, threshold] : std::get<ClassThresholds>(options.iou_threshold)) {
+  if (const auto* table = std::get_if<NamedThresholds>(&thresholds))
+    thresholds = by_label(*table, names.value_or(std::vector<std::string>()), option, check);
+  for (const auto& [label, threshold] : std::get<ClassThresholds>(thresholds)) {
     if (!is_class(label)) {
-      check.fail("iou_threshold lists the class " + std::to_string(label) + ", but there are " +
-                 std::to_string(class_count) + " classes, from 0");
+      check.fail(option, " lists the class ", label, ", but there are ", class_count,
+                 " classes, from 0");
     }
-    check.element(is_iou(threshold), "iou_threshold", label, "from 0 to 1", threshold);
+    check.element(is_in_range(threshold), option, label, range, threshold);
     add(label, threshold);
   }
   return classes;
@@ -240,13 +306,14 @@ AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOption
                 "macro or none", static_cast<int>(options.average));
   AveragePrecision result;
   if (options.average == Average::none) {
-    const int64_t count = count_classes(matches, options, check);
+    const ClassNames names = class_names_of(matches, options, check);
+    const int64_t count = count_classes(matches, options, names, check);
     if (count > max_listed_classes) {
       check.fail("Average::none lists at most " + std::to_string(max_listed_classes) +
                  " classes, but there are " + std::to_string(count));
     }
     result.per_class.assign(count, std::numeric_limits<double>::quiet_NaN());
-    if (options.class_names) result.class_names = *options.class_names;
+    if (names) result.class_names = *names;
   }
 
   const std::vector<ClassEvaluation> classes = evaluate(function, matches, options).classes;
@@ -385,6 +452,8 @@ std::vector<RangeBand> evaluate_bands(BoxMatches<T>& record, View<const T> pred_
     }
   }
 
+  record.max_distance.reset();  // since the classes' thresholds are a closeness already
+  record.class_names.clear();
   ClassThresholds thresholds;
   for (int32_t label = 0; label < split_count; ++label) {
     thresholds[label] = classes[label / band_count].iou_threshold;

@@ -8,6 +8,7 @@
 #include "core/arguments.hpp"
 #include "evaluation/conventions.hpp"
 #include "evaluation/pairs.hpp"
+#include "evaluation/records.hpp"
 
 namespace yawbox {
 namespace {
@@ -20,6 +21,16 @@ using Mask = std::optional<View<const std::uint8_t>>;
 
 bool is_masked(const Mask& mask, int32_t row) { return mask && (*mask)(row) != 0; }
 
+template <class T>
+bool is_padding(View<const T> boxes, int32_t row) {
+  return boxes(row, 3) == 0 && box_at(boxes, row) == Box<T>{};
+}
+
+template <class T>
+bool is_discarded(const Predictions<T>& preds, int32_t row) {
+  return is_masked(preds.ignore_mask, row) || is_padding<T>(preds.boxes, row);
+}
+
 /// Fills a record, one scene after another.
 template <class T>
 class Matcher {
@@ -27,8 +38,10 @@ class Matcher {
   Matcher(const Predictions<T>& preds, const Targets<T>& target, const MatchOptions& options,
           std::size_t pred_count)
       : preds_(preds), target_(target), options_(options), gt_of_row_(target.boxes.rows(), -1) {
+    record_.max_distance = options.max_distance;
+    record_.class_names = options.class_names;
     for (int32_t row = 0; row < target.boxes.rows(); ++row) {
-      if (is_masked(target.ignore_mask, row)) continue;
+      if (is_masked(target.ignore_mask, row) || is_padding<T>(target.boxes, row)) continue;
       gt_of_row_[row] = static_cast<int32_t>(record_.gt_index.size());
       record_.gt_index.push_back(row);
       record_.gt_labels.push_back(id_at(target.labels, row));
@@ -41,11 +54,17 @@ class Matcher {
     }
   }
 
-  void add_scene(const Group& all_preds, const Group& targets, Workspace& workspace) {
+  void add_scene(const Group& all_preds, const Group& all_targets, Workspace& workspace) {
     const std::size_t first = size();
+    target_rows_.clear();
+    for (const int32_t row : all_targets) {
+      if (!is_padding<T>(target_.boxes, row)) target_rows_.push_back(row);
+    }
+    const Group targets{all_targets.id, static_cast<int32_t>(target_rows_.size()),
+                        target_rows_.data()};
     list_candidates(targets);
     for (const int32_t row : all_preds) {
-      if (!is_masked(preds_.ignore_mask, row)) add_prediction(row);
+      if (!is_discarded(preds_, row)) add_prediction(row);
     }
     const Group preds{all_preds.id, static_cast<int32_t>(size() - first),
                       record_.pred_index.data() + first};
@@ -149,6 +168,7 @@ class Matcher {
   BoxMatches<T> record_;
 
   // Of the current scene.
+  std::vector<int32_t> target_rows_;
   std::vector<int32_t> labels_;
   std::vector<Candidates> candidates_;
   std::vector<T> pred_boxes_;
@@ -197,7 +217,7 @@ BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions&
   check_boxes(preds, target, check);
   check_options(options, check);
   int64_t kept = 0;
-  for (int32_t row = 0; row < preds.boxes.rows(); ++row) kept += !is_masked(preds.ignore_mask, row);
+  for (int32_t row = 0; row < preds.boxes.rows(); ++row) kept += !is_discarded(preds, row);
 
   Matcher<T> matcher(preds, target, options, kept);
   const auto add_scene = [&](const Group& pred_rows, const Group& target_rows) {
@@ -209,7 +229,12 @@ BoxMatches<T> match(Predictions<T> preds, Targets<T> target, const MatchOptions&
   };
   evaluation::for_each_scene(preds.boxes.rows(), preds.batch, target.boxes.rows(), target.batch,
                              workspace, add_scene);
-  return matcher.take_record();
+  BoxMatches<T> record = matcher.take_record();
+  if (const auto named = static_cast<int64_t>(options.class_names.size()); named > 0) {
+    if (const int32_t label = evaluation::greatest_label(record); label >= named)
+      check.fail("there is a label ", label, ", but the ", named, " class_names count from 0");
+  }
+  return record;
 }
 
 /// The first `limit` rows of a scene that have a length or a width, as padding has not.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -7,6 +8,15 @@
 #include "yawbox/matches.hpp"
 
 namespace yawbox::evaluation {
+
+/// -1 if there is none above that.
+template <class T>
+std::int32_t greatest_label(const BoxMatches<T>& record) {
+  std::int32_t greatest = -1;
+  for (const std::int32_t label : record.pred_labels) greatest = std::max(greatest, label);
+  for (const std::int32_t label : record.gt_labels) greatest = std::max(greatest, label);
+  return greatest;
+}
 
 /// Throws unless the record's lists agree, as one that was put together by hand may not. `name`
 /// starts the message.

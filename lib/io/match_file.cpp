@@ -13,6 +13,21 @@ namespace {
 // A row is a prediction or, if `is_gt` is 1, a box of the ground truth, which has only a label.
 enum Field { is_gt, label, score, iou, gt, ignore_iou };
 constexpr std::string_view column_names[] = {"is_gt", "label", "score", "iou", "gt", "ignore_iou"};
+// Comments above the header hold what is true of the whole record.
+constexpr std::string_view distance_lead = "# max_distance=";
+constexpr std::string_view class_lead = "# class_name=";
+
+template <class T>
+void read_comments(detail::Cursor cursor, BoxMatches<T>& record) {
+  for (; detail::starts_with(cursor.rest(), "#"); cursor.skip_line()) {
+    const std::string_view line = cursor.rest_of_line();
+    if (detail::starts_with(line, class_lead))
+      record.class_names.emplace_back(line.substr(class_lead.size()));
+    if (!detail::starts_with(line, distance_lead)) continue;
+    record.max_distance = parse_number(line.substr(distance_lead.size()));
+    if (!record.max_distance) cursor.fail("max_distance must be a number");
+  }
+}
 
 std::int32_t whole_number(const detail::TableReader& reader, Field column) {
   using Limits = std::numeric_limits<std::int32_t>;
@@ -29,6 +44,13 @@ std::int32_t whole_number(const detail::TableReader& reader, Field column) {
 template <class T>
 void write_box_matches(const BoxMatches<T>& record, Output& output) {
   evaluation::check_record(record, "write_box_matches");
+  if (record.max_distance)
+    output.write(concat(distance_lead, Digits(*record.max_distance).view(), '\n'));
+  for (const std::string& name : record.class_names) {
+    if (name.find_first_of("\r\n") != std::string::npos)
+      throw Error::misuse("write_box_matches", "a class name has a line break");
+    output.write(concat(class_lead, name, '\n'));
+  }
   CsvWriter csv(output);
   for (const std::string_view name : column_names) csv.text(name);
   csv.end_row();
@@ -54,6 +76,7 @@ BoxMatches<T> parse_box_matches(std::string_view text, const std::string& name) 
     if (!reader.has(own)) detail::fail_without_header(header.start, names);
   }
   BoxMatches<T> record;
+  read_comments({text, name}, record);
   while (reader.next()) {
     if (whole_number(reader, is_gt) != 0) {
       record.gt_labels.push_back(whole_number(reader, label));

@@ -28,14 +28,14 @@ YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
             "`pred_gt` is the position in `gt_labels` of each prediction's best box, or -1. "
             "`pred_index` and `gt_index` are rows of the input.",
             pred_scores, pred_labels, pred_iou, pred_gt, pred_ignore_iou, gt_labels, pred_index,
-            gt_index);
+            gt_index, max_distance, class_names);
 YAWBOX_COLUMNS(Mistake, "Mistakes",
                "Misses, each a row of the truth, and false alarms, each a row of the predictions. "
                "`closest` is the best IoU, or the least distance, to a box of the other side.",
                is_miss, row, closest);
-YAWBOX_OPTIONS(MatchOptions, "", measure, max_distance, progress);
+YAWBOX_OPTIONS(MatchOptions, "", measure, max_distance, progress, class_names);
 YAWBOX_OPTIONS(AveragePrecisionOptions, "", iou_threshold, average, num_classes, class_names,
-               interpolation);
+               interpolation, distance_threshold);
 YAWBOX_RECORD(HitErrors, "Means over the hits, in metres, as 1 less an IoU, and in radians.",
               position, size, heading);
 YAWBOX_RECORD(ClassEvaluation,

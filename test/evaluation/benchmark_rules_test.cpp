@@ -216,7 +216,15 @@ TEST_CASE("any boxes can be matched by distance, and their hits measured") {
   by_distance.max_distance = 4;
   const BoxMatches<double> record = box_matches<double>({found, scores}, {truth}, by_distance);
   AveragePrecisionOptions options;
-  options.iou_threshold = closeness(2);
+  const auto error = [&] { return error_of([&] { evaluate_matches(record, options); }); };
+  CHECK_THAT(error(), has_text("give distance_threshold in metres"));
+  options.distance_threshold = 5.0;
+  CHECK_THAT(error(), has_text("from 0 to the records' max_distance"));
+  options.distance_threshold = 2.0;
+  CHECK_THAT(error_of([&] {
+               evaluate_matches(box_matches<double>({found, scores}, {truth}), options);
+             }),
+             has_text("without max_distance"));
   BoxEvaluation evaluation = evaluate_matches(record, options);
   CHECK(rows_of(list_mistakes(record, evaluation)) == Matrix{{1}, {1}});
   measure_hits(record, found, truth, evaluation);

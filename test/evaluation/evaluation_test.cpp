@@ -271,6 +271,33 @@ TEST_CASE("classes go by name, and a large label costs nothing") {
   CHECK(box_average_precision(std::vector<BoxMatches<double>>()).mean == 0);
 }
 
+TEST_CASE("thresholds go by the records' class names, which must agree") {
+  std::vector records(2, small_record());
+  records[0].class_names = records[1].class_names = {"Van", "Car"};
+  AveragePrecisionOptions options;
+  options.iou_threshold = NamedThresholds{{"Car", 0.8}};
+  const std::vector<ClassEvaluation> classes = evaluate_matches(records, options).classes;
+  REQUIRE(classes.size() == 1);
+  CHECK((classes[0].label == 1 && classes[0].iou_threshold == 0.8));
+  const auto error = [&] { return error_of([&] { evaluate_matches(records, options); }); };
+  records[1].class_names = {"Bus", "Van"};
+  CHECK_THAT(error(), has_text("the same class_names"));
+  records.erase(records.begin());
+  CHECK_THAT(error(), has_text("\"Car\", which is not among the class_names (Bus, Van)"));
+  records[0].class_names = {"Car"};
+  CHECK_THAT(error(), has_text("seem to count from 1"));
+}
+
+TEST_CASE("rows of zeros are padding, and neither misses nor false alarms") {
+  const Table<float> boxes{{0, 0, 0, 0, 0, 0, 0}, {0.5, 0, 0, 4, 2, 1, 0}, {0, 0, 0, 0, 0, 0, 0}};
+  const std::vector<float> scores = {3, 2, 1};
+  for (const std::optional<double> reach : {std::optional<double>(), std::optional(2.0)}) {
+    const auto record = box_matches<float>({boxes, scores}, {boxes}, {Measure::iou3d, {}, reach});
+    CHECK((record.gt_index == Ids{1} && record.pred_index == Ids{1}));
+    CHECK((record.pred_iou[0] == 1 && record.pred_ignore_iou[0] == -1));
+  }
+}
+
 TEST_CASE("misuse of the evaluation is named") {
   const auto error_with = [](const auto& change) {
     BoxMatches<float> record = small_record();

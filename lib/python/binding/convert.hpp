@@ -192,7 +192,10 @@ struct Convert<std::vector<T>> : ConvertVector<T> {};
 
 template <class Key, class T>
 struct Convert<std::map<Key, T>> {
-  static bool recognises(nb::handle value) { return is_mapping(value); }
+  static bool recognises(nb::handle value) {
+    return is_mapping(value) &&
+           (support("has_text_keys")(value).ptr() == Py_True) == std::is_same_v<Key, std::string>;
+  }
   static std::map<Key, T> from(nb::handle value, Call& call) {
     std::map<Key, T> map;
     for (const auto [key, item] : nb::borrow<nb::dict>(support("as_dict")(value))) {
@@ -212,20 +215,23 @@ struct Convert<std::map<Key, T>> {
   }
 };
 
-/// As an argument it has two alternatives, and the second `recognises` its own values.
-template <class... Ts>
-struct Convert<std::variant<Ts...>> {
-  static std::variant<Ts...> from(nb::handle value, Call& call) {
-    using First = Convert<std::variant_alternative_t<0, std::variant<Ts...>>>;
-    using Second = Convert<std::variant_alternative_t<1, std::variant<Ts...>>>;
-    if (Second::recognises(value)) return Second::from(value, call);
-    return First::from(value, call);
+/// As an argument it is the first alternative, unless another `recognises` the value.
+template <class First, class... Others>
+struct Convert<std::variant<First, Others...>> {
+  using Variant = std::variant<First, Others...>;
+
+  static Variant from(nb::handle value, Call& call) {
+    std::optional<Variant> result;
+    const bool is_other = ((Convert<Others>::recognises(value) &&
+                            (result.emplace(Convert<Others>::from(value, call)), true)) ||
+                           ...);
+    return is_other ? std::move(*result) : Variant(Convert<First>::from(value, call));
   }
-  static nb::object to(std::variant<Ts...> value) {
+  static nb::object to(Variant value) {
     return std::visit([](auto& held) { return to_python(std::move(held)); }, value);
   }
   static std::string annotation(Flow flow) {
-    return ((" | " + Convert<Ts>::annotation(flow)) + ...).substr(3);
+    return Convert<First>::annotation(flow) + ((" | " + Convert<Others>::annotation(flow)) + ...);
   }
 };
 
