@@ -20,7 +20,8 @@ enum class Tier { scalar, avx2, avx512, neon };
 /// The tiers that this build and this processor can run, slowest first.
 YAWBOX_API std::vector<Tier> available_tiers();
 
-/// Whether the library was built with OpenMP. Without it every call runs on the caller's thread.
+/// Whether the library was built with OpenMP, and this process is no fork, in which OpenMP may
+/// hang. Otherwise every call runs on the caller's thread.
 YAWBOX_API bool has_threads();
 
 /// The library's version, as "major.minor.patch".

@@ -3,12 +3,35 @@
 #include <algorithm>
 
 #ifdef _OPENMP
+#include <fcntl.h>
 #include <omp.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
 #endif
 
 namespace yawbox {
 #ifdef _OPENMP
 namespace {
+
+/// Whether Linux says that this process was forked, and has run no other program since.
+bool is_fork() noexcept {
+  char stat[256] = {};
+  const int file = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  const bool was_read = read(file, stat, sizeof stat - 1) > 0;
+  close(file);
+  // The flags are the seventh field after the name, which is in brackets.
+  const char* field = was_read ? std::strrchr(stat, ')') : nullptr;
+  for (int k = 0; k < 7 && field != nullptr; ++k) field = std::strchr(field + 1, ' ');
+  constexpr unsigned long forked_without_exec = 0x40;
+  return field != nullptr && (std::strtoul(field, nullptr, 10) & forked_without_exec) != 0;
+}
+
+/// The one process that may use threads. In a fork, GCC's OpenMP waits for ever for the threads
+/// that any library started in the parent, even if this one was loaded after the fork.
+const pid_t unforked_process = is_fork() ? 0 : getpid();
 
 /// Apart, since clang starts the OpenMP runtime on entry to any function with a parallel region.
 /// That allocates, and writes to /dev/shm.
@@ -26,7 +49,7 @@ namespace {
 
 bool has_threads() {
 #ifdef _OPENMP
-  return true;
+  return getpid() == unforked_process;
 #else
   return false;
 #endif
@@ -35,7 +58,7 @@ bool has_threads() {
 void detail::parallel_for([[maybe_unused]] const Workspace& workspace, std::int64_t count,
                           [[maybe_unused]] std::int64_t grain, RangeBody body) {
 #ifdef _OPENMP
-  if (workspace.threads() > 1 && count >= 2 * grain) {
+  if (workspace.threads() > 1 && count >= 2 * grain && has_threads()) {
     share_out(workspace.threads(), count, grain, body);
     return;
   }
