@@ -99,9 +99,9 @@ YAWBOX_API void sparse_pairs(View<const double> a, View<const double> b, Measure
                              double threshold, std::vector<BoxPair<double>>& out,
                              Workspace& workspace);
 
-/// Common volume and IoU, both N x M, of upright solids given as rows of eight (x, y, z) corners.
-/// The footprint is the convex quadrilateral through corners 0 to 3, in any order; the height
-/// spans all eight. A solid with a number that is not finite overlaps nothing.
+/// Common volume and IoU, both N x M, of upright solids given as rows of eight (x, y, z) corners in
+/// any order. The footprint may be any convex quadrilateral. Throws for a tilted solid; one with a
+/// number that is not finite overlaps nothing.
 YAWBOX_API void box3d_overlap(View<const float> corners_a, View<const float> corners_b,
                               View<float> volume, View<float> iou, Workspace& workspace);
 YAWBOX_API void box3d_overlap(View<const double> corners_a, View<const double> corners_b,

@@ -1,6 +1,7 @@
 #include "yawbox/overlap.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/arguments.hpp"
 #include "jobs/overlap.hpp"
@@ -42,8 +43,50 @@ void pairs_above(View<const T> a, View<const T> b, Measure measure, T threshold,
   kernels_for<T>(workspace).sparse_pairs(a, b, measure, threshold, append, workspace);
 }
 
+/// Whether each corner is at the top or the bottom, with another straight below or above it. A
+/// solid with a number that is not finite passes, as it overlaps nothing.
+template <class T>
+bool is_upright(View<const T> corners, std::int64_t row) {
+  T x[8], y[8], z[8];
+  T size = 0;
+  for (int k = 0; k < 8; ++k) {
+    x[k] = corners(row, 3 * k);
+    y[k] = corners(row, 3 * k + 1);
+    z[k] = corners(row, 3 * k + 2);
+    const T way = std::abs(x[k] - x[0]) + std::abs(y[k] - y[0]) + std::abs(z[k] - z[0]);
+    if (!std::isfinite(way)) return true;
+    size = std::max(size, way);
+  }
+  constexpr T slack = 1e-4F;  // of the size: above the noise of float32 turns, far below any tilt
+  const auto is_near = [=](T a, T b) {
+    return std::abs(a - b) <= slack * size + geometry::rounding<T> * std::abs(a);
+  };
+  const auto [bottom, top] = std::minmax_element(z, z + 8);
+  for (int k = 0; k < 8; ++k) {
+    const bool is_high = *top - z[k] < z[k] - *bottom;
+    if (!is_near(z[k], is_high ? *top : *bottom)) return false;
+    const auto is_opposite = [&](int step) {
+      const int other = k ^ step;
+      return is_near(x[k], x[other]) && is_near(y[k], y[other]) &&
+             is_near(z[other], is_high ? *bottom : *top);
+    };
+    constexpr int steps[] = {4, 1, 3, 2, 5, 6, 7, 0};  // those of the usual orders first
+    if (std::none_of(std::begin(steps), std::end(steps), is_opposite)) return false;
+  }
+  return true;
+}
+
 template <class T>
 void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
+  for (const auto& [name, corners] : {std::pair("first", job.a), {"second", job.b}}) {
+    for (std::int64_t row = 0; row < corners.rows(); ++row) {
+      if (is_upright(corners, row)) continue;
+      Arguments("box3d_overlap")
+          .fail("solid ", row, " of the ", name,
+                " set is not upright; give corners in a level frame with z up, or drop the boxes' "
+                "roll and pitch");
+    }
+  }
   if (job.iou.size() > 0) kernels_for<T>(workspace).overlap_prisms(job, workspace);
 }
 

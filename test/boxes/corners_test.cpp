@@ -115,6 +115,33 @@ TEST_CASE("box3d_overlap takes any convex quadrilateral") {
   }
 }
 
+TEST_CASE("box3d_overlap takes the corners in any order, and refuses a tilted solid") {
+  Random random(3);
+  Workspace workspace;
+  const Table<float> corners = corners_of(crowd(50, 1), workspace);
+  const Table<float> expected = iou_of_corners(corners, corners, workspace);
+  Table<float> shuffled = corners;
+  for (int row = 0; row < corners.rows; ++row) {
+    for (int k = 7; k > 0; --k) {
+      float* corner = shuffled[row] + std::ptrdiff_t{3} * k;
+      const std::ptrdiff_t back = random.below(k + 1);
+      if (back > 0) std::swap_ranges(corner, corner + 3, corner - 3 * back);
+    }
+  }
+  for (Workspace& each : workspace_per_tier()) {
+    const Table<float> iou = iou_of_corners(shuffled, corners, each);
+    for (std::size_t i = 0; i < iou.values.size(); ++i)
+      CHECK(std::abs(iou.values[i] - expected.values[i]) <= 2e-6);
+  }
+  // One solid slopes, and the other leans.
+  for (const auto& [changed, by] : {std::pair(2, 0), {0, 2}}) {
+    Table<float> tilted = corners;
+    for (int k = 0; k < 24; k += 3) tilted[7][k + changed] += 0.01F * corners[7][k + by];
+    CHECK_THAT(error_of([&] { iou_of_corners(corners, tilted, workspace); }),
+               has_text("solid 7 of the second set is not upright"));
+  }
+}
+
 TEST_CASE("An invalid box has no corners and overlaps nothing") {
   Workspace workspace;
   const Table<float> corners =

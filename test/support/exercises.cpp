@@ -102,7 +102,12 @@ void corners(Trial& t) {
   Table<T> out(rows, 24), volume(rows, rows), iou(rows, rows);
   box_corners(boxes_of<T>(t), out, t.workspace);
   t.keep_rows(out);
-  box3d_overlap(out, t.data<T>(Table<float>(out)), volume, iou, t.workspace);
+  // A corner at another finite place would tilt its solid, which is misuse.
+  Table<T> spoilt = t.data<T>(Table<float>(out));
+  for (std::size_t i = 0; i < out.values.size(); ++i) {
+    if (std::isfinite(spoilt.values[i])) spoilt.values[i] = out.values[i];
+  }
+  box3d_overlap(out, spoilt, volume, iou, t.workspace);
   t.keep_rows(volume, true);
   t.keep_rows(iou, true);
 

@@ -15,8 +15,8 @@ struct Prism {
   T area, bottom, top;
 };
 
-/// From eight corners, whose x, y and z are `coordinate(0)` to `coordinate(23)`. The first four
-/// give the footprint in any order.
+/// From eight corners, whose x, y and z are `coordinate(0)` to `coordinate(23)`. They come in
+/// any order, and the face of the first gives the footprint.
 template <class T, class Coordinate>
 YAWBOX_GEOMETRY Prism<T> prism_of(const Coordinate& coordinate) {
   Vector3<T> corners[8];
@@ -29,12 +29,22 @@ YAWBOX_GEOMETRY Prism<T> prism_of(const Coordinate& coordinate) {
     prism.bottom = min(prism.bottom, p.z);
     prism.top = max(prism.top, p.z);
   }
+  const T half_height = (prism.top - prism.bottom) * 0.5F;
+  Vector2<T> face[4] = {};
+  for (int k = 7; k >= 0; --k) {
+    const auto is_on_face = abs(corners[k].z - corners[0].z) <= half_height;
+    for (int place = 3; place >= 0; --place) {
+      const Vector2<T> next = place > 0 ? face[place - 1] : Vector2<T>{corners[k].x, corners[k].y};
+      face[place] = {select(is_on_face, next.x, face[place].x),
+                     select(is_on_face, next.y, face[place].y)};
+    }
+  }
   // Of the six ways round from corner 0, the right one encloses the greatest signed area.
   const int orders[6][4] = {{0, 1, 2, 3}, {0, 3, 2, 1}, {0, 1, 3, 2},
                             {0, 2, 3, 1}, {0, 2, 1, 3}, {0, 3, 1, 2}};
   for (const auto& order : orders) {
     Vector2<T> p[4];
-    for (int k = 0; k < 4; ++k) p[k] = {corners[order[k]].x, corners[order[k]].y};
+    for (int k = 0; k < 4; ++k) p[k] = face[order[k]];
     const T area = cross(p[2] - p[0], p[3] - p[1]) * 0.5F;
     const auto is_better = area >= prism.area;
     prism.area = select(is_better, area, prism.area);
