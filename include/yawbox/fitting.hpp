@@ -48,7 +48,7 @@ struct FitOptions {
   double face_tolerance = 0.1;
 };
 
-/// The box around one cluster, or nothing if it has no finite point.
+/// The box around one cluster, or nothing if it has no finite point. Rows of (x, y) are at z = 0.
 YAWBOX_API std::optional<Box<float>> fit_box(View<const float> points, const FitOptions& options,
                                              Workspace& workspace);
 YAWBOX_API std::optional<Box<double>> fit_box(View<const double> points, const FitOptions& options,

@@ -94,6 +94,8 @@ struct AnchorHead {
   bool every_class = false;
   /// If there are any, the logits must have as many classes.
   std::vector<std::string> class_names{};
+  /// The network ends in a sigmoid, so that `class_logits` holds scores.
+  bool sigmoid_applied = false;
 };
 
 /// OpenPCDet's and NVIDIA's PointPillars for KITTI: Car, Pedestrian and Cyclist.
@@ -153,6 +155,10 @@ struct HeatmapHead {
   std::vector<DistanceBand> distance_bands{};
   /// If there are any, the logits must have as many classes.
   std::vector<std::string> class_names{};
+  /// The network ends in a sigmoid, so that `class_logits` holds scores; or in an exponential, so
+  /// that `log_sides` holds metres.
+  bool sigmoid_applied = false;
+  bool exp_applied = false;
 };
 
 /// Each has a row for each cell.

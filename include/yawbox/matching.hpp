@@ -24,7 +24,8 @@ enum class MatchMethod {
 struct MatchBoxesOptions {
   std::variant<Measure, CentreDistance> by = Measure::iou3d;
   /// A pair's measure must be above this, or its distance, such as `Measure::distance_bev`, below.
-  /// It is from 0 to 1e9; for GIoU it may be as low as -1.
+  /// It is from 0 to 1e9, and at most 1 for a ratio; for GIoU it may be as low as -1. A
+  /// `CentreDistance` needs one above 0.
   double gate = 0;
   MatchMethod method = MatchMethod::optimal;
   /// Both or neither, with one for each box. Only boxes of equal label match.

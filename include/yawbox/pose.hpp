@@ -2,8 +2,11 @@
 
 // Moving points and boxes to another frame, and enlarging boxes. The arithmetic is in double, and
 // each result is rounded once. `out` has the input's shape, and may be the input itself.
+//
+// float32 is refused under a pose that shifts by over 131 km along an axis, as to UTM coordinates.
 
 #include <array>
+#include <optional>
 #include <type_traits>
 
 #include "yawbox/box.hpp"
@@ -68,16 +71,18 @@ YAWBOX_API void transform_points(View<const double> points, const Pose& pose, Vi
 YAWBOX_API Box<float> transform_box(const Box<float>& box, const Pose& pose);
 YAWBOX_API Box<double> transform_box(const Box<double>& box, const Pose& pose);
 
-/// What boxes of nine or more columns hold after the yaw.
+/// What boxes of nine or more columns hold after the yaw. Such boxes are refused without it.
 enum class FurtherColumns {
   velocity,  ///< vx and vy, as the heads write them, which turn with the box; the rest is copied
   other,     ///< such as a score and a label: all are copied
 };
 
-YAWBOX_API void transform_boxes(View<const float> boxes, const Pose& pose, FurtherColumns further,
-                                View<float> out, Workspace& workspace);
-YAWBOX_API void transform_boxes(View<const double> boxes, const Pose& pose, FurtherColumns further,
-                                View<double> out, Workspace& workspace);
+YAWBOX_API void transform_boxes(View<const float> boxes, const Pose& pose,
+                                std::optional<FurtherColumns> further, View<float> out,
+                                Workspace& workspace);
+YAWBOX_API void transform_boxes(View<const double> boxes, const Pose& pose,
+                                std::optional<FurtherColumns> further, View<double> out,
+                                Workspace& workspace);
 
 /// How far each face moves outwards, in metres.
 struct Margin {

@@ -25,18 +25,18 @@ namespace yawbox {
 
 /// As `transform_points` and `transform_boxes`.
 YAWBOX_API Scene transform_scene(Scene scene, const Pose& pose,
-                                 FurtherColumns further = FurtherColumns::velocity);
+                                 std::optional<FurtherColumns> further = {});
 
 enum class Mirror {
   left_right,  ///< y becomes -y
   front_back,  ///< x becomes -x
 };
 YAWBOX_API Scene mirror_scene(Scene scene, Mirror mirror = Mirror::left_right,
-                              FurtherColumns further = FurtherColumns::velocity);
+                              std::optional<FurtherColumns> further = {});
 
 /// About the origin, by a factor above 0. Sizes and velocities scale too.
 YAWBOX_API Scene scale_scene(Scene scene, double factor,
-                             FurtherColumns further = FurtherColumns::velocity);
+                             std::optional<FurtherColumns> further = {});
 
 /// Both ends belong to it, and either may be left open. For a float32 column they are rounded to
 /// float32 first.

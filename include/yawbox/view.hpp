@@ -35,8 +35,8 @@ YAWBOX_INLINE void write(void* address, const T& value) {
 
 }  // namespace detail
 
-/// An array of exactly 3 points or 7 boxes with more columns than this is refused, since it more
-/// likely has a column for each.
+/// An array of 3 to 6 points or 7 to 10 boxes with more columns than this is refused, since it
+/// more likely has a column for each. So is one of up to 18 points with more than twice as many.
 inline constexpr std::int64_t max_plain_columns = 16;
 
 /// A table of `T` in the caller's memory: a pointer, a shape and two strides in bytes.

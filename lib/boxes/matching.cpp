@@ -6,7 +6,9 @@
 #include "boxes/bounds_index.hpp"
 #include "core/arguments.hpp"
 #include "core/assignment.hpp"
+#include "jobs/overlap.hpp"
 #include "reserve.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/geometry/pair.hpp"
 #include "yawbox/overlap.hpp"
 
@@ -234,6 +236,11 @@ int64_t match(View<const T> a, View<const T> b, MatchBoxesOptions options, View<
   const bool is_giou = measure != nullptr && geometry::is_giou(*measure);
   check.require(options.gate >= (is_giou ? -1 : 0) && options.gate <= max_gate, "gate",
                 is_giou ? "from -1 to 1e9" : "from 0 to 1e9", options.gate);
+  if (measure != nullptr) jobs::check_attainable(check, "gate", *measure, options.gate);
+  if (measure == nullptr && options.gate == 0) {
+    check.fail("matching by the centres' distance needs a ", Error::mention("gate"),
+               " in metres; for the IoU of the footprints, pass ", Error::mention("by", "iou_bev"));
+  }
   options.gate = static_cast<T>(options.gate);
 
   Scratch scratch(workspace);

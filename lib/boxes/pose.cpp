@@ -8,6 +8,7 @@
 #include "core/arguments.hpp"
 #include "core/parallel.hpp"
 #include "kernels/dispatch.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/geometry/elementary.hpp"
 
 namespace yawbox {
@@ -114,6 +115,7 @@ void move_points(View<const T> points, const Pose& pose, View<T> out, Workspace&
   const Arguments check("transform_points");
   check.points("points", points);
   check.shape("out", out, points.rows(), points.cols());
+  detail::check_precision<T>(check, pose);
   const auto kernel = kernels::kernels_for<T>(workspace).move_points;
   detail::parallel_for(workspace, points.rows(), grain, [&](int64_t begin, int64_t end, int) {
     const View<const T> from = points.middle_rows(begin, end - begin);
@@ -128,12 +130,14 @@ void move_points(View<const T> points, const Pose& pose, View<T> out, Workspace&
 }
 
 template <class T>
-void move_boxes(View<const T> boxes, const Pose& pose, FurtherColumns further, View<T> out,
-                Workspace& workspace) {
+void move_boxes(View<const T> boxes, const Pose& pose, std::optional<FurtherColumns> further,
+                View<T> out, Workspace& workspace) {
   const Arguments check("transform_boxes");
   check.boxes("boxes", boxes);
+  detail::check_precision<T>(check, pose);
+  const bool with_velocity = detail::has_velocity(check, boxes.cols(), further);
   copy_and_change(check, boxes, out, workspace,
-                  [&](View<T> rows) { detail::map_boxes({pose.matrix()}, further, rows); });
+                  [&](View<T> rows) { detail::map_boxes({pose.matrix()}, with_velocity, rows); });
 }
 
 template <class T>
@@ -212,6 +216,26 @@ Vector Pose::rotate(const Vector& vector) const {
 namespace detail {
 
 template <class T>
+void check_precision(const Arguments& check, const Pose& pose) {
+  // Up to here float32 rounds by 4 mm at most. A square of MGRS lies within it, and UTM beyond.
+  constexpr double most_float_shift = 1 << 17;
+  const auto [x, y, z] = pose.translation();
+  const double shift = std::max({std::abs(x), std::abs(y), std::abs(z)});
+  if (geometry::is_double<T> || !std::isfinite(shift) || shift <= most_float_shift) return;
+  check.fail(
+      "the pose shifts by over 131 km, where float32 rounds by centimetres or more; move "
+      "float64 arrays, or take the origin of the map near the data");
+}
+
+bool has_velocity(const Arguments& check, int64_t cols, std::optional<FurtherColumns> further) {
+  if (cols < 9) return false;
+  if (further) return further == FurtherColumns::velocity;
+  check.fail("the boxes have ", cols, " columns: pass ", Error::mention("further", "velocity"),
+             " if the two after the yaw are vx and vy, or else ",
+             Error::mention("further", "other"));
+}
+
+template <class T>
 void map_points(const Similarity& map, View<T> points) {
   // A local copy stays in registers, where the stores might have changed the caller's.
   const Similarity own = map;
@@ -236,15 +260,15 @@ void map_vectors(const Similarity& map, View<T> vectors) {
 }
 
 template <class T>
-void map_boxes(const Similarity& map, FurtherColumns further, View<T> boxes) {
+void map_boxes(const Similarity& map, bool with_velocity, View<T> boxes) {
   for (int64_t row = 0; row < boxes.rows(); ++row)
     set_box(boxes, row, mapped(map, box_at(boxes, row)));
-  if (further == FurtherColumns::velocity && boxes.cols() >= 9)
-    map_vectors(map, boxes.middle_cols(7, 2));
+  if (with_velocity) map_vectors(map, boxes.middle_cols(7, 2));
 }
 
 template void map_points(const Similarity&, View<float>);
-template void map_boxes(const Similarity&, FurtherColumns, View<float>);
+template void check_precision<float>(const Arguments&, const Pose&);
+template void map_boxes(const Similarity&, bool, View<float>);
 template void map_vectors(const Similarity&, View<float>);
 template void map_vectors(const Similarity&, View<double>);
 
@@ -257,11 +281,12 @@ template void map_vectors(const Similarity&, View<double>);
   }                                                                                                \
                                                                                                    \
   Box<T> transform_box(const Box<T>& box, const Pose& pose) {                                      \
+    detail::check_precision<T>(Arguments("transform_box"), pose);                                  \
     return mapped({pose.matrix()}, box);                                                           \
   }                                                                                                \
                                                                                                    \
-  void transform_boxes(View<const T> boxes, const Pose& pose, FurtherColumns further, View<T> out, \
-                       Workspace& workspace) {                                                     \
+  void transform_boxes(View<const T> boxes, const Pose& pose,                                      \
+                       std::optional<FurtherColumns> further, View<T> out, Workspace& workspace) { \
     move_boxes(boxes, pose, further, out, workspace);                                              \
   }                                                                                                \
                                                                                                    \

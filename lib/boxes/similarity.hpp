@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/arguments.hpp"
 #include "yawbox/pose.hpp"
 
 namespace yawbox::detail {
@@ -24,12 +25,18 @@ struct Similarity {
   double scale = 1;
 };
 
+/// Throws if `T` would round what the pose moves by more than a few millimetres.
+template <class T>
+void check_precision(const Arguments& check, const Pose& pose);
+/// Whether boxes of that many columns have a velocity. Throws if they may, and `further` is unset.
+bool has_velocity(const Arguments& check, std::int64_t cols, std::optional<FurtherColumns> further);
+
 // These work in place, on checked arguments.
 
 template <class T>
 void map_points(const Similarity& map, View<T> points);
 template <class T>
-void map_boxes(const Similarity& map, FurtherColumns further, View<T> boxes);
+void map_boxes(const Similarity& map, bool with_velocity, View<T> boxes);
 /// Rows of (x, y), which are level, or (x, y, z).
 template <class T>
 void map_vectors(const Similarity& map, View<T> vectors);

@@ -34,6 +34,10 @@ void Arguments::not_negative(const char* name, double value) const {
   require(value >= 0 && std::isfinite(value), name, "finite and at least 0", value);
 }
 
+void Arguments::share(const char* name, double value) const {
+  require(value >= 0 && value <= 1, name, "from 0 to 1", value);
+}
+
 void Arguments::count(const char* name, std::int64_t value) const {
   if (value < 0 || value > max_rows)
     fail(name, " must be from 0 to ", max_rows, ", but is ", value);
@@ -63,9 +67,15 @@ void Arguments::check_table(const char* name, Shape actual, std::int64_t cols) c
   if (actual.rows > 0 && actual.cols < cols) {
     fail_shape(name, concat("at least ", cols, " columns"), actual);
   }
-  // Where (x, y) is enough, (x, y, z) is as likely.
-  const bool rows_fit_one_item = actual.rows == cols || (cols == 2 && actual.rows == 3);
-  if (cols > 1 && cols <= 7 && rows_fit_one_item && actual.cols > max_plain_columns) {
+  // Where (x, y) is enough, (x, y, z) is as likely. Up to three more may follow: an intensity and a
+  // time, a colour, or a velocity and a label.
+  const bool rows_fit_one_item =
+      actual.rows >= cols && actual.rows <= std::max<std::int64_t>(cols, 3) + 3;
+  // A radar's points have more: 18 values in nuScenes.
+  const bool rows_fit_radar =
+      cols <= 3 && actual.rows >= cols && actual.rows <= 18 && actual.cols > 2 * max_plain_columns;
+  if (cols > 1 && cols <= 9 &&
+      ((rows_fit_one_item && actual.cols > max_plain_columns) || rows_fit_radar)) {
     fail(name, " is ", actual.rows, " x ", actual.cols,
          ", but must have a row for each item: pass its .transpose(), or if its rows are the "
          "items, its first ",

@@ -37,6 +37,9 @@ class Arguments {
   /// Finite too.
   void not_negative(const char* name, double value) const;
 
+  /// From 0 to 1, as an IoU is. That refuses a percentage.
+  void share(const char* name, double value) const;
+
   /// From 0 to `max_rows`.
   void count(const char* name, std::int64_t value) const;
 

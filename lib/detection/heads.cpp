@@ -9,6 +9,7 @@
 #include "jobs/heads.hpp"
 #include "kernels/dispatch.hpp"
 #include "reserve.hpp"
+#include "yawbox/error.hpp"
 #include "yawbox/nms.hpp"
 
 namespace yawbox {
@@ -19,15 +20,16 @@ using jobs::Candidate;
 using std::int32_t;
 using std::int64_t;
 
-/// No logit below the result has a sigmoid of `score` or more.
-kernels::LogitFloor logit_floor(float score) {
+/// No logit below the result gives `score` or more.
+kernels::LogitFloor logit_floor(const jobs::Head& head, float score) {
   // These cover the sigmoid's rounding, its underflow, and the rounding of a logit to float32.
   constexpr double relative_slack = 2e-6;
   constexpr double absolute_slack = 1e-37;
   constexpr double logit_slack = 1e-5;
   const double lower = score * (1 - relative_slack) - absolute_slack;
-  const float value = lower > 0 ? static_cast<float>(std::log(lower / (1 - lower)) - logit_slack)
-                                : -geometry::infinity;
+  float value = lower > 0 ? static_cast<float>(std::log(lower / (1 - lower)) - logit_slack)
+                          : -geometry::infinity;
+  if (head.sigmoid_applied) value = score;
   // The greatest float16 not above it: their magnitudes rise with their bits.
   std::uint16_t magnitude = 0;
   for (int bit = 0x4000; bit != 0; bit /= 2) {
@@ -35,6 +37,33 @@ kernels::LogitFloor logit_floor(float score) {
     if (to_float({larger}) < std::abs(value)) magnitude = larger;
   }
   return {value, {static_cast<std::uint16_t>(value > 0 ? magnitude : 0x8001 + magnitude)}};
+}
+
+/// Whether all values are from 0 to 1, and not all equal, as a blank frame's are. Logits like that
+/// would put an object in every cell. The first value of a real network's logits ends the search.
+bool holds_scores(const Tensor& logits) {
+  constexpr int64_t least_rows = 64;  // fewer may do so by chance
+  if (logits.rows() < least_rows) return false;
+  bool varies = false;
+  for (int64_t row = 0; row < logits.rows(); ++row) {
+    for (int64_t col = 0; col < logits.cols(); ++col) {
+      const float value = logits(row, col);
+      if (!(value >= 0 && value <= 1)) return false;
+      varies |= value != logits(0, 0);
+    }
+  }
+  return varies;
+}
+
+void check_activation(const jobs::Head& head) {
+  const Tensor& logits = head.logits;
+  if (!head.sigmoid_applied && holds_scores(logits)) {
+    throw Error(
+        "class_logits has only values from 0 to 1, as scores have: set the head's sigmoid_applied, "
+        "and a heatmap head's exp_applied if log_sides is in metres");
+  }
+  if (head.sigmoid_applied && logits(0, 0) < 0 && logits(logits.rows() - 1, 0) < 0)
+    throw Error("class_logits has negative values, as logits have: unset sigmoid_applied");
 }
 
 /// The best candidates so far, in the order of their units, which breaks ties.
@@ -110,10 +139,11 @@ void shortlist_units(const Job& job, Shortlist& shortlist, Workspace& workspace)
   detail::Scratch scratch(workspace);
   auto* units = scratch.take<int32_t>(unit_list_size);
   float least_score = head.least_threshold;
-  kernels::LogitFloor floor = logit_floor(least_score);
+  kernels::LogitFloor floor = logit_floor(head, least_score);
   const int64_t step = kernels::max_scanned_units / head.units_per_row.value;
   for (int64_t row = 0; row < head.logits.rows(); row += step) {
-    if (shortlist.cutoff() > least_score) floor = logit_floor(least_score = shortlist.cutoff());
+    if (shortlist.cutoff() > least_score)
+      floor = logit_floor(head, least_score = shortlist.cutoff());
     const int64_t count =
         tier.list_units(head, row, std::min(step, head.logits.rows() - row), floor, units);
     for (int64_t first = 0; first < count; first += Shortlist::batch) {
@@ -215,6 +245,7 @@ template <class Decode>
 int64_t run_head(const jobs::HeadJob<Decode>& job, int64_t row, Workspace& workspace) {
   const jobs::Head& head = job.decode.head;
   const jobs::Thinning& thinning = job.thinning;
+  check_activation(head);
   if (thinning.post_max == 0) return row;
   detail::Scratch scratch(workspace);
   Shortlist shortlist(thinning.pre_max, scratch);

@@ -157,7 +157,7 @@ template <class T>
 std::optional<Box<T>> fit_one(View<const T> points, const FitOptions& options,
                               Workspace& workspace) {
   const Arguments check("fit_box");
-  check.points("points", points);
+  check.table("points", points, 2);
   check_options(check, options, false);
   detail::Scratch scratch(workspace);
   return fit(load_cluster(points, scratch), options, options.heading.value_or(NAN));
@@ -167,7 +167,7 @@ template <class T>
 void fit_all(View<const T> points, View<const std::int32_t> cluster_ids,
              const BatchFitOptions& options, View<T> boxes, Workspace& workspace) {
   const Arguments check("fit_boxes");
-  check.points("points", points);
+  check.table("points", points, 2);
   check.boxes("boxes", boxes);
   check_options(check, options, options.headings.has_value());
   const auto headings = check.list("headings", options.headings, boxes.rows());

@@ -127,6 +127,7 @@ Assign<T> assign_anchor_targets(View<const T> anchors, View<const T> gt_boxes,
   check.boxes("anchors", anchors);
   check.boxes("gt_boxes", gt_boxes);
   check.finite("matched_threshold", matched);
+  check.require(matched <= 1, "matched_threshold", "at most 1", matched);
   check.require(unmatched <= matched, "unmatched_threshold", "at most matched_threshold",
                 unmatched);
   check.together("gt_batch", options.gt_batch.has_value(), "batch_size",

@@ -8,6 +8,7 @@
 
 #include "core/arguments.hpp"
 #include "jobs/anchors.hpp"
+#include "jobs/nms.hpp"
 
 namespace yawbox::jobs {
 namespace {
@@ -62,7 +63,7 @@ void spread(const Arguments& check, const char* name, const std::vector<T>& valu
 void spread_shares(const Arguments& check, const char* name, const char* one,
                    const std::vector<float>& values, int32_t classes, float* out) {
   spread(check, name, values, classes, out, [&](float value) {
-    check.require(value >= 0 && value <= 1, one, "from 0 to 1", value);
+    check.share(one, value);
     return value;
   });
 }
@@ -93,7 +94,9 @@ Thinning thinning_of(const Arguments& check, const Selection& selection, int64_t
                      int32_t classes, bool every_class) {
   check.require(classes <= max_head_classes, "the number of classes", "at most 128", classes);
   check.count("the number of predictions", units);
-  check.not_negative("nms_threshold", selection.nms_threshold);
+  check_nms_threshold(check, "nms_threshold", selection.nms_threshold, selection.nms_mode);
+  for (const float threshold : selection.class_nms_thresholds)
+    check_nms_threshold(check, "class_nms_thresholds", threshold, selection.nms_mode);
   Thinning t{};
   t.units = units;
   t.pre_max = check.cap("pre_max", selection.pre_max, units);
@@ -247,6 +250,7 @@ HeadJob<DecodeAnchors> decode_head(const Arguments& check, const AnchorHead& con
   job.angle_by_sincos = config.angle_by_sincos;
 
   head.logits = tensors.class_logits;
+  head.sigmoid_applied = config.sigmoid_applied;
   head.units_per_row = per_row;
   head.logits_per_unit = head.classes;
   head.every_class = config.every_class;
@@ -279,6 +283,7 @@ HeadJob<DecodeHeatmap> decode_head(const Arguments& check, const HeatmapHead& co
   job.origin = {config.origin[0], config.origin[1]};
   job.cos_channel = config.rotation_order == RotationOrder::cos_sin ? 0 : 1;
   job.legacy_axes = config.legacy_axes;
+  job.exp_applied = config.exp_applied;
   job.lowest = {range[0], range[1], range[2]};
   job.highest = {range[3], range[4], range[5]};
   job.range_after_pre_max = config.range_after_pre_max;
@@ -296,6 +301,7 @@ HeadJob<DecodeHeatmap> decode_head(const Arguments& check, const HeatmapHead& co
   job.log_sides = tensors.log_sides;
   job.rotation = tensors.rotation;
   head.logits = tensors.class_logits;
+  head.sigmoid_applied = config.sigmoid_applied;
   head.unit_is_class = !config.best_class_only;
   head.units_per_row = head.unit_is_class ? head.classes : 1;
   head.logits_per_unit = head.unit_is_class ? 1 : head.classes;

@@ -29,6 +29,7 @@ struct Head {
   bool unit_is_class;
   /// Whether a unit goes on to NMS under each of its classes that passes.
   bool every_class;
+  bool sigmoid_applied;
   float least_threshold;
   PerClass<float> thresholds;
 
@@ -117,6 +118,7 @@ struct DecodeHeatmap {
   geometry::Vector2<float> cell_size, origin;
   std::int32_t cos_channel;
   bool legacy_axes;
+  bool exp_applied;
   geometry::Vector3<float> lowest, highest;  ///< centre
   bool range_after_pre_max;
   bool has_min_rotation_norms;

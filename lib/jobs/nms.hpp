@@ -18,12 +18,18 @@ struct Nms {
   View<std::int32_t> keep;
 };
 
+inline void check_nms_threshold(const detail::Arguments& check, const char* name, double threshold,
+                                NmsMode mode) {
+  check.not_negative(name, threshold);
+  if (mode != NmsMode::circle) check.share(name, threshold);
+}
+
 template <class T>
 Nms<T> nms3d(View<const T> boxes, View<const T> scores, T threshold, const NmsOptions& options,
              View<std::int32_t> keep) {
   const detail::Arguments check("nms3d");
   check.boxes("boxes", boxes);
-  check.not_negative("threshold", threshold);
+  check_nms_threshold(check, "threshold", threshold, options.mode);
   const std::int64_t rows = boxes.rows();
   const std::int64_t pre_max_keep = check.cap("pre_max_keep", options.pre_max_keep, rows);
   const std::int64_t max_keep = check.cap("max_keep", options.max_keep, pre_max_keep);

@@ -33,9 +33,18 @@ Measures<T> row_by_row(const char* function, View<const T> a, View<const T> b, M
   return {a, b, measure, check.list("out", out, a.rows())};
 }
 
+/// Refuses a threshold, such as a percentage, that the measure can never exceed.
+inline void check_attainable(const detail::Arguments& check, const char* name, Measure measure,
+                             double threshold) {
+  const bool has_unit = measure == Measure::intersection_area ||
+                        measure == Measure::intersection_volume || measure == Measure::distance_bev;
+  check.require(has_unit || threshold <= 1, name, "at most 1 for this measure", threshold);
+}
+
 /// For the functions that list the pairs whose measure is above a threshold.
 inline void check_sparse(const detail::Arguments& check, Measure measure, double threshold) {
   check.require(threshold >= 0, "threshold", "at least 0", threshold);
+  check_attainable(check, "threshold", measure, threshold);
   if (measure != Measure::distance_bev) return;
   check.fail(
       "measure must be one of overlap, since nearly all pairs are above a distance; "

@@ -59,6 +59,10 @@ YAWBOX_INLINE Lanes by_label(const float* list, Lanes labels) {
   return make_lanes([&](int k) { return list[static_cast<int>(lane(labels, k))]; });
 }
 
+YAWBOX_INLINE Lanes scores_of(const jobs::Head& head, Lanes logits) {
+  return head.sigmoid_applied ? logits : sigmoid(logits);
+}
+
 YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pack) {
   const Channels logits(head.logits, pack, head.logits_per_unit.value);
   Lanes best(-infinity);
@@ -74,7 +78,7 @@ YAWBOX_INLINE UnitScores score_units(const jobs::Head& head, const UnitPack& pac
     labels = make_lanes([&](int k) { return static_cast<float>(pack.slots[k]); });
   const Lanes threshold =
       head.every_class ? Lanes(head.least_threshold) : by_label(head.thresholds.of, labels);
-  const Lanes scores = sigmoid(best);
+  const Lanes scores = scores_of(head, best);
   return {nan_unless(is_number && is_finite(best) && scores >= threshold, scores), labels};
 }
 
@@ -84,7 +88,7 @@ YAWBOX_INLINE Lanes final_scores(const jobs::Head& head, const UnitPack& pack, L
     const int32_t own = head.unit_is_class ? 0 : static_cast<int32_t>(lane(labels, k));
     return head.logits(pack.rows[k], pack.slots[k] * head.logits_per_unit.value + own);
   });
-  Lanes scores = sigmoid(logits);
+  Lanes scores = scores_of(head, logits);
   const Mask passes = is_finite(logits) && scores >= by_label(head.thresholds.of, labels);
   if (head.iou.cols() != 0) {
     scores =
@@ -159,6 +163,11 @@ YAWBOX_INLINE UnitBoxes decode_units(const jobs::DecodeHeatmap& job, const UnitP
   Box<Lanes> box =
       decode_cell<Lanes>(p, {load(columns), load(rows)}, {job.cell_size.x, job.cell_size.y},
                          {job.origin.x, job.origin.y});
+  if (job.exp_applied) {
+    box.dx = p.log_sides.x;
+    box.dy = p.log_sides.y;
+    box.dz = p.log_sides.z;
+  }
   const auto is_within = [](Lanes x, float low, float high) {
     return x >= Lanes(low) && x <= Lanes(high);
   };

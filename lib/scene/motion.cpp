@@ -32,9 +32,10 @@ std::optional<Column> mapped_vectors(const Arguments& check, const Columns& colu
   return column;
 }
 
-Scene mapped(const Arguments& check, Scene scene, const Similarity& map, FurtherColumns further) {
+Scene mapped(const Arguments& check, Scene scene, const Similarity& map,
+             std::optional<FurtherColumns> further) {
   detail::map_points(map, scene.positions());
-  detail::map_boxes(map, further, scene.boxes());
+  detail::map_boxes(map, detail::has_velocity(check, scene.boxes().cols(), further), scene.boxes());
   if (auto velocity = mapped_vectors(check, scene.box_columns(), "box", "velocity", map)) {
     scene.set_box_column("velocity", std::move(*velocity));
   }
@@ -53,16 +54,18 @@ std::array<double, 12> diagonal(double x, double y, double z) {
 
 }  // namespace
 
-Scene transform_scene(Scene scene, const Pose& pose, FurtherColumns further) {
-  return mapped(Arguments("transform_scene"), std::move(scene), {pose.matrix()}, further);
+Scene transform_scene(Scene scene, const Pose& pose, std::optional<FurtherColumns> further) {
+  const Arguments check("transform_scene");
+  detail::check_precision<float>(check, pose);
+  return mapped(check, std::move(scene), {pose.matrix()}, further);
 }
 
-Scene mirror_scene(Scene scene, Mirror mirror, FurtherColumns further) {
+Scene mirror_scene(Scene scene, Mirror mirror, std::optional<FurtherColumns> further) {
   const Similarity map{mirror == Mirror::left_right ? diagonal(1, -1, 1) : diagonal(-1, 1, 1)};
   return mapped(Arguments("mirror_scene"), std::move(scene), map, further);
 }
 
-Scene scale_scene(Scene scene, double factor, FurtherColumns further) {
+Scene scale_scene(Scene scene, double factor, std::optional<FurtherColumns> further) {
   const Arguments check("scale_scene");
   check.require(factor > 0 && std::isfinite(factor), "factor", "finite and above 0", factor);
   return mapped(check, std::move(scene), {diagonal(factor, factor, factor), factor}, further);

@@ -186,6 +186,9 @@ TEST_CASE("An array with a column for each point or box is refused") {
   CHECK_THAT(error_of([&] { fit_box(cube); }), has_text(".transpose()"));
   CHECK_THAT(error_of([&] { convex_hull(cube); }), has_text(".transpose()"));
   CHECK_THAT(error_of([] { box_corners(Boxes::Ones(7, 100)); }), has_text("boxes is 7 x 100"));
+  for (const int rows : {4, 5, 6, 18})
+    CHECK_THAT(error_of([&] { fit_box(Points::Ones(rows, 100)); }), has_text(".transpose()"));
+  CHECK_THAT(error_of([] { box_corners(Boxes::Ones(9, 100)); }), has_text(".transpose()"));
   CHECK(fit_box(cube.transpose()).value().dz <= 2);
   CHECK(fit_box(cube.leftCols(4)));
   CHECK(box_corners(Boxes::Ones(7, 9)).rows() == 7);

@@ -183,6 +183,8 @@ TEST_CASE("match_boxes refuses a gate out of range, and labels for one side") {
         "match_boxes: gate must be from 0 to 1e9, but is -0.5");
   CHECK_THAT(error(gated(Measure::giou3d, -2)), has_text("from -1"));
   CHECK_THAT(error(gated(CentreDistance::bev, NAN)), has_text("gate must be"));
+  CHECK_THAT(error(gated(CentreDistance::bev, 0)), has_text("needs a gate in metres"));
+  CHECK_THAT(error(gated(Measure::iou3d, 50)), has_text("gate must be at most 1"));
   const Partners labels(2);
   MatchBoxesOptions options;
   options.labels_a = labels;

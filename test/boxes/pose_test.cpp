@@ -9,6 +9,8 @@
 namespace yawbox::test {
 namespace {
 
+constexpr FurtherColumns velocity = FurtherColumns::velocity;
+
 template <class A, class B>
 double distance(const A& a, const B& b) {
   REQUIRE((a.rows() == b.rows() && a.cols() == b.cols()));
@@ -49,11 +51,14 @@ TEST_CASE("A pose moves points, boxes and their velocity") {
   const Pose pose = Pose::level(10, 20, 1, pi / 2);
   CHECK(distance(transform_points(Points{{1, 0, 0, 0.5}}, pose), Points{{10, 21, 1, 0.5}}) == 0);
   const Boxes car{{1, 0, 0, 4, 2, 1, pi, 3, 0, 7}};
-  CHECK(distance(transform_boxes(car, pose), Boxes{{10, 21, 1, 4, 2, 1, -pi / 2, 0, 3, 7}}) < 2e-7);
+  CHECK(distance(transform_boxes(car, pose, velocity),
+                 Boxes{{10, 21, 1, 4, 2, 1, -pi / 2, 0, 3, 7}}) < 2e-7);
   CHECK(distance(transform_boxes(car, pose, FurtherColumns::other).rightCols(3),
                  car.rightCols(3)) == 0);
   CHECK(transform_boxes(car.leftCols(8), pose)(7) == 3);
-  CHECK(transform_box(box_at(car, 0), pose) == box_at(transform_boxes(car, pose), 0));
+  CHECK(transform_box(box_at(car, 0), pose) == box_at(transform_boxes(car, pose, velocity), 0));
+  CHECK_THAT(error_of([&] { transform_boxes(car, pose); }), has_text("further=velocity"));
+  CHECK_THAT(error_of([] { mirror_scene(small_scene()); }), has_text("further=other"));
   CHECK(transform_boxes(Boxes(), pose).size() == 0);
 }
 
@@ -139,6 +144,17 @@ TEMPLATE_TEST_CASE("Points move as a single one does, in every layout and on any
   }
 }
 
+TEST_CASE("float32 is not moved to UTM coordinates, but may cross a square of MGRS") {
+  const Pose utm = Pose::level(5e5, 5e6, 0, 0);
+  const Boxes car{{0.1F, 0.1F, 0, 4, 2, 1, 0}};
+  CHECK_THAT(error_of([&] { transform_points(car, utm); }), has_text("float64"));
+  CHECK_THAT(error_of([&] { transform_boxes(car, utm); }), has_text("float64"));
+  CHECK_THAT(error_of([&] { transform_box(box_at(car, 0), utm); }), has_text("float64"));
+  CHECK_THAT(error_of([&] { transform_scene(Scene(), utm); }), has_text("float64"));
+  CHECK(transform_boxes(car.cast<double>(), utm)(1) == 5e6 + car(1));
+  CHECK(std::abs(transform_points(car, Pose::level(1e5, 1e5, 0, 0))(1) - 100000.1) < 0.004);
+}
+
 TEST_CASE("A tilted pose keeps a box upright, heading along its turned x axis") {
   const Eigen::Isometry3d pitch(Eigen::AngleAxisd(pi / 3, Eigen::Vector3d::UnitY()));
   const Array2<double> moved = transform_boxes(Box<double>{2, 0, 0, 4, 2, 1, pi / 4}, pitch);
@@ -191,21 +207,24 @@ TEST_CASE("A margin moves every face") {
 }
 
 TEST_CASE("A scene is moved, mirrored and scaled with its velocities and normals") {
-  check_scene(transform_scene(small_scene(), Pose::level(10, 0, 0, pi / 2)),
+  check_scene(transform_scene(small_scene(), Pose::level(10, 0, 0, pi / 2), velocity),
               Boxes{{8, 1, 3, 4, 2, 1, 0.5 + pi / 2, -8, 6}}, Points{{-0.8F, 0.6F, 0}}, 1);
-  check_scene(mirror_scene(small_scene()), Boxes{{1, -2, 3, 4, 2, 1, -0.5, 6, -8}},
+  const auto mirrored = [](const Scene& scene) {
+    return mirror_scene(scene, Mirror::left_right, velocity);
+  };
+  check_scene(mirrored(small_scene()), Boxes{{1, -2, 3, 4, 2, 1, -0.5, 6, -8}},
               Points{{0.6F, -0.8F, 0}}, 1);
-  check_scene(mirror_scene(small_scene(), Mirror::front_back),
+  check_scene(mirror_scene(small_scene(), Mirror::front_back, velocity),
               Boxes{{-1, 2, 3, 4, 2, 1, pi - 0.5, -6, 8}}, Points{{-0.6F, 0.8F, 0}}, 1);
-  check_scene(scale_scene(small_scene(), 2), Boxes{{2, 4, 6, 8, 4, 2, 0.5, 12, 16}},
+  check_scene(scale_scene(small_scene(), 2, velocity), Boxes{{2, 4, 6, 8, 4, 2, 0.5, 12, 16}},
               Points{{0.6F, 0.8F, 0}}, 2);
-  CHECK(mirror_scene(mirror_scene(small_scene())) == small_scene());
+  CHECK(mirrored(mirrored(small_scene())) == small_scene());
   CHECK(scale_scene(Scene(), 2) == Scene());
   CHECK_THAT(error_of([] { scale_scene(small_scene(), 0); }), has_text("factor"));
 
   Scene with_speed = small_scene();
   with_speed.set_box_column("velocity", Scores{{10}});
-  CHECK_THAT(error_of([&] { mirror_scene(with_speed); }), has_text("two or three reals"));
+  CHECK_THAT(error_of([&] { mirrored(with_speed); }), has_text("two or three reals"));
 }
 
 }  // namespace yawbox::test

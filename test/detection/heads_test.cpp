@@ -86,6 +86,31 @@ TEMPLATE_TEST_CASE("A head equals decoding everything and then NMS", "", AnchorT
   }
 }
 
+TEMPLATE_TEST_CASE("A head takes outputs that went through their activations, once it is told", "",
+                   AnchorTrial, HeatmapTrial) {
+  for (const int number : {7, 15, 23, 31}) {
+    TestType trial(number);
+    const std::int64_t cols = 7 + *trial.head.extra_columns;
+    Table<float>& logits = trial.outputs.class_logits;
+    logits = normal_table(logits.rows, logits.cols, -4, 1, number);
+    const Found expected = detect(trial.head, trial.outputs, cols);
+    const auto error = [&] { return error_of([&] { detect(trial.head, trial.outputs, cols); }); };
+    trial.head.sigmoid_applied = true;
+    CHECK_THAT(error(), has_text("unset sigmoid_applied"));
+    for (float& logit : logits.values) logit = geometry::sigmoid(logit);
+    if constexpr (std::is_same_v<TestType, HeatmapTrial>) {
+      for (float& side : trial.outputs.log_sides.values)
+        side = std::isfinite(side) ? geometry::exp(side) : NAN;
+      trial.head.exp_applied = true;
+    }
+    CHECK((detect(trial.head, trial.outputs, cols) == expected));
+    trial.head.sigmoid_applied = false;
+    CHECK_THAT(error(), has_text("set the head's sigmoid_applied"));
+    std::fill(logits.values.begin(), logits.values.end(), 0);
+    CHECK(error() == "no error");
+  }
+}
+
 TEST_CASE("The anchor head takes a row for each anchor, and tensors joined into one") {
   AnchorHead head = pointpillars_kitti();
   head.grid.feature_map_size = {12, 9};

@@ -496,9 +496,8 @@ TEST_CASE("The fits refuse what they cannot use") {
         "fit_box: step must be from pi/1800 to pi/4 radians, but is 1");
   CHECK(error_with([](FitOptions& o) { o.min_distance = 0; }) ==
         "fit_box: min_distance must be from 1e-9 to 1e9, but is 0");
-  CHECK(error_of([] {
-          fit(Table<float>{{1, 2}});
-        }) == "fit_box: points must have at least 3 columns, but is 1 x 2");
+  CHECK(error_of([] { fit(Table<float>(2, 1)); }) ==
+        "fit_box: points must have at least 2 columns, but is 2 x 1");
   Table<float> boxes(2, 7);
   CHECK(error_of([&] {
           fit_boxes(points, Rows{1, 2}, {}, boxes, workspace);

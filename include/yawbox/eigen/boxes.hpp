@@ -214,7 +214,7 @@ Array2<T> transform_points(const P& points, const Pose& pose, OptionalWorkspace 
 
 template <class B, class T = detail::ScalarOf<B>>
 Array2<T> transform_boxes(const B& boxes, const Pose& pose,
-                          FurtherColumns further = FurtherColumns::velocity,
+                          std::optional<FurtherColumns> further = {},
                           OptionalWorkspace workspace = {}) {
   const detail::Input<T> box_rows(boxes);
   Array2<T> out(box_rows.rows(), box_rows.cols());

@@ -25,6 +25,8 @@ class YAWBOX_API KittiCalibration {
   /// Only renames the axes. That keeps every overlap, but does not line boxes up with a scan.
   static KittiCalibration axes_only();
 
+  const Matrix3x4& lidar_to_camera() const { return lidar_to_camera_; }
+  const std::optional<Matrix3x4>& p2() const { return camera_to_image_; }
   const Matrix3x4& camera_to_lidar() const { return camera_to_lidar_; }
   Point to_camera(const Point& lidar) const;
   Point to_lidar(const Point& camera) const;
