@@ -2,6 +2,7 @@
 
 #include "yawbox/eigen/boxes.hpp"
 #include "binding/def.hpp"
+#include "core/arguments.hpp"
 #include "yawbox/eigen/collision.hpp"
 #include "yawbox/points.hpp"
 #include "yawbox/scene_pairs.hpp"
@@ -38,32 +39,60 @@ YAWBOX_BOTH(YAWBOX_RECORD, PathChecks,
             "the samples to an obstacle that shares some height with it.",
             time, obstacle, clearance);
 
-/// An array of boxes, or tracks in its place.
-template <class Boxes>
-struct OrTracks : Boxes {};
-template <class Boxes>
-struct Convert<OrTracks<Boxes>> {
-  static OrTracks<Boxes> from(nb::handle value, Call& call) {
-    return {Convert<Boxes>::from(support("as_moving_boxes")(value), call)};
+/// A pose that arrays are moved by.
+struct Motion : Pose {};
+template <>
+struct Convert<Motion> : Convert<Pose> {
+  static Motion from(nb::handle value, Call& call) {
+    const Motion motion{Convert<Pose>::from(value, call)};
+    widen_if_far(motion.translation(), call);
+    return motion;
   }
-  static std::string annotation(Flow) { return "ArrayLike | Tracks"; }
 };
 
 namespace {
 
+/// The shape of a result for all pairs of two arguments, or for their aligned rows.
+Shape pairs_shape(const char* function, const Shape& a, const Shape& b, bool aligned) {
+  if (aligned) {
+    require_same_axes(function, a, b);
+    return a;
+  }
+  if (a.size() <= 1 && b.size() <= 1) return a + b;
+  throw Error::misuse(function, "boxes of the shape (B, N, 7) need " + Error::mention("aligned"));
+}
+
+/// Raises each box by that share of its height.
+template <class T>
+Array<T> raised_boxes(const char* function, const Stack<T>& boxes, T share) {
+  detail::Arguments(function).boxes("boxes", boxes);
+  Array2<T> rows(boxes.rows(), boxes.cols());
+  for (std::int64_t row = 0; row < boxes.rows(); ++row) {
+    for (std::int64_t col = 0; col < boxes.cols(); ++col) rows(row, col) = boxes(row, col);
+    rows(row, 2) += share * rows(row, 5);
+  }
+  return with_lead(std::move(rows), boxes.lead);
+}
+
 template <class T>
 void bind_overlap() {
   def("boxes_iou_bev(boxes_a, boxes_b, *, aligned=False)",
-      "The exact IoU of the rotated footprints: (N, M), or with `aligned` (N,), row against row.",
-      [](const Rows<T>& a, const Rows<T>& b, bool aligned, Workspace& workspace) {
-        if (aligned) return shaped(boxes_iou_bev_aligned(a.view(), b.view(), workspace), a.lead);
-        return shaped(boxes_iou_bev(a.view(), b.view(), workspace), a.lead + b.lead);
+      "The exact IoU of the rotated footprints: (N, M), or with `aligned` row against row, for any "
+      "leading axes.",
+      [](const Stack<T>& a, const Stack<T>& b, bool aligned, Workspace& workspace) {
+        Shape shape = pairs_shape("boxes_iou_bev", a.lead, b.lead, aligned);
+        if (aligned)
+          return shaped(boxes_iou_bev_aligned(a.view(), b.view(), workspace), std::move(shape));
+        return shaped(boxes_iou_bev(a.view(), b.view(), workspace), std::move(shape));
       });
   def("boxes_iou3d(boxes_a, boxes_b, *, aligned=False)",
-      "The exact IoU of the solids: (N, M), or with `aligned` (N,), row against row.",
-      [](const Rows<T>& a, const Rows<T>& b, bool aligned, Workspace& workspace) {
-        if (aligned) return shaped(boxes_iou3d_aligned(a.view(), b.view(), workspace), a.lead);
-        return shaped(boxes_iou3d(a.view(), b.view(), workspace), a.lead + b.lead);
+      "The exact IoU of the solids: (N, M), or with `aligned` row against row, for any leading "
+      "axes.",
+      [](const Stack<T>& a, const Stack<T>& b, bool aligned, Workspace& workspace) {
+        Shape shape = pairs_shape("boxes_iou3d", a.lead, b.lead, aligned);
+        if (aligned)
+          return shaped(boxes_iou3d_aligned(a.view(), b.view(), workspace), std::move(shape));
+        return shaped(boxes_iou3d(a.view(), b.view(), workspace), std::move(shape));
       });
   def("boxes_iou_nearest_bev(boxes_a, boxes_b)",
       "The IoU of the footprints after turning each to its nearest quarter turn: (N, M).",
@@ -72,12 +101,15 @@ void bind_overlap() {
       });
   def("measure_boxes(boxes_a, boxes_b, measure, *, aligned=False)",
       "IoU, GIoU, the common part, the share of A that lies in B, whether the boxes overlap at "
-      "all, or their signed distance: (N, M), or with `aligned` (N,), row against row.",
-      [](const Rows<T>& a, const Rows<T>& b, Measure measure, bool aligned, Workspace& workspace) {
+      "all, or their signed distance: (N, M), or with `aligned` row against row, for any leading "
+      "axes.",
+      [](const Stack<T>& a, const Stack<T>& b, Measure measure, bool aligned,
+         Workspace& workspace) {
+        const Shape shape = pairs_shape("measure_boxes", a.lead, b.lead, aligned);
         if (aligned) {
-          return shaped(measure_boxes_aligned(a.view(), b.view(), measure, workspace), a.lead);
+          return shaped(measure_boxes_aligned(a.view(), b.view(), measure, workspace), shape);
         }
-        return shaped(measure_boxes(a.view(), b.view(), measure, workspace), a.lead + b.lead);
+        return shaped(measure_boxes(a.view(), b.view(), measure, workspace), shape);
       });
   def("broadcast measure_gradients(boxes_a, boxes_b, measure)",
       "An IoU, a GIoU or the distance of (..., 7) boxes, row against row, with its exact "
@@ -105,9 +137,10 @@ void bind_overlap() {
         return shaped(box_corners(boxes.view(), workspace), boxes.lead + Shape{8, 3});
       });
   def("box3d_overlap(boxes1, boxes2)",
-      "The common volume and the IoU, each (M, N), of upright solids given by their corners, "
-      "(M, 8, 3) and (N, 8, 3).",
-      [](const Matrices<T>& a, const Matrices<T>& b, Workspace& workspace) {
+      "The common volume and the IoU, each (M, N), of upright solids given by their corners "
+      "in any order, (M, 8, 3) and (N, 8, 3). A tilted solid is an error.",
+      [](const Matrices<T, Content::corners>& a, const Matrices<T, Content::corners>& b,
+         Workspace& workspace) {
         auto [volume, iou] = box3d_overlap(a.view(), b.view(), workspace);
         return std::tuple(shaped(std::move(volume), a.lead + b.lead),
                           shaped(std::move(iou), a.lead + b.lead));
@@ -128,35 +161,35 @@ template <class T>
 void bind_points_and_distances() {
   def("points_in_boxes(pos, boxes)",
       "The (N, K) mask of N points in K boxes, or (N,) for one box. The surface counts as inside.",
-      [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
+      [](const PointRows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
         return shaped(points_in_boxes(points.view(), boxes.view(), workspace),
                       points.lead + boxes.lead);
       });
   def("sparse_points_in_boxes(pos, boxes)",
       "The entries that `points_in_boxes` would set, by point and then by box.",
-      [](const Rows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
+      [](const PointRows<T>& points, const Rows<T>& boxes, Workspace& workspace) {
         std::vector<PointInBox> pairs;
         sparse_points_in_boxes(points, boxes, pairs, workspace);
         return pairs;
       });
   def("count_points_in_boxes(pos, boxes, **options)",
       "The number of points in each box. With scene ids, a box holds only its own scene's.",
-      [](const Rows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
+      [](const PointRows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
          Workspace& workspace) {
         return shaped(count_points_in_boxes(points.view(), boxes.view(), options, workspace),
                       boxes.lead);
       });
   def("first_box_of_points(pos, boxes, **options)",
       "For each point the lowest index of a box that holds it, or -1.",
-      [](const Rows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
+      [](const PointRows<T>& points, const Rows<T>& boxes, const PointsOptions& options,
          Workspace& workspace) {
         return shaped(first_box_of_points(points.view(), boxes.view(), options, workspace),
                       points.lead);
       });
   def("points_in_oriented_box(pos, box)",
-      "The mask of the points in a box whose sides are given as HALF lengths, as torch-pointcloud "
-      "has it. For an ordinary box, use `points_in_boxes`.",
-      [](const Rows<T>& points, const Box<T>& box, Workspace& workspace) {
+      "Takes HALF lengths, which is torch-pointcloud's contract, and masks the points inside.\n\n"
+      "For an ordinary box, use `points_in_boxes`.",
+      [](const PointRows<T>& points, const Box<T>& box, Workspace& workspace) {
         const HalfLengthBox<T> halves{box.x, box.y, box.z, box.dx, box.dy, box.dz, box.yaw};
         return shaped(points_in_oriented_box(points.view(), halves, workspace), points.lead);
       });
@@ -173,7 +206,7 @@ void bind_points_and_distances() {
       });
   def("distances_to_footprint(boxes, footprint)",
       "The distance from each footprint to the convex hull of some rows of (x, y).",
-      [](const Rows<T>& boxes, const Rows<T>& footprint, Workspace& workspace) {
+      [](const Rows<T>& boxes, const PointRows<T>& footprint, Workspace& workspace) {
         return shaped(distances_to_footprint(boxes.view(), footprint.view(), workspace),
                       boxes.lead);
       });
@@ -185,7 +218,7 @@ void bind_collisions() {
       "When tracks, or boxes of nine columns that end in (vx, vy), first overlap: (N, M), or with "
       "`aligned` (N,). It is 0 if they do now, infinity if they never will, and NaN if one is "
       "invalid.",
-      [](const OrTracks<Rows<T>>& a, const OrTracks<Rows<T>>& b, bool aligned,
+      [](const Rows<T, Content::moving_box>& a, const Rows<T, Content::moving_box>& b, bool aligned,
          Workspace& workspace) {
         if (aligned)
           return shaped(time_to_collision_aligned(a.view(), b.view(), workspace), a.lead);
@@ -197,8 +230,8 @@ void bind_collisions() {
       "`obstacles` are (N, 7) boxes that stand; or (N, 9) boxes or tracks, which move on from time "
       "0; or (N, T, 7) boxes, or a list of the tracks at each time. A row of zeros is absent. What "
       "is not finite never comes out as clear.",
-      [](const Stack<T>& paths, const OrTracks<Stack<T>>& obstacles, View<const double> times,
-         double margin, Workspace& workspace) {
+      [](const Stack<T>& paths, const Stack<T, Content::moving_box>& obstacles,
+         View<const double> times, double margin, Workspace& workspace) {
         const auto require_steps = [&](const std::string& name, const Shape& lead) {
           if (!lead.empty() && lead.back() == times.size()) return;
           throw Error("check_paths: " + name + " must each have a row for each of the " +
@@ -220,16 +253,25 @@ void bind_collisions() {
 template <class T>
 void bind_poses() {
   def("transform_points(points, pose)",
-      "Moves (..., 3) points by a rigid 3 x 4 or 4 x 4 matrix. Further columns are copied.",
-      [](const Stack<T>& points, const Pose& pose, Workspace& workspace) {
+      "Moves (..., 3) points by a rigid 3 x 4 or 4 x 4 matrix. Further columns are copied. A shift "
+      "of over 1 km gives float64.",
+      [](const Stack<T, Content::point>& points, const Motion& pose, Workspace& workspace) {
         return with_lead(transform_points(points.view(), pose, workspace), points.lead);
       });
-  def("transform_boxes(boxes, pose, further='velocity')",
-      "Moves (..., 7) boxes, which stay upright, by a rigid 3 x 4 or 4 x 4 matrix. The two columns "
-      "after the yaw turn with the box, unless `further` says that they are no velocity.",
-      [](const Stack<T>& boxes, const Pose& pose, FurtherColumns further, Workspace& workspace) {
+  def("transform_boxes(boxes, pose, further=None)",
+      "Moves (..., 7) boxes, which stay upright, by a rigid 3 x 4 or 4 x 4 matrix. A shift of over "
+      "1 km gives float64.\n\n"
+      "With nine or more columns, `further` must say whether the two after the yaw are a "
+      "'velocity', which turns with the box, or 'other'.",
+      [](const Stack<T>& boxes, const Motion& pose, std::optional<FurtherColumns> further,
+         Workspace& workspace) {
         return with_lead(transform_boxes(boxes.view(), pose, further, workspace), boxes.lead);
       });
+  def("from_bottom_centred(boxes)",
+      "Takes (..., 7) boxes whose z is that of the bottom face, as in mmdetection3d, to ours.",
+      [](const Stack<T>& boxes) { return raised_boxes("from_bottom_centred", boxes, T{0.5}); });
+  def("to_bottom_centred(boxes)", "Undoes `from_bottom_centred`.",
+      [](const Stack<T>& boxes) { return raised_boxes("to_bottom_centred", boxes, T{-0.5}); });
   def("enlarge_boxes(boxes, margin, vertical=None)",
       "Moves each face outwards by the margin, or the top and bottom by `vertical`.",
       [](const Stack<T>& boxes, double margin, std::optional<double> vertical,

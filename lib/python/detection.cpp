@@ -2,6 +2,7 @@
 
 #include "yawbox/eigen/detection.hpp"
 #include "binding/def.hpp"
+#include "yawbox/detail/strings.hpp"
 
 namespace yawbox::python {
 
@@ -19,19 +20,28 @@ YAWBOX_FIELDS(ShapedTargets<double>, "AnchorTargets", Kind::record, targets_doc,
               box_reg_targets);
 
 /// (..., channels), of float32 or float16.
+struct ShapedTensor {
+  Tensor tensor;
+  Shape lead;
+};
 template <>
-struct Convert<Tensor> {
-  static Tensor from(nb::handle value, Call& call) {
+struct Convert<ShapedTensor> {
+  static ShapedTensor from(nb::handle value, Call& call) {
     if (value.is_none()) return {};
     const nb::object array = support("as_array")(value);
-    if (array.attr("dtype").equal(nb::str("float16"))) {
-      return Convert<Stack<Half>>::from(array, call).view();
-    }
-    return Convert<Stack<float>>::from(array, call).view();
+    const auto read = [&](auto zero) {
+      auto given = Convert<Stack<decltype(zero), Content::other>>::from(array, call);
+      return ShapedTensor{given.view(), std::move(given.lead)};
+    };
+    return array.attr("dtype").equal(nb::str("float16")) ? read(Half{}) : read(float{});
   }
-  static nb::object to(const Tensor&) { return nb::none(); }
+  static nb::object to(const ShapedTensor&) { return nb::none(); }
   static std::string annotation(Flow) { return "ArrayLike | None"; }
 };
+using AnchorOutputs = BasicAnchorTensors<ShapedTensor>;
+using HeatmapOutputs = BasicHeatmapTensors<ShapedTensor>;
+constexpr const char* outputs_doc =
+    "One frame's outputs, each of the shape (rows, columns, channels).";
 
 YAWBOX_OPTIONS(Selection, "Which predictions become detections.", score_thresholds, pre_max,
                nms_mode, nms_threshold, nms_per_class, post_max, class_nms_thresholds,
@@ -42,16 +52,16 @@ YAWBOX_OPTIONS(AnchorClass, "One size of anchor.", size, bottom_height, matched_
                unmatched_threshold);
 YAWBOX_OPTIONS(AnchorHead, "The head of SECOND and PointPillars.", grid, classes, rotations,
                direction_offset, selection, angle_by_sincos, extra_columns, anchor_order,
-               every_class, class_names);
-YAWBOX_OPTIONS(AnchorTensors, "One frame's outputs, each of the shape (..., channels).",
-               class_logits, residuals, direction_logits);
+               every_class, class_names, sigmoid_applied);
+YAWBOX_FIELDS(AnchorOutputs, "AnchorTensors", Kind::options, outputs_doc, class_logits, residuals,
+              direction_logits);
 YAWBOX_OPTIONS(DistanceBand, "Score thresholds up to a distance.", max_distance, score_thresholds);
 YAWBOX_OPTIONS(HeatmapHead, "The head of CenterPoint.", feature_map_size, cell_size, origin,
                rotation_order, legacy_axes, best_class_only, centre_range, selection,
                range_after_pre_max, extra_columns, iou_rectifiers, min_rotation_norms,
-               distance_bands, class_names);
-YAWBOX_OPTIONS(HeatmapTensors, "One frame's outputs, each of the shape (..., channels).",
-               class_logits, offset, z, log_sides, rotation, velocity, iou);
+               distance_bands, class_names, sigmoid_applied, exp_applied);
+YAWBOX_FIELDS(HeatmapOutputs, "HeatmapTensors", Kind::options, outputs_doc, class_logits, offset, z,
+              log_sides, rotation, velocity, iou);
 YAWBOX_RECORD(Detections,
               "Best first, head after head. A source is an anchor's index, or a cell's.", boxes,
               scores, labels, sources);
@@ -63,7 +73,7 @@ struct EitherKind {
   std::vector<OfHeatmaps> of_heatmaps;
 };
 using AnyModel = EitherKind<AnchorHead, HeatmapHead>;
-using AnyTensors = EitherKind<AnchorTensors, HeatmapTensors>;
+using AnyTensors = EitherKind<AnchorOutputs, HeatmapOutputs>;
 
 template <class A, class H>
 struct Convert<EitherKind<A, H>> {
@@ -83,6 +93,39 @@ struct Convert<EitherKind<A, H>> {
 
 namespace {
 
+/// The library sees only a row for each cell, so this is the last place that can tell a grid from
+/// its transpose. `size` is (columns, rows).
+Tensor on_grid(const ShapedTensor& given, const std::array<std::int32_t, 2>& size) {
+  const auto has_axes = [&](auto first, auto last) {
+    return std::search(given.lead.begin(), given.lead.end(), first, last) != given.lead.end();
+  };
+  if (has_axes(size.rbegin(), size.rend()) || !has_axes(size.begin(), size.end()))
+    return given.tensor;
+  throw Error(detail::concat("a tensor has the shape (", detail::join(given.lead),
+                             ", C), but the grid has ", size[1], " rows (y) of ", size[0],
+                             " columns (x): swap those axes"));
+}
+
+AnchorTensors tensors_for(const AnchorHead& head, const AnchorOutputs& o) {
+  const auto on = [&](const ShapedTensor& x) { return on_grid(x, head.grid.feature_map_size); };
+  return {on(o.class_logits), on(o.residuals), on(o.direction_logits)};
+}
+
+HeatmapTensors tensors_for(const HeatmapHead& head, const HeatmapOutputs& o) {
+  const auto on = [&](const ShapedTensor& x) { return on_grid(x, head.feature_map_size); };
+  return {on(o.class_logits), on(o.offset),   on(o.z),  on(o.log_sides),
+          on(o.rotation),     on(o.velocity), on(o.iou)};
+}
+
+template <class Head, class Outputs>
+Detections decode_heads(const std::vector<Head>& model, const std::vector<Outputs>& outputs,
+                        Workspace& workspace) {
+  std::vector<decltype(tensors_for(model[0], outputs[0]))> tensors(outputs.size());
+  for (std::size_t k = 0; k < std::min(model.size(), outputs.size()); ++k)
+    tensors[k] = tensors_for(model[k], outputs[k]);
+  return decode_model(model, tensors, workspace);
+}
+
 template <class T>
 void bind_angles() {
   def("limit_period(val, offset=0.5, period=pi)",
@@ -101,6 +144,7 @@ void bind_angles() {
       "Undoes `angle_to_class`, without wrapping. One bin stands for no headings, and gives 0.",
       [](const Numbers<std::int32_t>& classes, const Numbers<T>& residuals, std::int32_t bins,
          Workspace& workspace) {
+        require_same_axes("class_to_angle", classes.lead, residuals.lead);
         return shaped(class_to_angle(classes.view(), residuals.view(), bins, workspace),
                       classes.lead);
       });
@@ -128,16 +172,17 @@ void bind_codecs() {
       });
   def("class_to_size(size_class, size_residual, mean_sizes)",
       "The row of `mean_sizes` that each class names, plus its residuals.",
-      [](const Numbers<std::int32_t>& classes, const Stack<T>& residuals, const Rows<T>& sizes,
-         Workspace& workspace) {
+      [](const Numbers<std::int32_t>& classes, const Stack<T, Content::other>& residuals,
+         const Rows<T, Content::other>& sizes, Workspace& workspace) {
+        require_same_axes("class_to_size", classes.lead, residuals.lead);
         return with_lead(class_to_size(classes.view(), residuals.view(), sizes.view(), workspace),
                          classes.lead);
       });
   def("projected_ignore_mask(boxes, calib, image_shape, *, min_height=25.0)",
       "Marks the boxes that span fewer than `min_height` rows of a camera image, or lie behind it. "
       "`calib` is (3, 4) or (N, 3, 4), and `image_shape` is (height, width) or (N, 2).",
-      [](const Rows<T>& boxes, const Matrices<T>& calib, Ids image_shape, T min_height,
-         Workspace& workspace) {
+      [](const Rows<T>& boxes, const Matrices<T, Content::projection>& calib, Ids image_shape,
+         T min_height, Workspace& workspace) {
         View<const T> matrix = calib;
         if (calib.lead.empty() && calib.cols() == 12) {
           matrix = {calib.address(0), 3, 4, 4 * calib.col_stride(), calib.col_stride()};
@@ -184,23 +229,23 @@ void bind_anchors() {
 void bind_heads() {
   def("decode_anchor_head(head, tensors)",
       "Scores, thresholds, decodes and suppresses in one call.\n\n"
-      "The tensors are float32 or float16, with their channels last. For one of the shape "
-      "(channels, height, width), pass numpy.moveaxis(tensor, -3, -1), which copies nothing.",
-      [](const AnchorHead& head, const AnchorTensors& tensors, Workspace& workspace) {
-        return decode_anchor_head(head, tensors, workspace);
+      "The tensors are float32 or float16, of the shape (rows, columns, channels). For one "
+      "with its channels first, pass tensor.movedim(-3, -1), or numpy.moveaxis(array, -3, -1).",
+      [](const AnchorHead& head, const AnchorOutputs& tensors, Workspace& workspace) {
+        return decode_anchor_head(head, tensors_for(head, tensors), workspace);
       });
   def("decode_heatmap_head(head, tensors)", "As `decode_anchor_head`, for CenterPoint.",
-      [](const HeatmapHead& head, const HeatmapTensors& tensors, Workspace& workspace) {
-        return decode_heatmap_head(head, tensors, workspace);
+      [](const HeatmapHead& head, const HeatmapOutputs& tensors, Workspace& workspace) {
+        return decode_heatmap_head(head, tensors_for(head, tensors), workspace);
       });
   def("decode_model(model, tensors)",
       "Decodes a list of heads, such as one of `presets`, given the tensors of each as "
       "`decode_anchor_head` takes them. Each head's labels follow those of the heads before it.",
       [](const AnyModel& model, const AnyTensors& tensors, Workspace& workspace) {
         if (model.of_anchors.empty()) {
-          return decode_model(model.of_heatmaps, tensors.of_heatmaps, workspace);
+          return decode_heads(model.of_heatmaps, tensors.of_heatmaps, workspace);
         }
-        return decode_model(model.of_anchors, tensors.of_anchors, workspace);
+        return decode_heads(model.of_anchors, tensors.of_anchors, workspace);
       });
   def("class_names(model)", "The name of each label.", [](const AnyModel& model) {
     return model.of_anchors.empty() ? class_names(model.of_heatmaps)

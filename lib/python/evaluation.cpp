@@ -17,13 +17,8 @@ YAWBOX_BOTH(YAWBOX_OPTIONS, Targets,
             "The boxes to find. `ignore_mask` marks those that need not be found, and on which a "
             "prediction is no false alarm.",
             boxes, labels, batch, ignore_mask);
-/// What torch-pointcloud's detections carry, and matching has no use for.
-template <class T>
-inline constexpr const char* unused_keys<Predictions<T>> = "class_probs velocity";
-template <class T>
-inline constexpr const char* unused_keys<Targets<T>> = "class_probs scores velocity";
 YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
-            "All that average precision needs to know of a batch, at any IoU threshold. It is "
+            "All that average precision needs to know of a batch, at any threshold. It is "
             "small, and can be pickled.\n\n"
             "`pred_gt` is the position in `gt_labels` of each prediction's best box, or -1. "
             "`pred_index` and `gt_index` are rows of the input.",
@@ -128,6 +123,21 @@ YAWBOX_RECORD(KittiReport, "The scores of each class, and notes on what was left
               classes, notes, mistakes);
 YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, mistakes_at,
                mistakes_difficulty);
+
+struct KittiPair {
+  std::vector<KittiObject> labels, detections;
+};
+YAWBOX_FIELDS(KittiPair, "_KittiPair", Kind::record, "", labels, detections);
+/// It keeps its frames, to be pickled.
+struct KittiEvaluator {
+  void add(KittiPair frame) {
+    scores.add_frame(frame.labels, frame.detections);
+    frames.push_back(std::move(frame));
+  }
+
+  yawbox::KittiEvaluator scores;
+  std::vector<KittiPair> frames;
+};
 YAWBOX_NATIVE(KittiEvaluator, true, "The KITTI benchmark on frames in memory, one at a time.");
 
 YAWBOX_COLUMNS(NuScenesBox, "NuScenesBoxes",
@@ -176,14 +186,17 @@ std::vector<std::string> names_of(const std::array<const char*, count>& names) {
 template <class T>
 void bind_matches() {
   using Records = std::vector<BoxMatches<T>>;
-  def("box_matches(preds, target, **options)",
-      "Reduces a batch to a record of each prediction's best match. Either argument may be a dict "
-      "with `boxes`, and as needed `scores`, `labels`, `batch` and `ignore_mask`.",
+  def("batches box_matches(preds, target, **options)",
+      "Reduces a batch to a record of each prediction's best match.\n\n"
+      "Either argument is a dict with `boxes`, and as needed `scores`, `labels`, `batch` and "
+      "`ignore_mask`; or a list with such a dict for each frame. Rows of zeros are padding. Labels "
+      "may be names, and `batch` any ids. Give the batches of one score the same `class_names`.",
       [](const Predictions<T>& preds, const Targets<T>& target, const MatchOptions& options,
          Workspace& workspace) { return box_matches(preds, target, options, workspace); });
   def("box_average_precision(matches, **options)",
       "Scores one record or many, from 0 to 1. A hit must exceed `iou_threshold`, which may be a "
-      "dict by label.\n\n"
+      "dict by label or by name. Records made with `max_distance` need `distance_threshold` in its "
+      "place, in metres.\n\n"
       "Returns the mean over the classes. With `average='none'` it is an array by label, with NaN "
       "for a class not scored, or a dict if there are `class_names`.",
       [](const Records& records, const AveragePrecisionOptions& options) {
@@ -206,10 +219,11 @@ void bind_matches() {
       [](const BoxMatches<T>& record, const BoxEvaluation& evaluation) {
         return list_mistakes(record, evaluation);
       });
-  def("convention_notes(preds, target)",
+  def("batches convention_notes(preds, target, *, class_names=None)",
       "Sentences for the user, if the two seem to follow different conventions for z, sides or "
       "yaw.",
-      [](const Predictions<T>& preds, const Targets<T>& target) {
+      [](const Predictions<T>& preds, const Targets<T>& target,
+         const std::optional<std::vector<std::string>>&) {
         return convention_notes(preds, target);
       });
   def("evaluate_range_bands(record, pred_boxes, target_boxes, edges, **options)",
@@ -244,12 +258,21 @@ void bind_kitti_rules() {
   def("kitti_mistakes(labels, detections, metric, difficulty)",
       "One frame's misses and false alarms, at a position in `kitti_difficulties`.",
       kitti_mistakes);
-  def("KittiEvaluator.__init__(self)", "", [] { return KittiEvaluator(); });
+  def("KittiEvaluator.__init__(self, frames=())", "`frames` has pairs for `add_frame`.",
+      [](std::vector<KittiPair> frames) {
+        KittiEvaluator evaluator;
+        for (KittiPair& frame : frames) evaluator.add(std::move(frame));
+        return evaluator;
+      });
+  def("KittiEvaluator._arguments(self)", "",
+      [](KittiEvaluator& self) { return std::tuple(self.frames); });
   def("KittiEvaluator.add_frame(self, labels, detections)", "The order of objects decides ties.",
-      [](KittiEvaluator& self, const std::vector<KittiObject>& labels,
-         const std::vector<KittiObject>& detections) { self.add_frame(labels, detections); });
+      [](KittiEvaluator& self, std::vector<KittiObject> labels,
+         std::vector<KittiObject> detections) {
+        self.add({std::move(labels), std::move(detections)});
+      });
   def("KittiEvaluator.report(self)", "The scores of the frames so far.",
-      [](KittiEvaluator& self) { return self.report(); });
+      [](KittiEvaluator& self) { return self.scores.report(); });
 }
 
 void bind_nuscenes() {
@@ -300,7 +323,7 @@ void bind_evaluation() {
   def("mean_average_precision(classes)", "The mean over the classes that have ground truth.",
       mean_average_precision);
   def("closeness(distance)",
-      "The threshold that stands for a distance in metres, for records made with `max_distance`.",
+      "What a record made with `max_distance` holds in place of an IoU, for a distance in metres.",
       closeness);
   def("distance_of(closeness)", "Undoes `closeness`.", distance_of);
   def("evaluate_boxes(truth, predictions, **options)",

@@ -1,5 +1,6 @@
 // Reading and writing tables, scans, KITTI's files and object databases.
 
+#include "io/columns.hpp"
 #include "shared.hpp"
 #include "yawbox/io/io.hpp"
 
@@ -173,7 +174,25 @@ PcdCloud from_library(const io::PcdCloud& cloud) {
   return result;
 }
 
+/// Where a table in memory has one of our columns, by the names that files may give it.
+std::optional<std::size_t> place_of_column(const std::string& ours,
+                                           const std::vector<std::string>& header) {
+  const io::detail::ColumnNames names(header.begin(), header.end());
+  const io::detail::Source source = io::detail::find_source(ours, names, {});
+  if (source.columns.empty()) return std::nullopt;
+  const io::detail::ColumnName& name = names[source.columns[0]];
+  if (source.rival) {
+    throw Error("both '" + name.text + "' and '" + header[*source.rival] + "' may be " + ours +
+                ": rename one to '" + ours + "'");
+  }
+  if (!name.unit.empty() &&
+      !io::detail::ColumnName(name.unit).place_in(" m meter meters metre metres rad radians "))
+    throw Error("'" + name.text + "' must be converted to metres or radians, and renamed");
+  return source.columns[0];
+}
+
 void bind_tables() {
+  def("_column_of(ours, header)", "", place_of_column);
   def("read_boxes(path, *, progress=None, **options)",
       "Reads a file or a folder of boxes in any format that the command takes, as float64.\n\n"
       "`columns` maps our names to the file's, as in {'label': 'category'}. `calibration` is a "
@@ -242,7 +261,7 @@ void bind_points() {
         return shaped(std::move(scan.values), shape);
       });
   def("write_scan(points, path)", "Writes the rows as a .bin file.",
-      [](const Rows<float>& points, const Path& path) {
+      [](const PointRows<float>& points, const Path& path) {
         write_whole(path, [&](io::Output& output) { io::write_scan(points, output); });
       });
   def("read_objects(path)", "Reads an object database.",
@@ -309,6 +328,13 @@ void bind_kitti() {
       [](const std::string& text, const std::string& name) {
         return io::parse_kitti_calibration(text, name);
       });
+  def("KittiCalibration.__init__(self, lidar_to_camera, camera_to_image=None)",
+      "Each is a 3 x 4 matrix as 12 numbers, row by row: R0_rect times Tr_velo_to_cam, and P2.",
+      [](const io::Matrix3x4& to_camera, const std::optional<io::Matrix3x4>& to_image) {
+        return Calibration(to_camera, to_image);
+      });
+  def("KittiCalibration._arguments(self)", "",
+      [](const Calibration& self) { return std::tuple(self.lidar_to_camera(), self.p2()); });
   def("KittiCalibration.axes_only()", "Only renames the axes, which keeps every overlap.",
       Calibration::axes_only);
   def("KittiCalibration.to_camera(self, point)", "One point, from the LiDAR frame.",

@@ -28,7 +28,7 @@ from typing import Any, Literal
 import numpy as np
 import numpy.typing as npt
 
-from . import _support
+from . import _batches, _support
 from ._support import ArrayLike, Fields, Integers, Mask, Reals, Texts, Tracks
 """
 
@@ -122,6 +122,9 @@ class Writer:
         if signature.marker == "constant":
             return [f"{signature.name}: {result}" + ("" if self.is_stub else f" = {call}")]
         body = f"return {call}"
+        if signature.marker == "batches":
+            both = "preds, target, class_names"
+            body = f"{both} = _batches.prepare('{signature.name}', {both}); {body}"
         if signature.name == "__init__":
             result, body = "None", f"self._native = {call}._native"
         if signature.name == "__post_init__":

@@ -42,6 +42,7 @@ core_module = python.extension_module(
     'scenes.cpp',
   ),
   cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
+  include_directories: private_headers,
   link_args: '-Wl,--exclude-libs=ALL',
   link_with: nanobind,
   dependencies: [yawbox_io_dep, python_headers],
@@ -52,6 +53,8 @@ core_module = python.extension_module(
 
 package_sources = files(
   'yawbox/__init__.py',
+  'yawbox/_batches.py',
+  'yawbox/_columns.py',
   'yawbox/_paste.py',
   'yawbox/_support.py',
   'yawbox/py.typed',

@@ -9,7 +9,8 @@ void bind_workspace() {
   def("available_tiers()",
       "The instruction sets that this processor can run, slowest first. All give the same bits.",
       available_tiers);
-  def("has_threads()", "Whether a Workspace can use more than one thread.", has_threads);
+  def("has_threads()",
+      "Whether a Workspace can use more than one thread: never in a forked process.", has_threads);
 
   def("Workspace.__init__(self, threads=1, tier=None)", "",
       [](int threads, std::optional<Tier> tier) {
@@ -18,6 +19,11 @@ void bind_workspace() {
         if (tier) workspace.set_tier(*tier);
         return workspace;
       });
+  // The default tier is left open, since a pickle may go to another processor.
+  def("Workspace._arguments(self)", "", [](Workspace& self) {
+    const bool is_default = self.tier() == Workspace().tier();
+    return std::tuple(self.threads(), is_default ? std::nullopt : std::optional(self.tier()));
+  });
   def("property Workspace.threads(self)", "The most threads that a call may use.",
       [](Workspace& self) { return self.threads(); });
   def("property Workspace.tier(self)", "The instruction set.",

@@ -46,19 +46,14 @@ YAWBOX_DERIVED_FIELDS(Ground<float>, "Ground", Kind::record, ground_doc, is_grou
 YAWBOX_DERIVED_FIELDS(Ground<double>, "Ground", Kind::record, ground_doc, is_ground, heights,
                       floor);
 
-/// Options of a scan. They ask for the double form if the mount leads to a map's frame, where
-/// float32 would round the points by decimetres.
+/// Options of a scan. They ask for the double form if the mount leads to a map's frame.
 template <class Options>
 struct Mounted : Options {};
 template <class Options>
 struct Convert<Mounted<Options>> : Convert<Options> {
   static Mounted<Options> from(nb::handle value, Call& call) {
-    constexpr double most_float_coordinate = 1000;  // metres, as in the program
     Mounted<Options> options{Convert<Options>::from(value, call)};
-    if (options.mount && call.has_double()) {
-      const auto [x, y, z] = *options.mount * options.sensor;
-      call.needs_double |= std::hypot(x, y, z) > most_float_coordinate;
-    }
+    if (options.mount) widen_if_far(*options.mount * options.sensor, call);
     return options;
   }
 };
@@ -131,7 +126,7 @@ void bind_scans() {
       "(x, y, z, roll, pitch, yaw) in metres and radians, or a matrix. The results and `robot` are "
       "then in that frame, and `sensor` stays in the points'. A floor that cannot be trusted "
       "raises ValueError.",
-      [](const Rows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
+      [](const PointRows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
         auto found = detect_objects(points.view(), options, workspace);
         DetectedObjects<T> result{
             {}, std::move(found.objects), std::move(found.point_ids), {}, found.floor};
@@ -143,12 +138,12 @@ void bind_scans() {
         return result;
       });
   def("find_ground(points, **options)", "The first step of `detect_objects`.",
-      [](const Rows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
+      [](const PointRows<T>& points, const Mounted<ScanOptions>& options, Workspace& workspace) {
         return find_ground(points.view(), options, workspace);
       });
   def("cluster_points(points, **options)",
       "The second step of `detect_objects`: each point's id, as `fit_boxes` takes them.",
-      [](const Rows<T>& points, const Mounted<ClusterOptions>& options, Workspace& workspace) {
+      [](const PointRows<T>& points, const Mounted<ClusterOptions>& options, Workspace& workspace) {
         return cluster_points(points.view(), options, workspace);
       });
 }
@@ -157,20 +152,19 @@ template <class T>
 void bind_fits() {
   def("fit_box(points, **options)",
       "The box around one cluster, or None if it has no finite point. It holds all the points, and "
-      "has dx >= dy.\n\n"
+      "has dx >= dy. Rows of (x, y) are at z = 0.\n\n"
       "'l_shape' lines the box up with the flat faces. `heading` is the yaw of 'given_heading', or "
       "the middle of `window`. Angles are in radians and lengths in metres.",
-      [](const Rows<T>& points, const FitOptions& options, Workspace& workspace) {
+      [](const PointRows<T>& points, const FitOptions& options, Workspace& workspace) {
         return fit_box(points.view(), options, workspace);
       });
   def("fit_boxes(points, cluster_ids, **options)",
       "`fit_box` for each id from 0 to the greatest, with a row of NaN for an id without points. A "
       "negative id marks a point of no cluster.",
-      [](const Rows<T>& points, Ids ids, const BatchFitOptions& options, Workspace& workspace) {
-        return fit_boxes(points.view(), ids, options, workspace);
-      });
+      [](const PointRows<T>& points, Ids ids, const BatchFitOptions& options,
+         Workspace& workspace) { return fit_boxes(points.view(), ids, options, workspace); });
   def("convex_hull(points)", "The rows of the footprint's convex hull, counter-clockwise.",
-      [](const Rows<T>& points, Workspace& workspace) {
+      [](const PointRows<T>& points, Workspace& workspace) {
         return convex_hull(points.view(), workspace);
       });
   def("axis_aligned_bounds(box)", "The box of yaw 0 around one box.",
@@ -180,11 +174,11 @@ void bind_fits() {
 
   def("observe_box(points, box, **options)",
       "Describes a cluster and the box that was fitted to it, as seen from `sensor` (x, y).",
-      [](const Rows<T>& points, const Box<T>& box, const ObserveOptions& options,
+      [](const PointRows<T>& points, const Box<T>& box, const ObserveOptions& options,
          Workspace& workspace) { return observe_box(points.view(), box, options, workspace); });
   def("observe_boxes(points, cluster_ids, boxes, **options)",
       "`observe_box` for the ids and boxes of `fit_boxes`.",
-      [](const Rows<T>& points, Ids ids, const Rows<T>& boxes, const ObserveOptions& options,
+      [](const PointRows<T>& points, Ids ids, const Rows<T>& boxes, const ObserveOptions& options,
          Workspace& workspace) {
         return observe_boxes(points.view(), ids, boxes.view(), options, workspace);
       });
@@ -227,14 +221,12 @@ void bind_updates() {
       "velocities are over the ground.\n\n"
       "`time` is in seconds. `pose` takes that frame to a fixed one, and need only be roughly "
       "right. Unless `floor` can be trusted, the ground is among the tracks and all is 'unknown'.",
-      [](ScanTracker& self, const Rows<T>& points, double time, const std::optional<Pose>& pose) {
-        return kept(self.update(points.view(), time, pose));
-      });
+      [](ScanTracker& self, const PointRows<T>& points, double time,
+         const std::optional<Pose>& pose) { return kept(self.update(points.view(), time, pose)); });
   def("match_boxes(boxes_a, boxes_b, **options)",
       "Matches boxes one to one. Returns for each of A its row of B, or -1.\n\n"
       "`by` is a measure, which must be above `gate`, or 'distance_bev' or the centres' distance "
-      "in 'bev' or 'xyz', "
-      "which must be below it.",
+      "in 'bev' or 'xyz', which must be below it. The last two need a `gate`.",
       [](const Rows<T>& a, const Rows<T>& b, const MatchBoxesOptions& options,
          Workspace& workspace) { return match_boxes(a.view(), b.view(), options, workspace); });
   def("align_heading(box, reference, turns='half')",

@@ -24,19 +24,19 @@ struct Convert<SceneColumn> {
 };
 
 /// Positions, boxes or labels, likewise.
-template <class T>
+template <class T, Content content = Content::other>
 struct SceneArray {
   View<const T> given;
   Memory memory{nullptr, nullptr, {0}};
 };
 
-template <class T>
-struct Convert<SceneArray<T>> {
-  static SceneArray<T> from(nb::handle value, Call& call) {
-    using Read = std::conditional_t<std::is_integral_v<T>, Argument<T, Axes::table>, Rows<T>>;
+template <class T, Content content>
+struct Convert<SceneArray<T, content>> {
+  static SceneArray<T, content> from(nb::handle value, Call& call) {
+    using Read = Argument<T, std::is_integral_v<T> ? Axes::table : Axes::rows, content>;
     return {Convert<Read>::from(value, call)};
   }
-  static nb::object to(const SceneArray<T>& array) {
+  static nb::object to(const SceneArray<T, content>& array) {
     return plain_array(array.memory, letter_of<T>);
   }
   static std::string annotation(Flow flow) {
@@ -48,8 +48,8 @@ struct Convert<SceneArray<T>> {
 using SceneColumns = std::map<std::string, SceneColumn>;
 
 struct SceneFields {
-  SceneArray<float> positions{{}, {nullptr, nullptr, {0, 3}}};
-  SceneArray<float> boxes{{}, {nullptr, nullptr, {0, 7}}};
+  SceneArray<float, Content::point> positions{{}, {nullptr, nullptr, {0, 3}}};
+  SceneArray<float, Content::box> boxes{{}, {nullptr, nullptr, {0, 7}}};
   SceneArray<std::int32_t> labels;
   std::vector<std::string> label_names;
   SceneColumns point_columns;
@@ -169,12 +169,13 @@ void bind_scene() {
   def("Scene.concatenate(scenes)", "The points and boxes of scenes that have the same columns.",
       concatenate<Scene>);
 
-  def("transform_scene(scene, pose, further='velocity')",
-      "Moves the points and boxes, and turns the columns `velocity` and `normal`.",
+  def("transform_scene(scene, pose, further=None)",
+      "Moves the points and boxes, and turns the columns `velocity` and `normal`. `further` is as "
+      "in `transform_boxes`. A scene is float32, so it cannot go to UTM coordinates.",
       transform_scene);
-  def("mirror_scene(scene, mirror='left_right', further='velocity')",
+  def("mirror_scene(scene, mirror='left_right', further=None)",
       "Takes y to -y, or under 'front_back' x to -x.", mirror_scene);
-  def("scale_scene(scene, factor, further='velocity')",
+  def("scale_scene(scene, factor, further=None)",
       "Scales about the origin, sizes and velocities too.", scale_scene);
 
   def("RelabelBoxes.__post_init__(self)", "",

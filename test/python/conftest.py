@@ -11,6 +11,11 @@ def root():
 
 
 @pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
 def rng():
     return np.random.default_rng(1)
 

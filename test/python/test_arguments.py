@@ -172,7 +172,7 @@ MISUSES = {
     "boxes: must hold real numbers": lambda: yawbox.box_corners(np.zeros(7, complex)),
     "but has the dtype object": lambda: yawbox.box_corners(pd.Series([*BOX, "Car"])),
     "boxes: has masked values": lambda: yawbox.box_corners(np.ma.masked_equal(BOX, 4)),
-    "boxes_b: must have the shape (N, C)": lambda: yawbox.boxes_iou3d(BOX, np.zeros((2, 3, 7))),
+    "boxes: must have the shape (N, C)": lambda: yawbox.nms3d(np.zeros((2, 3, 7)), [], 0.5),
     "but has (21,)": lambda: yawbox.boxes_iou3d(BOX, BOX * 3),
     "pass its .transpose()": lambda: yawbox.fit_box(np.zeros((3, 100))),
     "box: must be one list": lambda: yawbox.axis_aligned_bounds([BOX, BOX]),

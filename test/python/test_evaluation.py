@@ -112,6 +112,7 @@ def test_kitti_from_folders_and_in_memory(tmp_path):
     assert report.mistakes.boxes.is_miss.tolist() == [True] * 30
     assert report.mistakes.frames[report.mistakes.boxes.frame[0]] == "000030"
     assert report.classes == evaluator.report().classes
+    assert pickle.loads(pickle.dumps(evaluator)).report() == evaluator.report()
     solids = next(score for score in report.classes[0].scores if score.metric == "box3d")
     assert solids.curves[yawbox.kitti_difficulties.index("moderate")].r40 == pytest.approx(50)
 

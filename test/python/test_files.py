@@ -1,5 +1,6 @@
 """Readers and writers, the installed command, and the manual's examples."""
 
+import json
 import os
 import pickle
 import re
@@ -65,9 +66,16 @@ def test_points_survive_a_file(rng, root, tmp_path):
     assert np.array_equal(yawbox.read_points(tmp_path / "a.pcd.bin").points, points[:, :3])
     intensity = yawbox.read_points(tmp_path / "a.pcd.bin").columns["intensity"]
     assert intensity.dtype == np.float32 and np.array_equal(intensity, points[:, 3])
-    path = root / "test/data/pcd/binary.pcd"
+    path = root / "test/data/pcd/binary_compressed.pcd"
     xs = yawbox.read_points(path).points[:, 0]
     assert np.array_equal(yawbox.read_pcd(path).fields["x"], xs, equal_nan=True)
+
+
+def test_json_is_read(tmp_path):
+    parts = {"position": (1, 2, 3), "scale": (4, 2, 1), "rotation": (0, 0, 0.5)}
+    psr = {name: dict(zip("xyz", values, strict=True)) for name, values in parts.items()}
+    (tmp_path / "a.json").write_text(json.dumps([{"obj_type": "Car", "psr": psr}]))
+    assert yawbox.read_boxes(tmp_path / "a.json").boxes.tolist() == [[1, 2, 3, 4, 2, 1, 0.5]]
 
 
 def test_a_kitti_frame_survives_its_files(tmp_path):

@@ -133,11 +133,6 @@ def test_pytorch_is_imported_only_when_it_is_used(tmp_path):
     assert not hasattr(yawbox, "tensorflow")
 
 
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @pytest.mark.parametrize("measure", OVERLAPS)
 def test_the_loss_passes_gradcheck(torch, cars, measure):
     # The targets have a further column, and are shared by two sets of predictions.

@@ -56,10 +56,7 @@ int item_axes(const Held& array, Axes axes) {
     if (count > 2) refuse_shape(array, "(N,) or (N, C)");
     return count == 2 ? 1 : 0;
   }
-  if (axes == Axes::matrices) {
-    if (count < 2) refuse_shape(array, "(..., R, C)");
-    return 2;
-  }
+  if (axes == Axes::matrices) return 2;
   // A long list is more likely many items, flattened, than one.
   if (count == 0 || (count == 1 && array.shape[0] > max_plain_columns) ||
       (count > 2 && axes == Axes::rows)) {
@@ -78,13 +75,17 @@ void import_numpy() {
   if (_import_array() < 0) throw nb::python_error();
 }
 
-View<const char> read_array(nb::handle value, char letter, Axes axes, Shape& lead, Call& call) {
+View<const char> read_array(nb::handle value, char letter, Axes axes, Content content, Shape& lead,
+                            Call& call) {
   const bool may_widen = letter == 'f' && call.has_double();
   nb::object typed = nb::borrow(value);
   if (may_widen && (call.needs_double || holds(value, 'd'))) {
     typed = nb::none();
-  } else if (!holds(value, letter)) {
-    typed = support("as_typed")(value, nb::str(&letter, 1), may_widen);
+  } else if (!holds(value, letter) || axes == Axes::matrices) {
+    constexpr const char* contents[] = {"other", "box",     "moving_box", "point",
+                                        "pose",  "corners", "projection"};
+    typed = support("as_typed")(value, nb::str(&letter, 1), may_widen,
+                                contents[static_cast<int>(content)], call.is_smooth);
   }
   if (typed.is_none()) {
     call.needs_double = true;
@@ -96,6 +97,11 @@ View<const char> read_array(nb::handle value, char letter, Axes axes, Shape& lea
   lead.assign(array.shape, array.shape + lead_axes);
   if (lead_axes > 1 || array.axes - lead_axes > 1) {
     const std::int64_t cols = size_of({array.shape + lead_axes, array.shape + array.axes});
+    // The library would no longer see that (B, 3, N) has a column for each point.
+    if (content != Content::other && axes == Axes::stack && cols > max_plain_columns &&
+        lead.back() <= max_plain_columns) {
+      refuse_shape(array, "(..., N, C), with a row for each item");
+    }
     const Held table(typed.attr("reshape")(size_of(lead), cols), call);
     return {table.data, table.shape[0], cols, table.strides[0], table.strides[1]};
   }
@@ -149,7 +155,8 @@ void require_list(std::int64_t rows, std::int64_t cols, std::int64_t count) {
 View<const char> read_items(nb::handle value, char letter, std::int64_t width, Call& call) {
   Shape lead;
   const View<const char> view =
-      read_array(value, letter, width == 1 ? Axes::table : Axes::rows, lead, call);
+      read_array(value, letter, width == 1 ? Axes::table : Axes::rows,
+                 width == width_of<Box<double>> ? Content::box : Content::other, lead, call);
   if (view.size() == 0) return {};
   if (width > 1) {
     require_list(1, view.cols(), width);
@@ -168,6 +175,12 @@ nb::object text_array(const std::vector<std::string_view>& texts) {
     list.append(object);
   }
   return support("np").attr("array")(list, "object");
+}
+
+void widen_if_far(const Vector3<double>& place, Call& call) {
+  constexpr double most_float_coordinate = 1000;  // metres, as in the program
+  call.needs_double |=
+      call.has_double() && std::hypot(place.x, place.y, place.z) > most_float_coordinate;
 }
 
 Column read_column(nb::handle value, Call& call) {

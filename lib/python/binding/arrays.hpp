@@ -55,33 +55,42 @@ enum class Axes {
   matrices,  ///< (..., R, C), with a row for each matrix
 };
 
+/// What an argument's items are, which decides the columns to take from a table that names them.
+/// The last two are matrices, whose shape is checked.
+enum class Content { other, box, moving_box, point, pose, corners, projection };
+
 /// An array argument. `lead` is its shape without the axes of an item.
-template <class T, Axes axes>
+template <class T, Axes axes, Content content = Content::other>
 struct Argument : View<const T> {
   View<const T> view() const { return *this; }
   Shape lead;
 };
+template <class T, Content content = Content::box>
+using Rows = Argument<T, Axes::rows, content>;
 template <class T>
-using Rows = Argument<T, Axes::rows>;
+using PointRows = Rows<T, Content::point>;
 template <class T>
 using Numbers = Argument<T, Axes::numbers>;
-template <class T>
-using Stack = Argument<T, Axes::stack>;
-template <class T>
-using Matrices = Argument<T, Axes::matrices>;
+template <class T, Content content = Content::box>
+using Stack = Argument<T, Axes::stack, content>;
+template <class T, Content content>
+using Matrices = Argument<T, Axes::matrices, content>;
 
 /// The first byte of each element, or no rows if the call needs its double form.
-View<const char> read_array(nb::handle value, char letter, Axes axes, Shape& lead, Call& call);
+View<const char> read_array(nb::handle value, char letter, Axes axes, Content content, Shape& lead,
+                            Call& call);
 
-template <class T, Axes axes>
-struct Convert<Argument<T, axes>> {
-  static Argument<T, axes> from(nb::handle value, Call& call) {
+template <class T, Axes axes, Content content>
+struct Convert<Argument<T, axes, content>> {
+  static Argument<T, axes, content> from(nb::handle value, Call& call) {
     Shape lead;
-    const View<const char> bytes = read_array(value, letter_of<T>, axes, lead, call);
+    const View<const char> bytes = read_array(value, letter_of<T>, axes, content, lead, call);
     return {{bytes.address(0), bytes.rows(), bytes.cols(), bytes.row_stride(), bytes.col_stride()},
             std::move(lead)};
   }
-  static std::string annotation(Flow) { return "ArrayLike"; }
+  static std::string annotation(Flow) {
+    return content == Content::moving_box ? "ArrayLike | Tracks" : "ArrayLike";
+  }
 };
 
 /// As the default of a field, a view has no value.
@@ -241,7 +250,8 @@ struct Convert<Vector3<T>> : ConvertAs<Vector3<T>, std::array<T, 3>> {
 template <>
 struct Convert<Pose> {
   static Pose from(nb::handle value, Call& call) {
-    const View<const double> given = Convert<View<const double>>::from(value, call);
+    const View<const double> given =
+        Convert<Argument<double, Axes::table, Content::pose>>::from(value, call);
     if (given.cols() != 1 || given.rows() >= 12) return Pose(given);
     if (given.rows() != 6) {
       throw Error("must be a matrix or (x, y, z, roll, pitch, yaw), but has " +
@@ -256,6 +266,10 @@ struct Convert<Pose> {
   }
   static std::string annotation(Flow flow) { return array_annotation('d', flow); }
 };
+
+/// Asks for the double form if the results lie around a place in a map's frame, where float32 would
+/// round them by decimetres.
+void widen_if_far(const Vector3<double>& place, Call& call);
 
 /// An array in the type that it came in, or the nearest that a column can hold.
 Column read_column(nb::handle value, Call& call);

@@ -45,6 +45,8 @@ class Call {
   /// Whether the function has a double form to go on to, and whether an argument has asked for it.
   bool has_double() const { return has_double_; }
   bool needs_double = false;
+  /// Whether the result is real numbers, through which a caller may expect a gradient to flow.
+  bool is_smooth = false;
 
   /// For messages: the argument being read, or -1, and the fields within it.
   int argument = -1;

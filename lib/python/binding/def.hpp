@@ -11,9 +11,11 @@
 //   before it. `Class.__init__` returns the object, and `Class.__post_init__` a checked copy.
 // - "constant " before a function of no arguments makes its result a value of the module.
 // - "broadcast " before a name gives the first two arrays the same leading axes, as NumPy would.
+// - "batches " before a name passes `preds`, `target` and `class_names` through _batches.py.
 
 #include "binding/arrays.hpp"
 #include "binding/classes.hpp"
+#include "yawbox/detail/strings.hpp"
 #include "yawbox/eigen/arrays.hpp"
 
 namespace yawbox::python {
@@ -51,6 +53,9 @@ template <>
 struct Convert<RowList> {
   static RowList from(nb::handle value, Call& call) {
     const nb::object array = support("as_array")(value);
+    if (array.attr("dtype").equal(nb::str("uint8")))
+      throw Error(
+          "is uint8, so it may be a mask or row numbers: pass its .astype(bool) or .astype(int)");
     if (!array.attr("dtype").equal(nb::str("bool"))) return {Convert<Ids>::from(array, call), {}};
     return {Convert<Ids>::from(support("np").attr("flatnonzero")(array), call),
             nb::cast<std::int64_t>(array.attr("size"))};
@@ -77,6 +82,20 @@ Array<T> with_lead(Array2<T> rows, const Shape& lead) {
   return shaped(std::move(rows), shape);
 }
 
+/// For arguments whose rows go together. The library sees only their number.
+inline void require_same_axes(const char* function, const Shape& a, const Shape& b) {
+  if (a == b || a.size() <= 1 || b.size() <= 1) return;
+  throw Error::misuse(function, detail::concat("the leading axes (", detail::join(a), ") and (",
+                                               detail::join(b), ") must be the same"));
+}
+
+template <class Result>
+inline constexpr bool is_smooth = false;
+template <class T>
+inline constexpr bool is_smooth<Array<T>> = std::is_floating_point_v<T>;
+template <class... Ts>
+inline constexpr bool is_smooth<std::tuple<Ts...>> = (is_smooth<Ts> && ...);
+
 template <class Result, class... Parameters>
 struct Invoker {
   template <class Parameter>
@@ -87,6 +106,7 @@ struct Invoker {
 
   static nb::object invoke(Form::Function erased, [[maybe_unused]] PyObject* const* arguments,
                            Call& call) {
+    call.is_smooth = is_smooth<Result>;
     std::tuple<decltype(read<Parameters>(arguments, call))...> values{
         read<Parameters>(arguments, call)...};
     if (call.needs_double) return {};

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Protocol, TypeAlias
@@ -182,6 +183,10 @@ def as_lists(value: object) -> dict[object, object]:
     return {key: [x] if isinstance(x, str) else x for key, x in as_dict(value).items()}
 
 
+def has_text_keys(value: Mapping[object, object]) -> bool:
+    return any(isinstance(key, str) for key in value)
+
+
 def text_array(names: list[str]) -> Texts:
     return np.array(names, object)
 
@@ -192,23 +197,92 @@ def as_dict(value: object) -> dict[object, object]:
     return dict(value)
 
 
-def as_array(value: Any) -> npt.NDArray[Any]:  # noqa: ANN401
+def is_tensor(value: object) -> bool:
+    """Whether it is PyTorch's, which is not imported for that."""
+    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def refuse_gradient(value: Any) -> None:  # noqa: ANN401
+    """For a function whose result a loss might be made of, which would then learn nothing."""
+    if is_tensor(value) and value.requires_grad and sys.modules["torch"].is_grad_enabled():
+        raise ValueError(
+            "requires a gradient, which the result would not carry: pass its .detach(), or for a "
+            "loss use yawbox.torch.iou_loss"
+        )
+
+
+def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: ANN401
     """An array of numbers, with no copy if the value has memory to share."""
-    if isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
+    if type(value) is np.ndarray:
+        array = value
+    elif is_tensor(value):
+        if value.device.type != "cpu":
+            raise ValueError(f"is on {value.device}, but yawbox runs on the CPU: pass its .cpu()")
+        is_bfloat = value.dtype == sys.modules["torch"].bfloat16
+        array = (value.float() if is_bfloat else value).detach().numpy()
+    elif isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise ValueError("has masked values: fill them, or drop their rows")
-    try:
-        if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
-            value = np.from_dlpack(value)
-        array: npt.NDArray[Any] = np.asarray(value)
-    except (BufferError, RuntimeError) as error:  # as for a tensor that requires a gradient
-        raise ValueError(f"cannot be read: {error}") from error
-    if array.dtype.kind not in "biuf":
-        # The numbers of a pandas row are objects if its table has a column of text.
-        if array.dtype == object and (numbers := np.array(array.tolist())).dtype.kind in "biuf":
-            return numbers
-        if array.ndim == 0:
-            refuse(value, "an array of numbers")
-        raise ValueError(f"must hold real numbers, but has the dtype {array.dtype}")
+    else:
+        try:
+            if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+                value = np.from_dlpack(value)
+            array = np.asarray(value)
+        except (BufferError, RuntimeError) as error:
+            raise ValueError(f"cannot be read: {error}") from error
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.name == "bfloat16":  # as JAX has it
+        return array.astype(np.float32)
+    # A pandas row holds objects if its table has a column of text, and so does that column.
+    plain = np.array(array.tolist()) if array.dtype.kind in "OT" else array
+    if plain.dtype.kind in "biuf":
+        return plain
+    if with_text and plain.dtype.kind in "SU":
+        return plain.astype(str)
+    if array.ndim == 0:
+        refuse(value, "an array of numbers")
+    raise ValueError(f"must hold real numbers, but has the dtype {array.dtype}")
+
+
+def column_names(value: Any) -> list[str]:  # noqa: ANN401
+    """Of a DataFrame, one of its rows or a named tuple. Empty if they are only numbered."""
+    names: Any = getattr(value, "columns", getattr(value, "_fields", getattr(value, "index", ())))
+    if callable(names) or not any(isinstance(name, str) for name in names):
+        return []
+    return [str(name) for name in names]
+
+
+def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
+    """`content` is the name of a `Content` in C++."""
+    if content in ("corners", "projection"):
+        return as_matrices(value, (8, 3) if content == "corners" else (3, 4))
+    if type(value) is np.ndarray or content == "other" or is_tensor(value):
+        return as_array(value)
+    is_list = type(value) in (list, tuple)
+    # An empty list may be of boxes that stand.
+    if content == "moving_box" and holds_tracks(value) and not (is_list and not value):
+        return rows_of_tracks(value)
+    if is_list and value and column_names(value[0]):
+        return np.stack([as_items(item, content) for item in value])
+    if hasattr(value, "gravity_center"):
+        raise ValueError(
+            "is mmdetection3d's, with z at the bottom: for LiDAR boxes, pass "
+            "yawbox.from_bottom_centred(boxes.tensor)"
+        )
+    names = [] if is_list else column_names(value)
+    if names and (content != "pose" or "yaw" in names):  # a pose may also be a matrix
+        from ._columns import by_name  # it needs the finished module
+
+        return by_name(value, names, content)
+    return as_array(value)
+
+
+def as_matrices(value: object, shape: tuple[int, int]) -> npt.NDArray[Any]:
+    array = as_array(value)
+    if shape == (8, 3) and array.shape[-2:] == (3, 8):  # corners, as nuscenes-devkit has them
+        return array.swapaxes(-1, -2)
+    if array.shape[-2:] != shape and array.shape != (0,):
+        raise ValueError(f"must have a shape that ends in {shape}, but has {array.shape}")
     return array
 
 
@@ -235,15 +309,13 @@ def rows_of_tracks(tracks: Any) -> npt.NDArray[Any]:  # noqa: ANN401
     return rows
 
 
-def as_moving_boxes(value: Any) -> Any:  # noqa: ANN401
-    """Tracks as (N, 9), and a list of them at T times as (N, T, 9). All else stays as it is."""
-    is_empty = isinstance(value, list | tuple) and not value  # which may be of boxes that stand
-    return rows_of_tracks(value) if holds_tracks(value) and not is_empty else value
-
-
-def as_typed(value: object, letter: str, may_widen: bool) -> npt.NDArray[Any] | None:
+def as_typed(
+    value: object, letter: str, may_widen: bool, content: str = "other", is_smooth: bool = False
+) -> npt.NDArray[Any] | None:
     """The same values in that type; or None if they call for float64, and the function has it."""
-    array = as_array(value)
+    if is_smooth:
+        refuse_gradient(value)
+    array = as_items(value, content)
     if array.dtype == letter:
         return array
     is_narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
@@ -269,7 +341,9 @@ def empty_reals(dtype: npt.DTypeLike) -> npt.NDArray[Any]:
 
 def broadcast_rows(function: str, *values: object) -> list[npt.NDArray[Any]]:
     try:
-        arrays = [as_array(value) for value in values]
+        for value in values:
+            refuse_gradient(value)
+        arrays = [as_items(value, "box") for value in values]
         if len({array.shape[:-1] for array in arrays}) == 1:
             return arrays
         lead = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
@@ -301,7 +375,7 @@ class Signature:
 
     owner: str
     name: str
-    marker: str  # "property", "constant", "broadcast" or empty
+    marker: str  # "property", "constant", "broadcast", "batches" or empty
     words: list[str]
 
     @classmethod

@@ -1,0 +1,143 @@
+"""Brings predictions and targets, as a training loop has them, into the form that C++ takes."""
+
+import re
+from collections.abc import Iterable, Mapping, Sized
+from typing import Any
+
+import numpy as np
+
+from ._support import Record, as_array, as_items, as_list, classes, field_names, values_of
+
+Batch = dict[str, Any]
+
+# Other keys are passed over, unless they may hold a field that is absent.
+_LOOKALIKES = {
+    "labels": re.compile("label|class|cls|name|categor|type", re.IGNORECASE),
+    "batch": re.compile("batch|frame|sample|scene|token|time", re.IGNORECASE),
+    "ignore_mask": re.compile("ignore|crowd", re.IGNORECASE),
+}
+
+
+def _fields_of(given: Any, kind: str, is_frame: bool = False) -> Batch:  # noqa: ANN401
+    """The fields that are given, as arrays."""
+    names = field_names(classes[kind])
+    if not isinstance(given, Mapping | Record):
+        given = dict(zip(names, values_of(kind, given, ""), strict=True))
+    own = {name: given[name] for name in names if name in given and given[name] is not None}
+    for name in names[: names.index("labels")]:
+        if name not in own:
+            raise ValueError(f"lacks {name!r}, and has {', '.join(map(repr, given.keys()))}")
+    for name, value in own.items():
+        try:
+            is_box = name == "boxes"
+            own[name] = as_items(value, "box") if is_box else as_array(value, with_text=True)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    rows = own["boxes"].shape[:-1]
+    for key in set(given.keys()).difference(names):
+        value = given[key]
+        is_list = isinstance(value, Sized) and not isinstance(value, str | Mapping)
+        if not is_list or (value.shape if hasattr(value, "shape") else (len(value),)) != rows:
+            continue
+        for name, pattern in _LOOKALIKES.items():
+            if name not in own and not (is_frame and name == "batch") and pattern.search(str(key)):
+                raise ValueError(f"has {key!r} but no {name!r}: rename that key, or remove it")
+    return own
+
+
+def _joined(frames: list[Batch]) -> Batch:
+    """One batch, in which a frame's position is its id."""
+    if any("batch" in frame for frame in frames):
+        raise ValueError("has frames that go by position, so it cannot have a 'batch' too")
+    counts = [len(frame["boxes"]) for frame in frames]
+    parts: dict[str, list[Any]] = {name: [] for x in frames if len(x["boxes"]) for name in x}
+    for index, (frame, count) in enumerate(zip(frames, counts, strict=True)):
+        if count > 0 and frame["boxes"].ndim != 2:
+            raise ValueError(f"frame {index}: boxes must have the shape (N, 7)")
+        frame = {"ignore_mask": np.zeros(count, bool), **frame}
+        for name, part in parts.items() if count > 0 else ():
+            if name not in frame or frame[name].shape[:1] != (count,):
+                raise ValueError(f"frame {index} must have {name} for each of its {count} boxes")
+            part.append(frame[name][:, :7] if name == "boxes" else frame[name])
+    joined = {name: np.concatenate(part) for name, part in parts.items()}
+    nothing = dict.fromkeys(("boxes", "scores"), np.empty(0, np.float32))
+    return nothing | joined | {"batch": np.repeat(np.arange(len(frames), dtype=np.int32), counts)}
+
+
+def _packed(given: object, kind: str) -> tuple[Batch, int | None]:
+    """Also the number of frames, if they go by position."""
+    if isinstance(given, list | tuple) and all(isinstance(x, Mapping | Record) for x in given):
+        return _joined([_fields_of(frame, kind, is_frame=True) for frame in given]), len(given)
+    batch = _fields_of(given, kind)
+    if batch["boxes"].ndim != 3:
+        return batch, None
+    count = len(batch["boxes"])
+    if any(values.shape[:1] != (count,) for values in batch.values()):
+        raise ValueError(f"has boxes for {count} frames, and must have the same in each field")
+    return _joined([{name: x[k] for name, x in batch.items()} for k in range(count)]), count
+
+
+def _is_text(values: Any) -> bool:  # noqa: ANN401
+    return bool(values.dtype.kind == "U")
+
+
+def _number_frames(sides: list[Batch]) -> None:
+    """Gives texts and wide numbers their ranks, which keeps the order that decides ties."""
+    ids = [side["batch"].ravel() for side in sides]
+    if all(x.dtype.kind in "biu" and -(2**31) <= x.min() and x.max() < 2**31 for x in ids):
+        return
+    if len(set(map(_is_text, ids))) > 1:
+        raise ValueError("`batch` holds text on one side, and numbers on the other")
+    # NumPy would join signed and unsigned ids as floats, which round.
+    ids = [x.astype(np.int64) if x.dtype.kind == "u" else x for x in ids]
+    ranks = np.unique(np.concatenate(ids), return_inverse=True)[1]
+    for side, own in zip(sides, np.split(ranks, [len(ids[0])]), strict=False):
+        side["batch"] = own
+
+
+def _number_classes(sides: list[Batch], names: list[Any]) -> list[Any]:
+    """A name in any letter case becomes its position in the result, or -1 if it is not listed."""
+    named = [side for side in sides if _is_text(side["labels"])]
+    found = [np.unique(side["labels"], return_inverse=True) for side in named]
+    if named and not names:
+        if len(named) < len(sides):
+            raise ValueError("`labels` holds names and numbers, so `class_names` must relate them")
+        spellings = {text.lower(): text for texts, _ in found for text in texts.tolist()}
+        names = [spellings[key] for key in sorted(spellings)]
+    labels = {str(name).lower(): label for label, name in enumerate(names)}
+    for side, (texts, places) in zip(named, found, strict=True):
+        side["labels"] = np.array([labels.get(text.lower(), -1) for text in texts])[places]
+    return names
+
+
+def prepare(
+    function: str, preds: object, target: object, class_names: Iterable[str] | None
+) -> tuple[object, object, list[Any]]:
+    where = "preds: "
+    try:
+        found, found_frames = _packed(preds, "Predictions")
+        where = "target: "
+        truth, truth_frames = _packed(target, "Targets")
+        where = "class_names: "
+        names = [] if class_names is None else as_list(class_names)
+        where = ""
+
+        def having(name: str) -> list[Batch]:
+            return [side for side in (found, truth) if name in side and side[name].size > 0]
+
+        if found_frames != truth_frames:
+            if found_frames is not None and truth_frames is not None:
+                raise ValueError(f"preds has {found_frames} frames, but target has {truth_frames}")
+            positions = np.arange(found_frames or truth_frames or 0)
+            if not all(np.isin(side["batch"], positions).all() for side in having("batch")):
+                raise ValueError("one side's frames go by position, so `batch` must hold positions")
+        _number_frames(having("batch"))
+        names = _number_classes(having("labels"), names)
+    except ValueError as error:
+        raise ValueError(f"{function}: {where}{error}") from None
+    # A tuple with a value for each field is the quickest for C++ to read.
+    return (
+        tuple(map(found.get, field_names(classes["Predictions"]))),
+        tuple(map(truth.get, field_names(classes["Targets"]))),
+        names,
+    )
