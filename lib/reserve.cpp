@@ -19,10 +19,10 @@ void Workspace::reserve(const Limits& limits) {
 
   // A workspace serves one call at a time, so the greatest need covers them all.
   using namespace detail;
-  const std::int64_t bytes =
-      std::max({overlap_bytes(limits), paths_bytes(limits), matching_bytes(limits),
-                nms_bytes(limits), points_bytes(limits, threads_), assignment_bytes(limits),
-                head_bytes(limits), cluster_bytes(limits, threads_), scan_bytes(limits, threads_)});
+  const std::int64_t bytes = std::max(
+      {overlap_bytes(limits), paths_bytes(limits), matching_bytes(limits), nms_bytes(limits),
+       fusion_bytes(limits), points_bytes(limits, threads_), assignment_bytes(limits),
+       head_bytes(limits), cluster_bytes(limits, threads_), scan_bytes(limits, threads_)});
   if (!blocks_.empty() && blocks_.front().size < static_cast<std::size_t>(bytes)) blocks_.clear();
   // Touching the pages and starting the threads now spares the first frame both.
   std::memset(Scratch(*this).take<std::byte>(bytes), 0, static_cast<std::size_t>(bytes));

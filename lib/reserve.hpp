@@ -14,6 +14,7 @@ std::int64_t overlap_bytes(const Limits& limits);
 std::int64_t paths_bytes(const Limits& limits);
 std::int64_t matching_bytes(const Limits& limits);
 std::int64_t nms_bytes(const Limits& limits);
+std::int64_t fusion_bytes(const Limits& limits);
 std::int64_t points_bytes(const Limits& limits, int threads);
 std::int64_t assignment_bytes(const Limits& limits);
 std::int64_t head_bytes(const Limits& limits);

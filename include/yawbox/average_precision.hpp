@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
@@ -114,6 +115,9 @@ struct ClassEvaluation {
   std::vector<double> precision;
   /// The means over the hits, if there are any. `measure_hits` and `evaluate_range_bands` set them.
   std::optional<HitErrors> errors{};
+  /// The greatest F1 that a least score gives, and that score: NaN without a hit.
+  double best_f1 = 0;
+  double best_f1_score = std::numeric_limits<double>::quiet_NaN();
 
   std::int64_t hits() const { return static_cast<std::int64_t>(precision.size()); }
 };

@@ -60,6 +60,8 @@ struct KittiCurve {
   /// AP in percent: the official one, and that of older papers.
   double r40 = 0;
   double r11 = 0;
+  /// In each resample of the frames, if there are any. Only the official overlaps have them.
+  std::vector<double> resampled_r40{};
 };
 
 /// One metric of one class, at one overlap.
@@ -91,6 +93,7 @@ struct KittiReport {
   std::vector<std::string> notes;
   /// Only `io::evaluate_kitti` lists them, and only if asked to.
   MistakeList mistakes{};
+  Resampling resampling{};
 };
 
 /// Takes frames one at a time, and keeps only what decides the scores.
@@ -106,8 +109,9 @@ class YAWBOX_API KittiEvaluator {
   void add_frame(const std::vector<KittiObject>& labels,
                  const std::vector<KittiObject>& detections);
 
-  /// The scores of the frames so far.
-  KittiReport report() const;
+  /// The scores of the frames so far, and those of so many resamples of them. To pair the resamples
+  /// of two evaluators, give both the same frames in the same order.
+  KittiReport report(std::int64_t resamples = 0, std::uint64_t seed = 0) const;
 
  private:
   struct State;

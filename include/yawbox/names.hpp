@@ -62,6 +62,9 @@ YAWBOX_DECLARE_NAMES(ValueType, "float32", "float64", "int32", "int64", "uint8")
 YAWBOX_DECLARE_NAMES(Visibility, "unknown", "single_face", "l_shape");
 YAWBOX_DECLARE_NAMES(WaymoMode, {"box3d", "3d"}, "bev", "let");
 
+enum class MistakeKind : std::uint8_t;
+YAWBOX_NAMES(MistakeKind, "none", "placement", {"wrong_class", "class"}, "duplicate", "background",
+             "missed");
 enum class Verdict : std::uint8_t;
 YAWBOX_NAMES(Verdict, "unscored", "hit", "pardoned", "false_alarm");
 

@@ -49,6 +49,8 @@ struct NuScenesBox {
   std::int8_t attribute = -1;  ///< -1 for none
   /// A box that neither LiDAR nor radar saw does not count.
   bool has_points = true;
+  /// From 0: the object of an annotation, or the track of a tracker's box. -1 for a detection.
+  std::int32_t track = -1;
 };
 
 /// A bicycle rack, which may be tilted. Cycles whose centres lie in it do not count.
@@ -63,7 +65,7 @@ struct NuScenesSample {
   /// Where the vehicle is at the LiDAR's key frame.
   Vector2<double> ego{};
   std::vector<NuScenesRack> racks{};
-  /// The scene's name, and the time in microseconds. Neither is needed for scoring.
+  /// The scene's name, and the time in microseconds. Only tracks need them for scoring.
   std::string scene{};
   std::int64_t timestamp = 0;
 };

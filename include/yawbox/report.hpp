@@ -3,6 +3,7 @@
 // What every evaluation has to tell, in one form: named scores, a table, curves and mistakes. The
 // program writes its tables, JSON, plots and lists of errors from this alone.
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,32 @@ struct Score {
   double value = 0;  ///< NaN if there is none
   /// Lower is better, and it has a unit of its own.
   bool is_error = false;
+  /// How many are worth showing to people, if not those of its kind.
+  std::optional<int> decimals{};
+  /// Its value in each resample of a bootstrap, if there was one.
+  std::vector<double> resampled{};
+};
+
+/// The mean of those that have a value, and likewise in each resample.
+YAWBOX_API Score mean_score(std::string name, const std::vector<Score>& scores);
+
+inline constexpr std::int64_t max_resamples = 100'000;
+
+/// A bootstrap: each of `count` resamples draws as many units, such as frames, as there are, with
+/// replacement. Equal settings give equal draws, on any machine.
+struct Resampling {
+  std::int64_t units = 0;
+  std::int64_t count = 0;
+  std::uint64_t seed = 0;
+};
+
+/// A score, less that of the first set of results.
+struct Difference {
+  std::string name;
+  double value = 0;
+  /// The middle 95% of the differences in the resamples. NaN if the score has none.
+  double low = 0;
+  double high = 0;
 };
 
 struct ScoreTable {
@@ -40,7 +67,7 @@ struct ScoreTable {
 struct PrecisionCurve {
   std::string name;
   double score = 0;  ///< the AP; NaN if there is nothing to find
-  /// Recall as x and precision as y, both from 0 to 1.
+  /// Recall as x and precision as y, unless the chart says otherwise. Both run from 0 to 1.
   std::vector<Vector2<double>> points{};
 };
 
@@ -51,6 +78,7 @@ struct Chart {
   /// Charts of different groups do not share a row.
   std::string group{};
   std::string y_name = "precision";
+  std::string x_name = "recall";
 };
 
 /// A box that lowers a benchmark's score: a miss, or a false alarm.
@@ -61,6 +89,16 @@ struct Mistake {
   /// The best IoU with a box of the other side, or the least distance, which is infinite if none is
   /// within reach. A value that would do for a hit marks a box that lost to another.
   double closest = 0;
+};
+
+/// Why a box is a mistake.
+enum class MistakeKind : std::uint8_t {
+  none,
+  placement,    ///< it is near a box of its class, but not near enough
+  wrong_class,  ///< it is near a box of another class only
+  duplicate,    ///< it would be a hit, but a better scored one took the box
+  background,   ///< it is near no box
+  missed,       ///< a box of the truth that no false alarm was meant for
 };
 
 /// A `Mistake` that can be understood without the inputs.
@@ -75,6 +113,11 @@ struct MistakenBox {
   double closest = 0;
   double score = 0;  ///< of a false alarm
   Box<double> box{};
+  MistakeKind kind = MistakeKind::none;
+  /// Positions in the list's `tracks`, or -1. A box with a `previous_track` is no false alarm, but
+  /// a hit at which its object changed tracks.
+  std::int32_t track = -1;
+  std::int32_t previous_track = -1;
 };
 
 struct MistakeList {
@@ -86,6 +129,11 @@ struct MistakeList {
   bool has_levels = false;
   /// The boxes are KITTI labels whose axes were only renamed: they do not line up with a scan.
   bool uncalibrated = false;
+  bool has_kinds = false;
+  bool has_tracks = false;
+  std::vector<std::string> tracks{};
+  /// By frame, where it takes them to tell frames apart.
+  std::vector<std::string> sequences{};
 };
 
 /// One set of results, scored.
@@ -105,11 +153,22 @@ struct YAWBOX_API Report {
   MistakeList mistakes;
   /// For the user: what was left out, and what seems mixed up.
   std::vector<std::string> notes;
+  /// What the `curves` show: x, and then y.
+  std::array<std::string, 2> axes = {"recall", "precision"};
+  /// How the scores were resampled, if they were, and whether by "frame" or by "sequence".
+  Resampling resampling{};
+  std::string resampled_unit{};
+  /// One for each score, if this is a later one of several sets.
+  std::vector<Difference> differences{};
 
   /// The score of that name, in any letter case, or null.
   const Score* find(std::string_view name) const;
   /// Its value. Throws if there is no such score.
   double at(std::string_view name) const;
 };
+
+/// Gives each report but the first its `differences`. They have intervals where both were
+/// resampled alike.
+YAWBOX_API void compare_reports(std::vector<Report>& reports);
 
 }  // namespace yawbox

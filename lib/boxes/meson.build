@@ -2,6 +2,7 @@ library_sources += files(
   'collision.cpp',
   'corners.cpp',
   'distance.cpp',
+  'fusion.cpp',
   'matching.cpp',
   'nms.cpp',
   'overlap.cpp',

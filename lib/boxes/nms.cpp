@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "boxes/nms.hpp"
 #include "core/groups.hpp"
 #include "core/radix_sort.hpp"
 #include "core/scratch.hpp"
-#include "jobs/nms.hpp"
 #include "kernels/dispatch.hpp"
 #include "reserve.hpp"
 
@@ -84,7 +84,7 @@ int64_t cut_to_best(int32_t* rows, int64_t count, const Key* keys, int64_t limit
 }
 
 template <class T>
-int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
+int64_t suppress(const jobs::Nms<T>& job, int32_t* suppressors, Workspace& workspace) {
   if (job.max_keep == 0) return 0;
   const kernels::Kernels<T>& kernels = kernels::kernels_for<T>(workspace);
   Scratch scratch(workspace);
@@ -104,8 +104,8 @@ int64_t suppress(const jobs::Nms<T>& job, Workspace& workspace) {
   int64_t total = 0;
   const auto suppress_scene = [&](int32_t* own, int64_t size) {
     size = cut_to_best(own, size, keys, job.pre_max_keep, workspace);
-    const kernels::NmsGroup<T> scene{solids,   keys,          own,         size,
-                                     job.mode, job.threshold, job.max_keep};
+    const kernels::NmsGroup<T> scene{solids,   keys,          own,          size,
+                                     job.mode, job.threshold, job.max_keep, suppressors};
     const int64_t kept = job.labels.rows() > 0
                              ? suppress_by_label(scene, job.labels, kept_places, workspace)
                              : kernels.suppress(scene, kept_places, workspace);
@@ -134,13 +134,22 @@ int64_t detail::nms_bytes(const Limits& limits) {
          by_scene_and_label;
 }
 
+int64_t detail::suppress_and_tell(const jobs::Nms<float>& job, int32_t* suppressors,
+                                  Workspace& workspace) {
+  return suppress(job, suppressors, workspace);
+}
+int64_t detail::suppress_and_tell(const jobs::Nms<double>& job, int32_t* suppressors,
+                                  Workspace& workspace) {
+  return suppress(job, suppressors, workspace);
+}
+
 int64_t nms3d(View<const float> boxes, View<const float> scores, float threshold,
               const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
-  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), nullptr, workspace);
 }
 int64_t nms3d(View<const double> boxes, View<const double> scores, double threshold,
               const NmsOptions& options, View<int32_t> keep, Workspace& workspace) {
-  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), workspace);
+  return suppress(jobs::nms3d(boxes, scores, threshold, options, keep), nullptr, workspace);
 }
 
 }  // namespace yawbox

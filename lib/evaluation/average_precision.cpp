@@ -11,11 +11,14 @@
 #include "evaluation/curves.hpp"
 #include "evaluation/pairs.hpp"
 #include "evaluation/records.hpp"
+#include "yawbox/diagnosis.hpp"
 
 namespace yawbox {
 namespace {
 
 using detail::Arguments;
+using evaluation::ClassSlots;
+using evaluation::rank_key;
 using std::int32_t;
 using std::int64_t;
 
@@ -66,8 +69,6 @@ int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& op
 template <class T>
 double reach_of(MatchRecords<T> matches, const AveragePrecisionOptions& options,
                 const Arguments& check) {
-  // `io::evaluate_boxes` gives its distances as a table of closeness.
-  if (!options.distance_threshold && options.iou_threshold.index() == 1) return 0;
   double reach = HUGE_VAL;
   for (const BoxMatches<T>& record : matches) {
     if (record.max_distance.has_value() != options.distance_threshold.has_value()) {
@@ -146,44 +147,6 @@ std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
   return classes;
 }
 
-/// Finds a label among the scored classes.
-class ClassSlots {
- public:
-  explicit ClassSlots(const std::vector<ClassEvaluation>& classes) {
-    for (const ClassEvaluation& scored : classes) labels_.push_back(scored.label);
-  }
-
-  /// The label's place among the scored classes, or -1.
-  int64_t slot_of(int32_t label) const {
-    // Usually every class is scored.
-    if (static_cast<std::size_t>(label) < labels_.size() && labels_[label] == label) return label;
-    const auto found = std::lower_bound(labels_.begin(), labels_.end(), label);
-    return found != labels_.end() && *found == label ? found - labels_.begin() : -1;
-  }
-
- private:
-  std::vector<int32_t> labels_;
-};
-
-/// The average precision of a class whose curve is complete.
-double area_under(const ClassEvaluation& scored, Interpolation interpolation) {
-  if (scored.hits() == 0 || scored.gt_count == 0) return 0;
-  if (interpolation == Interpolation::all) {
-    std::vector<double> envelope = scored.precision;
-    evaluation::raise_to_envelope(envelope);
-    return std::accumulate(envelope.begin(), envelope.end(), 0.0) /
-           static_cast<double>(scored.gt_count);
-  }
-  evaluation::Samples samples{};
-  auto slot = samples.begin();
-  for (const int64_t hit : evaluation::sampled_hits(scored.hits(), scored.gt_count)) {
-    *slot++ = scored.precision[hit];
-  }
-  evaluation::raise_to_envelope(samples);
-  return interpolation == Interpolation::r11 ? evaluation::mean_r11(samples)
-                                             : evaluation::mean_r40(samples);
-}
-
 /// Gives the verdicts. Only a prediction that is best for its box can be a hit, and that shows
 /// without sorting; the ranks are needed for the curve alone.
 template <class T>
@@ -225,7 +188,9 @@ class Judge {
       ClassEvaluation& scored = result_.classes[slot];
       Ranking ranking = std::move(rankings[slot]);
       detail::radix_sort(ranking.data(), static_cast<int64_t>(ranking.size()), workspace);
+      std::optional<Key> last_hit;
       for (const auto [key, payload] : ranking) {
+        if (last_hit && *last_hit != key) note_f1(*std::exchange(last_hit, std::nullopt), scored);
         const auto verdict = static_cast<Verdict>(payload);
         scored.pardoned += verdict == Verdict::pardoned;
         scored.false_alarms += verdict == Verdict::false_alarm;
@@ -233,8 +198,11 @@ class Judge {
         const auto hits = static_cast<double>(scored.hits() + 1);
         scored.precision.push_back(hits / (hits + static_cast<double>(scored.false_alarms)));
         scored.scores.push_back(score_of(key));
+        last_hit = key;
       }
-      scored.average_precision = area_under(scored, interpolation);
+      if (last_hit) note_f1(*last_hit, scored);
+      std::vector<double> precision = scored.precision;
+      scored.average_precision = evaluation::area_under(precision, scored.gt_count, interpolation);
     }
   }
 
@@ -259,10 +227,16 @@ class Judge {
     return rankings;
   }
 
-  /// The greatest key is itself a NaN.
-  static Key rank_key(T score) {
-    return std::isnan(score) ? ~Key{0} : detail::descending_key(score);
+  /// A threshold on the score lets in all that tie with it.
+  static void note_f1(Key key, ClassEvaluation& scored) {
+    const auto hits = static_cast<double>(scored.hits());
+    const double f1 =
+        2 * hits / (hits + static_cast<double>(scored.false_alarms + scored.gt_count));
+    if (f1 <= scored.best_f1) return;
+    scored.best_f1 = f1;
+    scored.best_f1_score = score_of(key);
   }
+
   static T score_of(Key key) {
     constexpr Key magnitude = ~Key{0} >> 1;
     const Key bits = key > magnitude ? key : key ^ magnitude;
@@ -327,43 +301,13 @@ AveragePrecision summarise(MatchRecords<T> matches, const AveragePrecisionOption
 
 // What lies behind an average precision, box by box: how good the hits are, and what went wrong.
 
-/// `check_record`, for a record that must name rows of these boxes. One that was read from a file
-/// has none.
-template <class T>
-void check_record_of(const BoxMatches<T>& record, View<const T> pred_boxes,
-                     View<const T> target_boxes, const char* function) {
-  const Arguments check(function);
-  check.boxes("pred_boxes", pred_boxes);
-  check.boxes("target_boxes", target_boxes);
-  evaluation::check_record(record, function);
-  const auto check_rows = [&](const char* name, const std::vector<int32_t>& rows, std::size_t count,
-                              View<const T> boxes) {
-    const auto is_box = [&](int32_t row) { return row >= 0 && row < boxes.rows(); };
-    if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
-    check.fail(std::string(name) + " must hold the rows that box_matches gave for these boxes");
-  };
-  check_rows("pred_index", record.pred_index, record.pred_labels.size(), pred_boxes);
-  check_rows("gt_index", record.gt_index, record.gt_labels.size(), target_boxes);
-}
-
-template <class T>
-void check_evaluation(const BoxMatches<T>& record, const BoxEvaluation& judged,
-                      const char* function) {
-  const std::size_t preds = record.pred_labels.size();
-  const std::size_t truths = record.gt_labels.size();
-  if (judged.verdicts.size() == preds && record.pred_index.size() == preds &&
-      judged.found.size() == truths && record.gt_index.size() == truths) {
-    return;
-  }
-  Arguments(function).fail("evaluation must be of one record, which box_matches gave");
-}
-
 template <class T>
 void measure(const BoxMatches<T>& record, View<const T> pred_boxes, View<const T> target_boxes,
              BoxEvaluation& judged) {
   constexpr const char* function = "measure_hits";
-  check_record_of(record, pred_boxes, target_boxes, function);
-  check_evaluation(record, judged, function);
+  Arguments(function).boxes("pred_boxes", pred_boxes);
+  Arguments(function).boxes("target_boxes", target_boxes);
+  evaluation::check_record_of(record, judged, pred_boxes.rows(), target_boxes.rows(), function);
   const ClassSlots slots(judged.classes);
   std::vector<HitErrors> sums(judged.classes.size());
   for (std::size_t i = 0; i < judged.verdicts.size(); ++i) {
@@ -386,8 +330,7 @@ void measure(const BoxMatches<T>& record, View<const T> pred_boxes, View<const T
 template <class T>
 std::vector<Mistake> list(const BoxMatches<T>& record, const BoxEvaluation& judged) {
   constexpr const char* function = "list_mistakes";
-  evaluation::check_record(record, function);
-  check_evaluation(record, judged, function);
+  evaluation::check_record_of(record, judged, Arguments::max_rows, Arguments::max_rows, function);
   std::vector<Mistake> mistakes;
   std::vector<double> attempts(record.gt_labels.size());
   for (std::size_t i = 0; i < judged.verdicts.size(); ++i) {
@@ -417,56 +360,38 @@ std::vector<RangeBand> bands_between(const std::vector<double>& edges, const Arg
   return bands;
 }
 
-/// Each band of each class is scored as a class of its own.
 template <class T>
 std::vector<RangeBand> evaluate_bands(BoxMatches<T>& record, View<const T> pred_boxes,
                                       View<const T> target_boxes, const std::vector<double>& edges,
                                       const AveragePrecisionOptions& options) {
   constexpr const char* function = "evaluate_range_bands";
   const Arguments check(function);
-  check_record_of(record, pred_boxes, target_boxes, function);
+  check.boxes("pred_boxes", pred_boxes);
+  check.boxes("target_boxes", target_boxes);
   std::vector<RangeBand> bands = bands_between(edges, check);
-  const std::vector<ClassEvaluation> classes = choose_classes<T>(record, options, check);
-  const auto band_count = static_cast<int64_t>(bands.size());
-  const int64_t split_count = static_cast<int64_t>(classes.size()) * band_count;
-  check.count("the number of classes times that of bands", split_count);
-
-  const auto split_label = [&](int64_t slot, View<const T> boxes, int32_t row) {
-    if (slot < 0) return -1;
-    const double range = std::hypot(double{boxes(row, 0)}, double{boxes(row, 1)});
-    const auto band = std::upper_bound(edges.begin(), edges.end(), range) - edges.begin();
-    return static_cast<int32_t>(slot * band_count + band);
-  };
-  const ClassSlots slots(classes);
-  for (std::size_t i = 0; i < record.gt_labels.size(); ++i) {
-    record.gt_labels[i] =
-        split_label(slots.slot_of(record.gt_labels[i]), target_boxes, record.gt_index[i]);
-  }
-  for (std::size_t i = 0; i < record.pred_labels.size(); ++i) {
-    const int64_t slot = slots.slot_of(record.pred_labels[i]);
-    if (slot >= 0 && record.pred_iou[i] > static_cast<T>(classes[slot].iou_threshold)) {
-      record.pred_labels[i] = record.gt_labels[record.pred_gt[i]];
-    } else {
-      record.pred_labels[i] = split_label(slot, pred_boxes, record.pred_index[i]);
-      record.pred_iou[i] = record.pred_gt[i] = -1;
+  const BoxEvaluation whole = evaluate<T>(function, record, options);
+  evaluation::check_record_of(record, whole, pred_boxes.rows(), target_boxes.rows(), function);
+  const auto bands_of = [&](View<const T> boxes) {
+    std::vector<int32_t> numbers(boxes.rows());
+    for (int32_t row = 0; row < boxes.rows(); ++row) {
+      const double range = std::hypot(double{boxes(row, 0)}, double{boxes(row, 1)});
+      numbers[row] = std::upper_bound(edges.begin(), edges.end(), range) - edges.begin();
     }
-  }
+    return numbers;
+  };
+  const std::vector<int32_t> of_preds = bands_of(pred_boxes), of_target = bands_of(target_boxes);
 
   record.max_distance.reset();  // since the classes' thresholds are a closeness already
-  record.class_names.clear();
-  ClassThresholds thresholds;
-  for (int32_t label = 0; label < split_count; ++label) {
-    thresholds[label] = classes[label / band_count].iou_threshold;
-  }
-  AveragePrecisionOptions split_options;
-  split_options.iou_threshold = std::move(thresholds);
-  split_options.interpolation = options.interpolation;
-  BoxEvaluation split = evaluate_matches(record, split_options);
-  measure_hits(record, pred_boxes, target_boxes, split);
-  for (ClassEvaluation& scored : split.classes) {
-    RangeBand& band = bands[scored.label % band_count];
-    scored.label = classes[scored.label / band_count].label;
-    band.classes.push_back(std::move(scored));
+  AveragePrecisionOptions same_classes;
+  same_classes.interpolation = options.interpolation;
+  auto& thresholds = same_classes.iou_threshold.emplace<ClassThresholds>();
+  for (const ClassEvaluation& scored : whole.classes)
+    thresholds[scored.label] = scored.iou_threshold;
+  for (int32_t k = 0; k < static_cast<int32_t>(bands.size()); ++k) {
+    const BoxMatches<T> slice = slice_matches(record, whole, {of_preds, of_target}, k);
+    BoxEvaluation judged = evaluate_matches(slice, same_classes);
+    measure_hits(slice, pred_boxes, target_boxes, judged);
+    bands[k].classes = std::move(judged.classes);
   }
   return bands;
 }

@@ -275,6 +275,7 @@ struct Frame {
   const Objects& labels;
   const Objects& detections;
   const Shapes& shapes;
+  std::int32_t number;
 };
 
 KittiScore score_of(KittiMetric metric, double min_overlap, bool is_official,
@@ -283,7 +284,9 @@ KittiScore score_of(KittiMetric metric, double min_overlap, bool is_official,
   for (std::size_t level = 0; level < curves.size(); ++level) {
     const auto& samples =
         metric == KittiMetric::aos ? curves[level].similarity : curves[level].precision;
-    score.curves[level] = {samples, 100 * mean_r40(samples), 100 * mean_r11(samples)};
+    score.curves[level] = {samples, 100 * mean_r40(samples), 100 * mean_r11(samples),
+                           metric == KittiMetric::aos ? curves[level].resampled_similarity
+                                                      : curves[level].resampled_precision};
   }
   return score;
 }
@@ -303,10 +306,11 @@ class ClassEvaluator {
       own_labels_ += is_own;
       link_label(frame, row);
       objects_.label_levels.push_back(is_own ? label_level(label) : never);
+      objects_.label_frames.push_back(frame.number);
     }
   }
 
-  KittiClassReport report(bool has_angles) const {
+  KittiClassReport report(bool has_angles, const Resampling& resampling) const {
     const std::vector<std::int32_t> ranking = objects_.ranking();
     KittiClassReport result;
     result.name = rule_.name;
@@ -315,7 +319,8 @@ class ClassEvaluator {
     for (int level = 0; level < 3; ++level) result.labels[level] = objects_.counted_labels(level);
     for (int t = 0; t < test_count; ++t) {
       if (!is_supported_[t]) continue;
-      const auto curves = trace_curves(objects_, ranking, links_[t], t);
+      const auto curves = trace_curves(objects_, ranking, links_[t], t,
+                                       tests[t].is_official ? resampling : Resampling());
       const auto add_score = [&](KittiMetric metric) {
         result.scores.push_back(
             score_of(metric, tests[t].min_overlap(rule_), tests[t].is_official, curves));
@@ -332,7 +337,7 @@ class ClassEvaluator {
   void add_detection(const Frame& frame, std::size_t row) {
     const KittiObject& object = frame.detections[row];
     Detection detection{*object.score, detection_level(object),
-                        equal_ignoring_case(object.type, rule_.name), 0};
+                        equal_ignoring_case(object.type, rule_.name), 0, frame.number};
     if (!detection.is_own && detection.level == 0) return;
     if (detection.is_own) {
       for (int t = 0; t < test_count; ++t) {
@@ -550,7 +555,7 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
                 std::to_string(&detection - detections.data()) + " has no score");
   }
   State& state = *state_;
-  ++state.frames;
+  const auto number = static_cast<std::int32_t>(state.frames++);
   state.other_types.add(labels);
   state.other_types.add(detections);
   kitti::compare_conventions(labels, detections, state.conventions);
@@ -558,15 +563,16 @@ void KittiEvaluator::add_frame(const std::vector<KittiObject>& labels,
     state.without_angle += detection.alpha == kitti::no_angle;
   state.shapes.set(labels, detections);
   for (kitti::ClassEvaluator& evaluator : state.classes)
-    evaluator.add({labels, detections, state.shapes});
+    evaluator.add({labels, detections, state.shapes, number});
 }
 
-KittiReport KittiEvaluator::report() const {
+KittiReport KittiEvaluator::report(std::int64_t resamples, std::uint64_t seed) const {
   KittiReport result;
   result.frames = state_->frames;
+  result.resampling = {result.frames, resamples, seed};
   result.notes = state_->conventions.notes();
   for (std::size_t c = 0; c < result.classes.size(); ++c) {
-    result.classes[c] = state_->classes[c].report(state_->without_angle == 0);
+    result.classes[c] = state_->classes[c].report(state_->without_angle == 0, result.resampling);
     kitti::explain_absent_metrics(result.classes[c], result.notes);
     kitti::explain_labels(result.classes[c], result.notes);
     if (state_->classes[c].are_all_detections_neutral()) {
@@ -603,6 +609,9 @@ std::vector<KittiScore> kitti_means(const std::vector<KittiClassReport>& classes
         KittiCurve& sum = mean->curves[level];
         sum.r40 += curve.r40 / count;
         sum.r11 += curve.r11 / count;
+        sum.resampled_r40.resize(curve.resampled_r40.size());
+        for (std::size_t k = 0; k < curve.resampled_r40.size(); ++k)
+          sum.resampled_r40[k] += curve.resampled_r40[k] / count;
         for (std::size_t k = 0; k < curve.precision.size(); ++k)
           sum.precision[k] += curve.precision[k] / count;
       }

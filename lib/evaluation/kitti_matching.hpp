@@ -20,6 +20,7 @@ struct Detection {
   bool is_own;
   /// Bit t is set if a DontCare region covers it in test t.
   std::uint8_t excused;
+  std::int32_t frame;
 };
 
 /// A label and a detection that overlap enough. Both are numbered across frames.
@@ -34,6 +35,7 @@ struct Link {
 /// The objects of all frames that bear on one class.
 struct ClassObjects {
   std::vector<std::uint8_t> label_levels;
+  std::vector<std::int32_t> label_frames;
   std::vector<Detection> detections;
 
   std::int64_t counted_labels(int difficulty) const;
@@ -44,12 +46,15 @@ struct ClassObjects {
 struct Curves {
   Samples precision{};
   Samples similarity{};
+  /// R40 of each, in percent, by resample.
+  std::vector<double> resampled_precision, resampled_similarity;
 };
 
 /// The curves of one test (a metric at an overlap) for each difficulty. `links` are in order of
 /// label and then of detection.
 std::array<Curves, 3> trace_curves(const ClassObjects& objects,
                                    const std::vector<std::int32_t>& ranking,
-                                   const std::vector<Link>& links, int test);
+                                   const std::vector<Link>& links, int test,
+                                   const Resampling& resampling);
 
 }  // namespace yawbox::evaluation::kitti

@@ -1,12 +1,17 @@
 library_sources += files(
   'average_precision.cpp',
   'conventions.cpp',
+  'diagnosis.cpp',
   'kitti.cpp',
   'kitti_matching.cpp',
   'matches.cpp',
   'nuscenes.cpp',
+  'nuscenes_boxes.cpp',
+  'nuscenes_tracking.cpp',
   'pairs.cpp',
   'report.cpp',
+  'scores.cpp',
+  'track_metrics.cpp',
   'waymo.cpp',
   'waymo_matching.cpp',
 )

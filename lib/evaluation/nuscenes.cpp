@@ -11,6 +11,8 @@
 #include "core/arguments.hpp"
 #include "core/radix_sort.hpp"
 #include "evaluation/conventions.hpp"
+#include "evaluation/curves.hpp"
+#include "evaluation/nuscenes_boxes.hpp"
 #include "yawbox/detail/strings.hpp"
 
 namespace yawbox::evaluation::nuscenes {
@@ -76,52 +78,10 @@ void add_scenes(const char* numbers, std::vector<std::string>& scenes) {
   }
 }
 
-// Which boxes count, and what is measured of a hit.
+// What is measured of a hit.
 
-// Positions in `nuscenes_classes` and `nuscenes_errors`.
-enum Label { motorcycle = 6, bicycle, traffic_cone, barrier };
+/// Positions in `nuscenes_errors`.
 enum ErrorKind { translation, scale, orientation, velocity, attribute };
-
-/// The surface counts as inside. This measures from a corner along three edges, as the devkit does,
-/// so that a centre on a face rounds to the same side.
-bool contains(const NuScenesRack& rack, const Box<double>& box) {
-  using Triple = std::array<double, 3>;
-  const auto [w, x, y, z] = rack.rotation;
-  const double norm = w * w + x * x + y * y + z * z;
-  const Triple rows[] = {{w * w + x * x - y * y - z * z, 2 * (x * y - w * z), 2 * (x * z + w * y)},
-                         {2 * (x * y + w * z), w * w - x * x + y * y - z * z, 2 * (y * z - w * x)},
-                         {2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z}};
-  const auto dot = [](const Triple& a, const Triple& b) {
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-  };
-  const auto place = [&](const Triple& local) {
-    return Triple{dot(rows[0], local) / norm + rack.centre.x,
-                  dot(rows[1], local) / norm + rack.centre.y,
-                  dot(rows[2], local) / norm + rack.centre.z};
-  };
-  const Triple half = {rack.sides.x / 2, rack.sides.y / 2, rack.sides.z / 2};
-  const Triple corner = place(half);
-  const auto from_corner = [&](const Triple& point) {
-    return Triple{point[0] - corner[0], point[1] - corner[1], point[2] - corner[2]};
-  };
-  for (int axis = 0; axis < 3; ++axis) {
-    Triple opposite = half;
-    opposite[axis] = -half[axis];
-    const Triple edge = from_corner(place(opposite));
-    const double along = dot(edge, from_corner({box.x, box.y, box.z}));
-    if (!(along >= 0 && along <= dot(edge, edge))) return false;
-  }
-  return true;
-}
-
-bool counts(const NuScenesBox& own, const NuScenesSample& sample) {
-  const Box<double> ego{sample.ego.x, sample.ego.y, 0, 0, 0, 0, 0};
-  if (!own.has_points || !(centre_distance(own.box, ego) < nuscenes_ranges[own.label]))
-    return false;
-  const bool is_cycle = own.label == motorcycle || own.label == bicycle;
-  const auto holds_it = [&](const NuScenesRack& rack) { return contains(rack, own.box); };
-  return !is_cycle || std::none_of(sample.racks.begin(), sample.racks.end(), holds_it);
-}
 
 bool has_error(int label, int kind) {
   if (label == traffic_cone) return kind < orientation;
@@ -167,24 +127,6 @@ struct Curve {
 // Recalls up to a tenth, and a tenth of precision, are too noisy to count.
 constexpr std::size_t first_sample = 11;
 constexpr double least_precision = 0.1;
-
-/// As `numpy.interp`: from the last of the points 0 to `count - 1` whose `x_of` is at most `x`.
-template <class XOf, class YOf>
-double interpolate(double x, std::size_t count, const XOf& x_of, const YOf& y_of) {
-  std::size_t after = 0;
-  for (std::size_t end = count; after < end;) {
-    const std::size_t middle = (after + end) / 2;
-    if (x_of(middle) <= x) {
-      after = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  if (after == 0) return y_of(0);
-  const std::size_t at = after - 1;
-  if (after == count || x_of(at) == x) return y_of(at);
-  return (y_of(after) - y_of(at)) / (x_of(after) - x_of(at)) * (x - x_of(at)) + y_of(at);
-}
 
 /// `scores` are those of all predictions of the class, and `hits` some of them, both in rank order.
 Curve trace_curve(const std::vector<double>& scores, const std::vector<Hit>& hits,
@@ -252,22 +194,10 @@ constexpr int32_t none = -1;
 struct Side {
   Side(const Boxes& all, const std::vector<NuScenesSample>& samples, const std::string& name,
        const Arguments& check)
-      : boxes(all), closest(all.size(), HUGE_VAL), partners(all.size(), {none, none, none, none}) {
-    check.count(("the number of " + name).c_str(), static_cast<std::int64_t>(all.size()));
-    const auto is_in = [](int32_t position, const auto& list) {
-      return static_cast<std::size_t>(position) < list.size();
-    };
-    scenes.reserve(all.size());
-    for (const NuScenesBox& own : all) {
-      if (!is_in(own.sample, samples) || !is_in(own.label, nuscenes_classes) ||
-          (own.attribute != none && !is_in(own.attribute, nuscenes_attributes)) ||
-          std::isnan(own.score)) {
-        check.fail(name + '[' + std::to_string(scenes.size()) +
-                   "] has a sample, label or attribute that is not in its list, or a NaN score");
-      }
-      scenes.push_back(counts(own, samples[own.sample]) ? own.sample : none);
-    }
-  }
+      : boxes(all),
+        scenes(counted_samples(all, samples, name, check)),
+        closest(all.size(), HUGE_VAL),
+        partners(all.size(), {none, none, none, none}) {}
 
   int32_t size() const { return static_cast<int32_t>(boxes.size()); }
   View<const double> view() const {
@@ -407,11 +337,7 @@ std::vector<std::string> explain(const NuScenesReport& report, const Side& found
     notes.push_back(lack + " counts for " + detail::join(names) + "; mAP takes 0 for each");
   };
   note_classes("no box of the truth", [](const auto& own) { return own.truths == 0; });
-  if (found.size() > 0 &&
-      std::count(found.scenes.begin(), found.scenes.end(), none) == found.size()) {
-    notes.emplace_back(
-        "no prediction is within range of the vehicle: are they in the global frame?");
-  } else {
+  if (!note_if_out_of_range(found.scenes, notes)) {
     note_classes("no prediction",
                  [](const auto& own) { return own.truths > 0 && own.predictions == 0; });
   }

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string>
 
+#include "core/radix_sort.hpp"
+#include "yawbox/average_precision.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/matches.hpp"
 
 namespace yawbox::evaluation {
 
@@ -43,5 +45,50 @@ void check_record(const BoxMatches<T>& record, const std::string& name) {
                 ", but must be a position in gt_labels with the prediction's label");
   }
 }
+
+/// The same for a record that must name rows of so many boxes, which one that was read from a file
+/// does not, and for its evaluation.
+template <class T>
+void check_record_of(const BoxMatches<T>& record, const BoxEvaluation& judged, std::int64_t preds,
+                     std::int64_t targets, const char* function) {
+  check_record(record, function);
+  if (judged.verdicts.size() != record.pred_labels.size() ||
+      judged.found.size() != record.gt_labels.size())
+    throw Error::misuse(function, "evaluation must be of one record, which box_matches gave");
+  const auto check_rows = [&](const std::string& name, const std::vector<std::int32_t>& rows,
+                              std::size_t count, std::int64_t boxes) {
+    const auto is_box = [&](std::int32_t row) { return row >= 0 && row < boxes; };
+    if (rows.size() == count && std::all_of(rows.begin(), rows.end(), is_box)) return;
+    throw Error::misuse(function,
+                        name + " must hold the rows that box_matches gave for these boxes");
+  };
+  check_rows("pred_index", record.pred_index, record.pred_labels.size(), preds);
+  check_rows("gt_index", record.gt_index, record.gt_labels.size(), targets);
+}
+
+/// Sorts the highest score first. The greatest key is itself a NaN.
+template <class T>
+detail::ScoreKey<T> rank_key(T score) {
+  return std::isnan(score) ? ~detail::ScoreKey<T>{0} : detail::descending_key(score);
+}
+
+/// Finds a label among the scored classes.
+class ClassSlots {
+ public:
+  explicit ClassSlots(const std::vector<ClassEvaluation>& classes) {
+    for (const ClassEvaluation& scored : classes) labels_.push_back(scored.label);
+  }
+
+  /// The label's place among the scored classes, or -1.
+  std::int64_t slot_of(std::int32_t label) const {
+    // Usually every class is scored.
+    if (static_cast<std::size_t>(label) < labels_.size() && labels_[label] == label) return label;
+    const auto found = std::lower_bound(labels_.begin(), labels_.end(), label);
+    return found != labels_.end() && *found == label ? found - labels_.begin() : -1;
+  }
+
+ private:
+  std::vector<std::int32_t> labels_;
+};
 
 }  // namespace yawbox::evaluation

@@ -9,12 +9,13 @@
 #include <map>
 #include <utility>
 
+#include "evaluation/nuscenes_boxes.hpp"
 #include "evaluation/waymo_matching.hpp"
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/kitti.hpp"
 #include "yawbox/names.hpp"
-#include "yawbox/nuscenes.hpp"
+#include "yawbox/nuscenes_tracking.hpp"
 #include "yawbox/waymo.hpp"
 
 namespace yawbox {
@@ -54,8 +55,11 @@ void add_kitti_scores(const KittiClassReport& own, std::vector<Score>& scores) {
       return each.is_official && each.metric == metric;
     });
     for (std::size_t level = 0; level < kitti_difficulties.size(); ++level) {
-      scores.push_back({concat(own.name, '/', metric_name(metric), '/', kitti_difficulties[level]),
-                        found != own.scores.end() ? found->curves[level].r40 : NAN});
+      Score& score = scores.emplace_back(
+          Score{concat(own.name, '/', metric_name(metric), '/', kitti_difficulties[level]), NAN});
+      if (found == own.scores.end()) continue;
+      score.value = found->curves[level].r40;
+      score.resampled = found->curves[level].resampled_r40;
     }
   }
 }
@@ -119,25 +123,11 @@ ScoreTable nuscenes_table(const NuScenesReport& scored) {
 
 MistakeList nuscenes_mistakes(const std::vector<Mistake>& mistakes, const NuScenesTruth& truth,
                               const std::vector<NuScenesBox>& predictions) {
-  MistakeList list;
-  list.by_distance = true;
-  if (mistakes.empty()) return list;
-  list.labels.assign(nuscenes_classes.begin(), nuscenes_classes.end());
-  for (const NuScenesSample& sample : truth.samples) list.frames.push_back(sample.token);
-  const auto places_in_samples = [&](const std::vector<NuScenesBox>& boxes) {
-    std::vector<std::int32_t> counts(truth.samples.size());
-    std::vector<std::int32_t> places;
-    places.reserve(boxes.size());
-    for (const NuScenesBox& own : boxes) {
-      if (static_cast<std::size_t>(own.sample) >= counts.size()) {
-        throw Error(concat("report_of: the truth has no sample ", own.sample));
-      }
-      places.push_back(counts[own.sample]++);
-    }
-    return places;
-  };
-  const std::vector<std::int32_t> of_truth = places_in_samples(truth.boxes);
-  const std::vector<std::int32_t> of_predictions = places_in_samples(predictions);
+  namespace rules = evaluation::nuscenes;
+  if (mistakes.empty()) return {{}, {}, {}, /*by_distance=*/true};
+  MistakeList list = rules::empty_mistakes(truth.samples);
+  const auto of_truth = rules::places_in_samples(truth.boxes, truth.samples);
+  const auto of_predictions = rules::places_in_samples(predictions, truth.samples);
   list.boxes.reserve(mistakes.size());
   for (const auto [is_miss, row, closest] : mistakes) {
     const NuScenesBox& own = mistaken(is_miss ? truth.boxes : predictions, row);
@@ -229,22 +219,12 @@ MistakeList waymo_mistakes(const std::vector<Mistake>& mistakes, const WaymoObje
 
 }  // namespace
 
-const Score* Report::find(std::string_view name) const {
-  for (const Score& score : scores) {
-    if (equal_ignoring_case(score.name, name)) return &score;
-  }
-  return nullptr;
-}
-
-double Report::at(std::string_view name) const {
-  if (const Score* const score = find(name)) return score->value;
-  throw Error(concat("Report::at: no score is named \"", name, '"'));
-}
-
 Report report_of(const KittiReport& scored, const std::vector<std::string>& classes) {
   Report report;
   report.method = detail::counted(scored.frames, "frame");
   report.title = "KITTI AP R40 in percent, on " + report.method;
+  report.resampling = scored.resampling;
+  report.resampled_unit = "frame";
   report.table.columns = {{"class"}, {"metric"}, {"min_overlap", 2}, {"recall_points"}};
   for (const char* level : kitti_difficulties) report.table.columns.push_back({level, 2});
   const std::vector<KittiClassReport> chosen = kitti_classes_and_mean(scored, classes);
@@ -295,6 +275,43 @@ Report report_of(const NuScenesReport& scored, const NuScenesTruth& truth,
   }
   report.table = nuscenes_table(scored);
   report.mistakes = nuscenes_mistakes(scored.mistakes, truth, predictions);
+  report.notes = scored.notes;
+  return report;
+}
+
+Report report_of(const NuScenesTrackReport& scored, const NuScenesTruth& truth,
+                 const std::string& split) {
+  Report report;
+  report.method = split + ", " + detail::counted(truth.samples.size(), "frame");
+  report.title = "nuScenes tracking: " + report.method;
+  report.axes = {"recall", "MOTAR"};
+  report.table.columns = {{"class"}};
+  for (std::size_t k = 0; k < scored.metrics.size(); ++k) {
+    const std::string name = nuscenes_track_metrics[k];
+    const auto is_among = [&](std::string_view names) {
+      return names.find(' ' + name + ' ') != std::string_view::npos;
+    };
+    const int decimals = is_among(" gt mt ml tp fp fn ids frag ") ? 0 : 4;
+    report.table.columns.push_back({name, decimals});
+    if (is_among(" gt mt tp ")) continue;
+    report.scores.push_back(
+        {name, scored.metrics[k], !is_among(" amota recall motar mota "), decimals});
+  }
+  const auto add_row = [&](const char* name, const auto& metrics) {
+    Row& row = report.table.rows.emplace_back(Row{name});
+    row.insert(row.end(), metrics.begin(), metrics.end());
+  };
+  for (std::size_t k = 0; k < scored.classes.size(); ++k) {
+    const char* const name = nuscenes_classes[nuscenes_track_labels[k]];
+    const auto& [metrics, motar] = scored.classes[k];
+    add_row(name, metrics);
+    report.scores.push_back({name, metrics.front()});
+    if (std::isnan(metrics.front())) continue;
+    report.curves.push_back(evenly_sampled(name, metrics.front(), motar));
+    for (Vector2<double>& point : report.curves.back().points) point.x = 0.1 + 0.9 * point.x;
+  }
+  add_row("all", scored.metrics);
+  report.mistakes = scored.mistakes;
   report.notes = scored.notes;
   return report;
 }

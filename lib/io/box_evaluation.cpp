@@ -6,137 +6,20 @@
 #include <numeric>
 #include <utility>
 
+#include "io/slices.hpp"
 #include "yawbox/detail/strings.hpp"
+#include "yawbox/diagnosis.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/io/reader.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::io {
 namespace {
 
+using detail::BoxSet;
+using detail::BoxSets;
 using yawbox::detail::concat;
-using yawbox::detail::join;
-
-// Reading the files.
-
-/// The truth or a set of predictions. Each list has an entry per box.
-struct BoxSet {
-  View<const double> boxes() const {
-    return {values.data(), static_cast<std::int64_t>(labels.size()), 7};
-  }
-
-  std::string path;
-  std::vector<double> values;
-  std::vector<double> scores;
-  std::vector<std::int32_t> labels;
-  std::vector<std::int32_t> frames;
-  std::vector<std::uint8_t> ignored;
-};
-
-/// Sets of boxes, in all of which an id means the same.
-struct BoxSets {
-  const BoxSet& truth() const { return sets.front(); }
-
-  /// The truth first.
-  std::vector<BoxSet> sets;
-  Categories classes = Categories::for_labels();
-  Categories frames = Categories::for_frames();
-  bool uncalibrated = false;
-};
-
-std::optional<bool> parse_flag(std::string_view text) {
-  if (text.empty() || text == "0") return false;
-  if (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "yes")) return true;
-  if (equal_ignoring_case(text, "false") || equal_ignoring_case(text, "no")) return false;
-  const auto number = parse_number(text);
-  if (number == 0.0 || number == 1.0) return number == 1.0;
-  return std::nullopt;
-}
-
-std::vector<std::uint8_t> ignore_flags(const BoxFile& file) {
-  std::vector<std::uint8_t> flags(file.table.size());
-  for (const auto& column : file.table.columns) {
-    const std::string& name = column.name();
-    if (!equal_ignoring_case(name, "ignore") && !equal_ignoring_case(name, "ignore_mask")) continue;
-    for (std::int64_t row = 0; row < column.size(); ++row) {
-      const auto flag = parse_flag(column.text(row));
-      if (!flag) {
-        file.fail(row, name + " is " + quote(column.text(row)) +
-                           ", but must be 1, 0, true, false, yes, no or empty");
-      }
-      if (*flag) flags[row] = 1;
-    }
-  }
-  return flags;
-}
-
-/// Without such a column, every box has the id of `otherwise`.
-std::vector<std::int32_t> ids_of(const BoxFile& file, const char* name, const char* otherwise,
-                                 Categories& categories) {
-  if (file.table.size() == 0) return {};
-  const auto* const column = find_column(file.table.columns, name);
-  if (column == nullptr) {
-    return std::vector<std::int32_t>(file.table.size(), categories.id(otherwise));
-  }
-  for (std::int64_t row = 0; row < column->size(); ++row) {
-    if ((*column)[row].empty()) file.fail(row, concat(name, " is empty"));
-  }
-  return categories.ids(*column);
-}
-
-void require_column_in_both(const char* name, const BoxFile& a, const BoxFile& b) {
-  if (a.table.size() == 0 || b.table.size() == 0) return;
-  const bool a_lacks = find_column(a.table.columns, name) == nullptr;
-  if (a_lacks == (find_column(b.table.columns, name) == nullptr)) return;
-  throw Error::bad_file((a_lacks ? a : b).path,
-                        concat("has no ", name, " column, but ", (a_lacks ? b : a).path,
-                               " has; give both one, or neither, or name it with ",
-                               Error::mention("columns", concat(name, "=NAME"))));
-}
-
-void require_scores(const BoxFile& truth, BoxFile& predictions) {
-  if (predictions.table.scores || predictions.table.size() == 0) return;
-  std::error_code error;
-  if (!std::filesystem::equivalent(truth.path, predictions.path, error)) {
-    throw Error::bad_file(
-        predictions.path,
-        concat("has no scores, which predictions need; ",
-               truth.table.scores ? "the truth has some, so are the files swapped?"
-                                  : "add a score column"));
-  }
-  predictions.table.scores.emplace(predictions.table.size(), 1.0);
-}
-
-BoxSets read_box_sets(const std::string& truth, const std::vector<std::string>& predictions,
-                      const BoxEvaluationOptions& options) {
-  Reader reader(options.read);
-  std::vector<BoxFile> files;
-  files.push_back(reader.boxes(truth, options.progress));
-  for (const std::string& path : predictions) {
-    files.push_back(reader.boxes(path, options.progress));
-    for (const BoxFile& earlier : files) check_same_axes(earlier, files.back());
-  }
-  reader.refuse_idle_option();
-  for (std::size_t k = 1; k < files.size(); ++k) {
-    check_scorable(files.front(), files[k], options.read);
-    require_column_in_both("label", files.front(), files[k]);
-    require_column_in_both("frame", files.front(), files[k]);
-    require_scores(files.front(), files[k]);
-  }
-
-  BoxSets all;
-  for (BoxFile& file : files) {
-    if (file.table.size() > 0) all.uncalibrated = file.uncalibrated;
-    BoxSet& set = all.sets.emplace_back();
-    set.path = file.path;
-    set.labels = ids_of(file, "label", "all", all.classes);
-    set.frames = ids_of(file, "frame", "0", all.frames);
-    set.ignored = ignore_flags(file);
-    set.values = std::move(file.table.values);
-    if (file.table.scores) set.scores = std::move(*file.table.scores);
-  }
-  return all;
-}
+using yawbox::detail::counted;
 
 // The options.
 
@@ -152,58 +35,81 @@ void check_threshold(const char* option, const std::string& whose, double value,
                      ", but is ", Digits(value).view()));
 }
 
-void refuse_map_coordinates(const BoxSet& truth, double last_edge) {
-  constexpr double sensor_reach = 300;  // metres; few LiDARs see further, and none most boxes there
-  const double limit = std::max(sensor_reach, 2 * last_edge);
-  const View<const double> boxes = truth.boxes();
-  std::int64_t far = 0;
-  for (std::int64_t row = 0; row < boxes.rows(); ++row) {
-    far += std::hypot(boxes(row, 0), boxes(row, 1)) > limit;
-  }
-  if (2 * far <= boxes.rows()) return;
-  throw Error::bad_file(truth.path,
-                        "most boxes lie hundreds of metres from the origin, as on a map, but " +
-                            Error::mention("ranges") + " needs them in the sensor's frame");
-}
-
-std::int32_t class_id(Categories classes, const char* option, const std::string& name) {
-  const std::size_t count = classes.names().size();
-  const std::int32_t id = classes.id(name);
-  if (classes.names().size() == count) return id;
-  constexpr std::size_t most_shown = 20;  // enough to spot a misspelling
-  std::vector<std::string> known;
-  for (std::size_t k = 0; k < std::min(count, most_shown); ++k) {
-    known.push_back(quote(classes.names()[k]));
-  }
-  throw Error(concat(Error::mention(option), " names the class ", quote(name),
-                     ", which neither file has", count > 0 ? "; they have " : "", join(known),
-                     count > most_shown ? ", ..." : ""));
-}
-
-/// The classes to score, each with an IoU or a distance.
-ClassThresholds choose_classes(const Categories& classes, const BoxEvaluationOptions& options) {
+/// For the classes that have none of their own.
+std::vector<double> overall_thresholds(const BoxEvaluationOptions& options) {
   constexpr double usual_iou = 0.5;
   constexpr double usual_distance = 2;  // metres: that at which nuScenes measures its errors
-  const double overall =
-      options.threshold.value_or(options.mode == MatchMode::distance ? usual_distance : usual_iou);
-  ClassThresholds own;
+  constexpr std::size_t most_thresholds = 100;
+  std::vector<double> all = options.thresholds;
+  if (options.threshold) all.insert(all.begin(), *options.threshold);
+  if (all.empty()) all = {options.mode == MatchMode::distance ? usual_distance : usual_iou};
+  if (all.size() > most_thresholds)
+    throw Error(concat("there are more than the limit of ", most_thresholds, " thresholds"));
+  for (const double value : all) {
+    check_threshold("threshold", "", value, options.mode);
+    if (std::count(all.begin(), all.end(), value) > 1)
+      throw Error(concat(Error::mention("threshold"), " has ", Digits(value).view(), " twice"));
+  }
   for (const auto& [name, value] : options.class_thresholds) {
-    if (own.emplace(class_id(classes, "class_thresholds", name), value).second) continue;
-    throw Error(Error::mention("class_thresholds") + " names the class " + quote(name) + " twice");
+    check_threshold("class_thresholds", " for " + quote(name), value, options.mode);
   }
-  ClassThresholds chosen;
-  const auto choose = [&](std::int32_t label) {
-    chosen[label] = own.count(label) != 0 ? own[label] : overall;
-  };
-  for (const std::string& name : options.classes) choose(class_id(classes, "classes", name));
-  if (options.classes.empty()) {
-    const auto count = static_cast<std::int32_t>(classes.names().size());
-    for (std::int32_t label = 0; label < count; ++label) choose(label);
-  }
-  return chosen;
+  return all;
 }
 
+void require_scores(const BoxFile& truth, BoxFile& predictions) {
+  if (predictions.table.scores) return;
+  std::error_code error;
+  if (predictions.table.size() > 0 &&
+      !std::filesystem::equivalent(truth.path, predictions.path, error)) {
+    throw Error::bad_file(
+        predictions.path,
+        concat("has no scores, which predictions need; ",
+               truth.table.scores ? "the truth has some, so are the files swapped?"
+                                  : "add a score column"));
+  }
+  predictions.table.scores.emplace(predictions.table.size(), 1.0);
+}
+
+/// What the bootstrap draws: sequences if there are several, and else frames.
+struct Units {
+  Units(const BoxSets& all, const BoxEvaluationOptions& options)
+      : are_sequences(all.sequences.names().size() > 1),
+        resampling{are_sequences ? static_cast<std::int64_t>(all.sequences.names().size()) : 0,
+                   all.sets.size() > 2 ? options.resamples : 0, options.seed} {
+    for (const std::int32_t sequence : all.frame_sequences) {
+      const bool is_alone = !are_sequences || sequence < 0;
+      of_frames.push_back(is_alone ? static_cast<std::int32_t>(resampling.units++) : sequence);
+    }
+  }
+
+  std::vector<std::int32_t> of_rows(const BoxSet& set) const {
+    std::vector<std::int32_t> units(resampling.count != 0 ? set.frames.size() : 0);
+    for (std::size_t row = 0; row < units.size(); ++row) units[row] = of_frames[set.frames[row]];
+    return units;
+  }
+
+  bool are_sequences;
+  Resampling resampling;
+  std::vector<std::int32_t> of_frames;
+};
+
 // The report.
+
+/// How the classes fared in all boxes, in a band of range or in another slice.
+struct Part {
+  std::vector<ClassEvaluation> classes;
+  std::vector<std::vector<double>> resampled;  ///< by class, if there is a bootstrap
+  const detail::Slices* slices = nullptr;
+  std::string name = "all";
+};
+
+/// All that is found at one overall threshold.
+struct Round {
+  double threshold;
+  ClassThresholds thresholds;
+  std::vector<Part> parts{};  ///< the whole first
+  std::vector<ClassMistakes> mistakes{};
+};
 
 constexpr std::pair<const char*, double HitErrors::*> hit_errors[] = {
     {"position_error", &HitErrors::position},
@@ -218,8 +124,8 @@ double share(std::int64_t part, std::int64_t whole) {
   return whole == 0 ? NAN : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-double ap_of(const ClassEvaluation& own) {
-  return own.gt_count > 0 ? 100 * own.average_precision : NAN;
+double percent_of(double value, const ClassEvaluation& own) {
+  return own.gt_count > 0 ? 100 * value : NAN;
 }
 
 /// The steps whose area is the AP, without those too small to see.
@@ -234,101 +140,200 @@ PrecisionCurve curve_of(const std::string& name, const ClassEvaluation& own) {
     points.push_back({share(hits, own.gt_count), own.precision[hits - 1]});
   }
   points.push_back({0, points.back().y});
-  return {name, ap_of(own), points};
+  return {name, 100 * own.average_precision, points};
 }
 
-/// The classes' results over all distances, and then in each band of range.
+/// Lays out the rounds of one set.
 class Results {
  public:
-  Results(std::vector<RangeBand> bands, const std::vector<std::string>& names,
-          const ClassThresholds& thresholds)
-      : bands_(std::move(bands)), names_(names), thresholds_(thresholds), order_(whole().size()) {
-    const auto key = [&](std::size_t slot) {
-      const std::string_view name = names[whole()[slot].label];
-      const double number = parse_number(name).value_or(HUGE_VAL);
-      return std::pair(std::isnan(number) ? HUGE_VAL : number, name);
-    };
+  Results(const std::vector<Round>& rounds, const BoxSets& all, bool has_slices)
+      : rounds_(rounds), names_(all.classes.names()), has_slices_(has_slices) {
+    const std::vector<ClassEvaluation>& classes = rounds.front().parts.front().classes;
+    order_.resize(classes.size());
     std::iota(order_.begin(), order_.end(), 0);
-    std::sort(order_.begin(), order_.end(), [&](auto a, auto b) { return key(a) < key(b); });
+    std::sort(order_.begin(), order_.end(), [&](auto a, auto b) {
+      return detail::is_listed_before(names_[classes[a].label], names_[classes[b].label]);
+    });
   }
 
-  std::vector<Score> scores() const {
-    std::vector<Score> scores;
-    for (const RangeBand& band : bands_) {
-      const std::string suffix = &band == &bands_.front() ? "" : '/' + name_of(band);
-      scores.push_back({"mean" + suffix, mean_of(band)});
-      for (const std::size_t slot : order_) {
-        scores.push_back({names_[whole()[slot].label] + suffix, ap_of(band.classes[slot])});
-      }
-    }
+  void fill(Report& report) const {
+    name_columns(report.table);
+    if (rounds_.size() > 1) add_means_over_rounds(report.scores);
+    const double overall = rounds_.size() > 1 ? report.scores.front().value : NAN;
+    for (const Round& round : rounds_) add_scores(round, report.scores);
     for (const std::size_t slot : order_) {
-      const ClassEvaluation& own = whole()[slot];
-      for (const auto& [name, error] : hit_errors) {
-        scores.push_back({names_[own.label] + '/' + name, error_of(own, error), true});
+      for (const Round& round : rounds_) {
+        if (repeats(round, slot)) continue;
+        for (const Part& part : round.parts) add_row(round, part, slot, report.table);
+        add_curves(round, slot, report);
       }
     }
-    return scores;
-  }
-
-  ScoreTable table() const {
-    constexpr int error_decimals = 3;  // millimetres
-    ScoreTable table{{{"class"}, {"range"}, {"threshold"}}};
-    for (const char* name : {"ap", "precision", "recall"}) table.columns.push_back({name, 2});
-    for (const char* name : {"truths", "hits", "misses", "false_alarms"}) {
-      table.columns.push_back({name});
+    for (const Round& round : rounds_) {
+      for (const Part& part : round.parts) add_mean_row(round, part, report.table);
     }
-    for (const auto& [name, error] : hit_errors) table.columns.push_back({name, error_decimals});
-    for (const std::size_t slot : order_) {
-      for (const RangeBand& band : bands_) {
-        const ClassEvaluation& own = band.classes[slot];
-        const std::int64_t hits = own.hits();
-        table.rows.push_back({names_[own.label], name_of(band), thresholds_.at(own.label),
-                              ap_of(own), 100 * share(hits, hits + own.false_alarms),
-                              100 * share(hits, own.gt_count), own.gt_count, hits,
-                              own.gt_count - hits, own.false_alarms});
-        for (const auto& [name, error] : hit_errors) {
-          table.rows.back().emplace_back(error_of(own, error));
-        }
-      }
-    }
-    for (const RangeBand& band : bands_) {
-      table.rows.push_back({"mean", name_of(band), "", mean_of(band)});
-    }
-    return table;
-  }
-
-  void add_curves(Report& report) const {
-    for (const std::size_t slot : order_) {
-      const ClassEvaluation& own = whole()[slot];
-      if (own.gt_count == 0) continue;
-      const std::string name =
-          concat(names_[own.label], " at ", Digits(thresholds_.at(own.label)).view());
-      report.curves.push_back(curve_of(name, own));
-      if (bands_.size() == 1) continue;
-      // A band without truth keeps its place, so that colours mean the same in every chart.
-      Chart& chart = report.charts.emplace_back(Chart{name});
-      for (const RangeBand& band : bands_) {
-        chart.curves.push_back(curve_of(name_of(band), band.classes[slot]));
-      }
-    }
+    if (rounds_.size() > 1)
+      start_row("mean", rounds_[0].parts[0], "", report.table).push_back(overall);
   }
 
  private:
-  const std::vector<ClassEvaluation>& whole() const { return bands_.front().classes; }
+  using Row = std::vector<ScoreTable::Cell>;
 
-  static double mean_of(const RangeBand& band) {
-    return 100 * mean_average_precision(band.classes).value_or(NAN);
+  static const ClassEvaluation& whole(const Round& round, std::size_t slot) {
+    return round.parts.front().classes[slot];
   }
-  std::string name_of(const RangeBand& band) const {
-    if (&band == &bands_.front()) return "all";
-    const std::string from = Digits(band.from).string();
-    return std::isinf(band.to) ? from + "m+" : concat(from, '-', Digits(band.to).view(), 'm');
+  static double threshold_of(const Round& round, std::size_t slot) {
+    return round.thresholds.at(whole(round, slot).label);
+  }
+  const std::string& name_of(std::size_t slot) const {
+    return names_[whole(rounds_[0], slot).label];
+  }
+  /// A class with a threshold of its own has the same in every round.
+  bool repeats(const Round& round, std::size_t slot) const {
+    return &round != rounds_.data() && threshold_of(round, slot) == threshold_of(rounds_[0], slot);
+  }
+  std::string at(double threshold) const {
+    return rounds_.size() > 1 ? '@' + Digits(threshold).string() : "";
   }
 
-  std::vector<RangeBand> bands_;
+  static Score ap_of(const Part& part, std::size_t slot, std::string name = {}) {
+    Score score{std::move(name),
+                percent_of(part.classes[slot].average_precision, part.classes[slot])};
+    if (!part.resampled.empty()) score.resampled = part.resampled[slot];
+    for (double& value : score.resampled) value *= 100;
+    return score;
+  }
+  Score mean_ap_of(const Part& part, std::string name = {}) const {
+    std::vector<Score> all;
+    all.reserve(order_.size());
+    for (const std::size_t slot : order_) all.push_back(ap_of(part, slot));
+    Score mean = mean_score(std::move(name), all);
+    mean.value = 100 * mean_average_precision(part.classes).value_or(NAN);
+    return mean;
+  }
+  static double cost_of(const Round& round, std::size_t slot, std::size_t kind) {
+    return percent_of(round.mistakes[slot].costs[kind], whole(round, slot));
+  }
+  double mean_cost_of(const Round& round, std::size_t kind) const {
+    std::vector<Score> all;
+    all.reserve(order_.size());
+    for (const std::size_t slot : order_) all.push_back({"", cost_of(round, slot, kind)});
+    return mean_score("", all).value;
+  }
+  static std::string cost_name(std::size_t kind) {
+    return concat(short_name_of(mistake_kinds[kind]), "_cost");
+  }
+
+  void add_means_over_rounds(std::vector<Score>& scores) const {
+    const auto add = [&](const std::string& name, const auto& score_in) {
+      std::vector<Score> all;
+      all.reserve(rounds_.size());
+      for (const Round& round : rounds_) all.push_back(score_in(round.parts.front()));
+      scores.push_back(mean_score(name, all));
+    };
+    add("mean", [&](const Part& part) { return mean_ap_of(part); });
+    for (const std::size_t slot : order_)
+      add(name_of(slot), [&](const Part& part) { return ap_of(part, slot); });
+  }
+
+  void add_scores(const Round& round, std::vector<Score>& scores) const {
+    for (const Part& part : round.parts) {
+      const std::string suffix = part.slices == nullptr ? "" : '/' + part.name;
+      scores.push_back(mean_ap_of(part, "mean" + suffix + at(round.threshold)));
+      for (const std::size_t slot : order_) {
+        if (!repeats(round, slot))
+          scores.push_back(
+              ap_of(part, slot, name_of(slot) + suffix + at(threshold_of(round, slot))));
+      }
+    }
+    for (std::size_t kind = 0; kind < mistake_kinds.size(); ++kind) {
+      scores.push_back(
+          {"mean/" + cost_name(kind) + at(round.threshold), mean_cost_of(round, kind), true, 2});
+    }
+    for (const std::size_t slot : order_) {
+      if (repeats(round, slot)) continue;
+      const ClassEvaluation& own = whole(round, slot);
+      const auto named = [&](const std::string& what) {
+        return concat(name_of(slot), '/', what, at(threshold_of(round, slot)));
+      };
+      for (const auto& [name, error] : hit_errors)
+        scores.push_back({named(name), error_of(own, error), true});
+      for (std::size_t kind = 0; kind < mistake_kinds.size(); ++kind)
+        scores.push_back({named(cost_name(kind)), cost_of(round, slot, kind), true, 2});
+      scores.push_back({named("best_f1"), percent_of(own.best_f1, own)});
+    }
+  }
+
+  void name_columns(ScoreTable& table) const {
+    constexpr int error_decimals = 3;  // millimetres
+    auto& columns = table.columns;
+    columns = {{"class"}, {"range"}};
+    if (has_slices_) columns.push_back({"slice"});
+    columns.insert(columns.end(), {{"threshold"}, {"ap", 2}, {"precision", 2}, {"recall", 2}});
+    columns.insert(columns.end(), {{"truths"}, {"hits"}, {"misses"}, {"false_alarms"}});
+    for (const auto& [name, error] : hit_errors) columns.push_back({name, error_decimals});
+    columns.insert(columns.end(), {{"best_f1", 2}, {"best_f1_score"}});
+    for (const MistakeKind kind : mistake_kinds)
+      columns.push_back({concat(short_name_of(kind), "_errors")});
+    for (std::size_t kind = 0; kind < mistake_kinds.size(); ++kind)
+      columns.push_back({cost_name(kind), 2});
+  }
+
+  Row& start_row(const std::string& name, const Part& part, const ScoreTable::Cell& threshold,
+                 ScoreTable& table) const {
+    const bool is_band = part.slices != nullptr && part.slices->is_by_range;
+    Row& row = table.rows.emplace_back(Row{name, is_band ? part.name : "all"});
+    if (has_slices_) row.emplace_back(is_band ? "all" : part.name);
+    row.push_back(threshold);
+    return row;
+  }
+
+  void add_row(const Round& round, const Part& part, std::size_t slot, ScoreTable& table) const {
+    const ClassEvaluation& own = part.classes[slot];
+    const std::int64_t hits = own.hits();
+    Row& row = start_row(name_of(slot), part, threshold_of(round, slot), table);
+    row.insert(row.end(),
+               {percent_of(own.average_precision, own), 100 * share(hits, hits + own.false_alarms),
+                100 * share(hits, own.gt_count), own.gt_count, hits, own.gt_count - hits,
+                own.false_alarms});
+    for (const auto& [name, error] : hit_errors) row.emplace_back(error_of(own, error));
+    row.insert(row.end(), {percent_of(own.best_f1, own), own.best_f1_score});
+    if (part.slices != nullptr) return;
+    const auto& counts = round.mistakes[slot].counts;
+    row.insert(row.end(), counts.begin(), counts.end());
+    for (std::size_t kind = 0; kind < counts.size(); ++kind)
+      row.emplace_back(cost_of(round, slot, kind));
+  }
+
+  void add_mean_row(const Round& round, const Part& part, ScoreTable& table) const {
+    Row& row =
+        start_row("mean", part, rounds_.size() > 1 ? round.threshold : ScoreTable::Cell(), table);
+    row.emplace_back(mean_ap_of(part).value);
+    if (part.slices != nullptr) return;
+    row.resize(table.columns.size() - mistake_kinds.size());
+    for (std::size_t kind = 0; kind < mistake_kinds.size(); ++kind)
+      row.emplace_back(mean_cost_of(round, kind));
+  }
+
+  void add_curves(const Round& round, std::size_t slot, Report& report) const {
+    constexpr std::size_t most_slices = 15;  // that a chart can tell apart
+    if (whole(round, slot).gt_count == 0) return;
+    const std::string name =
+        concat(name_of(slot), " at ", Digits(threshold_of(round, slot)).view());
+    report.curves.push_back(curve_of(name, whole(round, slot)));
+    // A slice without truth keeps its place, so that colours mean the same in every chart.
+    for (const Part& part : round.parts) {
+      if (part.slices == nullptr) continue;
+      if (!part.slices->is_by_range && part.slices->names.size() > most_slices) continue;
+      if (part.slices != (&part - 1)->slices)
+        report.charts.push_back({name, {curve_of("all", whole(round, slot))}});
+      report.charts.back().curves.push_back(curve_of(part.name, part.classes[slot]));
+    }
+  }
+
+  const std::vector<Round>& rounds_;
   const std::vector<std::string>& names_;
-  const ClassThresholds& thresholds_;
-  /// Positions in each band's `classes`: numbers by value, and then names.
+  bool has_slices_;
+  /// Positions in each part's `classes`, as they are listed.
   std::vector<std::size_t> order_;
 };
 
@@ -341,113 +346,117 @@ std::string describe_method(const BoxEvaluationOptions& options, std::size_t fra
   if (std::isfinite(options.min_score)) {
     text += ", scores from " + Digits(options.min_score).string();
   }
-  return text + ", " + yawbox::detail::counted(frames, "frame");
+  return text + ", " + counted(frames, "frame");
 }
 
-/// Such frames are scored like any other, but are often a sign of names that do not agree.
-void note_absent_frames(const BoxSet& set, const std::vector<std::string>& frames,
-                        const char* consequence, std::vector<std::string>& notes) {
-  std::vector<std::uint8_t> has_box(frames.size());
-  for (const std::int32_t frame : set.frames) has_box[frame] = 1;
-  const auto first = std::find(has_box.begin(), has_box.end(), 0);
-  if (first == has_box.end()) return;
-  notes.push_back(concat(set.path, " has no box in ", std::count(first, has_box.end(), 0),
-                         " of the ", frames.size(), " frames, starting with ",
-                         quote(frames[first - has_box.begin()]), "; ", consequence));
-}
-
-/// Such classes are often one class, spelled in two ways.
-void note_absent_classes(const BoxSets& all, const BoxSet& found,
-                         const std::vector<ClassEvaluation>& classes,
-                         std::vector<std::string>& notes) {
-  const auto note_where = [&](const auto& holds, const std::string& lack, const char* outcome) {
-    const auto first = std::find_if(classes.begin(), classes.end(), holds);
-    if (first == classes.end()) return;
-    const auto more = std::count_if(first + 1, classes.end(), holds);
-    notes.push_back(concat(lack, " of the class ", quote(all.classes.names()[first->label]),
-                           more > 0 ? concat(" and ", more, " more") : "", "; such a class ",
-                           outcome));
-  };
-  const auto lacks_truth = [](const ClassEvaluation& own) { return own.gt_count == 0; };
-  const std::string no_truth = all.truth().path + " has no box to find";
-  if (std::all_of(classes.begin(), classes.end(), lacks_truth)) {
-    return notes.push_back("there is no AP, since " + no_truth);
-  }
-  note_where(lacks_truth, no_truth, "has no AP, and is left out of the mean");
-
-  std::vector<bool> is_predicted(all.classes.names().size());
-  for (const std::int32_t label : found.labels) is_predicted[label] = true;
-  note_where(
-      [&](const ClassEvaluation& own) { return own.gt_count > 0 && !is_predicted[own.label]; },
-      found.path + " has no box", "counts as 0 in the mean, unless only others are scored");
-}
-
-void describe_mistakes(std::vector<Mistake> mistakes, const BoxSets& all, const BoxSet& found,
-                       MistakeList& list) {
-  const auto set_of = [&](const Mistake& own) -> const BoxSet& {
-    return own.is_miss ? all.truth() : found;
-  };
-  std::stable_sort(mistakes.begin(), mistakes.end(), [&](const Mistake& a, const Mistake& b) {
-    return set_of(a).frames[a.row] < set_of(b).frames[b.row];
-  });
-  list.frames = all.frames.names();
-  list.labels = all.classes.names();
-  list.boxes.reserve(mistakes.size());
-  for (const Mistake& mistake : mistakes) {
-    const auto [is_miss, row, closest] = mistake;
-    const BoxSet& set = set_of(mistake);
-    list.boxes.push_back({is_miss, 0, set.frames[row], set.labels[row], row,
-                          list.by_distance ? distance_of(closest) : closest,
-                          is_miss ? 0 : set.scores[row], box_at(set.boxes(), row)});
-  }
-}
-
-Report score_set(const BoxSets& all, const BoxSet& found, const ClassThresholds& thresholds,
-                 const std::vector<double>& edges, const BoxEvaluationOptions& options) {
-  const bool by_distance = options.mode == MatchMode::distance;
-  MatchOptions matching{options.mode == MatchMode::bev ? Measure::iou_bev : Measure::iou3d,
-                        options.progress};
-  AveragePrecisionOptions scoring;
-  scoring.interpolation = options.interpolation;
-  for (auto& [label, value] : scoring.iou_threshold.emplace<ClassThresholds>(thresholds)) {
-    if (!by_distance) continue;
-    // Twice the threshold, so that the mistakes tell near misses from the rest.
-    matching.max_distance = std::max(matching.max_distance.value_or(0), 2 * value);
-    value = closeness(value);
+/// Scores one set of predictions.
+class SetScorer {
+ public:
+  SetScorer(const BoxSets& all, const BoxSet& found, const BoxEvaluationOptions& options)
+      : all_(all),
+        found_(found),
+        options_(options),
+        units_(all, options),
+        pred_units_(units_.of_rows(found)),
+        truth_units_(units_.of_rows(all.truth())),
+        preds_{found.boxes(), *found.file.table.scores, found.labels, found.frames, found.ignored},
+        target_{all.truth().boxes(), all.truth().labels, all.truth().frames, all.truth().ignored} {
+    if (const std::vector<double> edges = band_edges(options.ranges); !edges.empty())
+      slicings_.push_back(detail::slices_by_range(all.truth(), found, edges));
+    for (const SliceColumn& column : options.slices)
+      slicings_.push_back(detail::slices_by_column(all, found, column));
   }
 
-  const BoxSet& truth = all.truth();
-  const Predictions<double> preds{found.boxes(), found.scores, found.labels, found.frames,
-                                  found.ignored};
-  const Targets<double> target{truth.boxes(), truth.labels, truth.frames, truth.ignored};
-  BoxMatches<double> matches = box_matches(preds, target, matching);
-  BoxEvaluation evaluation = evaluate_matches(matches, scoring);
-  measure_hits(matches, found.boxes(), truth.boxes(), evaluation);
+  Report score(std::vector<Round> rounds) {
+    MatchOptions matching{measure(), options_.progress};
+    for (const Round& round : rounds) {
+      // Twice the threshold, so that the mistakes tell near misses from the rest.
+      for (const auto& [label, value] : round.thresholds) {
+        if (by_distance())
+          matching.max_distance = std::max(matching.max_distance.value_or(0), 2 * value);
+      }
+    }
+    const BoxMatches<double> record = box_matches(preds_, target_, matching);
 
-  Report report;
-  report.method = describe_method(options, all.frames.names().size());
-  report.title = "AP in percent: " + report.method;
-  note_absent_frames(truth, all.frames.names(), "predictions there are false alarms", report.notes);
-  note_absent_frames(found, all.frames.names(), "the truth there is missed", report.notes);
-  note_absent_classes(all, found, evaluation.classes, report.notes);
-  for (const std::string& note : convention_notes(preds, target)) report.notes.push_back(note);
-  report.mistakes.by_distance = by_distance;
-  report.mistakes.uncalibrated = all.uncalibrated;
-  if (options.with_mistakes) {
-    describe_mistakes(list_mistakes(matches, evaluation), all, found, report.mistakes);
+    Report report;
+    report.method = describe_method(options_, all_.frame_names.size());
+    report.title = "AP in percent: " + report.method;
+    report.resampling = units_.resampling;
+    report.resampled_unit = units_.are_sequences ? "sequence" : "frame";
+    all_.note_absent_frames(found_, report.notes);
+    all_.note_absent_classes(found_, rounds.front().thresholds, "AP", report.notes);
+    for (const std::string& note : convention_notes(preds_, target_)) report.notes.push_back(note);
+    for (const detail::Slices& slices : slicings_) {
+      if (std::count(slices.of_preds.begin(), slices.of_preds.end(), -1) == 0) continue;
+      report.notes.emplace_back(
+          "false alarms that have no slice of their own count in each, which lowers the AP of a "
+          "small slice most; recall does not depend on that");
+      break;
+    }
+    if (options_.with_mistakes) report.mistakes = all_.mistake_list();
+    report.mistakes.by_distance = by_distance();
+    report.mistakes.has_kinds = true;
+    for (Round& round : rounds) {
+      const bool lists_mistakes = options_.with_mistakes && &round == rounds.data();
+      play(round, record, lists_mistakes ? &report.mistakes : nullptr);
+    }
+    Results(rounds, all_, !options_.slices.empty()).fill(report);
+    return report;
   }
 
-  std::vector<RangeBand> bands;
-  if (!edges.empty()) {
-    bands = evaluate_range_bands(std::move(matches), found.boxes(), truth.boxes(), edges, scoring);
+ private:
+  bool by_distance() const { return options_.mode == MatchMode::distance; }
+  Measure measure() const {
+    return options_.mode == MatchMode::bev ? Measure::iou_bev : Measure::iou3d;
   }
-  bands.insert(bands.begin(), {0, HUGE_VAL, std::move(evaluation.classes)});
-  const Results results(std::move(bands), all.classes.names(), thresholds);
-  report.scores = results.scores();
-  report.table = results.table();
-  results.add_curves(report);
-  return report;
-}
+
+  /// Adds the record as a part of the round.
+  BoxEvaluation add_part(const BoxMatches<double>& record, Round& round) const {
+    AveragePrecisionOptions scoring;
+    scoring.interpolation = options_.interpolation;
+    (record.max_distance ? scoring.distance_threshold.emplace() : scoring.iou_threshold) =
+        round.thresholds;
+    BoxEvaluation judged = evaluate_matches(record, scoring);
+    measure_hits(record, preds_.boxes, target_.boxes, judged);
+    Part& part = round.parts.emplace_back(Part{judged.classes, {}});
+    if (units_.resampling.count != 0) {
+      part.resampled = resample_average_precision(record, judged, {pred_units_, truth_units_},
+                                                  units_.resampling, options_.interpolation);
+    }
+    return judged;
+  }
+
+  void play(Round& round, const BoxMatches<double>& record, MistakeList* list) const {
+    const BoxEvaluation judged = add_part(record, round);
+    const MistakeAnalysis analysis =
+        analyse_mistakes(record, judged, preds_, target_, measure(), options_.interpolation);
+    round.mistakes = analysis.classes;
+    for (const detail::Slices& slices : slicings_) {
+      for (std::int32_t k = 0; k < static_cast<std::int32_t>(slices.names.size()); ++k) {
+        add_part(slice_matches(record, judged, {slices.of_preds, slices.of_truth}, k), round);
+        round.parts.back().slices = &slices;
+        round.parts.back().name = slices.names[k];
+      }
+    }
+    if (list == nullptr) return;
+    for (const Mistake& mistake : list_mistakes(record, judged)) {
+      MistakenBox& box = list->boxes.emplace_back(all_.describe(mistake, found_));
+      box.kind = (box.is_miss ? analysis.target_kinds : analysis.pred_kinds)[box.row];
+      if (by_distance()) box.closest = distance_of(box.closest);
+    }
+    std::stable_sort(list->boxes.begin(), list->boxes.end(),
+                     [](const auto& a, const auto& b) { return a.frame < b.frame; });
+  }
+
+  const BoxSets& all_;
+  const BoxSet& found_;
+  const BoxEvaluationOptions& options_;
+  Units units_;
+  std::vector<std::int32_t> pred_units_, truth_units_;
+  Predictions<double> preds_;
+  Targets<double> target_;
+  std::vector<detail::Slices> slicings_;
+};
 
 }  // namespace
 
@@ -473,23 +482,27 @@ std::vector<double> band_edges(const std::vector<double>& ranges) {
 std::vector<Report> evaluate_box_sets(const std::string& truth,
                                       const std::vector<std::string>& predictions,
                                       const BoxEvaluationOptions& options) {
-  if (options.threshold) check_threshold("threshold", "", *options.threshold, options.mode);
-  for (const auto& [name, value] : options.class_thresholds) {
-    check_threshold("class_thresholds", " for " + quote(name), value, options.mode);
-  }
+  const std::vector<double> thresholds = overall_thresholds(options);
   if (std::isnan(options.min_score)) throw Error(Error::mention("min_score") + " is NaN");
-  const std::vector<double> edges = band_edges(options.ranges);
-  BoxSets all = read_box_sets(truth, predictions, options);
-  if (!edges.empty()) refuse_map_coordinates(all.truth(), edges.back());
-  const ClassThresholds thresholds = choose_classes(all.classes, options);
+  band_edges(options.ranges);
+  BoxSets all(truth, predictions, options.read, detail::FrameOrder::of_rows, options.progress);
+  all.reader.refuse_idle_option();
+  for (auto found = all.sets.begin() + 1; found != all.sets.end(); ++found) {
+    require_scores(all.truth().file, found->file);
+    for (std::size_t row = 0; row < found->ignored.size(); ++row) {
+      if ((*found->file.table.scores)[row] < options.min_score) found->ignored[row] = 1;
+    }
+  }
+  std::vector<Round> rounds;
+  rounds.reserve(thresholds.size());
+  for (const double overall : thresholds)
+    rounds.push_back(
+        {overall, all.choose_classes(options.classes, options.class_thresholds, overall)});
 
   std::vector<Report> reports;
-  for (auto found = all.sets.begin() + 1; found != all.sets.end(); ++found) {
-    for (std::size_t row = 0; row < found->scores.size(); ++row) {
-      if (found->scores[row] < options.min_score) found->ignored[row] = 1;
-    }
-    reports.push_back(score_set(all, *found, thresholds, edges, options));
-  }
+  for (auto found = all.sets.begin() + 1; found != all.sets.end(); ++found)
+    reports.push_back(SetScorer(all, *found, options).score(rounds));
+  compare_reports(reports);
   return reports;
 }
 

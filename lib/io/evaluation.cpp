@@ -74,10 +74,8 @@ void add_mistakes(const std::string& frame, const Objects& labels, const Objects
   list.frames.push_back(frame);
 }
 
-}  // namespace
-
-KittiReport evaluate_kitti(const std::string& label_folder, const std::string& result_folder,
-                           const KittiFolderOptions& options) {
+KittiReport score_folder(const std::string& label_folder, const std::string& result_folder,
+                         const KittiFolderOptions& options, std::int64_t resamples) {
   if (static_cast<std::size_t>(options.mistakes_difficulty) >= kitti_difficulties.size()) {
     throw Error(concat(Error::mention("mistakes_difficulty"), " must be 0, 1 or 2, but is ",
                        options.mistakes_difficulty));
@@ -116,7 +114,7 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
   result_reader.finish(result_folder);
   reader.refuse_idle_option(result_folder);
 
-  KittiReport report = evaluator.report();
+  KittiReport report = evaluator.report(resamples, options.seed);
   report.mistakes = std::move(mistakes);
   if (!options.frames && results.size() > labels.size()) {
     const Files spare = pair_files(results, labels).unpaired;
@@ -124,6 +122,24 @@ KittiReport evaluate_kitti(const std::string& label_folder, const std::string& r
                            " of the result files, starting with " + spare.front().path);
   }
   return report;
+}
+
+}  // namespace
+
+KittiReport evaluate_kitti(const std::string& label_folder, const std::string& result_folder,
+                           const KittiFolderOptions& options) {
+  return score_folder(label_folder, result_folder, options, 0);
+}
+
+std::vector<KittiReport> evaluate_kitti_sets(const std::string& label_folder,
+                                             const std::vector<std::string>& result_folders,
+                                             const KittiFolderOptions& options) {
+  const std::int64_t resamples = result_folders.size() > 1 ? options.resamples : 0;
+  std::vector<KittiReport> reports;
+  reports.reserve(result_folders.size());
+  for (const std::string& folder : result_folders)
+    reports.push_back(score_folder(label_folder, folder, options, resamples));
+  return reports;
 }
 
 }  // namespace yawbox::io

@@ -153,8 +153,10 @@ bool holds_boxes(const std::string& path, Reader reader) {
 
 bool is_file(const FrameFile& file) { return !detail::is_folder(file.path); }
 
+const std::initializer_list<const char*> binary_scans = {".bin", ".npy", ".pcd", ".ply"};
+
 Files list_binary_scans(const std::string& folder) {
-  return list_files(folder, {".bin", ".npy", ".pcd", ".ply"}, is_file);
+  return list_files(folder, binary_scans, is_file);
 }
 
 Files list_tables(const std::string& folder) {
@@ -217,6 +219,15 @@ bool holds_scans(const std::string& path, const ReadOptions& options) {
   } catch (const Error&) {
     return false;
   }
+}
+
+bool shows_boxes(const std::string& path, const ReadOptions& options) {
+  if (detail::is_folder(path)) return !holds_scans(path, options);
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) return false;
+  const auto is_its = [&](const char* extension) { return has_extension(path, extension); };
+  if (std::any_of(binary_scans.begin(), binary_scans.end(), is_its)) return false;
+  return is_its(".json") || detail::has_box_header(ascii_of_file(path), path, Reader(options));
 }
 
 Files list_kitti_files(const std::string& folder) {

@@ -16,6 +16,7 @@
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/nuscenes_tracking.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -299,13 +300,17 @@ void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScen
   struct Category {
     std::optional<std::int8_t> label;
     bool is_rack;
+    int32_t instance = 0;
   };
   Index<Category> categories(tables, "category", [](const Node& row) {
     const std::string_view name = row["name"].text();
     return Category{nuscenes_label_of(name), name == "static_object.bicycle_rack"};
   });
+  int32_t instance_count = 0;
   Index<Category> instances(tables, "instance", [&](const Node& row) {
-    return categories.follow(row["category_token"]);
+    Category own = categories.follow(row["category_token"]);
+    own.instance = instance_count++;
+    return own;
   });
   Index<std::string> attributes(tables, "attribute",
                                 [](const Node& row) { return row["name"].text(); });
@@ -323,6 +328,7 @@ void read_annotations(const Tables& tables, Index<SampleRecord>& records, NuScen
     box.box = finite_box(row);
     box.sample = sample.position;
     box.label = *category.label;
+    box.track = category.instance;
     box.has_points = row["num_lidar_pts"].number() + row["num_radar_pts"].number() != 0;
     row["attribute_tokens"].for_each([&](const Node& token) {
       if (box.attribute >= 0) row.fail("has more than one attribute");
@@ -345,15 +351,42 @@ void check_sample(const Node& record, std::string_view sample_token) {
   }
 }
 
-NuScenesBox read_prediction(const Node& record, std::string_view sample_token) {
+/// Numbers the ids of a tracking submission.
+class TrackIds {
+ public:
+  int32_t of(std::string_view id, std::vector<std::string>& names) {
+    if (const int32_t* const known = numbers_.find(id)) return *known;
+    names.emplace_back(id);
+    return numbers_.add(id) = static_cast<int32_t>(names.size() - 1);
+  }
+
+ private:
+  Index<int32_t> numbers_{""};
+};
+
+std::int8_t tracked_label(const Node& record) {
+  const std::string_view name = record["tracking_name"].text();
+  std::vector<const char*> names;
+  for (const std::int8_t label : nuscenes_track_labels) {
+    if (name == nuscenes_classes[label]) return label;
+    names.push_back(nuscenes_classes[label]);
+  }
+  return position_of(name, names, "class of tracks", record);
+}
+
+NuScenesBox read_prediction(const Node& record, std::string_view sample_token, bool is_track) {
   check_sample(record, sample_token);
   NuScenesBox box;
   box.box = upright_box(record);
   const auto [vx, vy] = record["velocity"].numbers<2>(true);
   box.velocity = {vx, vy};
-  box.score = record["detection_score"].number();
-  box.label = position_of(record["detection_name"].text(), nuscenes_classes, "class", record);
-  box.attribute = attribute_named(record["attribute_name"].text(), record);
+  box.score = record[is_track ? "tracking_score" : "detection_score"].number();
+  if (is_track) {
+    box.label = tracked_label(record);
+  } else {
+    box.label = position_of(record["detection_name"].text(), nuscenes_classes, "class", record);
+    box.attribute = attribute_named(record["attribute_name"].text(), record);
+  }
   const std::optional<Node> points = record.find("num_pts");
   box.has_points = !points || std::trunc(points->number()) != 0;
   return box;
@@ -499,6 +532,7 @@ NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSpl
   constexpr std::int64_t least_box_bytes = 150;  // its keys and brackets
   results.boxes.reserve(std::min<std::size_t>(json.window().total() / least_box_bytes,
                                               samples.size() * max_nuscenes_sample_boxes));
+  TrackIds track_ids;
   results.meta = read_submission(json, [&](const std::string& token) {
     const auto sample = positions.find(token);
     if (sample == positions.end()) {
@@ -508,8 +542,12 @@ NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSpl
     if (missing.erase(token) == 0) json.fail("this sample is listed twice");
     int count = 0;
     json.each_item([&] {
-      results.boxes.push_back(read_prediction(json.read(), token));
-      results.boxes.back().sample = sample->second;
+      const Node record = json.read();
+      const bool is_track =
+          results.boxes.empty() ? record.has("tracking_name") : !results.tracks.empty();
+      NuScenesBox& box = results.boxes.emplace_back(read_prediction(record, token, is_track));
+      box.sample = sample->second;
+      if (is_track) box.track = track_ids.of(record["tracking_id"].name(), results.tracks);
       if (++count <= max_nuscenes_sample_boxes) return;
       json.fail("the benchmark allows a sample " + std::to_string(max_nuscenes_sample_boxes) +
                 " boxes at most");
@@ -531,6 +569,15 @@ NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSpl
                      [](const auto& a, const auto& b) { return a.sample < b.sample; });
   }
   return results;
+}
+
+std::string detail::read_nuscenes_outline(const std::string& path,
+                                          std::vector<std::string>& samples) {
+  JsonReader json({path, ProgressCallback()});
+  return read_submission(json, [&](const std::string& token) {
+    samples.push_back(token);
+    json.each_item([&] { json.skip(); });
+  });
 }
 
 bool detail::holds_nuscenes_results(std::string_view text) {

@@ -85,6 +85,8 @@ BoxFile read_box_folder(const std::string& folder, const std::vector<FrameFile>&
 
 /// Whether a JSON text starts with either of the two keys of a nuScenes result file.
 bool holds_nuscenes_results(std::string_view text);
+/// Lists the samples of such a file, and returns its `meta`.
+std::string read_nuscenes_outline(const std::string& path, std::vector<std::string>& samples);
 /// Whether a folder has sample_annotation.json.
 bool holds_nuscenes_tables(const std::string& folder);
 /// All annotations, with the columns of `parse_nuscenes_boxes` and `add_nuscenes_times`.

@@ -53,6 +53,26 @@ Digits::Digits(double value) : size_(write_short_decimal(value, chars_, std::end
 }
 Digits::Digits(float value) : size_(write_shortest(value, chars_, std::end(chars_))) {}
 
+std::string json_text(std::string_view text) {
+  std::string json = "\"";
+  constexpr std::string_view specials = "\"\\\b\f\n\r\t";
+  constexpr std::string_view letters = "\"\\bfnrt";
+  constexpr std::string_view hex = "0123456789ABCDEF";
+  std::string valid(text);  // a file's name may be any bytes
+  for (std::size_t at = 0; (at = find_invalid_utf8(valid)) != std::string::npos;)
+    valid.replace(at, 1, "\uFFFD");
+  for (const char c : valid) {
+    if (const std::size_t special = specials.find(c); special != std::string_view::npos) {
+      json += {'\\', letters[special]};
+    } else if (static_cast<unsigned char>(c) < ' ') {
+      json += {'\\', 'u', '0', '0', hex[c / 16], hex[c % 16]};
+    } else {
+      json += c;
+    }
+  }
+  return json + '"';
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t longest = 60;  // bytes; the message then fits a line or two
   std::size_t size = std::min(text.size(), longest);

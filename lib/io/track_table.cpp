@@ -8,6 +8,7 @@
 #include "io/timeline.hpp"
 #include "yawbox/io/footprint.hpp"
 #include "yawbox/names.hpp"
+#include "yawbox/offline_tracker.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -93,6 +94,16 @@ class Feeder {
   const std::vector<std::string>& label_names() const { return classes_.names(); }
 
   void feed(const TimedFrame& frame, Tracker& tracker) {
+    const TrackerFrame<double> input = gather(frame);
+    seen_ != nullptr ? tracker.update(fits_, input) : tracker.update(boxes_, input);
+  }
+  void feed(const TimedFrame& frame, OfflineTracker& tracker) {
+    const TrackerFrame<double> input = gather(frame);
+    tracker.add(boxes_, input);
+  }
+
+ private:
+  TrackerFrame<double> gather(const TimedFrame& frame) {
     const BoxTable& table = file_.table;
     boxes_.clear();
     fits_.clear();
@@ -106,10 +117,9 @@ class Feeder {
     }
     TrackerFrame<double> input{frame.time, frame.pose, {}, labels_};
     if (table.scores) input.scores = scores_;
-    seen_ != nullptr ? tracker.update(fits_, input) : tracker.update(boxes_, input);
+    return input;
   }
 
- private:
   Faces faces_at(int64_t row) const {
     const std::string seen = seen_->text(row);
     if (const std::optional<Faces> faces = faces_named(seen)) return *faces;
@@ -200,6 +210,10 @@ bool has_drives(const Frames& frames) {
   return !frames.empty() && frames.front().drive != frames.back().drive;
 }
 
+bool ends_drive(const Frames& frames, std::size_t k) {
+  return k + 1 == frames.size() || frames[k + 1].drive != frames[k].drive;
+}
+
 /// Throws for other units, and tells of the doubts.
 void check(detail::Timeline& timeline, const TrackTableOptions& options, const std::string& path) {
   refuse_other_units(timeline.frames, options, path);
@@ -222,8 +236,12 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   auto& [frames, has_clock, doubts] = timeline;
   TrackerOptions tracking = options.tracker;
   tracking.capacity = capacity_for(frames, tracking.capacity, boxes.path);
-  Tracker tracker(tracking);
   Feeder feeder(boxes, options.sensor);
+  if (feeder.has_fits() && options.offline) {
+    throw Error::bad_file(boxes.path,
+                          concat("holds fits of clusters, but ", Error::mention("offline"),
+                                 " needs a detector's boxes, which are of whole objects"));
+  }
   if (feeder.has_fits() && !fits_sensor(table, options.sensor)) {
     doubts.push_back(Error::bad_file(
         boxes.path, concat("its ranges show that the boxes were seen from elsewhere; give ",
@@ -234,19 +252,35 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   constexpr int64_t rows_per_part = 4096;  // few enough to stay in the cache
   const TableColumn* const axes = find_column(table.columns, axes_column);
   TrackRows rows(has_clock);
-  for (std::size_t k = 0; k < frames.size(); ++k) {
-    if (k > 0 && frames[k].drive != frames[k - 1].drive) tracker.reset();
-    feeder.feed(frames[k], tracker);
-    const Pose to_frame = frames[k].pose.value_or(Pose()).inverse();
-    for (TrackedObject object : tracker.tracks()) {
-      if (frames[k].pose) static_cast<Track&>(object) = transform_track(object, to_frame);
-      rows.add(frames[k], object, feeder.label_names()[object.label],
-               object.is_seen ? frames[k].rows[object.row] : -1);
+  const bool names_drives = has_drives(frames);
+  const auto add_rows = [&](const TimedFrame& frame, const std::vector<TrackedObject>& tracks) {
+    const Pose to_frame = frame.pose.value_or(Pose()).inverse();
+    for (TrackedObject object : tracks) {
+      if (frame.pose) static_cast<Track&>(object) = transform_track(object, to_frame);
+      rows.add(frame, object, feeder.label_names()[object.label],
+               object.is_seen ? frame.rows[object.row] : -1);
     }
     if (options.on_rows && rows.size() >= rows_per_part)
-      options.on_rows(std::exchange(rows, TrackRows(has_clock)).finish(has_drives(frames), axes));
+      options.on_rows(
+          std::exchange(rows, TrackRows(timeline.has_clock)).finish(names_drives, axes));
+  };
+  if (options.offline) {
+    OfflineTracker tracker(tracking);
+    for (std::size_t k = 0, done = 0; k < frames.size(); ++k) {
+      feeder.feed(frames[k], tracker);
+      if (!ends_drive(frames, k)) continue;
+      for (const std::vector<TrackedObject>& tracks : tracker.finish())
+        add_rows(frames[done++], tracks);
+    }
+  } else {
+    Tracker tracker(tracking);
+    for (std::size_t k = 0; k < frames.size(); ++k) {
+      feeder.feed(frames[k], tracker);
+      add_rows(frames[k], tracker.tracks());
+      if (ends_drive(frames, k)) tracker.reset();
+    }
   }
-  return rows.finish(has_drives(frames), axes);
+  return rows.finish(names_drives, axes);
 }
 
 ScanTimeline::ScanTimeline(const std::vector<FrameFile>& files, const std::string& folder,

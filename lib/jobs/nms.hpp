@@ -26,8 +26,7 @@ inline void check_nms_threshold(const detail::Arguments& check, const char* name
 
 template <class T>
 Nms<T> nms3d(View<const T> boxes, View<const T> scores, T threshold, const NmsOptions& options,
-             View<std::int32_t> keep) {
-  const detail::Arguments check("nms3d");
+             View<std::int32_t> keep, const detail::Arguments& check = detail::Arguments("nms3d")) {
   check.boxes("boxes", boxes);
   check_nms_threshold(check, "threshold", threshold, options.mode);
   const std::int64_t rows = boxes.rows();

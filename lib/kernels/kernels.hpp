@@ -38,6 +38,8 @@ struct NmsGroup {
   NmsMode mode;
   T threshold;
   std::int64_t max_keep;  ///< at least 1
+  /// Null, or by row: where to write the best kept row that suppresses it.
+  std::int32_t* suppressors;
 };
 
 struct MakeRays;

@@ -35,6 +35,7 @@ class Suppressor {
     }
     tree_.remove(position);
     waiting_bounds_.set(waiting_count_, bounds);
+    waiting_positions_[waiting_count_] = position;
     waiting_[waiting_count_++] = tree_.solids()[position];
     return true;
   }
@@ -63,13 +64,26 @@ class Suppressor {
       if (is_rotated) return bits(ious[i / width] > threshold);
       return bits(suppresses(mode, packs.queries[i / width], packs.found[i / width], threshold));
     });
+    if (group_.suppressors != nullptr) return strike_and_tell(pairs, struck, count);
     for (int64_t i = 0; i < count; ++i) tree_.remove(pairs.positions[struck[i]]);
+  }
+
+  /// The pairs come by rising query, so the first to strike a box is the best that does.
+  void strike_and_tell(const NearPairs& pairs, const int32_t* struck, int64_t count) {
+    const auto row_at = [&](uint32_t position) { return group_.rows[tree_.index_at(position)]; };
+    for (int64_t i = 0; i < count; ++i) {
+      const uint32_t position = pairs.positions[struck[i]];
+      if (tree_.is_removed(position)) continue;
+      tree_.remove(position);
+      group_.suppressors[row_at(position)] = row_at(waiting_positions_[pairs.queries[struck[i]]]);
+    }
   }
 
   const NmsGroup<Real>& group_;
   BoundsTree& tree_;
   int waiting_count_ = 0;
   Solid<Real> waiting_[block_size];
+  uint32_t waiting_positions_[block_size];
   BoundsBlock waiting_bounds_{};
 };
 

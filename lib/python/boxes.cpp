@@ -10,6 +10,10 @@
 namespace yawbox::python {
 
 YAWBOX_OPTIONS(NmsOptions, "", labels, batch, rotated, max_keep, mode, pre_max_keep);
+YAWBOX_OPTIONS(FusionOptions, "", threshold, mode, sources, weights, labels, batch);
+YAWBOX_BOTH(YAWBOX_RECORD, FusedBoxes,
+            "Each cluster's box, its score, and the row of its best box.", boxes, scores,
+            best_rows);
 YAWBOX_OPTIONS(PointsOptions, "", pos_batch, box_batch);
 
 constexpr const char* pairs_doc =
@@ -155,6 +159,15 @@ void bind_overlap() {
          Workspace& workspace) {
         return nms3d(boxes.view(), scores, threshold, options, workspace);
       });
+  def("fuse_boxes(boxes, scores, **options)",
+      "Weighted box fusion of the concatenated boxes of several models.\n\n"
+      "`sources` has each box's model, from 0, and `weights` a number for each model. Boxes of "
+      "equal "
+      "`labels` and `batch` that overlap by more than `threshold` become their mean. That scores "
+      "the "
+      "mean of the models' best scores, with 0 for a model that missed it.",
+      [](const Rows<T>& boxes, View<const T> scores, const FusionOptions& options,
+         Workspace& workspace) { return fuse_boxes(boxes.view(), scores, options, workspace); });
 }
 
 template <class T>

@@ -5,7 +5,10 @@
 #include "yawbox/io/kitti_evaluation.hpp"
 #include "yawbox/io/match_file.hpp"
 #include "yawbox/io/nuscenes.hpp"
+#include "yawbox/io/text.hpp"
+#include "yawbox/io/track_evaluation.hpp"
 #include "yawbox/io/waymo.hpp"
+#include "yawbox/nuscenes_tracking.hpp"
 
 namespace yawbox::python {
 
@@ -37,7 +40,7 @@ YAWBOX_RECORD(ClassEvaluation,
               "How one class fared. `scores` and `precision` have an entry for each hit, and entry "
               "k has the recall (k + 1) / `gt_count`.",
               label, iou_threshold, gt_count, false_alarms, pardoned, average_precision, scores,
-              precision, errors);
+              precision, errors, best_f1, best_f1_score);
 YAWBOX_RECORD(BoxEvaluation,
               "`verdicts` has 'hit', 'false_alarm', 'pardoned' or 'unscored' for each prediction "
               "of all records, end to end, and `found` a flag for each box of the truth.",
@@ -99,30 +102,57 @@ struct Convert<ScoreTable> {
 
 YAWBOX_RECORD(PrecisionCurve, "An AP, and rows of recall and precision from 0 to 1.", name, score,
               points);
-YAWBOX_RECORD(Chart, "Curves that belong on the same axes.", title, curves, group, y_name);
+YAWBOX_RECORD(Chart, "Curves that belong on the same axes.", title, curves, group, y_name, x_name);
 YAWBOX_COLUMNS(MistakenBox, "MistakenBoxes",
                "Misses and false alarms. `frame` and `label` are positions in the list's `frames` "
                "and `labels`, and `row` says where the box is in its file.",
-               is_miss, level, frame, label, row, closest, score, box);
+               is_miss, level, frame, label, row, closest, score, box, kind, track, previous_track);
 YAWBOX_RECORD(MistakeList, "`closest` is an IoU, or in metres if `by_distance`.", boxes, frames,
-              labels, by_distance, has_levels, uncalibrated);
+              labels, by_distance, has_levels, uncalibrated, has_kinds, has_tracks, tracks,
+              sequences);
+YAWBOX_RECORD(Resampling, "`count` resamples of so many frames or sequences.", units, count, seed);
+YAWBOX_RECORD(Difference, "A score less that of the first set, and its 95% interval if it has one.",
+              name, value, low, high);
 YAWBOX_RECORD(Report,
               "One set of results, scored. `scores` go by name, with NaN for no value, and `table` "
               "has a dict for each row that the command prints.",
-              title, method, scores, table, curves, charts, mistakes, notes);
+              title, method, scores, table, curves, charts, mistakes, notes, axes, resampling,
+              resampled_unit, differences);
+YAWBOX_OPTIONS(io::SliceColumn, "A column of the truth, and perhaps where its bands meet.", name,
+               edges);
 YAWBOX_OPTIONS(io::BoxEvaluationOptions, "", mode, threshold, class_thresholds, classes, ranges,
-               min_score, interpolation, with_mistakes, progress, read);
+               min_score, interpolation, with_mistakes, progress, read, thresholds, slices,
+               resamples, seed);
+
+YAWBOX_OPTIONS(
+    TrackBoxes,
+    "The truth or the tracks, with an entry in each array for each box. `frames` rise with time.",
+    boxes, ids, frames, labels, sequences, ignore_mask);
+YAWBOX_OPTIONS(TrackMetricOptions, "", mode, threshold, with_mistakes);
+YAWBOX_RECORD(TrackMetrics,
+              "One class in one sequence, or in all if that is None. The ratios run up to 1.",
+              label, sequence, hota, deta, assa, detre, detpr, assre, asspr, loca,
+              hota_by_threshold, mota, motp, clr_tp, clr_fn, clr_fp, idsw, frag, mt, pt, ml, idf1,
+              idr, idp, idtp, idfn, idfp);
+YAWBOX_COLUMNS(
+    IdSwitch, "IdSwitches",
+    "Rows of the tracks: each hit whose object had another track, and its last hit before.", row,
+    previous_row, similarity);
+YAWBOX_RECORD(TrackEvaluation, "`metrics` go by label: each sequence, and then all.", metrics,
+              mistakes, switches);
+YAWBOX_OPTIONS(io::TrackEvaluationOptions, "", mode, threshold, class_thresholds, classes,
+               with_mistakes, progress, read);
 
 YAWBOX_RECORD(KittiCurve, "Precision at the recalls 0, 1/40, ..., 1, and AP in percent.", precision,
-              r40, r11);
+              r40, r11, resampled_r40);
 YAWBOX_RECORD(KittiScore, "One metric at one overlap, with a curve for easy, moderate and hard.",
               metric, min_overlap, is_official, curves);
 YAWBOX_RECORD(KittiClassReport, "`labels` counts those of easy, moderate and hard.", name, labels,
               detections, scores, all_labels);
 YAWBOX_RECORD(KittiReport, "The scores of each class, and notes on what was left out.", frames,
-              classes, notes, mistakes);
-YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, mistakes_at,
-               mistakes_difficulty);
+              classes, notes, mistakes, resampling);
+YAWBOX_OPTIONS(io::KittiFolderOptions, "", frames, progress, read, mistakes_at, mistakes_difficulty,
+               resamples, seed);
 
 struct KittiPair {
   std::vector<KittiObject> labels, detections;
@@ -144,7 +174,7 @@ YAWBOX_COLUMNS(NuScenesBox, "NuScenesBoxes",
                "Annotations or predictions in the global frame, with an entry in each array for "
                "each. `sample` is a position in the truth's samples, and `label` and `attribute` "
                "are positions in `nuscenes_classes` and `nuscenes_attributes`.",
-               box, velocity, score, sample, label, attribute, has_points);
+               box, velocity, score, sample, label, attribute, has_points, track);
 YAWBOX_OPTIONS(NuScenesRack, "A bicycle rack. Cycles in it do not count.", centre, sides, rotation);
 YAWBOX_OPTIONS(NuScenesSample, "A key frame, and where the vehicle is in it.", token, ego, racks,
                scene, timestamp);
@@ -156,7 +186,9 @@ YAWBOX_RECORD(NuScenesClassReport,
 YAWBOX_RECORD(NuScenesReport, "mAP, the five errors and NDS. `classes` go by `nuscenes_classes`.",
               classes, mean_ap, errors, error_scores, nds, mistakes, notes);
 YAWBOX_RECORD(io::NuScenesSplit, "A split's name and its truth.", name, is_built_in, truth);
-YAWBOX_RECORD(io::NuScenesResults, "A result file's boxes, and its `meta` as JSON.", boxes, meta);
+YAWBOX_RECORD(io::NuScenesResults,
+              "A result file's boxes, and its `meta` as JSON, and for tracks their names.", boxes,
+              meta, tracks);
 
 YAWBOX_OPTIONS(WaymoFrame, "A segment's name and a time stamp.", context, timestamp, camera);
 YAWBOX_COLUMNS(WaymoObject, "WaymoBoxes",
@@ -253,6 +285,18 @@ void bind_kitti_rules() {
       [](const Path& labels, const Path& results, const io::KittiFolderOptions& options) {
         return io::evaluate_kitti(labels, results, options);
       });
+  def("compare_kitti(label_folder, result_folders, classes=(), **options)",
+      "Scores several folders of results. Each `Report` but the first has its `differences` from "
+      "that, with intervals.",
+      [](const Path& labels, const std::vector<Path>& sets, const std::vector<std::string>& classes,
+         const io::KittiFolderOptions& options) {
+        std::vector<Report> reports;
+        for (const KittiReport& scored :
+             io::evaluate_kitti_sets(labels, {sets.begin(), sets.end()}, options))
+          reports.push_back(report_of(scored, classes));
+        compare_reports(reports);
+        return reports;
+      });
   def("kitti_means(classes)", "The mean of each score over those classes that have labels.",
       kitti_means);
   def("kitti_mistakes(labels, detections, metric, difficulty)",
@@ -295,11 +339,53 @@ void bind_nuscenes() {
   def("evaluate_nuscenes(truth, predictions, **options)",
       "The numbers of the nuScenes devkit. `mistakes_at` lists the mistakes at that distance.",
       evaluate_nuscenes);
+  def("evaluate_nuscenes_tracks(split, tracks, *, with_mistakes=False)",
+      "AMOTA and the other numbers of the nuScenes devkit, for boxes that have a `track`.",
+      [](const io::NuScenesSplit& split, const std::vector<NuScenesBox>& tracks,
+         bool with_mistakes) {
+        return report_of(evaluate_nuscenes_tracks(split.truth, tracks, with_mistakes), split.truth,
+                         split.name);
+      });
+  def("write_nuscenes_results(boxes, samples, path, meta=None)",
+      "Writes a submission of detections, or of tracks if the boxes have a `track`. `samples` has "
+      "the token of every sample of the split, and `meta` flags such as {'use_lidar': True}.",
+      [](std::vector<NuScenesBox> boxes, const std::vector<std::string>& samples, const Path& path,
+         const std::optional<std::map<std::string, bool>>& meta) {
+        std::vector<std::string> flags;
+        for (const auto& [name, is_set] : meta.value_or(std::map<std::string, bool>()))
+          flags.push_back(io::json_text(name) + (is_set ? ":true" : ":false"));
+        io::Output output(path);
+        io::write_nuscenes_results({std::move(boxes), '{' + detail::join(flags) + '}'}, samples,
+                                   output);
+        output.commit();
+      });
   def("nuscenes_label_of(category)", "The label of a category such as 'vehicle.bus.rigid'.",
       [](const std::string& category) { return nuscenes_label_of(category); });
   def("nuscenes_yaw(rotation)", "The heading of the quaternion (w, x, y, z).", nuscenes_yaw);
   def("nuscenes_split(name)", "The scenes of a built-in split, such as 'val'.",
       [](const std::string& name) { return nuscenes_split(name); });
+}
+
+void bind_track_metrics() {
+  def("track_metrics(truth, tracks, **options)",
+      "HOTA, CLEAR and Identity, as TrackEval has them. Either argument may be a dict with "
+      "`boxes`, "
+      "`ids` and `frames`, and as needed `labels`, `sequences` and `ignore_mask`, all of "
+      "integers.\n\n"
+      "`threshold` is the least similarity of a hit: an IoU, or for mode='distance' 1 less the "
+      "distance over 2 m.",
+      track_metrics);
+  def("evaluate_tracks(truth, tracks, **options)",
+      "Scores two files or folders of tracks, as `yawbox eval tracks` does. The scores are in "
+      "percent, and named 'hota', 'mota', 'idf1' or 'Car/hota'.",
+      [](const Path& truth, const Path& tracks, const io::TrackEvaluationOptions& options) {
+        return io::evaluate_tracks(truth, tracks, options);
+      });
+  def("evaluate_track_sets(truth, tracks, **options)", "`evaluate_tracks` for a list of files.",
+      [](const Path& truth, const std::vector<Path>& sets,
+         const io::TrackEvaluationOptions& options) {
+        return io::evaluate_track_sets(truth, {sets.begin(), sets.end()}, options);
+      });
 }
 
 void bind_waymo() {
@@ -331,16 +417,20 @@ void bind_evaluation() {
       "percent, named 'mean', 'Car' and 'Car/30-50m', and the hits' errors, as "
       "'Car/size_error'.\n\n"
       "`threshold` is an IoU, by default 0.5, or for mode='distance' metres, by default 2. "
-      "`class_thresholds` is a dict by name, and `read` one of the options of `read_boxes`.",
+      "`class_thresholds` is a dict by name, and `read` one of the options of `read_boxes`. "
+      "`thresholds` is a list to score at, and `slices` one such as [{'name': 'points', 'edges': "
+      "[10, 50]}].",
       [](const Path& truth, const Path& predictions, const io::BoxEvaluationOptions& options) {
         return io::evaluate_boxes(truth, predictions, options);
       });
   def("evaluate_box_sets(truth, predictions, **options)",
-      "`evaluate_boxes` for a list of predictions, whose reports then have the same classes.",
+      "`evaluate_boxes` for a list of predictions, whose reports then have the same classes, and "
+      "their `differences` from the first.",
       [](const Path& truth, const std::vector<Path>& sets,
          const io::BoxEvaluationOptions& options) {
         return io::evaluate_box_sets(truth, {sets.begin(), sets.end()}, options);
       });
+  bind_track_metrics();
   bind_kitti_rules();
   bind_nuscenes();
   bind_waymo();

@@ -6,6 +6,8 @@
 
 namespace yawbox::python {
 
+YAWBOX_OPTIONS(io::FileFusionOptions, "", threshold, mode, weights, progress, read);
+
 /// An array of numbers, or of `str`.
 template <>
 struct Convert<io::TableColumn> {
@@ -222,16 +224,33 @@ void bind_tables() {
          std::optional<double> rate) {
         return io::frames_in_time(file, poses ? &*poses : nullptr, rate);
       });
-  def("track_table(table, poses=None, rate=None, sensor=None, **options)",
+  def("track_table(table, poses=None, rate=None, sensor=None, *, offline=False, **options)",
       "Tracks a table's boxes, each drive by itself, and returns the table that the command "
       "prints. The options are those of `Tracker`.",
       [](const io::BoxFile& file, const std::optional<io::PoseTable>& poses,
-         std::optional<double> rate, const std::optional<Vector2<double>>& sensor,
+         std::optional<double> rate, const std::optional<Vector2<double>>& sensor, bool offline,
          const TrackerOptions& options) {
         return io::BoxFile{
-            io::track_table(file,
-                            {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options, warn}),
+            io::track_table(
+                file,
+                {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options, warn, {}, offline}),
             file.uncalibrated};
+      });
+  def("write_nuscenes_tracks(tracks, detections, path)",
+      "Writes what `track_table` made of the result file `detections` as a tracking submission.",
+      [](const io::BoxFile& tracks, const Path& detections, const Path& path) {
+        write_whole(path, [&](io::Output& output) {
+          io::write_nuscenes_tracks(tracks.table, detections, output);
+        });
+      });
+  def("fuse_files(paths, **options)",
+      "`fuse_boxes` for files or folders, as `yawbox fuse` does it.",
+      [](const std::vector<Path>& paths, const io::FileFusionOptions& options) {
+        io::BoxFile fused{io::fuse_files({paths.begin(), paths.end()}, options)};
+        const io::TableColumn* const axes = io::find_column(fused.table.columns, io::axes_column);
+        fused.uncalibrated =
+            axes != nullptr && axes->size() > 0 && axes->text(0) == io::renamed_axes;
+        return fused;
       });
   def("Categories.for_labels()", "'Car' and 'car' are one class.", io::Categories::for_labels);
   def("Categories.for_frames()", "Letter case matters, as in tokens.", io::Categories::for_frames);

@@ -4,6 +4,7 @@
 #include "yawbox/eigen/fitting.hpp"
 #include "yawbox/eigen/matching.hpp"
 #include "yawbox/eigen/scan.hpp"
+#include "yawbox/offline_tracker.hpp"
 #include "yawbox/scan_tracker.hpp"
 
 /// (xx, xy, yy).
@@ -94,6 +95,8 @@ YAWBOX_DERIVED_FIELDS(TrackedObject, "TrackedObjects", Kind::columns,
 template <>
 inline constexpr const char* unused_keys<TrackedObject> = "footprint top clearance";
 YAWBOX_NATIVE(Tracker, true, "Follows many objects online.");
+YAWBOX_NATIVE(OfflineTracker, true,
+              "Tracks a detector's boxes with hindsight, for labelling logs.");
 
 YAWBOX_DERIVED_FIELDS(ScanTrackerOptions, "ScanTrackerOptions", Kind::options, "", sensor,
                       max_range, robot, ground_tolerance, reach, min_points, mount, max_height,
@@ -255,6 +258,12 @@ void bind_updates() {
         if (seen.index() == 0) return self.update(std::get<0>(seen).view(), frame);
         return self.update(View<const Observation<T>>(std::get<1>(seen)), frame);
       });
+  def("OfflineTracker.add(self, boxes, time, *, pose=None, scores=None, labels=None)",
+      "Takes the next frame's boxes, as `Tracker.update` does.",
+      [](OfflineTracker& self, const Rows<T>& boxes, double time, const std::optional<Pose>& pose,
+         const OptionalView<const T>& scores, const OptionalView<const std::int32_t>& labels) {
+        self.add(boxes.view(), {time, pose, scores, labels});
+      });
 }
 
 void bind_tracking() {
@@ -262,6 +271,11 @@ void bind_tracking() {
       [](const BoxFilterOptions& options) { return BoxFilter(options); });
   def("Tracker.__init__(self, **options)", "",
       [](const TrackerOptions& options) { return Tracker(options); });
+  def("OfflineTracker.__init__(self, **options)", "",
+      [](const TrackerOptions& options) { return OfflineTracker(options); });
+  def("OfflineTracker.finish(self)",
+      "Ends the drive, and returns the tracks of each of its frames.",
+      [](OfflineTracker& self) { return self.finish(); });
   def("ScanTracker.__init__(self, **options)", "",
       [](const ScanTrackerOptions& options) { return ScanTracker(options); });
   bind_updates<float>();

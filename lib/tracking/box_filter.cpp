@@ -79,13 +79,7 @@ void Filter::steer(const Flow& flow) {
 
 MotionState Filter::state() const {
   if (std::holds_alternative<FitModel>(model_)) return flow_state_.value_or(witness_.state());
-  // A detector's boxes are of the whole object, so their filter's own doubt can be trusted.
-  constexpr double slowest_walk = 0.5;
-  const Covariance2& c = motion_.ground.velocity_covariance;
-  const double doubt = std::sqrt(std::max(c.xx, c.yy));
-  const double speed = length_of(motion_.ground.velocity);
-  if (speed > std::max(slowest_walk, 2 * doubt)) return MotionState::moving;
-  return std::max(speed, doubt / 2) < slowest_walk ? MotionState::still : MotionState::unknown;
+  return state_of(motion_.ground.velocity, motion_.ground.velocity_covariance);
 }
 
 Track Filter::track() const {

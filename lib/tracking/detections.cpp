@@ -19,9 +19,10 @@ double noise_factor(const Detection& detection) {
   return 1 + (worst - 1) * (1 - detection.reliability);
 }
 
+}  // namespace
+
 double weight_of(const Detection& detection) { return 1 / square(noise_factor(detection)); }
 
-/// Of the centre, along a side. It grows with the root of the side, as from people to cars.
 double centre_noise(const Detection& detection, double side, const BoxFilterOptions& options) {
   constexpr double least_side = 0.5;
   return options.position_noise * noise_factor(detection) * std::sqrt(std::max(side, least_side));
@@ -32,7 +33,13 @@ double yaw_noise(const Detection& detection, const BoxFilterOptions& options) {
                       options.position_noise * noise_factor(detection));
 }
 
-}  // namespace
+MotionState state_of(Vector velocity, const Covariance2& doubt) {
+  constexpr double slowest_walk = 0.5;
+  const double deviation = std::sqrt(std::max(doubt.xx, doubt.yy));
+  const double speed = length_of(velocity);
+  if (speed > std::max(slowest_walk, 2 * deviation)) return MotionState::moving;
+  return std::max(speed, deviation / 2) < slowest_walk ? MotionState::still : MotionState::unknown;
+}
 
 bool DetectionModel::Majority::is_overturned_by(bool agrees, double weight, double most) {
   lead = std::min(agrees ? lead + weight : lead - weight, most);
@@ -128,19 +135,14 @@ void DetectionModel::correct_yaw(const Detection& detection, Motion& motion,
 }
 
 void DetectionModel::correct_size(const Detection& detection, Motion& motion) {
-  // Beyond this, a side is that of something else.
-  constexpr double most_ratio = 1.5;
-  constexpr double slack = 0.3;
   // The mean forgets after this many good detections, as a nearer view is a better one.
   constexpr double most_weight = 20;
 
   const double weight = weight_of(detection);
   const double sides[] = {detection.box.dx, detection.box.dy, detection.box.dz};
   bool agrees = true;
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto [least, most] = std::minmax(sides[axis], motion.sides[axis]);
-    agrees = agrees && most <= most_ratio * least + slack;
-  }
+  for (int axis = 0; axis < 3; ++axis)
+    agrees = agrees && are_alike_sides(sides[axis], motion.sides[axis]);
   if (size_.is_overturned_by(agrees, weight, most_lead)) {
     size_weight_ = 0;
   } else if (!agrees) {

@@ -24,6 +24,21 @@ struct Detection {
   double reliability = 1;
 };
 
+/// If they are not, one of them is the side of something else.
+inline bool are_alike_sides(double a, double b) {
+  constexpr double most_ratio = 1.5;
+  constexpr double slack = 0.3;
+  return std::max(a, b) <= most_ratio * std::min(a, b) + slack;
+}
+
+/// What it counts for in a mean: 1 for the best.
+double weight_of(const Detection& detection);
+/// Of the centre, along a side. It grows with the root of the side, as from people to cars.
+double centre_noise(const Detection& detection, double side, const BoxFilterOptions& options);
+double yaw_noise(const Detection& detection, const BoxFilterOptions& options);
+/// A detector's boxes are of the whole object, so their filter's own doubt can be trusted.
+MotionState state_of(Vector velocity, const Covariance2& doubt);
+
 /// Corrects a `Motion` with detections: it averages their sizes, and lets them vote on the front.
 class DetectionModel {
  public:

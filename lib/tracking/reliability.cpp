@@ -7,8 +7,6 @@ namespace {
 
 using Item = detail::Keyed<std::uint32_t>;
 
-/// About a minute of a street.
-constexpr std::int64_t max_lessons = 4096;
 /// Fewer lessons give too rough a rate.
 constexpr std::int64_t least_group = 12;
 /// A score is first taken at its word, as a share of the best. That counts as this many lessons.

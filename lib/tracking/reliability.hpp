@@ -12,6 +12,9 @@ namespace yawbox::tracking {
 /// the next frame. Real objects mostly are, and false boxes seldom, on any scale of scores.
 class Reliability {
  public:
+  /// It keeps the latest: about a minute of a street.
+  static constexpr std::int64_t max_lessons = 4096;
+
   Reliability();
 
   /// The most scratch that `refresh` takes.

@@ -30,6 +30,13 @@ inline double first_confidence(double reliability) {
   return of_the_best - (of_the_best - of_the_worst) * (1 - reliability);
 }
 
+/// Without a pose, tracks move with the sensor's own braking and turning too.
+inline BoxFilterOptions motion_options(BoxFilterOptions options, bool has_pose) {
+  constexpr double unposed_factor = 2.5;
+  if (!has_pose) options.acceleration *= unposed_factor;
+  return options;
+}
+
 template <class T>
 Detection measurement_of(View<const T> boxes, std::int32_t row, const std::optional<Pose>& pose) {
   const Box<double> box = box_cast<double>(box_at(boxes, row));
@@ -73,10 +80,7 @@ class TrackSet {
     frame.labels = check.list("labels", frame.labels, rows.rows());
     const double elapsed = move_clock(check, frame.time);
 
-    // Without a pose, tracks move with the sensor's own braking and turning too.
-    constexpr double unposed_factor = 2.5;
-    motion_options_ = options_.filter;
-    if (!frame.pose) motion_options_.acceleration *= unposed_factor;
+    motion_options_ = motion_options(options_.filter, frame.pose.has_value());
     move_objects(elapsed);
     {
       detail::Scratch scratch(workspace_);

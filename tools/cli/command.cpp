@@ -104,8 +104,8 @@ Command Command::add_command(const std::string& name, const std::string& summary
 
 void Command::on_run(std::function<void()> run) { app_->callback(std::move(run)); }
 
-void Command::flag(const std::string& names, bool& target, const std::string& help) {
-  app_->add_flag(names, target, help);
+Argument Command::flag(const std::string& names, bool& target, const std::string& help) {
+  return Argument(app_->add_flag(names, target, help));
 }
 
 Argument Command::value(const std::string& names, const std::string& hint,

@@ -79,7 +79,7 @@ class Command {
   }
   void on_run(std::function<void()> run);
 
-  void flag(const std::string& names, bool& target, const std::string& help);
+  Argument flag(const std::string& names, bool& target, const std::string& help);
   Argument text(const std::string& names, const std::string& hint, std::string& target,
                 const std::string& help);
   /// Any number of positional arguments, or an option that may be repeated.

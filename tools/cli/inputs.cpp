@@ -30,7 +30,7 @@ std::optional<std::vector<std::int32_t>> scene_rows(const std::string& path,
   if (options.frame.empty()) {
     if (frames.names().size() == 1) return std::nullopt;
     throw UsageError(path + " holds " + std::to_string(frames.names().size()) +
-                     " frames, but a scan shows one; choose it with --frame (the first is " +
+                     " frames, but a scene is of one; choose it with --frame (the first is " +
                      io::quote(frames.names().front()) + "), or give --all-frames");
   }
 
@@ -207,17 +207,21 @@ SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& b
     }
     if (!options.all_frames) check_same_frame(path, io::find_column(table.columns, "frame"), frame);
   };
-  SceneFiles scene{reader.points(scan), {}};
+  SceneFiles scene{scan.empty() ? io::PointTable() : reader.points(scan), {}};
   keep_scene(scan, scene.scan);
   if (options.mount) move_scan(*options.mount, scene.scan);
+  std::vector<io::BoxFile> files;
   for (const std::string& path : boxes) {
-    io::BoxFile file = read_box_file(reader, path);
-    if (file.uncalibrated && file.table.size() > 0) {
+    const io::BoxFile& file = files.emplace_back(read_box_file(reader, path));
+    if (file.uncalibrated && file.table.size() > 0 && !scan.empty()) {
       throw UsageError(path + " is in the camera's frame; beside a scan its boxes need --calib");
     }
     if (options.needs_footprints) check_footprints(file);
-    keep_scene(path, scene.boxes.emplace_back(std::move(file.table)));
-    note_far_boxes(scene.scan, scene.boxes.back(), path);
+    for (const io::BoxFile& earlier : files) io::check_same_axes(earlier, file);
+  }
+  for (io::BoxFile& file : files) {
+    keep_scene(file.path, scene.boxes.emplace_back(std::move(file.table)));
+    note_far_boxes(scene.scan, scene.boxes.back(), file.path);
   }
   reader.refuse_idle_option();
   if (!options.frame.empty() && !has_frames) {

@@ -54,7 +54,7 @@ struct SceneFiles {
 
 /// Keeps the rows of the chosen frame. If none is chosen, it throws unless all rows are of one.
 /// It also throws for KITTI labels without a calibration. `has_frames` says that the caller has
-/// another file to which --frame may apply.
+/// another file to which --frame may apply. An empty `scan` stands for none.
 SceneFiles read_scene(const std::string& scan, const std::vector<std::string>& boxes,
                       const SceneOptions& options, bool has_frames = false);
 

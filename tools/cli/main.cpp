@@ -14,6 +14,7 @@ namespace yawbox::tools {
 // Each is defined in commands/NAME.cpp.
 void add_iou(Command& program);
 void add_nms(Command& program);
+void add_fuse(Command& program);
 void add_count(Command& program);
 void add_fit(Command& program);
 void add_detect(Command& program);
@@ -29,6 +30,7 @@ void add_info(Command& program);
 void add_commands(Command& program) {
   add_iou(program);
   add_nms(program);
+  add_fuse(program);
   add_count(program);
   add_fit(program);
   add_detect(program);

@@ -5,6 +5,7 @@
 #include "yawbox/corners.hpp"
 #include "yawbox/distance.hpp"
 #include "yawbox/eigen/arrays.hpp"
+#include "yawbox/fusion.hpp"
 #include "yawbox/nms.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/points.hpp"
@@ -120,6 +121,27 @@ Indices nms3d(const B& boxes, const S& scores, detail::ScalarOf<B, S> threshold,
   keep.conservativeResize(
       nms3d(box_rows, detail::Input<T>(scores), threshold, options, keep, *workspace));
   return keep;
+}
+
+template <class T>
+struct FusedBoxes {
+  Array2<T> boxes;
+  Array1<T> scores;
+  Indices best_rows;
+};
+
+template <class B, class S, class T = detail::ScalarOf<B, S>>
+FusedBoxes<T> fuse_boxes(const B& boxes, const S& scores, const FusionOptions& options = {},
+                         OptionalWorkspace workspace = {}) {
+  const detail::Input<T> box_rows(boxes);
+  FusedBoxes<T> out{Array2<T>(box_rows.rows(), 7), Array1<T>(box_rows.rows()),
+                    Indices(box_rows.rows())};
+  const std::int64_t count = fuse_boxes(box_rows, detail::Input<T>(scores), options, out.boxes,
+                                        out.scores, out.best_rows, *workspace);
+  out.boxes.conservativeResize(count, 7);
+  out.scores.conservativeResize(count);
+  out.best_rows.conservativeResize(count);
+  return out;
 }
 
 template <class P, class B, class T = detail::ScalarOf<P, B>>

@@ -14,6 +14,14 @@
 
 namespace yawbox::io {
 
+/// A column of the truth by which to slice an evaluation, or one of "x" to "yaw".
+struct SliceColumn {
+  std::string name;
+  /// Where its bands meet. Without them each value is a slice, but that more than 12 different
+  /// numbers are cut at their quartiles.
+  std::vector<double> edges{};
+};
+
 struct BoxEvaluationOptions {
   MatchMode mode = MatchMode::box3d;
   /// The IoU that a hit must exceed, by default 0.5. For `distance`, the metres that it must stay
@@ -32,6 +40,12 @@ struct BoxEvaluationOptions {
   /// Counts as `read_boxes` does for one file after another, and then each set's predictions.
   ProgressCallback progress;
   ReadOptions read{};
+  /// Further values of `threshold`, at each of which the boxes are scored again.
+  std::vector<double> thresholds{};
+  std::vector<SliceColumn> slices{};
+  /// Of the bootstrap over sequences, or else over frames, which only several sets have.
+  std::int64_t resamples = 1000;
+  std::uint64_t seed = 0;
 };
 
 /// Where the bands of those `ranges` meet. The first band starts at 0 and the last has no end,
@@ -39,13 +53,15 @@ struct BoxEvaluationOptions {
 YAWBOX_API std::vector<double> band_edges(const std::vector<double>& ranges);
 
 /// Scores two files or folders that `read_boxes` takes, within each frame and label, and with their
-/// `ignore` columns. The scores are AP in percent, named "mean", "Car" and "Car/30-50m", and the
-/// hits' errors, as "Car/size_error". If one file is named twice, it needs no scores.
+/// `ignore` columns. The scores are AP in percent, named "mean", "Car", "Car/30-50m" and
+/// "Car/occlusion=1"; the hits' errors, as "Car/size_error"; the costs of the mistakes, as
+/// "Car/placement_cost"; and "Car/best_f1". With several thresholds each name ends as in "Car@0.5",
+/// and "mean" and "Car" are the means over them. If one file is named twice, it needs no scores.
 YAWBOX_API Report evaluate_boxes(const std::string& truth, const std::string& predictions,
                                  const BoxEvaluationOptions& options = {});
 
-/// The same for several sets of predictions, whose reports then have the same classes. The truth is
-/// read once.
+/// The same for several sets of predictions, whose reports then have the same classes, and their
+/// `differences` from the first. The truth is read once.
 YAWBOX_API std::vector<Report> evaluate_box_sets(const std::string& truth,
                                                  const std::vector<std::string>& predictions,
                                                  const BoxEvaluationOptions& options = {});

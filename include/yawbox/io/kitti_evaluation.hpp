@@ -25,6 +25,9 @@ struct KittiFolderOptions {
   /// List the mistakes in this metric, at this position in `kitti_difficulties`.
   std::optional<KittiMetric> mistakes_at{};
   int mistakes_difficulty = 1;
+  /// Of the bootstrap over frames, which only several sets have.
+  std::int64_t resamples = 1000;
+  std::uint64_t seed = 0;
 };
 
 /// Scores a folder of result files, or its `data` subfolder, against a folder of label files.
@@ -33,5 +36,11 @@ struct KittiFolderOptions {
 YAWBOX_API KittiReport evaluate_kitti(const std::string& label_folder,
                                       const std::string& result_folder,
                                       const KittiFolderOptions& options = {});
+
+/// The same for several folders of results, which are resampled alike. `report_of` and
+/// `compare_reports` then give their differences, with intervals.
+YAWBOX_API std::vector<KittiReport> evaluate_kitti_sets(
+    const std::string& label_folder, const std::vector<std::string>& result_folders,
+    const KittiFolderOptions& options = {});
 
 }  // namespace yawbox::io

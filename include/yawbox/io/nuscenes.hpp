@@ -36,10 +36,12 @@ struct NuScenesResults {
   std::vector<NuScenesBox> boxes;
   /// The file's `meta`, as JSON.
   std::string meta;
+  /// For a tracking submission: the `tracking_id` of each `track` of the boxes.
+  std::vector<std::string> tracks{};
 };
 
-/// Throws if a sample of the split is missing. Other samples are an error for a built-in split, and
-/// are otherwise skipped. `progress` counts bytes.
+/// Reads detections or tracks. Throws if a sample of the split is missing. Other samples are an
+/// error for a built-in split, and are otherwise skipped. `progress` counts bytes.
 YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
                                                  const NuScenesSplit& split,
                                                  const ProgressCallback& progress = {});
@@ -48,5 +50,17 @@ YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
 /// `vx`, `vy`, `attribute` and any `track` are further columns. None of the benchmark's classes,
 /// filters or limits applies. `name` stands for the text in messages.
 YAWBOX_API BoxTable parse_nuscenes_boxes(std::string_view text, const std::string& name);
+
+/// Writes a submission with a list for each of the samples, whose tokens these are. It is one of
+/// tracks if the boxes have them; those without a name in `tracks` go by their numbers. An empty
+/// `meta` stands for {}. Throws for anything that the benchmark would refuse.
+YAWBOX_API void write_nuscenes_results(const NuScenesResults& results,
+                                       const std::vector<std::string>& samples, Output& output);
+
+/// Writes what `track_table` made of the result file `detections`, as a tracking submission with
+/// the same samples and `meta`. It has the classes that are tracked, and each sample's 500 best
+/// boxes.
+YAWBOX_API void write_nuscenes_tracks(const BoxTable& tracks, const std::string& detections,
+                                      Output& output);
 
 }  // namespace yawbox::io

@@ -8,8 +8,8 @@ namespace yawbox::io {
 
 /// Says which of a file's columns holds one of ours.
 struct ColumnChoice {
-  /// Ours: "frame", "label", "score", "time", "drive", "x" to "yaw", or "qw" to "qz". "other" says
-  /// that the sources are none of ours, whatever they are called.
+  /// Ours: "frame", "label", "score", "time", "drive", "track", "x" to "yaw", or "qw" to "qz".
+  /// "other" says that the sources are none of ours, whatever they are called.
   std::string name;
   /// The file's. Several are joined into a frame or a label, and none says that there is none.
   std::vector<std::string> sources;

@@ -32,6 +32,9 @@ class YAWBOX_API Digits {
 /// The offset of the first byte that is not UTF-8, or `npos`.
 YAWBOX_API std::size_t find_invalid_utf8(std::string_view text);
 
+/// As a JSON string, in quotes. A byte that is not UTF-8 becomes the replacement character.
+YAWBOX_API std::string json_text(std::string_view text);
+
 /// A file's text made fit for a message: in quotes, cut short and without control characters.
 YAWBOX_API std::string quote(std::string_view text);
 

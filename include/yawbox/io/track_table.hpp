@@ -23,6 +23,8 @@ struct TrackTableOptions {
   std::function<void(const Error& doubt)> on_doubt{};
   /// If set, it is handed the rows in parts as they come, and the result has only the last part.
   std::function<void(const BoxTable& part)> on_rows{};
+  /// Tracks as an `OfflineTracker` does, which takes a detector's boxes and no fits.
+  bool offline = false;
 };
 
 /// Tracks a file's boxes, each drive by itself. The result has a row for each track in each frame,

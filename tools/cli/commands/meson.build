@@ -5,6 +5,7 @@ program_sources += files(
   'detect.cpp',
   'eval.cpp',
   'fit.cpp',
+  'fuse.cpp',
   'info.cpp',
   'iou.cpp',
   'nms.cpp',

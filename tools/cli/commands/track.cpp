@@ -6,6 +6,7 @@
 
 #include "cli/progress.hpp"
 #include "cli/scans.hpp"
+#include "yawbox/io/nuscenes.hpp"
 #include "yawbox/io/track_table.hpp"
 
 namespace yawbox::tools {
@@ -17,6 +18,8 @@ struct TrackArguments : ScanArguments {
   std::string input;
   std::string poses;
   io::TrackTableOptions tracking;
+  std::optional<double> min_confidence;
+  bool writes_nuscenes = false;
   std::vector<Argument> for_scans, for_boxes;
 };
 
@@ -72,6 +75,10 @@ void track_boxes(const TrackArguments& arguments) {
   if (arguments.input == "-" && arguments.poses == "-") {
     throw UsageError("the boxes and the poses cannot both come from standard input");
   }
+  if (arguments.writes_nuscenes &&
+      (arguments.read.tables.empty() || !std::filesystem::is_regular_file(arguments.input))) {
+    throw UsageError("--format nuscenes needs a file of nuScenes results, and --tables");
+  }
   io::ReadOptions read = arguments.read;
   read.by_drive = true;
   io::Reader reader(read);
@@ -86,7 +93,15 @@ void track_boxes(const TrackArguments& arguments) {
   io::TrackTableOptions options = tracking_of(arguments, reader);
   options.sensor = sensor_in_plan(arguments.sensor, arguments.options.mount);
 
+  // The benchmark tries every threshold itself, and punishes a recall that is never reached.
+  options.tracker.min_confidence = arguments.min_confidence.value_or(
+      arguments.writes_nuscenes ? 0 : options.tracker.min_confidence);
+
   io::Output output;
+  if (arguments.writes_nuscenes) {
+    io::write_nuscenes_tracks(io::track_table(boxes, options), arguments.input, output);
+    return output.commit();
+  }
   bool is_first = true;
   options.on_rows = [&](const io::BoxTable& part) {
     io::write_box_table(part, output, first_columns, std::exchange(is_first, false));
@@ -189,7 +204,8 @@ void add_track(Command& program) {
       "Prints each frame's tracks in that frame's own coordinates. motion is unknown, still or\n"
       "moving. vx and vy are in m/s, over the ground; for boxes that takes --poses. score is the\n"
       "track's confidence, and index the row from 0 or the cluster that it was seen as, or -1.\n"
-      "No row depends on a later frame. Scans take the options of detect, and need no poses.\n"
+      "Without --offline, no row depends on a later frame. Scans take the options of detect, and\n"
+      "need no poses.\n"
       "\n"
       "Examples:\n"
       "  yawbox track velodyne --rate 10 > tracks.csv\n"
@@ -210,8 +226,13 @@ void add_track(Command& program) {
   add_mount_option(command, arguments.options.mount,
                    "As for detect; --poses and --sensor are of the points' frame");
   arguments.for_boxes = {
-      command.number("--min-confidence", "C", tracker.min_confidence,
-                     "For boxes: print tracks from this score on. Default: 0.5"),
+      command.number("--min-confidence", "C", arguments.min_confidence,
+                     "For boxes: print tracks from this score on. Default: 0.5, or 0 for nuscenes"),
+      command.flag("--offline", arguments.tracking.offline,
+                   "For boxes: judge whole tracks, fill their gaps and smooth them both ways"),
+      command.choice<bool>("--format", arguments.writes_nuscenes,
+                           {{"csv", false}, {"nuscenes", true}},
+                           "For nuScenes results: a box table, or a submission. Default: csv"),
       command.text("--tables", "FOLDER", arguments.read.tables,
                    "For nuScenes results: the tables, such as nuscenes/v1.0-trainval")};
   arguments.for_scans = add_scan_options(command, arguments);

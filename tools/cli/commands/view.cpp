@@ -99,8 +99,12 @@ void run_view(const ViewArguments& arguments) {
   picture.window = window_of(arguments.window);
   picture.title = path_tail(arguments.scan, 1);
   if (!arguments.scene.frame.empty()) picture.title += ", frame " + arguments.scene.frame;
-  auto [scan, tables] =
-      read_scene(arguments.scan, arguments.boxes, arguments.scene, !arguments.point_ids.empty());
+  const bool has_scan = !io::shows_boxes(arguments.scan, arguments.scene);
+  std::vector<std::string> paths = arguments.boxes;
+  if (!has_scan) paths.insert(paths.begin(), arguments.scan);
+  auto [scan, tables] = read_scene(has_scan ? arguments.scan : "", paths, arguments.scene,
+                                   !arguments.point_ids.empty());
+  picture.has_scan = has_scan;
   picture.points = scan.points();
   if (!arguments.point_ids.empty()) {
     const std::string& frame = arguments.scene.frame;
@@ -109,9 +113,11 @@ void run_view(const ViewArguments& arguments) {
                        frame.empty() ? io::frame_of_file(arguments.scan) : frame, scan.size());
   }
   for (std::size_t k = 0; k < tables.size(); ++k) {
-    const std::string name = layer_name(arguments.boxes[k], arguments.boxes);
+    const std::string name = layer_name(paths[k], paths);
     io::BoxTable& table = tables[k];
-    if (arguments.boxes.size() == 1) {
+    if (is_error_list(table)) {
+      for (BoxLayer& layer : layers_by_error(table)) picture.layers.push_back(std::move(layer));
+    } else if (paths.size() == 1) {
       picture.layers = layers_by_label(name, table);
     } else {
       picture.layers.push_back({name, std::move(table)});
@@ -132,12 +138,14 @@ void add_view(Command& program) {
       "several by file. A chevron points along each box's heading. With --all-frames, boxes\n"
       "that have a track column are drawn as trails, each ending in its last box. The WKT\n"
       "polygons of a footprint column are filled, unless their clearance is over 2 m. An arrow\n"
-      "shows where vx and vy take a box in one second.\n"
+      "shows where vx and vy take a box in one second. An error list of eval is coloured by kind,\n"
+      "with the misses dashed.\n"
       "\n"
       "Example:\n"
       "  yawbox view scan.bin truth.csv kept.csv -o scene.svg --window=-20,-15,20,15");
   ViewArguments& arguments = command.on_run(run_view);
-  command.text("SCAN", "", arguments.scan, points_help).required();
+  command.text("SCAN", "", arguments.scan, points_help + std::string("; may be left out"))
+      .required();
   command.texts("BOXES", "", arguments.boxes, boxes_help);
   command.text("-o,--output", "FILE", arguments.output, "The SVG to write, or - for stdout")
       .required();

@@ -140,9 +140,9 @@ class Legend {
     return legend_row * (2.0 * static_cast<double>(layers) + 10);
   }
 
-  void add_layer(const BoxLayer& layer, std::string_view colour, std::int64_t drawn) {
+  void add_layer(const BoxLayer& layer, std::int64_t drawn) {
     const auto [x, y] = next_;
-    open_layer_style(svg_, layer.style, colour);
+    open_layer_style(svg_, layer.style, layer.colour);
     svg_.element("path", {{"d", 'M' + Svg::points({{x, y + 1}}) + "h26v12h-26z"}});
     if (layer.has_headings) {
       svg_.element("path", {{"d", 'M' + Svg::points({{x + 18, y + 1}}) + "l8 6l-8 6"}});
@@ -224,10 +224,6 @@ class Legend {
   Pixel next_;
 };
 
-std::string_view colour_of(std::size_t layer) {
-  return layer_colours[layer % layer_colours.size()];
-}
-
 }  // namespace
 
 std::string draw(BirdsEye scene) {
@@ -235,6 +231,10 @@ std::string draw(BirdsEye scene) {
   std::vector<std::vector<Trail>> trails;
   trails.reserve(scene.layers.size());
   for (BoxLayer& layer : scene.layers) trails.push_back(take_trails(layer));
+  std::size_t next_colour = 0;
+  for (BoxLayer& layer : scene.layers) {
+    if (layer.colour.empty()) layer.colour = layer_colours[next_colour++ % layer_colours.size()];
+  }
   const Ticks ticks(map);
   map.corner.x = left_margin(map, ticks);
   const Pixel legend_corner{map.corner.x + map.width() + 20, top_margin};
@@ -259,20 +259,19 @@ std::string draw(BirdsEye scene) {
   std::vector<std::int64_t> drawn;
   for (std::size_t k = 0; k < scene.layers.size(); ++k) {
     const auto share = max_boxes / static_cast<std::int64_t>(scene.layers.size());
-    draw_trails(svg, map, trails[k], colour_of(k), bends_per_box * share);
-    drawn.push_back(painter.draw(scene.layers[k], colour_of(k), share));
+    draw_trails(svg, map, trails[k], scene.layers[k].colour, bends_per_box * share);
+    drawn.push_back(painter.draw(scene.layers[k], share));
   }
   painter.draw_captions();
   svg.close();
 
   Legend legend(svg, legend_corner);
-  for (std::size_t k = 0; k < drawn.size(); ++k)
-    legend.add_layer(scene.layers[k], colour_of(k), drawn[k]);
+  for (std::size_t k = 0; k < drawn.size(); ++k) legend.add_layer(scene.layers[k], drawn[k]);
   if (painter.has_arrows()) legend.add_arrow();
-  if (scene.point_ids.empty()) {
-    legend.add_points(scene.points.rows(), points);
-  } else {
+  if (!scene.point_ids.empty()) {
     legend.add_point_ids(scene.point_ids);
+  } else if (scene.has_scan) {
+    legend.add_points(scene.points.rows(), points);
   }
   legend.add_scale(ticks.step() * map.pixels_per_metre, ticks.label(ticks.step()) + " m");
   return svg.finish();

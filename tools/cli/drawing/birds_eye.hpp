@@ -14,6 +14,7 @@ namespace yawbox::tools {
 struct BirdsEye {
   std::string title;
   View<const double> points;
+  bool has_scan = true;
   /// If given, colours the points: a cluster from 0, -1 for the ground, or -2 for neither.
   std::vector<std::int32_t> point_ids;
   /// Tracks over several frames are drawn as trails, each with its last box.

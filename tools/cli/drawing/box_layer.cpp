@@ -82,7 +82,7 @@ std::string caption_of(const BoxLayer& layer, std::int64_t row, double speed) {
   if (layer.has_track_captions) {
     const std::string track = io::find_column(table.columns, "track")->text(row);
     if (!track.empty()) caption += gap + ('#' + Svg::shorten(track, longest_label));
-  } else if (table.scores) {
+  } else if (table.scores && !std::isnan((*table.scores)[row])) {
     caption += gap + fixed((*table.scores)[row], 2);
   }
   return caption;
@@ -141,6 +141,39 @@ std::vector<BoxLayer> layers_by_label(const std::string& name, const io::BoxTabl
   return layers;
 }
 
+bool is_error_list(const io::BoxTable& table) {
+  return io::find_column(table.columns, "error") != nullptr &&
+         io::find_column(table.columns, "frame_errors") != nullptr;
+}
+
+std::vector<BoxLayer> layers_by_error(const io::BoxTable& table) {
+  // Positions in `layer_colours`. The first two are left for the truth and the predictions.
+  const std::map<std::string, std::size_t> colours = {
+      {"missed", 2},     {"miss", 2},        {"placement", 3}, {"class", 4},
+      {"background", 5}, {"false_alarm", 5}, {"duplicate", 6}, {"id_switch", 6}};
+  const io::TableColumn& errors = *io::find_column(table.columns, "error");
+  const io::TableColumn* const kinds = io::find_column(table.columns, "error_kind");
+  std::map<std::pair<std::string, bool>, std::vector<std::int32_t>> groups;
+  for (std::int32_t row = 0; row < table.size(); ++row) {
+    const std::string kind = (kinds != nullptr ? *kinds : errors).text(row);
+    groups[{colours.count(kind) != 0 ? kind : "other", errors.text(row) == "miss"}].push_back(row);
+  }
+  std::vector<BoxLayer> layers;
+  for (const auto& [key, rows] : groups) {
+    const auto& [kind, is_miss] = key;
+    BoxLayer& layer = layers.emplace_back(BoxLayer{
+        is_miss && kind.rfind("miss", 0) != 0 ? kind + ": truth" : kind,
+        io::select_rows(table, rows), is_miss ? BoxLayer::Style::dashed : BoxLayer::Style::solid});
+    layer.colour = layer_colours[colours.count(kind) != 0 ? colours.at(kind) : 7];
+    if (const io::TableColumn* const scores = io::find_column(layer.table.columns, "confidence")) {
+      layer.table.scores.emplace();
+      for (std::int64_t row = 0; row < scores->size(); ++row)
+        layer.table.scores->push_back(scores->number(row));
+    }
+  }
+  return layers;
+}
+
 std::vector<Window> footprint_bounds(const io::BoxTable& table) {
   BoxCorners corners(table);
   std::vector<Window> bounds(table.size());
@@ -172,14 +205,14 @@ void draw_arrow(Svg& svg, Pixel tail, Pixel tip) {
                            {"fill-opacity", 1}});
 }
 
-std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit) {
+std::int64_t BoxPainter::draw(const BoxLayer& layer, std::int64_t limit) {
   BoxCorners corners(layer.table);
   const io::TableColumn* const footprints = io::footprints_of(layer.table);
   const io::TableColumn* const clearances = io::find_column(layer.table.columns, "clearance");
   const io::TableColumn* const vx = io::find_column(layer.table.columns, "vx");
   const io::TableColumn* const vy = io::find_column(layer.table.columns, "vy");
   std::int64_t drawn = 0;
-  open_layer_style(svg_, layer.style, colour);
+  open_layer_style(svg_, layer.style, layer.colour);
   for (std::int64_t row = 0; row < layer.table.size() && drawn < limit; ++row) {
     const Window bounds = corners.bounds(row);
     if (!map_.window.meets(bounds)) continue;
@@ -204,7 +237,7 @@ std::int64_t BoxPainter::draw(const BoxLayer& layer, std::string_view colour, st
     const Pixel top_left = map_.pixel(bounds.min_x, bounds.max_y);
     const Pixel bottom_right = map_.pixel(bounds.max_x, bounds.min_y);
     captions_.push_back({layer.has_captions ? caption_of(layer, row, speed) : "",
-                         colour,
+                         layer.colour,
                          {top_left.x, top_left.y, bottom_right.x, bottom_right.y}});
   }
   svg_.close();

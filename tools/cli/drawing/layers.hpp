@@ -95,7 +95,13 @@ struct BoxLayer {
   bool has_headings = true;         ///< a fit does not know front from back
   bool has_track_captions = false;  ///< with the `track` in place of the score
   bool has_speed_captions = false;  ///< with nothing else
+  std::string_view colour{};        ///< by default the next of `layer_colours`
 };
+
+/// Whether `eval` wrote it for --errors.
+bool is_error_list(const io::BoxTable& table);
+/// A layer for each kind of error, and a dashed one for the misses of each kind.
+std::vector<BoxLayer> layers_by_error(const io::BoxTable& table);
 
 /// A layer for each label, or for each `motion` of one frame's tracks that have no class. If there
 /// are none or too many to tell apart, one layer called `name`.
@@ -116,7 +122,7 @@ class BoxPainter {
 
   /// Draws at most `limit` boxes, the first that show in the window. Returns how many. An arrow
   /// shows where `vx` and `vy` take a box's centre in a second.
-  std::int64_t draw(const BoxLayer& layer, std::string_view colour, std::int64_t limit);
+  std::int64_t draw(const BoxLayer& layer, std::int64_t limit);
   void draw_captions();
   bool has_arrows() const { return has_arrows_; }
 

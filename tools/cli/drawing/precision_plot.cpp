@@ -46,7 +46,7 @@ void draw_axes(Svg& svg, const Chart& chart) {
     svg.text({place({at, 0}).x, axes_height + 16}, fixed(at, 1), "middle");
     svg.text({-7, place({0, at}).y + 4}, fixed(at, 1), "end");
   }
-  svg.text({axes_width / 2, axes_height + 33}, "recall", "middle");
+  svg.text({axes_width / 2, axes_height + 33}, chart.x_name, "middle");
   svg.open("g", {{"transform", "rotate(-90)"}});
   svg.text({-axes_height / 2, -34}, chart.y_name, "middle");
   svg.close();

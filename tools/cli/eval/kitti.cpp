@@ -16,6 +16,7 @@ struct KittiArguments {
   std::vector<std::string> classes;
   KittiMetric errors_metric = KittiMetric::box3d;
   io::KittiFolderOptions scoring;
+  std::int64_t seed = 0;
   ReportOptions report;
 };
 
@@ -81,11 +82,12 @@ Layouts kitti_layouts(const KittiReport& scored, const Report& report,
                         {"scores", report.table}})};
 }
 
-KittiReport score_kitti(const std::string& labels, const std::string& results,
-                        io::KittiFolderOptions options) {
+std::vector<KittiReport> score_kitti(const KittiArguments& arguments,
+                                     io::KittiFolderOptions options) {
   Progress progress("scoring frames");
   options.progress = progress.callback();
-  return io::evaluate_kitti(labels, results, options);
+  options.seed = arguments.seed;
+  return io::evaluate_kitti_sets(arguments.labels, arguments.report.results, options);
 }
 
 void run_kitti(const KittiArguments& arguments) {
@@ -95,8 +97,7 @@ void run_kitti(const KittiArguments& arguments) {
     options.frames = io::read_kitti_split(arguments.frames, options.read.encoding);
   }
   if (reporter.lists_errors()) options.mistakes_at = arguments.errors_metric;
-  for (const std::string& folder : arguments.report.results) {
-    const KittiReport scored = score_kitti(arguments.labels, folder, options);
+  for (const KittiReport& scored : score_kitti(arguments, options)) {
     Report report = report_of(scored, arguments.classes);
     Layouts layouts = kitti_layouts(scored, report, arguments.classes);
     reporter.add(std::move(report), std::move(layouts));
@@ -144,6 +145,7 @@ void add_eval_kitti(Command& eval) {
       "--errors-at", "METRIC,LEVEL",
       [&](const std::string& word) { choose_errors(word, arguments); },
       "What --errors explains. Default: 3d,moderate");
+  add_bootstrap_options(command, arguments.scoring.resamples, arguments.seed);
   add_read_options(command, arguments.scoring.read, Reads::camera_labels);
 }
 

@@ -7,6 +7,7 @@
 #include "cli/progress.hpp"
 #include "yawbox/io/box_file.hpp"
 #include "yawbox/io/text.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -25,7 +26,7 @@ double number_of(const Cell& cell) {
 }
 
 struct RankedMistake {
-  double score;  ///< infinite for a miss
+  double score;  ///< infinite for a miss, and where there is none
   const MistakenBox* box;
 };
 
@@ -40,7 +41,8 @@ std::vector<std::vector<RankedMistake>> by_frame(const MistakeList& mistakes) {
       position = frames.size();
       frames.emplace_back();
     }
-    frames[*position].push_back({own.is_miss ? HUGE_VAL : own.score, &own});
+    frames[*position].push_back(
+        {own.is_miss || std::isnan(own.score) ? HUGE_VAL : own.score, &own});
   }
   for (std::vector<RankedMistake>& frame : frames) {
     std::stable_sort(frame.begin(), frame.end(),
@@ -95,6 +97,27 @@ std::string text_of(const ScoreTable& table, std::size_t name_columns) {
   return align_columns(lines, name_columns);
 }
 
+ScoreTable part_of(const ScoreTable& table, const std::vector<std::string>& columns,
+                   const std::vector<std::string>& whole_in) {
+  const auto is_among = [&](std::size_t k, const std::vector<std::string>& names) {
+    return std::count(names.begin(), names.end(), table.columns[k].name) > 0;
+  };
+  ScoreTable part;
+  for (std::size_t k = 0; k < table.columns.size(); ++k) {
+    if (is_among(k, columns)) part.columns.push_back(table.columns[k]);
+  }
+  for (const std::vector<Cell>& row : table.rows) {
+    std::vector<Cell> cells;
+    bool is_whole = true;
+    for (std::size_t k = 0; k < row.size(); ++k) {
+      if (is_among(k, columns)) cells.push_back(row[k]);
+      if (is_among(k, whole_in)) is_whole = is_whole && row[k] == Cell("all");
+    }
+    if (is_whole) part.rows.push_back(std::move(cells));
+  }
+  return part;
+}
+
 void write_csv(const ScoreTable& table, io::Output& output) {
   io::CsvWriter csv(output);
   for (const ScoreTable::Column& column : table.columns) csv.text(column.name);
@@ -124,6 +147,9 @@ void write_csv(const MistakeList& mistakes, const std::optional<std::string>& se
                              "dy", "dz", "yaw"}) {
       csv.text(name);
     }
+    if (mistakes.has_kinds) csv.text("error_kind");
+    if (mistakes.has_tracks) csv.text("track").text("previous_track");
+    if (!mistakes.sequences.empty()) csv.text("sequence");
     if (mistakes.has_levels) csv.text("level");
     if (mistakes.uncalibrated) csv.text(io::axes_column);
     if (set) csv.text("results");
@@ -138,12 +164,18 @@ void write_csv(const MistakeList& mistakes, const std::optional<std::string>& se
     const auto count = static_cast<std::int64_t>(frame.size());
     for (const auto [score, own] : frame) {
       csv.text(mistakes.frames[own->frame]).integer(count);
-      csv.text(own->is_miss ? "miss" : "false_alarm").text(mistakes.labels[own->label]);
+      csv.text(own->is_miss ? "miss" : own->previous_track < 0 ? "false_alarm" : "id_switch");
+      csv.text(mistakes.labels[own->label]);
       write_if(std::isfinite(score), score);
       write_if(std::isfinite(own->closest), own->closest).integer(own->row);
       const auto [x, y, z, dx, dy, dz, yaw] = own->box;
       for (const double value : {x, y, z, dx, dy, dz, std::remainder(yaw, 2 * pi)})
         csv.number(value);
+      if (mistakes.has_kinds) csv.text(short_name_of(own->kind));
+      for (const std::int32_t track : {own->track, own->previous_track}) {
+        if (mistakes.has_tracks) csv.text(track < 0 ? "" : mistakes.tracks[track].c_str());
+      }
+      if (!mistakes.sequences.empty()) csv.text(mistakes.sequences[own->frame]);
       if (mistakes.has_levels) write_if(own->is_miss, own->level);
       if (mistakes.uncalibrated) csv.text(io::renamed_axes);
       if (set) csv.text(*set);
@@ -153,24 +185,7 @@ void write_csv(const MistakeList& mistakes, const std::optional<std::string>& se
   }
 }
 
-Json::Json(const std::string& text) : text_("\"") {
-  constexpr std::string_view specials = "\"\\\b\f\n\r\t";
-  constexpr std::string_view letters = "\"\\bfnrt";
-  constexpr std::string_view hex = "0123456789ABCDEF";
-  std::string valid = text;  // a file's name may be any bytes
-  for (std::size_t at = 0; (at = io::find_invalid_utf8(valid)) != std::string::npos;)
-    valid.replace(at, 1, "\uFFFD");
-  for (const char c : valid) {
-    if (const std::size_t special = specials.find(c); special != std::string_view::npos) {
-      text_ += {'\\', letters[special]};
-    } else if (static_cast<unsigned char>(c) < ' ') {
-      text_ += {'\\', 'u', '0', '0', hex[c / 16], hex[c % 16]};
-    } else {
-      text_ += c;
-    }
-  }
-  text_ += '"';
-}
+Json::Json(const std::string& text) : text_(io::json_text(text)) {}
 
 Json::Json(double number) : text_(std::isfinite(number) ? io::Digits(number).view() : "null") {}
 

@@ -22,6 +22,10 @@ std::string text_of(const ScoreTable::Cell& cell, std::optional<int> decimals = 
 /// The first `name_columns` name a row, and are aligned to the left.
 std::string text_of(const ScoreTable& table, std::size_t name_columns);
 
+/// Those of the `columns` that it has, for the rows that have "all" in each of `whole_in`.
+ScoreTable part_of(const ScoreTable& table, const std::vector<std::string>& columns,
+                   const std::vector<std::string>& whole_in = {});
+
 /// With all digits.
 void write_csv(const ScoreTable& table, io::Output& output);
 

@@ -5,6 +5,7 @@
 
 #include "cli/eval/report.hpp"
 #include "cli/progress.hpp"
+#include "yawbox/nuscenes_tracking.hpp"
 
 namespace yawbox::tools {
 namespace {
@@ -67,6 +68,42 @@ Json summary_of(const NuScenesReport& scored, double seconds, const std::string&
   });
 }
 
+/// The same for tracks.
+Json summary_of(const NuScenesTrackReport& scored, double seconds, const std::string& meta) {
+  std::vector<std::string> names;
+  std::vector<Json> listed;
+  for (const std::int8_t label : nuscenes_track_labels)
+    listed.emplace_back(names.emplace_back(nuscenes_classes[label]));
+  const auto pretty = [&](std::size_t k) {
+    return static_cast<char>(names[k][0] - 'a' + 'A') + names[k].substr(1);
+  };
+  constexpr const char* colours[] = {"C9", "C2", "C0", "C6", "C5", "C3", "C1"};
+  constexpr double worst[] = {0, 2, 0, 0, -1, 0, 2, 0, -1, 500, 0, -1, -1, -1, -1, 20, 20};
+  const Json configuration = Json::object({
+      {"tracking_names", Json::list(listed)},
+      {"pretty_tracking_names", by_name(names, pretty)},
+      {"tracking_colors", by_name(names, [&](auto k) { return colours[k]; })},
+      {"class_range",
+       by_name(names, [](auto k) { return nuscenes_ranges[nuscenes_track_labels[k]]; })},
+      {"dist_fcn", "center_distance"},
+      {"dist_th_tp", Json::raw("2.0")},
+      {"min_recall", 0.1},
+      {"max_boxes_per_sample", io::max_nuscenes_sample_boxes},
+      {"metric_worst", by_name(nuscenes_track_metrics, [&](auto k) { return worst[k]; })},
+      {"num_thresholds", static_cast<double>(scored.classes.front().motar.size())},
+  });
+  const auto by_class = [&](std::size_t metric) {
+    return by_name(names, [&](auto k) { return scored.classes[k].metrics[metric]; });
+  };
+  Json::Members members = {{"label_metrics", by_name(nuscenes_track_metrics, by_class)},
+                           {"eval_time", seconds},
+                           {"cfg", configuration}};
+  for (std::size_t k = 0; k < scored.metrics.size(); ++k)
+    members.emplace_back(nuscenes_track_metrics[k], scored.metrics[k]);
+  members.emplace_back("meta", Json::raw(meta));
+  return Json::object(members);
+}
+
 void run_nuscenes(const NuScenesArguments& arguments) {
   std::vector<std::string> tables;
   std::error_code error;
@@ -78,14 +115,32 @@ void run_nuscenes(const NuScenesArguments& arguments) {
   if (reporter.lists_errors()) options.mistakes_at = arguments.errors_at;
   const io::NuScenesSplit split = io::read_nuscenes_split(arguments.tables, arguments.split,
                                                           Progress("reading tables").callback());
+  std::optional<bool> are_tracks;
   for (const std::string& path : arguments.report.results) {
     const io::NuScenesResults results =
         io::read_nuscenes_results(path, split, Progress("reading results").callback());
+    const bool has_tracks = !results.tracks.empty();
+    if (!are_tracks) are_tracks = has_tracks;
+    if (has_tracks != *are_tracks && !results.boxes.empty())
+      throw Error::bad_file(path,
+                            "cannot be compared with the first set: only one of them has tracks");
     const auto start = std::chrono::steady_clock::now();
-    const NuScenesReport scored = evaluate_nuscenes(split.truth, results.boxes, options);
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    reporter.add(report_of(scored, split.truth, results.boxes, split.name),
-                 {{}, {}, summary_of(scored, time.count(), results.meta)});
+    const auto seconds = [&] {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    };
+    if (!*are_tracks) {
+      const NuScenesReport scored = evaluate_nuscenes(split.truth, results.boxes, options);
+      reporter.add(report_of(scored, split.truth, results.boxes, split.name),
+                   {{}, {}, summary_of(scored, seconds(), results.meta)});
+      continue;
+    }
+    if (arguments.errors_at != nuscenes_distances[nuscenes_error_distance])
+      throw UsageError("--errors-at is for detections; tracks are matched at 2 m");
+    NuScenesTrackReport scored =
+        evaluate_nuscenes_tracks(split.truth, results.boxes, reporter.lists_errors());
+    scored.mistakes.tracks = results.tracks;
+    reporter.add(report_of(scored, split.truth, split.name),
+                 {{}, {}, summary_of(scored, seconds(), results.meta)});
   }
   reporter.finish();
 }
@@ -95,8 +150,8 @@ void run_nuscenes(const NuScenesArguments& arguments) {
 void add_eval_nuscenes(Command& eval) {
   Command command = eval.add_command(
       "nuscenes", "Score result files as the nuScenes benchmark does",
-      "Prints each class's AP and five errors, their means, and NDS. JSON has the layout of the\n"
-      "devkit's metrics_summary.json.\n"
+      "Prints each class's AP and five errors, their means, and NDS; or for tracks AMOTA and the\n"
+      "CLEAR metrics. JSON has the layout of the devkit's metrics_summary.json.\n"
       "\n"
       "Example:\n"
       "  yawbox eval nuscenes nuscenes/v1.0-trainval results.json --split val");
@@ -107,7 +162,7 @@ void add_eval_nuscenes(Command& eval) {
       .required();
   command.text("--split", "NAME", arguments.split,
                "A built-in split, or one in splits.json. Default: val, or mini_val for v1.0-mini");
-  add_report_options(command, arguments.report, "NDS");
+  add_report_options(command, arguments.report, "NDS, or AMOTA");
   command.choice<double>("--errors-at", arguments.errors_at,
                          {{"0.5", 0.5}, {"1", 1}, {"2", 2}, {"4", 4}},
                          "The distance for --errors, in metres. Default: 2");

@@ -21,6 +21,8 @@ using Reports = std::vector<Report>;
 /// The plot has each colour solid and dashed.
 constexpr std::size_t most_sets = 2 * curve_colour_count;
 
+std::string gate_option(bool is_on_drop) { return is_on_drop ? "--max-drop" : "--fail-under"; }
+
 int decimals_of(Unit unit) { return unit == Unit::percent ? 2 : 4; }
 
 void check_outputs(const ReportOptions& options, const Names& inputs) {
@@ -42,13 +44,12 @@ void check_outputs(const ReportOptions& options, const Names& inputs) {
 }
 
 /// Throws unless some set has a score of that name.
-void check_score(const Reports& reports, const std::string& name) {
+void check_score(const Reports& reports, const std::string& name, const std::string& option) {
   for (const Report& report : reports) {
     const Score* const score = report.find(name);
     if (score == nullptr) continue;
     if (!score->is_error) return;
-    throw UsageError("--fail-under names " + io::quote(name) +
-                     ", an error, of which less is better");
+    throw UsageError(option + " names " + io::quote(name) + ", an error, of which less is better");
   }
   constexpr std::size_t most_shown = 12;  // enough to show how they are formed
   Names known;
@@ -59,7 +60,7 @@ void check_score(const Reports& reports, const std::string& name) {
     known.resize(most_shown);
     known.emplace_back("...");
   }
-  throw UsageError("--fail-under names " + io::quote(name) + ", but the scores are " +
+  throw UsageError(option + " names " + io::quote(name) + ", but the scores are " +
                    detail::join(known));
 }
 
@@ -88,26 +89,41 @@ std::vector<Series<Item>> line_up(const Reports& reports, std::vector<Item> Repo
 
 double value_of(const Score* score) { return score != nullptr ? score->value : NAN; }
 
-double difference(const Series<Score>& series, std::size_t set) {
-  return value_of(series.items[set]) - value_of(series.items.front());
+bool is_resampled(const Reports& reports) { return reports.front().resampling.count > 0; }
+
+/// Of a later set. It has no value if that lacks the score.
+Difference difference_in(const Reports& reports, std::size_t set, const Series<Score>& series) {
+  const Score* const score = series.items[set];
+  if (score == nullptr) return {series.first->name, NAN, NAN, NAN};
+  return reports[set].differences[score - reports[set].scores.data()];
 }
 
 /// A row for each score. Its numbers are texts if it is `for_people`, as the decimals go by row.
 ScoreTable compare_scores(const Names& names, const Reports& reports, Unit unit, bool for_people) {
   ScoreTable table{{{"score"}, {names.front()}}};
   for (std::size_t set = 1; set < names.size(); ++set) {
-    table.columns.push_back({names[set]});
-    table.columns.push_back({names.size() == 2 ? "difference" : concat("difference_", set + 1)});
+    const std::string number = names.size() == 2 ? "" : concat('_', set + 1);
+    table.columns.insert(table.columns.end(), {{names[set]}, {"difference" + number}});
+    if (is_resampled(reports))
+      table.columns.insert(table.columns.end(), {{"low" + number}, {"high" + number}});
   }
   for (const Series<Score>& series : line_up(reports, &Report::scores)) {
-    auto& row = table.rows.emplace_back(1, series.first->name);
-    const auto add = [&](double value, const char* sign) {
-      const int decimals = decimals_of(series.first->is_error ? Unit::fraction : unit);
+    const Score& model = *series.first;
+    auto& row = table.rows.emplace_back(1, model.name);
+    const auto add = [&](double value, bool is_signed) {
+      const int decimals =
+          model.decimals.value_or(decimals_of(model.is_error ? Unit::fraction : unit));
+      const char* const sign = is_signed && value > 0 ? "+" : "";
       row.push_back(for_people ? ScoreTable::Cell(sign + text_of(value, decimals)) : value);
     };
     for (std::size_t set = 0; set < names.size(); ++set) {
-      add(value_of(series.items[set]), "");
-      if (set > 0) add(difference(series, set), difference(series, set) > 0 ? "+" : "");
+      add(value_of(series.items[set]), false);
+      if (set == 0) continue;
+      const Difference own = difference_in(reports, set, series);
+      add(own.value, true);
+      if (!is_resampled(reports)) continue;
+      add(own.low, true);
+      add(own.high, true);
     }
   }
   return table;
@@ -134,10 +150,11 @@ std::string short_title(const std::string& title) {
 }
 
 std::vector<Chart> charts_of(const Names& names, const Reports& reports) {
+  const auto& [x_name, y_name] = reports.front().axes;
   std::vector<Chart> charts;
   if (reports.size() > 1) {
     for (const Series<PrecisionCurve>& series : line_up(reports, &Report::curves)) {
-      Chart& chart = charts.emplace_back(Chart{series.first->name});
+      Chart& chart = charts.emplace_back(Chart{series.first->name, {}, {}, y_name, x_name});
       for (std::size_t set = 0; set < names.size(); ++set) {
         const PrecisionCurve* const own = series.items[set];
         chart.curves.push_back(own != nullptr ? *own : PrecisionCurve{});
@@ -150,7 +167,7 @@ std::vector<Chart> charts_of(const Names& names, const Reports& reports) {
     // As few charts as keep the colours apart.
     for (const PrecisionCurve& curve : reports.front().curves) {
       if (charts.empty() || charts.back().curves.size() == curve_colour_count)
-        charts.emplace_back();
+        charts.push_back({{}, {}, {}, y_name, x_name});
       charts.back().curves.emplace_back(curve).name = short_title(curve.name);
     }
   }
@@ -188,11 +205,31 @@ void add_report_options(Command& command, ReportOptions& options, const std::str
       {"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}};
   if (has_official_format) formats.emplace_back("official", Format::official);
   command.choice("--format", options.format, formats, "Default: table");
-  command.text("--plot", "FILE", options.plot, "Draw precision against recall, as SVG");
+  command.text("--plot", "FILE", options.plot, "Draw the curves behind the scores, as SVG");
   command.text("--errors", "FILE", options.errors,
                "List misses and false alarms as a box table, worst frame first");
   command.list("--fail-under", "[SCORE=]V", options.fail_under,
                "End with status 3 if a score is below V. Default score: " + headline);
+  command.list("--max-drop", "[SCORE=]V", options.max_drop,
+               "The same if a later set is more than V below the first");
+}
+
+void add_bootstrap_options(Command& command, std::int64_t& resamples, std::int64_t& seed) {
+  command.integer("--resamples", "N", resamples, 0, max_resamples,
+                  "For the intervals of the differences between sets. Default: 1000");
+  command.integer("--seed", "N", seed, 0, max_count, "Of those resamples. Default: 0");
+}
+
+std::optional<double> take_threshold(const std::string& item,
+                                     std::map<std::string, double>& by_class) {
+  const auto [name, text] = parse_assignment(item);
+  const std::optional<double> value = io::parse_number(text);
+  if (!value) {
+    throw UsageError("--threshold takes items such as 0.5 or Car=0.7, but has " + io::quote(item));
+  }
+  if (name.empty()) return value;
+  if (by_class.emplace(name, *value).second) return std::nullopt;
+  throw UsageError("--threshold names the class " + io::quote(name) + " twice");
 }
 
 Reporter::Reporter(const ReportOptions& options, Unit unit, std::vector<std::string> inputs)
@@ -206,27 +243,31 @@ Reporter::Reporter(const ReportOptions& options, Unit unit, std::vector<std::str
   }
   inputs.insert(inputs.end(), options.results.begin(), options.results.end());
   check_outputs(options, inputs);
-  for (const std::string& item : options.fail_under) gates_.push_back(parse_gate(item));
+  for (const std::string& item : options.fail_under) gates_.push_back(parse_gate(item, false));
+  for (const std::string& item : options.max_drop) gates_.push_back(parse_gate(item, true));
+  if (!options.max_drop.empty() && options.results.size() < 2) {
+    throw UsageError("--max-drop needs two sets of results: the old one, and then the new");
+  }
   if (!options.errors.empty()) errors_.emplace(options.errors);
 }
 
-Reporter::Gate Reporter::parse_gate(const std::string& item) const {
+Reporter::Gate Reporter::parse_gate(const std::string& item, bool is_on_drop) const {
   auto [score, text] = parse_assignment(item);
   const bool has_percent_sign = !text.empty() && text.back() == '%';
   if (has_percent_sign) text.pop_back();
   const bool is_percent = has_percent_sign || unit_ == Unit::percent;
   const std::optional<double> value = io::parse_number(text);
   if (!value || !(*value >= 0 && *value <= (is_percent ? 100 : 1))) {
-    throw UsageError(std::string("--fail-under must be a score from 0 to ") +
+    throw UsageError(gate_option(is_on_drop) + " must be a score from 0 to " +
                      (unit_ == Unit::percent ? "100" : "1, or a percentage such as 45%") +
                      ", but is " + io::quote(item));
   }
   // Taken as it stands, such a gate would let nearly everything pass.
-  if (is_percent && !has_percent_sign && *value > 0 && *value < 1) {
+  if (!is_on_drop && is_percent && !has_percent_sign && *value > 0 && *value < 1) {
     throw UsageError("--fail-under is in percent here; if you do mean so little, write " + text +
                      '%');
   }
-  return {score, unit_ == Unit::fraction && has_percent_sign ? *value / 100 : *value};
+  return {score, unit_ == Unit::fraction && has_percent_sign ? *value / 100 : *value, is_on_drop};
 }
 
 void Reporter::add(Report report, Layouts layouts) {
@@ -242,13 +283,17 @@ std::string Reporter::failed_gates() const {
   for (const Gate& gate : gates_) {
     const std::string& name =
         gate.score.empty() ? reports_.front().scores.front().name : gate.score;
-    check_score(reports_, name);
+    check_score(reports_, name, gate_option(gate.is_on_drop));
+    const double first = value_of(reports_.front().find(name));
+    const double least = gate.is_on_drop ? first - gate.limit : gate.limit;
+    // Without a value in the first set there is nothing to compare with, and the gate stays shut.
     for (std::size_t set = 0; set < reports_.size(); ++set) {
       const double value = value_of(reports_[set].find(name));
-      if (value >= gate.least) continue;
-      failures.push_back(concat(options_.results[set], ": ", name,
-                                std::isnan(value) ? " has no value" : " is " + text_of(value),
-                                ", but must be at least ", text_of(gate.least)));
+      if (value >= least || (std::isnan(least) && set > 0)) continue;
+      failures.push_back(
+          concat(options_.results[set], ": ", name,
+                 std::isnan(value) ? " has no value" : " is " + text_of(value),
+                 std::isnan(least) ? "" : ", but must be at least " + text_of(least)));
     }
   }
   return detail::join(failures, "; ");
@@ -264,10 +309,14 @@ Json Reporter::json() const {
   std::vector<Json> sets;
   for (std::size_t set = 0; set < reports_.size(); ++set) {
     Json::Members members = {{"results", options_.results[set]}, {"report", json_of(set)}};
-    Json::Members differences;
-    for (const auto& series : all)
-      differences.emplace_back(series.first->name, difference(series, set));
+    Json::Members differences, intervals;
+    for (std::size_t k = 0; set > 0 && k < all.size(); ++k) {
+      const auto [name, value, low, high] = difference_in(reports_, set, all[k]);
+      differences.emplace_back(name, value);
+      if (!std::isnan(low)) intervals.emplace_back(name, Json::list({low, high}));
+    }
     if (set > 0) members.emplace_back("differences", Json::object(differences));
+    if (!intervals.empty()) members.emplace_back("intervals", Json::object(intervals));
     sets.push_back(Json::object(members));
   }
   return Json::list(sets);
@@ -281,14 +330,27 @@ void Reporter::write_scores(io::Output& output) const {
   if (reports_.size() > 1) {
     const ScoreTable table = compare_scores(options_.results, reports_, unit_, !is_csv);
     if (is_csv) return write_csv(table, output);
-    return output.write(first.title + "\n\n" + text_of(table, 1));
+    std::string title = first.title + '\n';
+    if (is_resampled(reports_)) {
+      title += concat("low and high bound the middle 95% of the differences in ",
+                      detail::counted(first.resampling.count, "resample"), " of the ",
+                      detail::counted(first.resampling.units, first.resampled_unit), ".\n");
+    }
+    return output.write(title + '\n' + text_of(table, 1));
   }
   if (is_csv) return write_csv(own.csv ? *own.csv : first.table, output);
   output.write(own.text ? *own.text : first.title + "\n\n" + text_of(first.table, 1));
 }
 
 void Reporter::finish() {
+  compare_reports(reports_);
   print_notes(options_.results, reports_);
+  constexpr std::int64_t few_units = 20;  // with fewer, a bootstrap's 95% are about 90% or less
+  if (const Report& first = reports_.front();
+      is_resampled(reports_) && first.resampling.units < few_units) {
+    note(concat("with only ", detail::counted(first.resampling.units, first.resampled_unit),
+                " to draw from, the intervals are too narrow"));
+  }
   const std::string failures = failed_gates();
   io::Output output;
   write_scores(output);

@@ -1,8 +1,9 @@
 #pragma once
 
 // What all evaluations do alike with their reports: print them or compare them, plot them, list
-// their mistakes, and hold them against --fail-under.
+// their mistakes, and hold them against the gates.
 
+#include <map>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -14,7 +15,7 @@
 
 namespace yawbox::tools {
 
-/// A score is below its --fail-under: exit status 3.
+/// A score is below its --fail-under, or has fallen by more than its --max-drop: exit status 3.
 class ScoreTooLow : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -32,12 +33,20 @@ struct ReportOptions {
   std::string plot;
   std::string errors;
   std::vector<std::string> fail_under;
+  std::vector<std::string> max_drop;
 };
 
-/// Declares --format, --plot, --errors and --fail-under. `headline` describes the score that the
-/// last one takes by default.
+/// Declares --format, --plot, --errors, and the gates --fail-under and --max-drop. `headline`
+/// describes the score that those take by default.
 void add_report_options(Command& command, ReportOptions& options, const std::string& headline,
                         bool has_official_format = false);
+
+/// Declares --resamples and --seed.
+void add_bootstrap_options(Command& command, std::int64_t& resamples, std::int64_t& seed);
+
+/// Takes an item of --threshold. Returns its value, unless it is for a class.
+std::optional<double> take_threshold(const std::string& item,
+                                     std::map<std::string, double>& by_class);
 
 /// A benchmark's own layouts of one report. The report's table stands in for each that it lacks.
 struct Layouts {
@@ -62,10 +71,11 @@ class Reporter {
  private:
   struct Gate {
     std::string score;  ///< empty for the headline
-    double least;
+    double limit;
+    bool is_on_drop;  ///< from the first set
   };
 
-  Gate parse_gate(const std::string& item) const;
+  Gate parse_gate(const std::string& item, bool is_on_drop) const;
   std::string failed_gates() const;
   Json json() const;
   void write_scores(io::Output& output) const;

@@ -1,0 +1,290 @@
+#include "yawbox/diagnosis.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "evaluation/curves.hpp"
+#include "evaluation/records.hpp"
+#include "evaluation/resampling.hpp"
+
+namespace yawbox::evaluation::diagnosis {
+namespace {
+
+using std::int32_t;
+using std::int64_t;
+
+constexpr int32_t none = -1;
+
+/// The positions of the hits and false alarms, in the order in which they were judged.
+std::vector<int32_t> ranking_of(const BoxMatches<double>& record, const BoxEvaluation& judged) {
+  std::vector<detail::Keyed<std::uint64_t>> items;
+  for (int32_t k = 0; k < static_cast<int32_t>(judged.verdicts.size()); ++k) {
+    if (judged.verdicts[k] == Verdict::hit || judged.verdicts[k] == Verdict::false_alarm)
+      items.push_back({rank_key(record.pred_scores[k]), k});
+  }
+  Workspace workspace;
+  detail::radix_sort(items.data(), static_cast<int64_t>(items.size()), workspace);
+  std::vector<int32_t> ranking(items.size());
+  for (std::size_t k = 0; k < items.size(); ++k) ranking[k] = items[k].index;
+  return ranking;
+}
+
+/// A class's curve, as its predictions come in rank order.
+class Curve {
+ public:
+  void add_false_alarms(int64_t count) { false_alarms_ += count; }
+  void add_hit() {
+    const auto hits = static_cast<double>(precision_.size() + 1);
+    precision_.push_back(hits / (hits + static_cast<double>(false_alarms_)));
+  }
+  /// Starts again.
+  double take_area(int64_t gt_count, Interpolation interpolation) {
+    const double area = area_under(precision_, gt_count, interpolation);
+    precision_.clear();
+    false_alarms_ = 0;
+    return area;
+  }
+
+ private:
+  std::vector<double> precision_;
+  int64_t false_alarms_ = 0;
+};
+
+class Analyst {
+ public:
+  Analyst(const BoxMatches<double>& record, const BoxEvaluation& judged, int64_t pred_rows,
+          int64_t target_rows)
+      : record_(record),
+        judged_(judged),
+        slots_(judged.classes),
+        ranking_(ranking_of(record, judged)),
+        meant_for_(pred_rows, none),
+        result_{std::vector<ClassMistakes>(judged.classes.size()),
+                std::vector<MistakeKind>(pred_rows), std::vector<MistakeKind>(target_rows)} {}
+
+  /// By the boxes of its own class. Returns a mask of all rows but those that are near none.
+  std::vector<std::uint8_t> sort_false_alarms() {
+    std::vector<std::uint8_t> is_settled(meant_for_.size(), 1);
+    for (const int32_t k : ranking_) {
+      if (judged_.verdicts[k] == Verdict::hit) continue;
+      const int32_t row = record_.pred_index[k];
+      const double threshold = threshold_of(record_.pred_labels[k]);
+      MistakeKind& kind = result_.pred_kinds[row];
+      if (record_.pred_iou[k] > threshold) {
+        kind = MistakeKind::duplicate;
+      } else if (is_near(record_.pred_iou[k], threshold)) {
+        kind = MistakeKind::placement;
+        meant_for_[row] = record_.pred_gt[k];
+      } else {
+        kind = MistakeKind::background;
+        is_settled[row] = 0;
+      }
+    }
+    return is_settled;
+  }
+
+  /// `others` pairs what seemed to be background with the boxes of any class.
+  void find_wrong_classes(const BoxMatches<double>& others, View<const int32_t> pred_labels) {
+    for (std::size_t k = 0; k < others.pred_index.size(); ++k) {
+      const int32_t row = others.pred_index[k];
+      if (!is_near(others.pred_iou[k], threshold_of(pred_labels(row)))) continue;
+      result_.pred_kinds[row] = MistakeKind::wrong_class;
+      if (others.pred_iou[k] > threshold_of(record_.gt_labels[others.pred_gt[k]]))
+        meant_for_[row] = others.pred_gt[k];
+    }
+  }
+
+  MistakeAnalysis finish(Interpolation interpolation) {
+    explain_misses();
+    std::vector<Curve> curves(judged_.classes.size());
+    for (std::size_t place = 0; place < mistake_kinds.size(); ++place) {
+      trace_mended(place, curves);
+      for (std::size_t slot = 0; slot < curves.size(); ++slot) {
+        const ClassEvaluation& scored = judged_.classes[slot];
+        ClassMistakes& own = result_.classes[slot];
+        const int64_t excused = mistake_kinds[place] == MistakeKind::missed ? own.counts[place] : 0;
+        own.costs[place] = curves[slot].take_area(scored.gt_count - excused, interpolation) -
+                           scored.average_precision;
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  /// Infinite for a class that is not scored.
+  double threshold_of(int32_t label) const {
+    const int64_t slot = slots_.slot_of(label);
+    return slot < 0 ? HUGE_VAL : judged_.classes[slot].iou_threshold;
+  }
+
+  bool is_near(double value, double threshold) const {
+    constexpr double background_iou = 0.1;  // TIDE's
+    return value > (record_.max_distance ? closeness(2 * distance_of(threshold))
+                                         : std::min(background_iou, threshold));
+  }
+
+  /// Leaves a false alarm meant for a box only if it is the best that was, and the box was missed.
+  void explain_misses() {
+    for (const int32_t k : ranking_) {
+      const int32_t row = record_.pred_index[k];
+      const int32_t gt = std::exchange(meant_for_[row], none);
+      if (gt == none || judged_.found[gt] != 0) continue;
+      MistakeKind& kind = result_.target_kinds[record_.gt_index[gt]];
+      if (kind != MistakeKind::none) continue;
+      kind = result_.pred_kinds[row];
+      meant_for_[row] = gt;
+    }
+    for (std::size_t gt = 0; gt < judged_.found.size(); ++gt) {
+      const int64_t slot = slots_.slot_of(record_.gt_labels[gt]);
+      MistakeKind& kind = result_.target_kinds[record_.gt_index[gt]];
+      if (slot < 0 || judged_.found[gt] != 0 || kind != MistakeKind::none) continue;
+      kind = MistakeKind::missed;
+      ++result_.classes[slot].counts.back();
+    }
+  }
+
+  void trace_mended(std::size_t place, std::vector<Curve>& curves) {
+    for (const int32_t k : ranking_) {
+      const int32_t row = record_.pred_index[k];
+      const int64_t slot = slots_.slot_of(record_.pred_labels[k]);
+      if (result_.pred_kinds[row] != mistake_kinds[place]) {
+        judged_.verdicts[k] == Verdict::hit ? curves[slot].add_hit()
+                                            : curves[slot].add_false_alarms(1);
+        continue;
+      }
+      ++result_.classes[slot].counts[place];
+      if (meant_for_[row] != none)
+        curves[slots_.slot_of(record_.gt_labels[meant_for_[row]])].add_hit();
+    }
+  }
+
+  const BoxMatches<double>& record_;
+  const BoxEvaluation& judged_;
+  ClassSlots slots_;
+  std::vector<int32_t> ranking_;
+  std::vector<int32_t> meant_for_;  ///< by row of the predictions: a position in the ground truth
+  MistakeAnalysis result_;
+};
+
+template <class T>
+BoxMatches<T> slice_of(BoxMatches<T> record, const BoxEvaluation& judged, RowGroups slices,
+                       int32_t slice) {
+  const detail::Arguments check("slice_matches");
+  slices.preds = check.list("slices.preds", slices.preds, slices.preds.size());
+  slices.target = check.list("slices.target", slices.target, slices.target.size());
+  check_record_of(record, judged, slices.preds.rows(), slices.target.rows(), "slice_matches");
+  for (std::size_t gt = 0; gt < record.gt_labels.size(); ++gt) {
+    if (slices.target(record.gt_index[gt]) != slice) record.gt_labels[gt] = none;
+  }
+  const ClassSlots slots(judged.classes);
+  for (std::size_t k = 0; k < record.pred_labels.size(); ++k) {
+    const int64_t slot = slots.slot_of(record.pred_labels[k]);
+    if (slot >= 0 && record.pred_iou[k] > static_cast<T>(judged.classes[slot].iou_threshold)) {
+      record.pred_labels[k] = record.gt_labels[record.pred_gt[k]];
+      continue;
+    }
+    const int32_t own = slices.preds(record.pred_index[k]);
+    if (own >= 0 && own != slice) record.pred_labels[k] = none;
+    record.pred_iou[k] = record.pred_gt[k] = none;
+  }
+  return record;
+}
+
+/// One class's boxes, each as its unit.
+struct Sample {
+  struct Hit {
+    int32_t unit;
+    int32_t false_alarms;  ///< that rank above it
+  };
+
+  double average_precision(const std::vector<int32_t>& draws, Interpolation interpolation) {
+    int64_t gt_count = 0;
+    for (const int32_t unit : truths) gt_count += draws[unit];
+    int32_t next = 0;
+    for (const Hit& hit : hits) {
+      for (; next < hit.false_alarms; ++next) curve.add_false_alarms(draws[false_alarms[next]]);
+      for (int32_t left = draws[hit.unit]; left > 0; --left) curve.add_hit();
+    }
+    const double area = curve.take_area(gt_count, interpolation);
+    return gt_count > 0 ? area : NAN;
+  }
+
+  std::vector<int32_t> truths, false_alarms;
+  std::vector<Hit> hits;
+  Curve curve;
+};
+
+}  // namespace
+}  // namespace yawbox::evaluation::diagnosis
+
+namespace yawbox {
+
+MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record, const BoxEvaluation& judged,
+                                 const Predictions<double>& preds, const Targets<double>& target,
+                                 Measure measure, Interpolation interpolation) {
+  constexpr const char* function = "analyse_mistakes";
+  const detail::Arguments check(function);
+  evaluation::check_record_of(record, judged, preds.boxes.rows(), target.boxes.rows(), function);
+  evaluation::diagnosis::Analyst analyst(record, judged, preds.boxes.rows(), target.boxes.rows());
+  const std::vector<std::uint8_t> is_settled = analyst.sort_false_alarms();
+  if (preds.labels) {
+    const BoxMatches<double> others =
+        box_matches(Predictions<double>{preds.boxes, preds.scores, {}, preds.batch, is_settled},
+                    Targets<double>{target.boxes, {}, target.batch, target.ignore_mask},
+                    {measure, {}, record.max_distance});
+    if (others.gt_index != record.gt_index) check.fail("record was made of another target");
+    analyst.find_wrong_classes(others,
+                               *check.list("preds.labels", preds.labels, preds.boxes.rows()));
+  }
+  return analyst.finish(interpolation);
+}
+
+BoxMatches<float> slice_matches(BoxMatches<float> record, const BoxEvaluation& judged,
+                                const RowGroups& slices, std::int32_t slice) {
+  return evaluation::diagnosis::slice_of(std::move(record), judged, slices, slice);
+}
+BoxMatches<double> slice_matches(BoxMatches<double> record, const BoxEvaluation& judged,
+                                 const RowGroups& slices, std::int32_t slice) {
+  return evaluation::diagnosis::slice_of(std::move(record), judged, slices, slice);
+}
+
+std::vector<std::vector<double>> resample_average_precision(const BoxMatches<double>& record,
+                                                            const BoxEvaluation& judged,
+                                                            const RowGroups& units,
+                                                            const Resampling& resampling,
+                                                            Interpolation interpolation) {
+  constexpr const char* function = "resample_average_precision";
+  const detail::Arguments check(function);
+  const View<const std::int32_t> of_preds =
+      check.list("units.preds", units.preds, units.preds.size());
+  const View<const std::int32_t> of_target =
+      check.list("units.target", units.target, units.target.size());
+  evaluation::check_record_of(record, judged, of_preds.rows(), of_target.rows(), function);
+  const auto checked = [&](std::int32_t unit) {
+    if (unit < 0 || unit >= resampling.units) check.fail("there is no unit ", unit);
+    return unit;
+  };
+
+  const evaluation::ClassSlots slots(judged.classes);
+  std::vector<evaluation::diagnosis::Sample> samples(judged.classes.size());
+  for (std::size_t gt = 0; gt < record.gt_labels.size(); ++gt) {
+    const std::int64_t slot = slots.slot_of(record.gt_labels[gt]);
+    if (slot >= 0) samples[slot].truths.push_back(checked(of_target(record.gt_index[gt])));
+  }
+  for (const std::int32_t k : evaluation::diagnosis::ranking_of(record, judged)) {
+    auto& own = samples[slots.slot_of(record.pred_labels[k])];
+    const std::int32_t unit = checked(of_preds(record.pred_index[k]));
+    judged.verdicts[k] == Verdict::hit
+        ? own.hits.push_back({unit, static_cast<std::int32_t>(own.false_alarms.size())})
+        : own.false_alarms.push_back(unit);
+  }
+  std::vector<std::vector<double>> values(samples.size());
+  evaluation::for_each_resample(resampling, [&](const std::vector<std::int32_t>& draws) {
+    for (std::size_t slot = 0; slot < samples.size(); ++slot)
+      values[slot].push_back(samples[slot].average_precision(draws, interpolation));
+  });
+  return values;
+}
+
+}  // namespace yawbox
