@@ -47,6 +47,8 @@ std::vector<double> overall_thresholds(const BoxEvaluationOptions& options) {
     throw Error(concat("there are more than the limit of ", most_thresholds, " thresholds"));
   for (const double value : all) {
     check_threshold("threshold", "", value, options.mode);
+    if (value == 0 && all.size() > 1)
+      throw Error(Error::mention("threshold") + " lists a 0; write a fraction with a point, as 0.1");
     if (std::count(all.begin(), all.end(), value) > 1)
       throw Error(concat(Error::mention("threshold"), " has ", Digits(value).view(), " twice"));
   }

@@ -224,6 +224,9 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes gives the devkit's summary on every se
     return root + "/expected/" + set + "/metrics_summary.json";
   };
   const std::string mini = "mini/v1.0-mini mini/results_";
+  REQUIRE(run("tar xf '" + *folder + "/track-metrics/sets.tar.xz'").status == 0);
+  check_summary("synthetic/v1.0-trainval nuscenes/synthetic_val.json", "nuscenes/synthetic_val_expected/metrics_summary.json");
+  check_summary("mini/v1.0-mini nuscenes/mini_cc3dt.json --split scene_0103", "nuscenes/mini_cc3dt_expected/metrics_summary.json");
   check_summary(mini + "pointpillars.json", expected("mini", "pointpillars"));
   check_summary(mini + "cc3dt_scene_0103.json --split scene_0103",
                 expected("mini", "cc3dt_scene_0103"));

@@ -201,7 +201,7 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a mean, lists its errors, compare
   CHECK(contains(run(kitti_csv + " --classes car").out, "mean,3d,higher,40,50.000000,"));
   CHECK(run(command + "--classes car").err.find("Cyclist:") == std::string::npos);
   CHECK(
-      contains(run(command + "label_2 | tr -s ' '").out, "Car/3d/moderate 50.00 100.00 +50.00\n"));
+      contains(run(command + "label_2 | tr -s ' '").out, "Car/3d/moderate 50.00 100.00 +50.00 +"));
   CHECK(run(command + "--fail-under 25,car/bev/hard=50").status == 0);
   CHECK(run(command + "--fail-under 26").status == 3);
   CHECK(run(command + "--fail-under Pedestrian/3d/easy=1").status == 3);
@@ -215,11 +215,11 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a mean, lists its errors, compare
 TEST_CASE_METHOD(Evaluation, "eval boxes matches by distance, compares and gates") {
   write_tables();
   CHECK(contains(box_scores("--mode distance -t car=1 --errors errors.csv"), ",4,2,2,2\n"));
-  CHECK(contains(read("errors.csv"), "b,3,miss,Car,,1,3,40,0,0,3,2,2,0\nb,3,miss,Car,,,4,50,"));
+  CHECK(contains(read("errors.csv"), "b,3,miss,Car,,1,3,40,0,0,3,2,2,0,placement\nb,3,miss,Car,,,4,50,"));
   CHECK(contains(box_scores("--mode distance"), "Bus,all,2,100,100,100,1,1,0,0\nCar,all,2,62.5,"));
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
   const Outcome both = run(command + "truth.csv --errors errors.csv --fail-under 21 | tr -s ' '");
-  CHECK(contains(both.out, "score found.csv truth.csv difference\nmean 20.83 100.00 +79.17\n"));
+  CHECK(contains(both.out, "score found.csv truth.csv difference low high\nmean 20.83 100.00 +79.17 "));
   CHECK(contains(both.err, "found.csv: mean is 20.83"));
   CHECK(contains(read("errors.csv"), ",found.csv\n"));
   CHECK(contains(run(command + "--format json").out, "\"position_error\": 0.125,"));
@@ -239,7 +239,14 @@ TEST_CASE_METHOD(Evaluation, "eval boxes scores each class") {
         "               -           -              -\n"
         "Car    all          0.5  41.67      50.00   50.00       4     2       2             2"
         "           0.125       0.000          0.000\n"
-        "mean   all               20.83\n");
+        "mean   all               20.83\n"
+        "\n"
+        "The best F1 and the least score for it, and the AP that each kind of error costs\n"
+        "\n"
+        "class  threshold  best_f1  best_f1_score  placement_cost  class_cost  duplicate_cost  background_cost  missed_cost\n"
+        "Bus          0.5     0.00              -          100.00        0.00            0.00             0.00         0.00\n"
+        "Car          0.5    57.14         0.5000           20.83        0.00            8.33             0.00        13.89\n"
+        "mean                                               60.42        0.00            4.17             0.00         6.94\n");
   CHECK(box_scores("--mode bev --classes bus") ==
         "Bus,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
   CHECK(box_scores("-t 0.25 -t 'CAR = 0.9'") ==
@@ -262,17 +269,21 @@ TEST_CASE_METHOD(Evaluation, "the error list starts with the worst frame, and ca
   write_tables();
   box_scores("--classes car --errors errors.csv");
   CHECK(read("errors.csv") ==
-        "frame,frame_errors,error,label,confidence,iou,row,x,y,z,dx,dy,dz,yaw\n"
-        "b,3,miss,Car,,0.5,3,40,0,0,3,2,2,0\n"
-        "b,3,miss,Car,,0,4,50,0,0,3,2,2,0\n"
-        "b,3,false_alarm,Car,0.25,0.5,0,41,0,0,3,2,2,0\n"
-        "a,1,false_alarm,Car,0.75,1,2,10,0,0,3,2,2,0\n");
+        "frame,frame_errors,error,label,confidence,iou,row,x,y,z,dx,dy,dz,yaw,error_kind\n"
+        "b,3,miss,Car,,0.5,3,40,0,0,3,2,2,0,placement\n"
+        "b,3,miss,Car,,0,4,50,0,0,3,2,2,0,missed\n"
+        "b,3,false_alarm,Car,0.25,0.5,0,41,0,0,3,2,2,0,placement\n"
+        "a,1,false_alarm,Car,0.75,1,2,10,0,0,3,2,2,0,duplicate\n");
   write("errors.txt", "an earlier list");
   box_scores("--classes car --errors errors.txt");
   CHECK(read("errors.txt") == read("errors.csv"));
   write("scan.bin", scan_bytes({40, 0, 0, 1}));
   CHECK(contains(run("yawbox view scan.bin truth.csv errors.csv --frame b -o -").out,
-                 "errors.csv (3)"));
+                 ">missed (1)<"));
+  const std::string alone = run("yawbox view errors.csv --frame b -o -").out;
+  for (const char* text : {">placement (1)<", ">placement: truth (1)<", ">Car 0.25<", ">Car<"})
+    CHECK(contains(alone, text));
+  CHECK_FALSE(contains(alone, ">points"));
 }
 
 TEST_CASE_METHOD(Evaluation, "eval boxes tells of frames and classes that the files do not share") {
@@ -331,7 +342,7 @@ TEST_CASE_METHOD(Evaluation, "JSON keeps any name as text, and has null for no v
   CHECK(contains(json, R"([{"results":"a\\\u001F\t.csv","report":{"method":"3D,1frame",)"));
   CHECK(contains(json,
                  "{\"class\":\"\\\"\u00e9\",\"range\":\"30m+\",\"threshold\":0.5,\"ap\":null,"));
-  CHECK(contains(json, R"({"class":"mean","range":"all","ap":100})"));
+  CHECK(contains(json, R"({"class":"mean","range":"all","ap":100,"placement_cost":0,)"));
 }
 
 TEST_CASE_METHOD(Evaluation, "classes whose long names start alike keep their own curves") {
@@ -402,7 +413,7 @@ TEST_CASE_METHOD(Evaluation, "eval boxes names what is wrong") {
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
   check_fails(command + "-t 70", 2, "--threshold must be an IoU from 0 to 1");
   check_fails(command + "-t Car=7", 2, "--threshold for \"Car\" must be an IoU from 0 to 1");
-  check_fails(command + "-t 0,1", 2, "two values without a class");
+  check_fails(command + "-t 0,1", 2, "write a fraction with a point");
   check_fails(command + "-t Car=0.5,car=0.7", 2, "names the class \"car\" twice");
   check_fails(command + "-t Cra=0.7", 2,
               R"("Cra", which neither file has; they have "Car", "Bus")");

@@ -14,6 +14,7 @@ program_test = executable(
     'guards_test.cpp',
     'inputs_test.cpp',
     'limits_test.cpp',
+    'offline_test.cpp',
     'program_test.cpp',
     'real_data_test.cpp',
     'terminal.cpp',

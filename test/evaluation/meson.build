@@ -1,1 +1,1 @@
-topic_tests += files('benchmark_rules_test.cpp', 'crowded_test.cpp', 'evaluation_test.cpp')
+topic_tests += files('benchmark_rules_test.cpp', 'crowded_test.cpp', 'diagnosis_test.cpp', 'evaluation_test.cpp')

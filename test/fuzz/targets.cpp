@@ -18,6 +18,7 @@
 #include "yawbox/average_precision.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/io.hpp"
+#include "yawbox/nuscenes_tracking.hpp"
 #include "yawbox/transforms.hpp"
 
 namespace yawbox::test {
@@ -298,12 +299,18 @@ bool footprint(string_view bytes) {
 bool nuscenes_results(string_view bytes) {
   const auto table = parsed(bytes, io::parse_nuscenes_boxes);
   if (table) check_columns(table->columns, table->size());
-  static const io::NuScenesSplit split{"own", false, {{{"a"}, {"b"}}, {{{1, 2, 0, 4, 2, 2, 0}}}}};
+  static const io::NuScenesSplit split{"own", false, {{{"a"}, {"b", {}, {}, "", 2}, {"c", {}, {}, "", 1}}, {{{1, 2, 0, 4, 2, 2, 0}, {}, 0, 0, 0, -1, true, 0}}}};
   const auto results = read_as_file(
       bytes, [](const std::string& path) { return io::read_nuscenes_results(path, split); });
   if (!results) return false;
   const double ap = evaluate_nuscenes(split.truth, results->boxes, {2.0}).mean_ap;
   require(ap >= 0 && ap <= 1, "mAP is from 0 to 1");
+  try {
+    const double amota = evaluate_nuscenes_tracks(split.truth, results->boxes, true).metrics[0];
+    require(amota >= 0 && amota <= 1, "AMOTA is from 0 to 1");
+  } catch (const Error&) {
+    require(!results->boxes.empty(), "only boxes can be refused");
+  }
   return true;
 }
 

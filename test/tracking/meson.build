@@ -1,1 +1,1 @@
-topic_tests += files('box_filter_test.cpp', 'tracker_test.cpp')
+topic_tests += files('box_filter_test.cpp', 'offline_tracker_test.cpp', 'tracker_test.cpp')

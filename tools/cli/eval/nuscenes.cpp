@@ -68,7 +68,19 @@ Json summary_of(const NuScenesReport& scored, double seconds, const std::string&
   });
 }
 
-/// The same for tracks.
+/// All that the rules can still refuse is a fault of the file.
+NuScenesTrackReport score_submission(const NuScenesTruth& truth, const io::NuScenesResults& results,
+                                     const std::string& path, bool with_mistakes) {
+  try {
+    NuScenesTrackReport scored = evaluate_nuscenes_tracks(truth, results.boxes, with_mistakes);
+    scored.mistakes.tracks = results.tracks;
+    return scored;
+  } catch (const Error& error) {
+    throw Error::bad_file(path, message_of(error));
+  }
+}
+
+/// The same layout for tracks.
 Json summary_of(const NuScenesTrackReport& scored, double seconds, const std::string& meta) {
   std::vector<std::string> names;
   std::vector<Json> listed;
@@ -136,9 +148,7 @@ void run_nuscenes(const NuScenesArguments& arguments) {
     }
     if (arguments.errors_at != nuscenes_distances[nuscenes_error_distance])
       throw UsageError("--errors-at is for detections; tracks are matched at 2 m");
-    NuScenesTrackReport scored =
-        evaluate_nuscenes_tracks(split.truth, results.boxes, reporter.lists_errors());
-    scored.mistakes.tracks = results.tracks;
+    const NuScenesTrackReport scored = score_submission(split.truth, results, path, reporter.lists_errors());
     reporter.add(report_of(scored, split.truth, split.name),
                  {{}, {}, summary_of(scored, seconds(), results.meta)});
   }
