@@ -43,6 +43,20 @@ void pairs_above(View<const T> a, View<const T> b, Measure measure, T threshold,
   kernels_for<T>(workspace).sparse_pairs(a, b, measure, threshold, append, workspace);
 }
 
+/// Whether corners 4 to 7 repeat a level face of corners 0 to 3, as in `box_corners`. It is a
+/// quick proof that a solid is upright.
+template <class T>
+bool has_equal_faces(View<const T> corners, std::int64_t row) {
+  for (int col = 0; col < 12; col += 3) {
+    if (corners(row, col) != corners(row, col + 12) ||
+        corners(row, col + 1) != corners(row, col + 13) ||
+        corners(row, col + 2) != corners(row, 2) || corners(row, col + 14) != corners(row, 14)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 /// Whether each corner is at the top or the bottom, with another straight below or above it. A
 /// solid with a number that is not finite passes, as it overlaps nothing.
 template <class T>
@@ -65,13 +79,13 @@ bool is_upright(View<const T> corners, std::int64_t row) {
   for (int k = 0; k < 8; ++k) {
     const bool is_high = *top - z[k] < z[k] - *bottom;
     if (!is_near(z[k], is_high ? *top : *bottom)) return false;
-    const auto is_opposite = [&](int step) {
-      const int other = k ^ step;
+    const auto is_opposite = [&](int other) {
       return is_near(x[k], x[other]) && is_near(y[k], y[other]) &&
              is_near(z[other], is_high ? *bottom : *top);
     };
-    constexpr int steps[] = {4, 1, 3, 2, 5, 6, 7, 0};  // those of the usual orders first
-    if (std::none_of(std::begin(steps), std::end(steps), is_opposite)) return false;
+    int other = 0;
+    while (other < 8 && !is_opposite(other)) ++other;
+    if (other == 8) return false;
   }
   return true;
 }
@@ -80,7 +94,7 @@ template <class T>
 void overlap_corners(const jobs::PrismOverlap<T>& job, Workspace& workspace) {
   for (const auto& [name, corners] : {std::pair("first", job.a), {"second", job.b}}) {
     for (std::int64_t row = 0; row < corners.rows(); ++row) {
-      if (is_upright(corners, row)) continue;
+      if (has_equal_faces(corners, row) || is_upright(corners, row)) continue;
       Arguments("box3d_overlap")
           .fail("solid ", row, " of the ", name,
                 " set is not upright; give corners in a level frame with z up, or drop the boxes' "

@@ -199,7 +199,9 @@ def as_dict(value: object) -> dict[object, object]:
 
 def is_tensor(value: object) -> bool:
     """Whether it is PyTorch's, which is not imported for that."""
-    return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+    return hasattr(value, "requires_grad") and isinstance(
+        value, getattr(sys.modules.get("torch"), "Tensor", ())
+    )
 
 
 def refuse_gradient(value: Any) -> None:  # noqa: ANN401
@@ -256,9 +258,12 @@ def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
     """`content` is the name of a `Content` in C++."""
     if content in ("corners", "projection"):
         return as_matrices(value, (8, 3) if content == "corners" else (3, 4))
-    if type(value) is np.ndarray or content == "other" or is_tensor(value):
+    if is_tensor(value):
         return as_array(value)
     is_list = type(value) in (list, tuple)
+    is_plain = is_list and value and type(value[0]) in (float, int, list, np.ndarray)
+    if type(value) is np.ndarray or content == "other" or (is_plain and content != "moving_box"):
+        return as_array(value)
     # An empty list may be of boxes that stand.
     if content == "moving_box" and holds_tracks(value) and not (is_list and not value):
         return rows_of_tracks(value)
