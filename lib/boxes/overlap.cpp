@@ -75,13 +75,14 @@ bool is_upright(View<const T> corners, std::int64_t row) {
   const auto is_near = [=](T a, T b) {
     return std::abs(a - b) <= slack * size + geometry::rounding<T> * std::abs(a);
   };
-  const auto [bottom, top] = std::minmax_element(z, z + 8);
+  const T bottom = *std::min_element(z, z + 8);
+  const T top = *std::max_element(z, z + 8);
   for (int k = 0; k < 8; ++k) {
-    const bool is_high = *top - z[k] < z[k] - *bottom;
-    if (!is_near(z[k], is_high ? *top : *bottom)) return false;
+    const bool is_high = top - z[k] < z[k] - bottom;
+    if (!is_near(z[k], is_high ? top : bottom)) return false;
     const auto is_opposite = [&](int other) {
       return is_near(x[k], x[other]) && is_near(y[k], y[other]) &&
-             is_near(z[other], is_high ? *bottom : *top);
+             is_near(z[other], is_high ? bottom : top);
     };
     int other = 0;
     while (other < 8 && !is_opposite(other)) ++other;

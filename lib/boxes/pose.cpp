@@ -115,7 +115,7 @@ void move_points(View<const T> points, const Pose& pose, View<T> out, Workspace&
   const Arguments check("transform_points");
   check.points("points", points);
   check.shape("out", out, points.rows(), points.cols());
-  detail::check_precision<T>(check, pose);
+  if (points.rows() > 0) detail::check_precision<T>(check, pose);
   const auto kernel = kernels::kernels_for<T>(workspace).move_points;
   detail::parallel_for(workspace, points.rows(), grain, [&](int64_t begin, int64_t end, int) {
     const View<const T> from = points.middle_rows(begin, end - begin);
@@ -134,7 +134,7 @@ void move_boxes(View<const T> boxes, const Pose& pose, std::optional<FurtherColu
                 View<T> out, Workspace& workspace) {
   const Arguments check("transform_boxes");
   check.boxes("boxes", boxes);
-  detail::check_precision<T>(check, pose);
+  if (boxes.rows() > 0) detail::check_precision<T>(check, pose);
   const bool with_velocity = detail::has_velocity(check, boxes.cols(), further);
   copy_and_change(check, boxes, out, workspace,
                   [&](View<T> rows) { detail::map_boxes({pose.matrix()}, with_velocity, rows); });

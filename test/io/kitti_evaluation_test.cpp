@@ -277,8 +277,9 @@ TEST_CASE_METHOD(TemporaryFolder, "a record survives a file exactly") {
   std::vector<float> scores = uniform_scores(128, 1);
   scores[3] = NAN;
   const auto labels = random_ids(128, 4, 1);
-  const MatchOptions options{Measure::iou3d, {}, 0.1, {"Car", "a, \"b\"", "label", " Van "}};
-  const auto record = box_matches<float>({found, scores, labels}, {truth, labels}, options);
+  auto record = box_matches<float>({found, scores, labels}, {truth, labels});
+  record.max_distance = 0.1;
+  record.class_names = {"Car", "a, \"b\"", "label", " Van "};
   io::Output output(path("record.csv"));
   io::write_box_matches(record, output);
   output.commit();
@@ -290,7 +291,7 @@ TEST_CASE_METHOD(TemporaryFolder, "a record survives a file exactly") {
   CHECK(back.pred_gt == record.pred_gt);
   CHECK(back.pred_ignore_iou == record.pred_ignore_iou);
   CHECK(back.gt_labels == record.gt_labels);
-  CHECK((back.max_distance == 0.1 && back.class_names == options.class_names));
+  CHECK((back.max_distance == 0.1 && back.class_names == record.class_names));
 
   const auto error_in = [](const std::string& row) {
     return error_of(

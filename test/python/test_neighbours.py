@@ -38,7 +38,7 @@ def test_a_column_for_each_point_is_refused():
     for rows in (3, 4, 5):
         with refused("pass its .transpose()"):
             yawbox.count_points_in_boxes(np.zeros((rows, 1000)), BOX)
-    with refused("with a row for each item, but has (8, 3, 1000)"):
+    with refused("is 3 x 1000, but must have a row for each item"):
         yawbox.transform_points(np.zeros((8, 3, 1000)), UTM)
 
 

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/arguments.hpp"
+
 namespace yawbox::python {
 namespace {
 
@@ -98,9 +100,10 @@ View<const char> read_array(nb::handle value, char letter, Axes axes, Content co
   if (lead_axes > 1 || array.axes - lead_axes > 1) {
     const std::int64_t cols = size_of({array.shape + lead_axes, array.shape + array.axes});
     // The library would no longer see that (B, 3, N) has a column for each point.
-    if (content != Content::other && axes == Axes::stack && cols > max_plain_columns &&
-        lead.back() <= max_plain_columns) {
-      refuse_shape(array, "(..., N, C), with a row for each item");
+    if (content != Content::other && axes == Axes::stack && cols > max_plain_columns) {
+      detail::Arguments("in its last two axes")
+          .table("it", View<const char>(array.data, lead.back(), cols),
+                 content == Content::point ? 3 : 7);
     }
     const Held table(typed.attr("reshape")(size_of(lead), cols), call);
     return {table.data, table.shape[0], cols, table.strides[0], table.strides[1]};
