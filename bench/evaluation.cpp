@@ -30,6 +30,41 @@ void real_kitti(const TemporaryFolder& folder) {
   run(eval, folder / "kitti.csv");
   require_agreement(io::read_file(folder / "kitti.csv") == io::read_file(set + "_expected.csv"),
                     work);
+
+  for (const char* kind : {"kitti", "boxes"}) {
+    const Words two = {YAWBOX_PROGRAM,    "eval", kind, folder / "label_2", folder / "results",
+                       folder / "results"};
+    Words plain = two;
+    plain.emplace_back("--resamples=0");
+    compare(std::string("`eval ") + kind + "`, two sets of them, with 1,000 resamples",
+            [&] { run(two); }, {"without", [&] { run(plain); }});
+  }
+}
+
+/// 100 cars that drive round and round, and tracks that are a little off and change their ids now
+/// and then. Returns the command that scores them.
+Words write_tracks(const TemporaryFolder& folder, int frames) {
+  const test::Table<float> cars = test::parked_cars(100, 139, 1);
+  Words command = {YAWBOX_PROGRAM, "eval", "tracks", "--format", "csv"};
+  for (const int side : {0, 1}) {
+    io::Output file(
+        command.emplace_back(folder / ("tracks" + std::to_string(frames + side) + ".csv")));
+    file.write("frame,track,x,y,z,dx,dy,dz,yaw\n");
+    io::CsvWriter csv(file);
+    test::Random random(1);
+    for (int frame = 0; frame < frames; ++frame) {
+      for (int i = 0; i < cars.rows; ++i) {
+        csv.integer(frame).integer(i + cars.rows * ((frame + i) / (side == 0 ? 200 : 70)));
+        for (int col = 0; col < 7; ++col) {
+          const double way = col < 2 ? 5 * std::sin(0.1 * frame + i + col) : 0;
+          csv.number(static_cast<float>(cars[i][col] + way + side * random.uniform(-0.2, 0.2)));
+        }
+        csv.end_row();
+      }
+    }
+    file.commit();
+  }
+  return command;
 }
 
 /// Frames of 20 objects in three classes and 50 predictions, a third of them near an object. The
@@ -86,6 +121,19 @@ void long_drive(const TemporaryFolder& folder) {
   const auto mean_ap = [&](const char* file) { return number_after("mean,all,,", folder / file); };
   require_agreement(std::abs(mean_ap("whole.csv") - mean_ap("tenth.csv")) < 1, work);
   report_memory(peak, 2);
+}
+
+void long_tracks(const TemporaryFolder& folder) {
+  const std::string work = "`eval tracks`, 10,000 frames of 100 objects";
+  const Words whole = write_tracks(folder, 10'000);
+  const Words tenth = write_tracks(folder, 1'000);
+  std::int64_t peak = 0;
+  compare(
+      work, [&] { peak = run(whole, folder / "whole.csv").peak_bytes; },
+      {"ours on a tenth", [&] { run(tenth, folder / "tenth.csv"); }}, within(13));
+  const auto hota = [&](const char* file) { return number_after("mean,all,", folder / file); };
+  require_agreement(std::abs(hota("whole.csv") - hota("tenth.csv")) < 3, work);
+  report_memory(peak, 0.5);
 }
 
 /// The best of three runs of each, in turns: these are too long for more. Command k writes to
@@ -155,6 +203,7 @@ void evaluation() {
   const TemporaryFolder folder;
   real_kitti(folder);
   long_drive(folder);
+  long_tracks(folder);
   nuscenes();
   waymo();
 }

@@ -117,6 +117,26 @@ void on_shelves() {
   require_agreement(whole.run(whole.frames.first()) == 20000, "NMS on shelves");
 }
 
+/// Of three models' boxes, which are in no order.
+void fusion(const std::string& work, Proposals<> proposals) {
+  const std::int64_t count = proposals.frames.first().boxes.rows;
+  Kept sources(count);
+  for (std::int64_t row = 0; row < count; ++row) sources[row] = static_cast<std::int32_t>(row % 3);
+  FusionOptions options;
+  options.sources = sources;
+  proposals.options = {};
+  Boxes fused(count, 7);
+  Scores fused_scores(count);
+  const auto fuse = [&](const auto& frame) {
+    return fuse_boxes(frame.boxes, frame.scores, options, fused, fused_scores, proposals.keep,
+                      proposals.workspace);
+  };
+  compare(
+      work, [&] { fuse(proposals.frames.next()); }, {"our NMS", std::ref(proposals)}, within(2));
+  require_agreement(fuse(proposals.frames.first()) == proposals.run(proposals.frames.first()),
+                    work);
+}
+
 }  // namespace
 
 void nms() {
@@ -124,6 +144,11 @@ void nms() {
   at_threshold(0.7F, " at 0.7", 600);
   plain_form();
   on_shelves();
+  constexpr auto usual = static_cast<float>(0.4);
+  fusion("`fuse_boxes`, street(100)", {streets(100), usual, 64});
+  fusion("the same, street(4096)", {streets(4096), usual});
+  fusion("the same, 500 scattered cars",
+         {[](Seed seed) { return test::parked_cars(500, 272, seed); }, usual});
 }
 
 }  // namespace yawbox::bench

@@ -345,6 +345,8 @@ std::vector<Mistake> list(const BoxMatches<T>& record, const BoxEvaluation& judg
     if (judged.found[i] != 0 || slots.slot_of(record.gt_labels[i]) < 0) continue;
     mistakes.push_back({true, record.gt_index[i], attempts[i]});
   }
+  if (!record.max_distance) return mistakes;
+  for (Mistake& mistake : mistakes) mistake.closest = distance_of(mistake.closest);
   return mistakes;
 }
 

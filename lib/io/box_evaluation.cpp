@@ -48,7 +48,8 @@ std::vector<double> overall_thresholds(const BoxEvaluationOptions& options) {
   for (const double value : all) {
     check_threshold("threshold", "", value, options.mode);
     if (value == 0 && all.size() > 1)
-      throw Error(Error::mention("threshold") + " lists a 0; write a fraction with a point, as 0.1");
+      throw Error(Error::mention("threshold") +
+                  " lists a 0; write a fraction with a point, as 0.1");
     if (std::count(all.begin(), all.end(), value) > 1)
       throw Error(concat(Error::mention("threshold"), " has ", Digits(value).view(), " twice"));
   }
@@ -444,7 +445,6 @@ class SetScorer {
     for (const Mistake& mistake : list_mistakes(record, judged)) {
       MistakenBox& box = list->boxes.emplace_back(all_.describe(mistake, found_));
       box.kind = (box.is_miss ? analysis.target_kinds : analysis.pred_kinds)[box.row];
-      if (by_distance()) box.closest = distance_of(box.closest);
     }
     std::stable_sort(list->boxes.begin(), list->boxes.end(),
                      [](const auto& a, const auto& b) { return a.frame < b.frame; });

@@ -63,19 +63,6 @@ bool may_name_frames(const TableColumn& column, RowKind kind) {
              " to keep them apart, or ", mention_choice("frame", frame), " to take them together"));
 }
 
-/// What tells frames apart. A caller that keeps drives apart also takes times for frames.
-std::optional<TableColumn> frame_keys(const TableColumns& columns, const ReadOptions& options) {
-  std::vector<const TableColumn*> parts;
-  if (options.by_drive) parts = drive_columns(columns, options.columns);
-  if (const TableColumn* const frames = find_column(columns, "frame")) {
-    parts.push_back(frames);
-  } else if (const Clock clock(columns, options.columns);
-             options.by_drive && clock.column() != nullptr) {
-    for (const TableColumn* part : clock.parts()) parts.push_back(part);
-  }
-  return parts.empty() ? std::nullopt : std::optional(joined(parts, "frame"));
-}
-
 /// Looks for signs that a column sorts a table's boxes into several scenes.
 class SceneSigns {
  public:
@@ -167,6 +154,18 @@ class SceneSigns {
 };
 
 }  // namespace
+
+std::optional<TableColumn> frame_keys(const TableColumns& columns, const ReadOptions& options) {
+  std::vector<const TableColumn*> parts;
+  if (options.by_drive) parts = drive_columns(columns, options.columns);
+  if (const TableColumn* const frames = find_column(columns, "frame")) {
+    parts.push_back(frames);
+  } else if (const Clock clock(columns, options.columns);
+             options.by_drive && clock.column() != nullptr) {
+    for (const TableColumn* part : clock.parts()) parts.push_back(part);
+  }
+  return parts.empty() ? std::nullopt : std::optional(joined(parts, "frame"));
+}
 
 ColumnNames names_of(const TableColumns& columns) {
   ColumnNames names;

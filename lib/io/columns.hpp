@@ -97,6 +97,9 @@ bool name_group(TableColumns& columns, const std::string& ours, Reader& reader);
 /// Whether some rows of one frame differ in the column. Without `frames` all rows are of one.
 bool splits(const TableColumn& column, const TableColumn* frames);
 
+/// What tells frames apart. A caller that keeps drives apart also takes times for frames.
+std::optional<TableColumn> frame_keys(const TableColumns& columns, const ReadOptions& options);
+
 enum class RowKind { boxes, points };
 
 /// `name_group` for the frame. Unless that settles it, throws if rows of one frame differ in a

@@ -87,8 +87,11 @@ void check_scorable(const BoxFile& truth, const BoxFile& predictions, const Read
   for (const TableColumn& column : a.columns) {
     const TableColumn* const twin = find_column(b.columns, column.name());
     if (twin == nullptr || !detail::is_unknown(column, options.columns)) continue;
-    const bool may_be_class =
-        lack_labels && all_numbers(column, false) && detail::splits(column, a.frames());
+    const auto splits_frames = [&] {
+      const std::optional<TableColumn> keys = detail::frame_keys(a.columns, options);
+      return detail::splits(column, keys ? &*keys : nullptr);
+    };
+    const bool may_be_class = lack_labels && all_numbers(column, false) && splits_frames();
     if (!(lack_frames || may_be_class) || !group_alike(column, *twin)) continue;
     const std::string ours = lack_frames ? "frame" : "label";
     fail_pooled(truth.path,

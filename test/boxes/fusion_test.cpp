@@ -37,7 +37,8 @@ TEST_CASE("fusion averages boxes whose headings are half or quarter turns apart"
     CHECK(fused.scores(0) == 0.5);
   }
   const Box<double> back{0, 0, 0, 4, 2, 2, 0.5 - pi};
-  check_box(fuse_boxes(BoxList{{0, 0, 0, 4, 2, 2, 0.5}, back, back}, Numbers{0.6, 0.5, 0.5}), 0, back);
+  check_box(fuse_boxes(BoxList{{0, 0, 0, 4, 2, 2, 0.5}, back, back}, Numbers{0.6, 0.5, 0.5}), 0,
+            back);
 }
 
 TEST_CASE("a fused score counts each source once, and one that missed as 0") {
@@ -72,7 +73,8 @@ TEST_CASE("each box joins the best kept box that overlaps it, on every tier") {
     scenes.push_back(random.below(2));
   }
   const FusionOptions options{0.2, NmsMode::iou3d, {}, {}, labels, scenes};
-  const Indices kept = nms3d(boxes.view(), scores, 0.2, {NmsMode::iou3d, false, labels, scenes, {}, {}});
+  const Indices kept =
+      nms3d(boxes.view(), scores, 0.2, {NmsMode::iou3d, false, labels, scenes, {}, {}});
   std::map<int, std::pair<double, double>> sums;  // of weighted x, and of the weights
   for (int row = 0; row < boxes.rows; ++row) {
     const int best = *std::find_if(kept.data(), kept.data() + kept.size(), [&](int own) {

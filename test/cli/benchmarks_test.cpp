@@ -216,6 +216,31 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes gives the devkit's summary") {
   CHECK(contains(run(command + "| tr -s ' '").out, "\nNDS 0.4805\n"));
 }
 
+TEST_CASE_METHOD(NuScenes, "eval nuscenes scores tracks, and track writes them") {
+  REQUIRE(run("tar xf '" + data + "nuscenes/tracks.tar.gz'").status == 0);
+  const std::string eval = "yawbox eval nuscenes v1.0-trainval --split two_scenes ";
+  check_summary("v1.0-trainval tracks.json --split two_scenes", "tracking_summary.json");
+  const Outcome table =
+      run(eval + "tracks.json --errors errors.csv --plot motar.svg --format csv | sed -n '1p;$p'");
+  for (const auto& [error, metric] :
+       {std::pair(",id_switch,", "ids"), {",miss,", "fn"}, {",false_alarm,", "fp"}})
+    CHECK(count_lines(read("errors.csv"), error) == std::lround(table.column(metric).back()));
+  CHECK(contains(read("motar.svg"), ">MOTAR<"));
+  CHECK(run(eval + "tracks.json --fail-under AMOTA=0.56").status == 0);
+  CHECK(run(eval + "tracks.json --fail-under 0.57").status == 3);
+  check_fails(eval + "tracks.json results.json", 1, "only one of them has tracks");
+
+  REQUIRE(
+      run("yawbox track results.json --tables v1.0-trainval --format nuscenes > own.json").status ==
+      0);
+  CHECK(run(eval + "own.json --fail-under 0.1").status == 0);
+  check_fails("yawbox track results.json --format nuscenes", 2, "and --tables");
+  REQUIRE(run(R"(sed -i 's/"tracking_id":"[^"]*"/"tracking_id":"7"/g' own.json)").status == 0);
+  check_fails(eval + "own.json", 1, "own.json: the sample");
+  REQUIRE(run(R"(sed -i 's/"car"/"barrier"/' tracks.json)").status == 0);
+  check_fails(eval + "tracks.json", 1, "the class of tracks \"barrier\" is unknown");
+}
+
 TEST_CASE_METHOD(NuScenes, "eval nuscenes gives the devkit's summary on every set", "[real]") {
   const auto folder = real_data();
   if (!folder) return;
@@ -225,8 +250,10 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes gives the devkit's summary on every se
   };
   const std::string mini = "mini/v1.0-mini mini/results_";
   REQUIRE(run("tar xf '" + *folder + "/track-metrics/sets.tar.xz'").status == 0);
-  check_summary("synthetic/v1.0-trainval nuscenes/synthetic_val.json", "nuscenes/synthetic_val_expected/metrics_summary.json");
-  check_summary("mini/v1.0-mini nuscenes/mini_cc3dt.json --split scene_0103", "nuscenes/mini_cc3dt_expected/metrics_summary.json");
+  check_summary("synthetic/v1.0-trainval nuscenes/synthetic_val.json",
+                "nuscenes/synthetic_val_expected/metrics_summary.json");
+  check_summary("mini/v1.0-mini nuscenes/mini_cc3dt.json --split scene_0103",
+                "nuscenes/mini_cc3dt_expected/metrics_summary.json");
   check_summary(mini + "pointpillars.json", expected("mini", "pointpillars"));
   check_summary(mini + "cc3dt_scene_0103.json --split scene_0103",
                 expected("mini", "cc3dt_scene_0103"));

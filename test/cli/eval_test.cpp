@@ -215,11 +215,13 @@ TEST_CASE_METHOD(Evaluation, "eval kitti takes a mean, lists its errors, compare
 TEST_CASE_METHOD(Evaluation, "eval boxes matches by distance, compares and gates") {
   write_tables();
   CHECK(contains(box_scores("--mode distance -t car=1 --errors errors.csv"), ",4,2,2,2\n"));
-  CHECK(contains(read("errors.csv"), "b,3,miss,Car,,1,3,40,0,0,3,2,2,0,placement\nb,3,miss,Car,,,4,50,"));
+  CHECK(contains(read("errors.csv"),
+                 "b,3,miss,Car,,1,3,40,0,0,3,2,2,0,placement\nb,3,miss,Car,,,4,50,"));
   CHECK(contains(box_scores("--mode distance"), "Bus,all,2,100,100,100,1,1,0,0\nCar,all,2,62.5,"));
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
   const Outcome both = run(command + "truth.csv --errors errors.csv --fail-under 21 | tr -s ' '");
-  CHECK(contains(both.out, "score found.csv truth.csv difference low high\nmean 20.83 100.00 +79.17 "));
+  CHECK(contains(both.out,
+                 "score found.csv truth.csv difference low high\nmean 20.83 100.00 +79.17 "));
   CHECK(contains(both.err, "found.csv: mean is 20.83"));
   CHECK(contains(read("errors.csv"), ",found.csv\n"));
   CHECK(contains(run(command + "--format json").out, "\"position_error\": 0.125,"));
@@ -243,10 +245,14 @@ TEST_CASE_METHOD(Evaluation, "eval boxes scores each class") {
         "\n"
         "The best F1 and the least score for it, and the AP that each kind of error costs\n"
         "\n"
-        "class  threshold  best_f1  best_f1_score  placement_cost  class_cost  duplicate_cost  background_cost  missed_cost\n"
-        "Bus          0.5     0.00              -          100.00        0.00            0.00             0.00         0.00\n"
-        "Car          0.5    57.14         0.5000           20.83        0.00            8.33             0.00        13.89\n"
-        "mean                                               60.42        0.00            4.17             0.00         6.94\n");
+        "class  threshold  best_f1  best_f1_score  placement_cost  class_cost  duplicate_cost  "
+        "background_cost  missed_cost\n"
+        "Bus          0.5     0.00              -          100.00        0.00            0.00      "
+        "       0.00         0.00\n"
+        "Car          0.5    57.14         0.5000           20.83        0.00            8.33      "
+        "       0.00        13.89\n"
+        "mean                                               60.42        0.00            4.17      "
+        "       0.00         6.94\n");
   CHECK(box_scores("--mode bev --classes bus") ==
         "Bus,all,0.5,100,100,100,1,1,0,0\nmean,all,,100,,,,,,\n");
   CHECK(box_scores("-t 0.25 -t 'CAR = 0.9'") ==

@@ -29,7 +29,8 @@ class Offline : public Terminal {
   void check_tracks(const std::string& folder) const {
     const std::vector<std::string> lines = split(io::read_file(folder + "/expected.csv"), '\n');
     const std::vector<std::string> names = split(lines[0], ',');
-    const std::string command = "yawbox eval tracks " + folder + "/truth.csv " + folder + "/tracks.csv --format csv";
+    const std::string command =
+        "yawbox eval tracks " + folder + "/truth.csv " + folder + "/tracks.csv --format csv";
     std::map<std::string, std::vector<std::string>> outputs;
     REQUIRE(lines.size() > 8);
     for (std::size_t k = 1; k < lines.size() && !lines[k].empty(); ++k) {
@@ -45,13 +46,15 @@ class Offline : public Terminal {
       const auto [header, cells] = std::pair(split(rows[0], ','), split(*row, ','));
       REQUIRE(header.size() + 2 == names.size());
       for (std::size_t col = 2; col < header.size(); ++col) {
-        const std::size_t place =
-            std::find_if(names.begin(), names.end(),
-                         [&, own = header[col]](const auto& name) { return equal_ignoring_case(name, own); }) -
-            names.begin();
+        const std::size_t place = std::find_if(names.begin(), names.end(),
+                                               [&, own = header[col]](const auto& name) {
+                                                 return equal_ignoring_case(name, own);
+                                               }) -
+                                  names.begin();
         const bool is_count = (place >= 14 && place <= 21) || place >= 25;
         CAPTURE(header[col]);
-        CHECK(std::abs(std::stod(cells[col]) / (is_count ? 1 : 100) - std::stod(expected.at(place))) < 1e-11);
+        CHECK(std::abs(std::stod(cells[col]) / (is_count ? 1 : 100) -
+                       std::stod(expected.at(place))) < 1e-11);
       }
     }
   }
@@ -79,14 +82,16 @@ TEST_CASE_METHOD(Offline, "eval tracks lists switches, compares, gates and names
   write_cars("tracks.csv", "frame,track_id", {"10,y,0", "8,x,0", "9,y,0", "12,y,5"});
   const std::string command = "yawbox eval tracks truth.csv tracks.csv ";
   CHECK(column(command + "--errors errors.csv --plot hota.svg", "idsw") == Numbers{1, 1});
-  CHECK(read("errors.csv") ==
-        "frame,frame_errors,error,label,confidence,iou,row,x,y,z,dx,dy,dz,yaw,track,previous_track\n"
-        "11,1,miss,all,,0,3,9,0,0,4,2,2,0,b,\n"
-        "12,1,false_alarm,all,,0,3,5,0,0,4,2,2,0,y,\n"
-        "9,1,id_switch,all,,1,2,0,0,0,4,2,2,0,y,x\n");
+  CHECK(
+      read("errors.csv") ==
+      "frame,frame_errors,error,label,confidence,iou,row,x,y,z,dx,dy,dz,yaw,track,previous_track\n"
+      "11,1,miss,all,,0,3,9,0,0,4,2,2,0,b,\n"
+      "12,1,false_alarm,all,,0,3,5,0,0,4,2,2,0,y,\n"
+      "9,1,id_switch,all,,1,2,0,0,0,4,2,2,0,y,x\n");
   CHECK(contains(read("hota.svg"), ">least similarity<"));
   CHECK(contains(run("yawbox view errors.csv --frame 9 -o -").out, ">id_switch (1)<"));
-  CHECK(contains(run(command + "truth.csv | tr -s ' '").out, "mota 25.00 100.00 +75.00\nidf1 50.00 100.00 +50.00\nidsw 1 0 -1\n"));
+  CHECK(contains(run(command + "truth.csv | tr -s ' '").out,
+                 "mota 25.00 100.00 +75.00\nidf1 50.00 100.00 +50.00\nidsw 1 0 -1\n"));
   CHECK(run(command + "--fail-under 50,mota=25").status == 0);
   CHECK(run(command + "--fail-under all/idf1=51").status == 3);
   CHECK(contains(run(command + "--mode distance").out, "hits within 1 m"));
@@ -105,23 +110,28 @@ TEST_CASE_METHOD(Offline, "eval tracks lists switches, compares, gates and names
 }
 
 TEST_CASE_METHOD(Offline, "eval boxes slices by any column, and takes a list of thresholds") {
-  write_cars("truth.csv", "frame,weather,level", {"0,rain,0,0", "0,rain,1,10", "1,sun,1,20", "1,sun,,30"});
-  write_cars("found.csv", "frame,level,score", {"0,0,0.9,50", "0,0,0.8,10", "1,0,0.7,21", "1,0,0.6,20"});
+  write_cars("truth.csv", "frame,weather,level",
+             {"0,rain,0,0", "0,rain,1,10", "1,sun,1,20", "1,sun,,30"});
+  write_cars("found.csv", "frame,level,score",
+             {"0,0,0.9,50", "0,0,0.8,10", "1,0,0.7,21", "1,0,0.6,20"});
   const std::string command = "yawbox eval boxes truth.csv found.csv ";
   const auto slices = [&](const std::string& option) {
-    return run(command + option + " --format csv | grep ^all | cut -d, -f3,8,9,11 | tr '\\n' ' '").out;
+    return run(command + option + " --format csv | grep ^all | cut -d, -f3,8,9,11 | tr '\\n' ' '")
+        .out;
   };
   CHECK(slices("--slice level") == "all,4,2,2 level=0,1,0,1 level=1,2,2,2 level=,1,0,1 ");
   CHECK(contains(run(command + "--slice level").err, "count in each"));
   CHECK(slices("--slice Weather") == "all,4,2,2 weather=rain,2,1,1 weather=sun,2,1,1 ");
   CHECK(slices("--slice x=5,25") == "all,4,2,2 x<5,1,0,0 5<=x<25,2,2,1 x>=25,1,0,1 ");
   CHECK(run(command + "--slice weather --fail-under all/weather=sun=50").status == 0);
-  check_fails(command + "--slice points", 1, R"(has no column "points" for --slice)");
+  check_fails(command + "--slice points", 1, R"(has no column "points" for --slice;)");
   check_fails(command + "--slice weather=1", 2, "does not hold numbers");
   check_fails(command + "--slice level=2,1", 2, "do not rise");
 
   const Numbers aps = run(command + "-t 0.5,0.7 --format csv").column("ap");
-  CHECK(aps == Numbers{100 / 3., 25, 100 / 3., 25, (100 / 3. + 25) / 2});
+  const Numbers expected = {100 / 3., 25, 100 / 3., 25, (100 / 3. + 25) / 2};
+  REQUIRE(aps.size() == expected.size());
+  for (std::size_t k = 0; k < aps.size(); ++k) CHECK(std::abs(aps[k] - expected[k]) < 1e-12);
   CHECK(run(command + "-t 0.5,0.7 --fail-under 29,all@0.5=33").status == 0);
   CHECK(run(command + "-t 0.5,0.7 --fail-under mean@0.7=26").status == 3);
   check_fails(command + "-t 0.5,0.5", 2, "has 0.5 twice");
@@ -130,7 +140,8 @@ TEST_CASE_METHOD(Offline, "eval boxes slices by any column, and takes a list of 
   rows.reserve(20);
   for (int k = 0; k < 20; ++k) rows.push_back("0," + std::to_string(k) + ",0");
   write_cars("truth.csv", "frame,points", rows);
-  CHECK(contains(slices("--slice points"), " points<5,5,0,4 5<=points<10,5,0,4 10<=points<15,5,0,4 "));
+  CHECK(contains(slices("--slice points"),
+                 " points<5,5,0,4 5<=points<10,5,0,4 10<=points<15,5,0,4 "));
 }
 
 TEST_CASE_METHOD(Offline, "two sets get an interval, over sequences if there are any") {
@@ -150,7 +161,8 @@ TEST_CASE_METHOD(Offline, "two sets get an interval, over sequences if there are
   CHECK(contains(by_sequence.out, "1000 resamples of the 2 sequences"));
   CHECK(contains(by_sequence.out, "mean 50.00 100.00 +50.00 0.00 +100.00\n"));
   CHECK(contains(by_sequence.err, "with only 2 sequences"));
-  CHECK(contains(run(command + "--format json | tr -d ' \\n'").out, R"("intervals":{"mean":[0,100],)"));
+  CHECK(contains(run(command + "--format json | tr -d ' \\n'").out,
+                 R"("intervals":{"mean":[0,100],)"));
   CHECK_FALSE(contains(run(command + "--resamples 0").out, "low"));
 
   // A share of a half among 200 frames has a standard deviation of 3.5%.
@@ -160,7 +172,8 @@ TEST_CASE_METHOD(Offline, "two sets get an interval, over sequences if there are
   CHECK(std::abs(by_frame.column("low")[0] - 43) <= 1);
   CHECK(std::abs(by_frame.column("high")[0] - 57) <= 1);
   CHECK(run(command + head).out == by_frame.out);
-  CHECK(run(command + "--resamples 9 " + head).out != run(command + "--resamples 9 --seed 1 " + head).out);
+  CHECK(run(command + "--resamples 9 " + head).out !=
+        run(command + "--resamples 9 --seed 1 " + head).out);
 
   CHECK(run(command + "--max-drop 0").status == 0);
   const std::string worse = "yawbox eval boxes truth.csv new.csv old.csv --max-drop ";
@@ -171,7 +184,8 @@ TEST_CASE_METHOD(Offline, "two sets get an interval, over sequences if there are
 }
 
 TEST_CASE_METHOD(Offline, "fuse keeps sequences, frames and labels apart") {
-  write_cars("a.csv", "sequence,frame,label,vx,score", {"s,0,Car,3,0.75,0", "t,0,Car,4,0.5,0", "t,0,Van,5,0.25,0"});
+  write_cars("a.csv", "sequence,frame,label,vx,score",
+             {"s,0,Car,3,0.75,0", "t,0,Car,4,0.5,0", "t,0,Van,5,0.25,0"});
   write_cars("b.csv", "scene,frame,label,vx,score", {"s,00,car,6,0.25,1", "s,1,car,7,1,0"});
   CHECK(run("yawbox fuse a.csv b.csv").out ==
         "x,y,z,dx,dy,dz,yaw,score,label,frame,vx,sequence,best_input,index\n"
@@ -196,11 +210,13 @@ TEST_CASE_METHOD(Offline, "fusion beats either of two real detectors", "[real]")
     REQUIRE(run("tar xf '" + *data + "/kitti/" + set + ".tar.xz'").status == 0);
   REQUIRE(run("yawbox fuse results results_fpointnet -o fused.csv").status == 0);
   CHECK(run("yawbox eval boxes label_2 fused.csv -t 0.5,Car=0.7 --classes Car,Pedestrian,Cyclist "
-            "--fail-under 62.9").status == 0);
+            "--fail-under 62.9")
+            .status == 0);
 }
 
 TEST_CASE_METHOD(Offline, "track --offline fills the gaps of each drive") {
-  write_cars("boxes.csv", "sequence,frame", {"a,0,0", "a,1,1", "a,2,2", "a,4,4", "a,5,5", "b,0,9", "b,1,9"});
+  write_cars("boxes.csv", "sequence,frame",
+             {"a,0,0", "a,1,1", "a,2,2", "a,4,4", "a,5,5", "b,0,9", "b,1,9"});
   const Outcome tracks = run("yawbox track boxes.csv --rate 10 --offline");
   CHECK(tracks.column("track") == Numbers{0, 0, 0, 0, 0, 0, 1, 1});
   CHECK(tracks.column("index") == Numbers{0, 1, 2, -1, 3, 4, 5, 6});
@@ -215,10 +231,12 @@ TEST_CASE_METHOD(Offline, "hindsight beats the online tracker on real drives", "
   if (!data) return;
   REQUIRE(run("tar xf '" + *data + "/tracking/kitti-tracking.tar.xz'").status == 0);
   for (const std::string drive : {"0002", "0005", "0009", "0011"}) {
-    const std::string track = "cd " + drive + " && yawbox track detections.csv --poses poses.txt --rate 10 ";
+    const std::string track =
+        "cd " + drive + " && yawbox track detections.csv --poses poses.txt --rate 10 ";
     REQUIRE(run(track + "> online.csv").status == 0);
     REQUIRE(run(track + "--offline > offline.csv").status == 0);
-    const Outcome both = run("cd " + drive + " && yawbox eval tracks truth.csv online.csv offline.csv "
+    const Outcome both = run("cd " + drive +
+                             " && yawbox eval tracks truth.csv online.csv offline.csv "
                              "-t 0.25 --classes Car --format csv | head -2");
     CHECK(both.column("difference")[0] > 0);
   }

@@ -218,6 +218,8 @@ TEST_CASE("any boxes can be matched by distance, and their hits measured") {
   AveragePrecisionOptions options;
   const auto error = [&] { return error_of([&] { evaluate_matches(record, options); }); };
   CHECK_THAT(error(), has_text("give distance_threshold in metres"));
+  options.iou_threshold = ClassThresholds{{0, 1}};
+  CHECK_THAT(error(), has_text("give distance_threshold in metres"));
   options.distance_threshold = 5.0;
   CHECK_THAT(error(), has_text("from 0 to the records' max_distance"));
   options.distance_threshold = 2.0;
@@ -227,6 +229,7 @@ TEST_CASE("any boxes can be matched by distance, and their hits measured") {
              has_text("without max_distance"));
   BoxEvaluation evaluation = evaluate_matches(record, options);
   CHECK(rows_of(list_mistakes(record, evaluation)) == Matrix{{1}, {1}});
+  CHECK(list_mistakes(record, evaluation)[0].closest == 2);
   measure_hits(record, found, truth, evaluation);
   const auto [position, size, heading] = evaluation.classes[0].errors.value();
   CHECK(std::vector{position, size, heading} == std::vector{1.0, 0.25, 1.5});

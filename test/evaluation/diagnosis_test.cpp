@@ -49,14 +49,17 @@ TEST_CASE("each kind of mistake costs the AP that mending it gives") {
     if (by_distance) scoring.distance_threshold = 1.5;
     const auto record = box_matches(found.preds(), truth.target(), matching);
     const BoxEvaluation judged = evaluate_matches(record, scoring);
-    const MistakeAnalysis analysis = analyse_mistakes(record, judged, found.preds(), truth.target());
-    CHECK(analysis.pred_kinds == std::vector{Kind::background, Kind::none, Kind::duplicate, Kind::placement,
-                                             Kind::wrong_class, Kind::placement, Kind::none});
+    const MistakeAnalysis analysis =
+        analyse_mistakes(record, judged, found.preds(), truth.target());
+    CHECK(analysis.pred_kinds == std::vector{Kind::background, Kind::none, Kind::duplicate,
+                                             Kind::placement, Kind::wrong_class, Kind::placement,
+                                             Kind::none});
     CHECK(analysis.target_kinds ==
           std::vector{Kind::none, Kind::none, Kind::placement, Kind::missed, Kind::wrong_class});
     CHECK(analysis.classes[0].counts == std::array<std::int64_t, 5>{2, 1, 1, 1, 1});
     const double ap = (1 / 2. + 2 / 7.) / 4;
-    const double mended[] = {1.5 / 4, (1 / 2. + 2 / 6.) / 4, (1 / 2. + 2 / 6.) / 4, (1 + 2 / 6.) / 4, ap * 4 / 3};
+    const double mended[] = {1.5 / 4, (1 / 2. + 2 / 6.) / 4, (1 / 2. + 2 / 6.) / 4,
+                             (1 + 2 / 6.) / 4, ap * 4 / 3};
     for (std::size_t kind = 0; kind < 5; ++kind)
       CHECK(std::abs(analysis.classes[0].costs[kind] - (mended[kind] - ap)) < 1e-15);
     CHECK(analysis.classes[1].costs == std::array<double, 5>{0, 1, 0, 0, 0});
@@ -68,7 +71,8 @@ TEST_CASE("the best F1 counts all that tie with its score") {
   for (const double x : {0, 10}) truth.add(x, 0);
   found.add(0, 0, 0.9);
   for (const double x : {10, 50, 60, 70}) found.add(x, 0, 0.5);
-  const ClassEvaluation own = evaluate_matches(box_matches(found.preds(), truth.target())).classes[0];
+  const ClassEvaluation own =
+      evaluate_matches(box_matches(found.preds(), truth.target())).classes[0];
   CHECK(own.best_f1 == 2 / 3.);
   CHECK(own.best_f1_score == 0.9);
 }
@@ -108,13 +112,14 @@ TEST_CASE("a resample scores as copies of its frames do") {
   const auto [truth, found] = sides_of({0, 1, 2});
   const auto record = box_matches(found.preds(), truth.target());
   for (const Interpolation interpolation : {Interpolation::all, Interpolation::r40}) {
-    const auto resampled = resample_average_precision(record, evaluate_matches(record),
-                                                      {found.frames, truth.frames}, {3, 200, 7}, interpolation);
+    const auto resampled = resample_average_precision(
+        record, evaluate_matches(record), {found.frames, truth.frames}, {3, 200, 7}, interpolation);
     check_resamples(resampled.at(0), [&](const Ids& frames) {
       const auto sides = sides_of(frames);
       AveragePrecisionOptions options;
       options.interpolation = interpolation;
-      return box_average_precision(box_matches(sides.second.preds(), sides.first.target()), options).mean;
+      return box_average_precision(box_matches(sides.second.preds(), sides.first.target()), options)
+          .mean;
     });
   }
 }
@@ -126,7 +131,9 @@ TEST_CASE("a resample of KITTI's frames scores as copies of them do") {
       Random random(frame);
       const auto object = [&](const char* type, double place, std::optional<double> score) {
         const ImageBox image{100 * place, 0, 100 * place + 400, random.below(9) == 0 ? 24. : 50};
-        return KittiObject{type, 0, random.below(3) * 1., random.uniform(), image, 2, 2, 4, {place, 0, 9}, 0, score};
+        return KittiObject{
+            type, 0,    random.below(3) * 1., random.uniform(), image, 2, 2, 4, {place, 0, 9},
+            0,    score};
       };
       std::vector<KittiObject> labels, found;
       for (int k = 0; k < 60 + 9 * frame; ++k) {

@@ -299,7 +299,10 @@ bool footprint(string_view bytes) {
 bool nuscenes_results(string_view bytes) {
   const auto table = parsed(bytes, io::parse_nuscenes_boxes);
   if (table) check_columns(table->columns, table->size());
-  static const io::NuScenesSplit split{"own", false, {{{"a"}, {"b", {}, {}, "", 2}, {"c", {}, {}, "", 1}}, {{{1, 2, 0, 4, 2, 2, 0}, {}, 0, 0, 0, -1, true, 0}}}};
+  static const io::NuScenesSplit split{"own",
+                                       false,
+                                       {{{"a"}, {"b", {}, {}, "", 2}, {"c", {}, {}, "", 1}},
+                                        {{{1, 2, 0, 4, 2, 2, 0}, {}, 0, 0, 0, -1, true, 0}}}};
   const auto results = read_as_file(
       bytes, [](const std::string& path) { return io::read_nuscenes_results(path, split); });
   if (!results) return false;

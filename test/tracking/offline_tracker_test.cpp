@@ -21,8 +21,13 @@ TEST_CASE("hindsight fills gaps, drops flicker, and gives one size, label and fr
     std::vector<double> scores;
     std::vector<std::int32_t> labels;
     // The sensor drives at 5 m/s, and the car at 8. Its first boxes are weak, and point backwards.
-    const Box<double> car{10 + 0.3 * k + random.normal(0.1), 4 + random.normal(0.1), 0,
-                          k == 20 ? 8 : 4 + random.normal(0.1), 2, 1.5, k < 4 || k == 40 ? pi : 0};
+    const Box<double> car{10 + 0.3 * k + random.normal(0.1),
+                          4 + random.normal(0.1),
+                          0,
+                          k == 20 ? 8 : 4 + random.normal(0.1),
+                          2,
+                          1.5,
+                          k < 4 || k == 40 ? pi : 0};
     detector_error += std::abs(car.y - 4);
     if (k < 25 || k > 32) {
       boxes.push_back(car);
@@ -61,7 +66,8 @@ TEST_CASE("an offline track follows a full turn, at any rate") {
       return Box<double>{15 * std::sin(yaw), -15 * std::cos(yaw), 0, 4, 2, 1.5, yaw};
     };
     const int count = static_cast<int>(20 / period);
-    for (int k = 0; k < count; ++k) tracker.add(BoxList{car_at(k * period)}, {k * period, Pose(), {}, {}});
+    for (int k = 0; k < count; ++k)
+      tracker.add(BoxList{car_at(k * period)}, {k * period, Pose(), {}, {}});
     const auto frames = tracker.finish();
     for (int k = 0; k < count; ++k) {
       CAPTURE(period, k);

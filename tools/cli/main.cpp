@@ -53,8 +53,10 @@ constexpr int score_too_low = 3;
 
 /// An option of the library as the program's flag.
 std::string as_flag(std::string_view option, std::string_view value) {
-  constexpr std::pair<std::string_view, const char*> renamed[] = {
-      {"calibration", "calib"}, {"class_thresholds", "threshold"}, {"mistakes_at", "errors-at"}};
+  constexpr std::pair<std::string_view, const char*> renamed[] = {{"calibration", "calib"},
+                                                                  {"class_thresholds", "threshold"},
+                                                                  {"mistakes_at", "errors-at"},
+                                                                  {"slices", "slice"}};
   std::string flag(option);
   for (const auto& [name, own] : renamed) {
     if (option == name) flag = own;

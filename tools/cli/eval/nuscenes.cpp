@@ -1,5 +1,6 @@
 #include "yawbox/io/nuscenes.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 
@@ -76,7 +77,8 @@ NuScenesTrackReport score_submission(const NuScenesTruth& truth, const io::NuSce
     scored.mistakes.tracks = results.tracks;
     return scored;
   } catch (const Error& error) {
-    throw Error::bad_file(path, message_of(error));
+    throw Error::bad_file(path,
+                          error.problem([](auto option, auto) { return std::string(option); }));
   }
 }
 
@@ -90,18 +92,38 @@ Json summary_of(const NuScenesTrackReport& scored, double seconds, const std::st
     return static_cast<char>(names[k][0] - 'a' + 'A') + names[k].substr(1);
   };
   constexpr const char* colours[] = {"C9", "C2", "C0", "C6", "C5", "C3", "C1"};
-  constexpr double worst[] = {0, 2, 0, 0, -1, 0, 2, 0, -1, 500, 0, -1, -1, -1, -1, 20, 20};
+  std::array<std::int8_t, 7> labels = nuscenes_track_labels;
+  std::sort(labels.begin(), labels.end());
+  Json::Members ranges;
+  for (const std::int8_t label : labels)
+    ranges.emplace_back(nuscenes_classes[label], nuscenes_ranges[label]);
+  const Json worst = Json::object({{"amota", 0.0},
+                                   {"amotp", 2},
+                                   {"recall", 0.0},
+                                   {"motar", 0.0},
+                                   {"mota", 0.0},
+                                   {"motp", 2},
+                                   {"mt", 0.0},
+                                   {"ml", -1},
+                                   {"faf", 500},
+                                   {"gt", -1},
+                                   {"tp", 0.0},
+                                   {"fp", -1},
+                                   {"fn", -1},
+                                   {"ids", -1},
+                                   {"frag", -1},
+                                   {"tid", 20},
+                                   {"lgd", 20}});
   const Json configuration = Json::object({
       {"tracking_names", Json::list(listed)},
       {"pretty_tracking_names", by_name(names, pretty)},
       {"tracking_colors", by_name(names, [&](auto k) { return colours[k]; })},
-      {"class_range",
-       by_name(names, [](auto k) { return nuscenes_ranges[nuscenes_track_labels[k]]; })},
+      {"class_range", Json::object(ranges)},
       {"dist_fcn", "center_distance"},
       {"dist_th_tp", Json::raw("2.0")},
       {"min_recall", 0.1},
       {"max_boxes_per_sample", io::max_nuscenes_sample_boxes},
-      {"metric_worst", by_name(nuscenes_track_metrics, [&](auto k) { return worst[k]; })},
+      {"metric_worst", worst},
       {"num_thresholds", static_cast<double>(scored.classes.front().motar.size())},
   });
   const auto by_class = [&](std::size_t metric) {
@@ -148,7 +170,8 @@ void run_nuscenes(const NuScenesArguments& arguments) {
     }
     if (arguments.errors_at != nuscenes_distances[nuscenes_error_distance])
       throw UsageError("--errors-at is for detections; tracks are matched at 2 m");
-    const NuScenesTrackReport scored = score_submission(split.truth, results, path, reporter.lists_errors());
+    const NuScenesTrackReport scored =
+        score_submission(split.truth, results, path, reporter.lists_errors());
     reporter.add(report_of(scored, split.truth, split.name),
                  {{}, {}, summary_of(scored, seconds(), results.meta)});
   }
