@@ -80,8 +80,11 @@ class Clusters {
     double lead = total;  // of the best box's front over the other
     for (int32_t row = next_[best]; row != no_row; row = next_[row]) {
       const auto own = box_cast<double>(box_at(boxes_, row));
-      const double quarters = std::rint((own.yaw - first.yaw) / (pi / 2));
-      const double side = quarters - 4 * std::floor(quarters / 4);
+      double quarters = 0, side = 0;
+      if (std::abs(own.yaw - first.yaw) > pi / 4) {
+        quarters = std::rint((own.yaw - first.yaw) / (pi / 2));
+        side = quarters - 4 * std::floor(quarters / 4);
+      }
       const bool is_across = side == 1 || side == 3;
       const double differences[] = {own.x - first.x,
                                     own.y - first.y,
