@@ -64,7 +64,8 @@ def test_kitti_sets_are_compared(tmp_path):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_boxes_are_fused(dtype):
-    fused = yb.fuse_boxes(cars(0, 1, 9).astype(dtype), [0.75, 0.25, 0.5], sources=[0, 1, 1])
+    scores = np.array([0.75, 0.25, 0.5], dtype)
+    fused = yb.fuse_boxes(cars(0, 1, 9).astype(dtype), scores, sources=[0, 1, 1])
     assert fused.boxes.dtype == dtype
     np.testing.assert_array_equal(fused.boxes, cars(0.25, 9))
     assert list(fused.scores) == [0.5, 0.25]
