@@ -66,8 +66,8 @@ class Analyst {
   /// By the boxes of its own class. Returns a mask of all rows but those that are near none.
   std::vector<std::uint8_t> sort_false_alarms() {
     std::vector<std::uint8_t> is_settled(meant_for_.size(), 1);
-    for (const int32_t k : ranking_) {
-      if (judged_.verdicts[k] == Verdict::hit) continue;
+    for (std::size_t k = 0; k < judged_.verdicts.size(); ++k) {
+      if (judged_.verdicts[k] != Verdict::false_alarm) continue;
       const int32_t row = record_.pred_index[k];
       const double threshold = threshold_of(record_.pred_labels[k]);
       MistakeKind& kind = result_.pred_kinds[row];
@@ -97,9 +97,10 @@ class Analyst {
 
   MistakeAnalysis finish(Interpolation interpolation) {
     explain_misses();
+    const std::vector<Entry> entries = ranked_entries();
     std::vector<Curve> curves(judged_.classes.size());
     for (std::size_t place = 0; place < mistake_kinds.size(); ++place) {
-      trace_mended(place, curves);
+      trace_mended(entries, place, curves);
       for (std::size_t slot = 0; slot < curves.size(); ++slot) {
         const ClassEvaluation& scored = judged_.classes[slot];
         ClassMistakes& own = result_.classes[slot];
@@ -127,6 +128,7 @@ class Analyst {
   /// Leaves a false alarm meant for a box only if it is the best that was, and the box was missed.
   void explain_misses() {
     for (const int32_t k : ranking_) {
+      if (judged_.verdicts[k] == Verdict::hit) continue;
       const int32_t row = record_.pred_index[k];
       const int32_t gt = std::exchange(meant_for_[row], none);
       if (gt == none || judged_.found[gt] != 0) continue;
@@ -144,18 +146,35 @@ class Analyst {
     }
   }
 
-  void trace_mended(std::size_t place, std::vector<Curve>& curves) {
-    for (const int32_t k : ranking_) {
+  /// A ranked prediction, with all that the curves need of it in one place.
+  struct Entry {
+    int32_t slot;
+    int32_t slot_if_mended;  ///< in which it then is a hit, or `none`
+    MistakeKind kind;        ///< none for a hit
+  };
+
+  std::vector<Entry> ranked_entries() const {
+    std::vector<Entry> entries(record_.pred_index.size()), ranked(ranking_.size());
+    for (std::size_t k = 0; k < entries.size(); ++k) {
       const int32_t row = record_.pred_index[k];
-      const int64_t slot = slots_.slot_of(record_.pred_labels[k]);
-      if (result_.pred_kinds[row] != mistake_kinds[place]) {
-        judged_.verdicts[k] == Verdict::hit ? curves[slot].add_hit()
-                                            : curves[slot].add_false_alarms(1);
+      const int64_t mended =
+          meant_for_[row] == none ? none : slots_.slot_of(record_.gt_labels[meant_for_[row]]);
+      entries[k] = {static_cast<int32_t>(slots_.slot_of(record_.pred_labels[k])),
+                    static_cast<int32_t>(mended), result_.pred_kinds[row]};
+    }
+    for (std::size_t k = 0; k < ranked.size(); ++k) ranked[k] = entries[ranking_[k]];
+    return ranked;
+  }
+
+  void trace_mended(const std::vector<Entry>& entries, std::size_t place,
+                    std::vector<Curve>& curves) {
+    for (const auto [slot, slot_if_mended, kind] : entries) {
+      if (kind != mistake_kinds[place]) {
+        kind == MistakeKind::none ? curves[slot].add_hit() : curves[slot].add_false_alarms(1);
         continue;
       }
       ++result_.classes[slot].counts[place];
-      if (meant_for_[row] != none)
-        curves[slots_.slot_of(record_.gt_labels[meant_for_[row]])].add_hit();
+      if (slot_if_mended != none) curves[slot_if_mended].add_hit();
     }
   }
 

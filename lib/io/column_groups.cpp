@@ -281,10 +281,17 @@ void refuse_pooled_frames(const BoxTable& table, const std::string& name,
 
 TableColumn joined(const std::vector<const TableColumn*>& parts, const std::string& name) {
   TableColumn whole(name);
+  whole.reserve(parts[0]->size());
   std::string text;
   for (std::int64_t row = 0; row < parts[0]->size(); ++row) {
-    text = parts[0]->text(row);
-    for (std::size_t k = 1; k < parts.size(); ++k) text.append("/").append(parts[k]->text(row));
+    // The rows of a frame mostly follow each other.
+    const auto repeats = [row](const TableColumn* part) {
+      return row > 0 && part->is_spelled() && (*part)[row] == (*part)[row - 1];
+    };
+    if (!std::all_of(parts.begin(), parts.end(), repeats)) {
+      text = parts[0]->text(row);
+      for (std::size_t k = 1; k < parts.size(); ++k) text.append("/").append(parts[k]->text(row));
+    }
     whole.push_back(text);
   }
   return whole;

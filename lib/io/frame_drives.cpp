@@ -61,18 +61,20 @@ void check_drives(const BoxTable& boxes, const TableColumn& frames, const std::s
 }
 
 Moments frames_with_boxes(const BoxTable& boxes, const TableColumn& names) {
-  std::vector<const TableColumn*> parts = drive_columns(boxes.columns, boxes.choices);
-  const TableColumn drives = parts.empty() ? TableColumn() : joined(parts, "drive");
-  const std::vector<std::int32_t> ids =
-      parts.empty() ? Categories::for_frames().ids(names)
-                    : Categories::for_frames().ids(joined({&drives, &names}, "frame"));
+  const std::vector<const TableColumn*> parts = drive_columns(boxes.columns, boxes.choices);
+  std::vector<const TableColumn*> keys = parts;
+  keys.push_back(&names);
+  const std::vector<std::int32_t> ids = parts.empty()
+                                            ? Categories::for_frames().ids(names)
+                                            : Categories::for_frames().ids(joined(keys, "frame"));
   Moments frames(*std::max_element(ids.begin(), ids.end()) + 1);
   for (std::size_t row = 0; row < ids.size(); ++row)
     frames[ids[row]].rows.push_back(static_cast<std::int32_t>(row));
   for (Moment& frame : frames) {
     frame.rows.shrink_to_fit();
     frame.name = names.text(frame.rows.front());
-    if (!parts.empty()) frame.drive = drives[frame.rows.front()];
+    for (const TableColumn* part : parts)
+      frame.drive.append(part == parts.front() ? "" : "/").append(part->text(frame.rows.front()));
   }
   return frames;
 }
