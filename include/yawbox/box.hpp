@@ -55,6 +55,12 @@ void set_box(View<T> boxes, std::int64_t row, const Box<T>& box) {
   for (int col = 0; col < 7; ++col) boxes.set(row, col, row_of(box)(0, col));
 }
 
+/// Seven zeros are no box, but what fills up a batch.
+template <class T>
+bool is_padding(View<const T> boxes, std::int64_t row) {
+  return boxes(row, 3) == 0 && box_at(boxes, row) == Box<T>{};
+}
+
 template <class To, class From>
 Box<To> box_cast(const Box<From>& box) {
   const auto to = [](From value) { return static_cast<To>(value); };

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "yawbox/average_precision.hpp"
@@ -39,7 +40,6 @@ YAWBOX_API MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record,
                                             const BoxEvaluation& evaluation,
                                             const Predictions<double>& preds,
                                             const Targets<double>& target,
-                                            Measure measure = Measure::iou3d,
                                             Interpolation interpolation = Interpolation::all);
 
 /// A number from 0 for each input row, such as its frame or its slice.
@@ -48,15 +48,18 @@ struct RowGroups {
   Borrowed<const std::int32_t> target;
 };
 
-/// The record with the label -1, which is not scored, for each box outside one slice. A prediction
-/// that is close enough for a hit goes with its box of the truth, so every verdict stands. Any
-/// other goes by its own number, and with a negative one into every slice.
-YAWBOX_API BoxMatches<float> slice_matches(BoxMatches<float> record,
-                                           const BoxEvaluation& evaluation, const RowGroups& slices,
-                                           std::int32_t slice);
-YAWBOX_API BoxMatches<double> slice_matches(BoxMatches<double> record,
-                                            const BoxEvaluation& evaluation,
-                                            const RowGroups& slices, std::int32_t slice);
+template <class T>
+using SliceVisitor = std::function<void(std::int32_t slice, const BoxMatches<T>& record)>;
+
+/// Makes a record of each of so many slices, in turn. A prediction that is close enough for a hit
+/// goes with its box of the truth, so every verdict stands. Any other goes by its own number, and
+/// with a negative one into every slice.
+YAWBOX_API void for_each_slice(const BoxMatches<float>& record, const BoxEvaluation& evaluation,
+                               const RowGroups& slices, std::int32_t count,
+                               const SliceVisitor<float>& visit);
+YAWBOX_API void for_each_slice(const BoxMatches<double>& record, const BoxEvaluation& evaluation,
+                               const RowGroups& slices, std::int32_t count,
+                               const SliceVisitor<double>& visit);
 
 /// By class, as in the evaluation: its AP in each resample of the units, or NaN if that has no box
 /// to find. The rows' units are below `resampling.units`.

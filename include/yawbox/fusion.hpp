@@ -29,8 +29,8 @@ struct FusionOptions {
 /// described with the yaw nearest to that of the best. They vote on the front. Its score is the
 /// weighted mean, over all sources, of each one's best score in it, or 0 for one that missed it.
 ///
-/// Scores must be finite and at least 0, as probabilities are and logits are not. Invalid boxes and
-/// those scored NaN are dropped.
+/// Scores must be finite and at least 0, as probabilities are and logits are not. Invalid boxes,
+/// rows of zeros and boxes scored NaN are dropped.
 ///
 /// Writes each cluster's box, its score and the row of its best box to the front of the outputs, by
 /// increasing scene id and then falling score, and returns their number. Each needs a row per box,

@@ -83,6 +83,8 @@ struct BoxMatches {
   /// As in the `MatchOptions`.
   std::optional<double> max_distance{};
   std::vector<std::string> class_names{};
+  /// Nothing under `max_distance`, or where a file does not say.
+  std::optional<Measure> measure{};
 };
 
 /// Finds each prediction's best match. Time grows with the boxes and the pairs that overlap. An

@@ -139,7 +139,10 @@ int64_t fuse(View<const T> boxes, View<const T> scores, const FusionOptions& opt
   auto* const next = scratch.take<int32_t>(rows);
   std::fill_n(suppressors, rows, no_row);
   std::fill_n(next, rows, no_row);
-  const int64_t count = detail::suppress_and_tell(job, suppressors, workspace);
+  const int64_t count =
+      std::remove_if(kept, kept + detail::suppress_and_tell(job, suppressors, workspace),
+                     [&](int32_t row) { return is_padding(boxes, row); }) -
+      kept;
   for (int32_t row = 0; row < rows; ++row) {
     if (suppressors[row] != no_row) next[row] = std::exchange(next[suppressors[row]], row);
   }
@@ -159,7 +162,7 @@ int64_t fuse(View<const T> boxes, View<const T> scores, const FusionOptions& opt
   for (int64_t k = 0; k < count; ++k) {
     const int32_t best = kept[order[k].index];
     const Box<T> box = next[best] == no_row ? box_at(boxes, best) : clusters.box(best);
-    for (int col = 0; col < 7; ++col) fused.set(k, col, row_of(box)(0, col));
+    set_box(fused, k, box);
     fused_scores.set(k, own_scores[order[k].index]);
     best_rows.set(k, best);
   }

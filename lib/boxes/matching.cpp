@@ -49,7 +49,7 @@ class Gate {
   /// Two boxes cannot pass unless their places meet.
   template <class T>
   BoundsIndex::Place place_of(const Box<T>& box) const {
-    if (!geometry::is_valid(box)) return {NAN, NAN, 0};
+    if (!geometry::is_valid(box) || is_padding(row_of(box), 0)) return {NAN, NAN, 0};
     if (is_distance_) return {box.x, box.y, gate_ / 2 + (is_by_centres_ ? 0 : touching_reach(box))};
     if (gate_ == -1) return {box.x, box.y, HUGE_VAL};
     // By the bound in `may_pass`, in which an area over half a width is twice a length.
@@ -139,7 +139,7 @@ class Candidates {
 
   int64_t find(int32_t row, Candidate* out) {
     const Box<T> box = box_at(a_, row);
-    if (!geometry::is_valid(box)) return 0;
+    if (!geometry::is_valid(box) || is_padding(a_, row)) return 0;
     int64_t near = 0;
     index_.search(gate_.place_of(box), [&](int32_t other) {
       if (options_.labels_a && (*options_.labels_a)(row) != (*options_.labels_b)(other)) return;

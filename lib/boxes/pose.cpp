@@ -223,8 +223,8 @@ void check_precision(const Arguments& check, const Pose& pose) {
   const double shift = std::max({std::abs(x), std::abs(y), std::abs(z)});
   if (geometry::is_double<T> || !std::isfinite(shift) || shift <= most_float_shift) return;
   check.fail(
-      "the pose shifts by over 131 km, where float32 rounds by centimetres or more; move "
-      "float64 arrays, or take the origin of the map near the data");
+      "the pose shifts by over 131 km, where float32 rounds by centimetres or more; take "
+      "the origin of the map near the data, or use float64, which a scene cannot hold");
 }
 
 bool has_velocity(const Arguments& check, int64_t cols, std::optional<FurtherColumns> further) {

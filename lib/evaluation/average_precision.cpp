@@ -11,6 +11,7 @@
 #include "evaluation/curves.hpp"
 #include "evaluation/pairs.hpp"
 #include "evaluation/records.hpp"
+#include "yawbox/detail/ascii.hpp"
 #include "yawbox/diagnosis.hpp"
 
 namespace yawbox {
@@ -69,8 +70,16 @@ int64_t count_classes(MatchRecords<T> matches, const AveragePrecisionOptions& op
 template <class T>
 double reach_of(MatchRecords<T> matches, const AveragePrecisionOptions& options,
                 const Arguments& check) {
+  if (options.distance_threshold &&
+      options.iou_threshold != AveragePrecisionOptions().iou_threshold)
+    check.fail("give iou_threshold or distance_threshold, but not both");
   double reach = HUGE_VAL;
+  std::optional<Measure> measure;
   for (const BoxMatches<T>& record : matches) {
+    if (!measure) measure = record.measure;
+    if (record.measure && record.measure != measure)
+      check.fail("record ", &record - matches.begin(),
+                 " was made with another measure than those before it");
     if (record.max_distance.has_value() != options.distance_threshold.has_value()) {
       check.fail(
           "record ", &record - matches.begin(), " was made with",
@@ -87,7 +96,11 @@ ClassThresholds by_label(const NamedThresholds& table, const std::vector<std::st
                          const char* option, const Arguments& check) {
   ClassThresholds result;
   for (const auto& [name, threshold] : table) {
-    const auto found = std::find(names.begin(), names.end(), name);
+    auto found = std::find(names.begin(), names.end(), name);
+    const auto spells_it = [&own = name](const std::string& other) {
+      return equal_ignoring_case(own, other);
+    };
+    if (found == names.end()) found = std::find_if(names.begin(), names.end(), spells_it);
     if (found == names.end()) {
       check.fail(option, " lists the class \"", name, "\", which is not among the ",
                  Error::mention("class_names"), " (", detail::join(names), ')');
@@ -112,6 +125,8 @@ std::vector<ClassEvaluation> choose_classes(MatchRecords<T> matches,
       gt_counts.rbegin()->first == class_count) {
     check.fail("the labels seem to count from 1, but class_names count from 0: subtract 1");
   }
+  if (names && !gt_counts.empty() && gt_counts.rbegin()->first < 0)
+    check.fail("no box of the truth has one of the class_names (", detail::join(*names), ')');
   const bool by_distance = options.distance_threshold.has_value();
   const char* option = by_distance ? "distance_threshold" : "iou_threshold";
   const char* range = by_distance ? "from 0 to the records' max_distance" : "from 0 to 1";
@@ -377,7 +392,8 @@ std::vector<RangeBand> evaluate_bands(BoxMatches<T>& record, View<const T> pred_
     std::vector<int32_t> numbers(boxes.rows());
     for (int32_t row = 0; row < boxes.rows(); ++row) {
       const double range = std::hypot(double{boxes(row, 0)}, double{boxes(row, 1)});
-      numbers[row] = std::upper_bound(edges.begin(), edges.end(), range) - edges.begin();
+      numbers[row] =
+          static_cast<int32_t>(std::upper_bound(edges.begin(), edges.end(), range) - edges.begin());
     }
     return numbers;
   };
@@ -389,12 +405,12 @@ std::vector<RangeBand> evaluate_bands(BoxMatches<T>& record, View<const T> pred_
   auto& thresholds = same_classes.iou_threshold.emplace<ClassThresholds>();
   for (const ClassEvaluation& scored : whole.classes)
     thresholds[scored.label] = scored.iou_threshold;
-  for (int32_t k = 0; k < static_cast<int32_t>(bands.size()); ++k) {
-    const BoxMatches<T> slice = slice_matches(record, whole, {of_preds, of_target}, k);
-    BoxEvaluation judged = evaluate_matches(slice, same_classes);
-    measure_hits(slice, pred_boxes, target_boxes, judged);
-    bands[k].classes = std::move(judged.classes);
-  }
+  for_each_slice(record, whole, {of_preds, of_target}, static_cast<int32_t>(bands.size()),
+                 [&](int32_t k, const BoxMatches<T>& slice) {
+                   BoxEvaluation judged = evaluate_matches(slice, same_classes);
+                   measure_hits(slice, pred_boxes, target_boxes, judged);
+                   bands[k].classes = std::move(judged.classes);
+                 });
   return bands;
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 #include <utility>
 
+#include "core/groups.hpp"
 #include "evaluation/curves.hpp"
 #include "evaluation/records.hpp"
 #include "evaluation/resampling.hpp"
@@ -76,6 +78,8 @@ class Analyst {
       } else if (is_near(record_.pred_iou[k], threshold)) {
         kind = MistakeKind::placement;
         meant_for_[row] = record_.pred_gt[k];
+      } else if (is_near(record_.pred_ignore_iou[k], threshold)) {
+        kind = MistakeKind::placement;
       } else {
         kind = MistakeKind::background;
         is_settled[row] = 0;
@@ -105,8 +109,10 @@ class Analyst {
         const ClassEvaluation& scored = judged_.classes[slot];
         ClassMistakes& own = result_.classes[slot];
         const int64_t excused = mistake_kinds[place] == MistakeKind::missed ? own.counts[place] : 0;
-        own.costs[place] = curves[slot].take_area(scored.gt_count - excused, interpolation) -
-                           scored.average_precision;
+        const double mended = curves[slot].take_area(scored.gt_count - excused, interpolation);
+        // With nothing left to find, nothing is lacking.
+        own.costs[place] =
+            (excused > 0 && excused == scored.gt_count ? 1 : mended) - scored.average_precision;
       }
     }
     return std::move(result_);
@@ -187,51 +193,135 @@ class Analyst {
 };
 
 template <class T>
-BoxMatches<T> slice_of(BoxMatches<T> record, const BoxEvaluation& judged, RowGroups slices,
-                       int32_t slice) {
-  const detail::Arguments check("slice_matches");
+void visit_slices(const BoxMatches<T>& record, const BoxEvaluation& judged, RowGroups slices,
+                  int32_t count, const SliceVisitor<T>& visit) {
+  const detail::Arguments check("for_each_slice");
   slices.preds = check.list("slices.preds", slices.preds, slices.preds.size());
   slices.target = check.list("slices.target", slices.target, slices.target.size());
-  check_record_of(record, judged, slices.preds.rows(), slices.target.rows(), "slice_matches");
-  for (std::size_t gt = 0; gt < record.gt_labels.size(); ++gt) {
-    if (slices.target(record.gt_index[gt]) != slice) record.gt_labels[gt] = none;
-  }
+  check_record_of(record, judged, slices.preds.rows(), slices.target.rows(), "for_each_slice");
   const ClassSlots slots(judged.classes);
-  for (std::size_t k = 0; k < record.pred_labels.size(); ++k) {
+  const auto is_close = [&](int32_t k) {
     const int64_t slot = slots.slot_of(record.pred_labels[k]);
-    if (slot >= 0 && record.pred_iou[k] > static_cast<T>(judged.classes[slot].iou_threshold)) {
-      record.pred_labels[k] = record.gt_labels[record.pred_gt[k]];
-      continue;
+    return slot >= 0 && record.pred_iou[k] > static_cast<T>(judged.classes[slot].iou_threshold);
+  };
+  const auto slice_of_truth = [&](int32_t gt) { return slices.target(record.gt_index[gt]); };
+  const auto slice_of_pred = [&](int32_t k) {
+    return is_close(k)
+               ? (slice_of_truth(record.pred_gt[k]) < 0 ? count : slice_of_truth(record.pred_gt[k]))
+               : std::max(slices.preds(record.pred_index[k]), none);
+  };
+  Workspace workspace;
+  detail::Scratch scratch(workspace);
+  const detail::Groups truths(static_cast<int64_t>(record.gt_index.size()), slice_of_truth,
+                              scratch);
+  const detail::Groups preds(static_cast<int64_t>(record.pred_index.size()), slice_of_pred,
+                             scratch);
+
+  std::vector<int32_t> places(record.gt_index.size()), chosen;
+  for (int32_t slice = 0; slice < count; ++slice) {
+    BoxMatches<T> part;
+    part.max_distance = record.max_distance;
+    part.measure = record.measure;
+    for (const int32_t gt : truths.find(slice)) {
+      places[gt] = static_cast<int32_t>(part.gt_index.size());
+      part.gt_index.push_back(record.gt_index[gt]);
+      part.gt_labels.push_back(record.gt_labels[gt]);
     }
-    const int32_t own = slices.preds(record.pred_index[k]);
-    if (own >= 0 && own != slice) record.pred_labels[k] = none;
-    record.pred_iou[k] = record.pred_gt[k] = none;
+    const detail::Group own = preds.find(slice), everywhere = preds.find(none);
+    chosen.resize(own.size + everywhere.size);
+    std::merge(own.begin(), own.end(), everywhere.begin(), everywhere.end(), chosen.begin());
+    for (const int32_t k : chosen) {
+      part.pred_index.push_back(record.pred_index[k]);
+      part.pred_scores.push_back(record.pred_scores[k]);
+      part.pred_labels.push_back(record.pred_labels[k]);
+      part.pred_ignore_iou.push_back(record.pred_ignore_iou[k]);
+      part.pred_iou.push_back(is_close(k) ? record.pred_iou[k] : -1);
+      part.pred_gt.push_back(is_close(k) ? places[record.pred_gt[k]] : none);
+    }
+    visit(slice, part);
   }
-  return record;
 }
 
-/// One class's boxes, each as its unit.
-struct Sample {
-  struct Hit {
-    int32_t unit;
-    int32_t false_alarms;  ///< that rank above it
-  };
+/// Resamples are scored this many at a time, which fills SIMD lanes and shares each branch.
+constexpr std::size_t batch_size = 16;
+using Counts = std::array<int32_t, batch_size>;
 
-  double average_precision(const std::vector<int32_t>& draws, Interpolation interpolation) {
-    int64_t gt_count = 0;
-    for (const int32_t unit : truths) gt_count += draws[unit];
-    int32_t next = 0;
-    for (const Hit& hit : hits) {
-      for (; next < hit.false_alarms; ++next) curve.add_false_alarms(draws[false_alarms[next]]);
-      for (int32_t left = draws[hit.unit]; left > 0; --left) curve.add_hit();
-    }
-    const double area = curve.take_area(gt_count, interpolation);
-    return gt_count > 0 ? area : NAN;
+/// One class's boxes, each as its unit.
+class Sample {
+ public:
+  void add_truth(int32_t unit) { ++totals_[unit].truths; }
+  /// In rank order.
+  void add_prediction(int32_t unit, bool is_hit) {
+    ranked_.push_back({unit, is_hit});
+    totals_[unit].hits += is_hit;
+    ++totals_[unit].predictions;
   }
 
-  std::vector<int32_t> truths, false_alarms;
-  std::vector<Hit> hits;
-  Curve curve;
+  /// `draws` says, by unit, how often each resample has it.
+  std::array<double, batch_size> average_precisions(const std::vector<Counts>& draws,
+                                                    Interpolation interpolation) const {
+    Counts truths{}, hits{}, predictions{};
+    for (const auto& [unit, total] : totals_) {
+      add(truths, draws[unit], total.truths);
+      add(hits, draws[unit], total.hits);
+      add(predictions, draws[unit], total.predictions);
+    }
+    std::array<double, batch_size> areas{};
+    if (interpolation == Interpolation::all) areas = sum_envelopes(draws, hits, predictions);
+    for (std::size_t k = 0; k < batch_size; ++k) {
+      areas[k] = truths[k] == 0 ? NAN
+                 : interpolation == Interpolation::all
+                     ? areas[k] / truths[k]
+                     : curve_of(draws, k).take_area(truths[k], interpolation);
+    }
+    return areas;
+  }
+
+ private:
+  struct Prediction {
+    int32_t unit;
+    bool is_hit;
+  };
+  struct Total {
+    int32_t truths = 0, hits = 0, predictions = 0;
+  };
+
+  static void add(Counts& sums, Counts counts, int32_t times) {
+    for (std::size_t k = 0; k < batch_size; ++k) sums[k] += times * counts[k];
+  }
+
+  /// From the lowest score up. Precision rises along a run of hits, so they share one envelope.
+  std::array<double, batch_size> sum_envelopes(const std::vector<Counts>& draws, Counts hits,
+                                               Counts predictions) const {
+    std::array<double, batch_size> envelopes{}, sums{};
+    for (auto next = ranked_.rbegin(); next != ranked_.rend();) {
+      for (; next != ranked_.rend() && !next->is_hit; ++next)
+        add(predictions, draws[next->unit], -1);
+      Counts run{};
+      for (; next != ranked_.rend() && next->is_hit; ++next) add(run, draws[next->unit], 1);
+      for (std::size_t k = 0; k < batch_size; ++k) {
+        const double precision =
+            static_cast<double>(hits[k]) / (predictions[k] + (predictions[k] == 0));
+        envelopes[k] = std::max(envelopes[k], precision);
+        sums[k] += run[k] * envelopes[k];
+      }
+      add(hits, run, -1);
+      add(predictions, run, -1);
+    }
+    return sums;
+  }
+
+  Curve curve_of(const std::vector<Counts>& draws, std::size_t k) const {
+    Curve curve;
+    for (const auto [unit, is_hit] : ranked_) {
+      if (!is_hit) curve.add_false_alarms(draws[unit][k]);
+      for (int32_t left = draws[unit][k]; is_hit && left > 0; --left) curve.add_hit();
+    }
+    return curve;
+  }
+
+  std::vector<Prediction> ranked_;
+  std::unordered_map<int32_t, Total> totals_;  ///< by unit
 };
 
 }  // namespace
@@ -241,7 +331,7 @@ namespace yawbox {
 
 MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record, const BoxEvaluation& judged,
                                  const Predictions<double>& preds, const Targets<double>& target,
-                                 Measure measure, Interpolation interpolation) {
+                                 Interpolation interpolation) {
   constexpr const char* function = "analyse_mistakes";
   const detail::Arguments check(function);
   evaluation::check_record_of(record, judged, preds.boxes.rows(), target.boxes.rows(), function);
@@ -251,7 +341,7 @@ MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record, const BoxEval
     const BoxMatches<double> others =
         box_matches(Predictions<double>{preds.boxes, preds.scores, {}, preds.batch, is_settled},
                     Targets<double>{target.boxes, {}, target.batch, target.ignore_mask},
-                    {measure, {}, record.max_distance});
+                    {record.measure.value_or(Measure::iou3d), {}, record.max_distance});
     if (others.gt_index != record.gt_index) check.fail("record was made of another target");
     analyst.find_wrong_classes(others,
                                *check.list("preds.labels", preds.labels, preds.boxes.rows()));
@@ -259,13 +349,14 @@ MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record, const BoxEval
   return analyst.finish(interpolation);
 }
 
-BoxMatches<float> slice_matches(BoxMatches<float> record, const BoxEvaluation& judged,
-                                const RowGroups& slices, std::int32_t slice) {
-  return evaluation::diagnosis::slice_of(std::move(record), judged, slices, slice);
+void for_each_slice(const BoxMatches<float>& record, const BoxEvaluation& judged,
+                    const RowGroups& slices, std::int32_t count, const SliceVisitor<float>& visit) {
+  evaluation::diagnosis::visit_slices(record, judged, slices, count, visit);
 }
-BoxMatches<double> slice_matches(BoxMatches<double> record, const BoxEvaluation& judged,
-                                 const RowGroups& slices, std::int32_t slice) {
-  return evaluation::diagnosis::slice_of(std::move(record), judged, slices, slice);
+void for_each_slice(const BoxMatches<double>& record, const BoxEvaluation& judged,
+                    const RowGroups& slices, std::int32_t count,
+                    const SliceVisitor<double>& visit) {
+  evaluation::diagnosis::visit_slices(record, judged, slices, count, visit);
 }
 
 std::vector<std::vector<double>> resample_average_precision(const BoxMatches<double>& record,
@@ -289,19 +380,24 @@ std::vector<std::vector<double>> resample_average_precision(const BoxMatches<dou
   std::vector<evaluation::diagnosis::Sample> samples(judged.classes.size());
   for (std::size_t gt = 0; gt < record.gt_labels.size(); ++gt) {
     const std::int64_t slot = slots.slot_of(record.gt_labels[gt]);
-    if (slot >= 0) samples[slot].truths.push_back(checked(of_target(record.gt_index[gt])));
+    if (slot >= 0) samples[slot].add_truth(checked(of_target(record.gt_index[gt])));
   }
   for (const std::int32_t k : evaluation::diagnosis::ranking_of(record, judged)) {
-    auto& own = samples[slots.slot_of(record.pred_labels[k])];
-    const std::int32_t unit = checked(of_preds(record.pred_index[k]));
-    judged.verdicts[k] == Verdict::hit
-        ? own.hits.push_back({unit, static_cast<std::int32_t>(own.false_alarms.size())})
-        : own.false_alarms.push_back(unit);
+    samples[slots.slot_of(record.pred_labels[k])].add_prediction(
+        checked(of_preds(record.pred_index[k])), judged.verdicts[k] == Verdict::hit);
   }
   std::vector<std::vector<double>> values(samples.size());
+  std::vector<evaluation::diagnosis::Counts> batch;
+  std::int64_t done = 0;
   evaluation::for_each_resample(resampling, [&](const std::vector<std::int32_t>& draws) {
-    for (std::size_t slot = 0; slot < samples.size(); ++slot)
-      values[slot].push_back(samples[slot].average_precision(draws, interpolation));
+    const std::size_t place = done++ % evaluation::diagnosis::batch_size;
+    batch.resize(draws.size());
+    for (std::size_t unit = 0; unit < draws.size(); ++unit) batch[unit][place] = draws[unit];
+    if (place + 1 < evaluation::diagnosis::batch_size && done < resampling.count) return;
+    for (std::size_t slot = 0; slot < samples.size(); ++slot) {
+      const auto areas = samples[slot].average_precisions(batch, interpolation);
+      values[slot].insert(values[slot].end(), areas.begin(), areas.begin() + place + 1);
+    }
   });
   return values;
 }

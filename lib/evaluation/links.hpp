@@ -2,6 +2,7 @@
 
 // The matcher of the tracking metrics: the best one-to-one choice among the pairs of a frame.
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -24,16 +25,16 @@ void assign(const AnyLink* first, const AnyLink* last, std::int32_t rows, std::i
   if (first == last) return;
   detail::Scratch scratch(workspace);
   auto* const weights = scratch.take<double>(last - first);
-  auto* const starts = scratch.take<const AnyLink*>(rows);
+  auto* const starts = scratch.take<std::ptrdiff_t>(rows);
   detail::Assignment assignment(rows, columns, scratch);
   const auto pairs_of = [&](std::int32_t row, const auto& visit) {
-    for (const AnyLink* link = starts[row]; link != last && link->row == row; ++link) {
+    for (const AnyLink* link = first + starts[row]; link != last && link->row == row; ++link) {
       if (weights[link - first] > 0) visit(link->column, weights[link - first]);
     }
   };
   for (const AnyLink* link = first; link != last;) {
     const std::int32_t row = link->row;
-    starts[row] = link;
+    starts[row] = link - first;
     for (; link != last && link->row == row; ++link) weights[link - first] = weight(*link);
     assignment.add_row(row, pairs_of);
   }

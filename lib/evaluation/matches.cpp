@@ -22,13 +22,8 @@ using Mask = std::optional<View<const std::uint8_t>>;
 bool is_masked(const Mask& mask, int32_t row) { return mask && (*mask)(row) != 0; }
 
 template <class T>
-bool is_padding(View<const T> boxes, int32_t row) {
-  return boxes(row, 3) == 0 && box_at(boxes, row) == Box<T>{};
-}
-
-template <class T>
 bool is_discarded(const Predictions<T>& preds, int32_t row) {
-  return is_masked(preds.ignore_mask, row) || is_padding<T>(preds.boxes, row);
+  return is_masked(preds.ignore_mask, row) || is_padding(preds.boxes, row);
 }
 
 /// Fills a record, one scene after another.
@@ -39,9 +34,10 @@ class Matcher {
           std::size_t pred_count)
       : preds_(preds), target_(target), options_(options), gt_of_row_(target.boxes.rows(), -1) {
     record_.max_distance = options.max_distance;
+    if (!options.max_distance) record_.measure = options.measure;
     record_.class_names = options.class_names;
     for (int32_t row = 0; row < target.boxes.rows(); ++row) {
-      if (is_masked(target.ignore_mask, row) || is_padding<T>(target.boxes, row)) continue;
+      if (is_masked(target.ignore_mask, row) || is_padding(target.boxes, row)) continue;
       gt_of_row_[row] = static_cast<int32_t>(record_.gt_index.size());
       record_.gt_index.push_back(row);
       record_.gt_labels.push_back(id_at(target.labels, row));
@@ -58,7 +54,7 @@ class Matcher {
     const std::size_t first = size();
     target_rows_.clear();
     for (const int32_t row : all_targets) {
-      if (!is_padding<T>(target_.boxes, row)) target_rows_.push_back(row);
+      if (!is_padding(target_.boxes, row)) target_rows_.push_back(row);
     }
     const Group targets{all_targets.id, static_cast<int32_t>(target_rows_.size()),
                         target_rows_.data()};

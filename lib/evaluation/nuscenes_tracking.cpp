@@ -385,8 +385,12 @@ NuScenesTrackClassReport score_class(const std::vector<Frame>& frames, std::size
     return report;
   }
   // What the devkit gives a class that reaches no recall.
-  const double all_lost = Trial(frames, objects, HUGE_VAL).metrics()[ml];
-  best = {0, 0, 0, 0, truths, 0, reach, 0, all_lost, 500, 0, NAN, truths, NAN, NAN, 20, 20};
+  best[gt] = best[fn] = truths;
+  best[ml] = Trial(frames, objects, HUGE_VAL).metrics()[ml];
+  best[fp] = best[ids] = best[frag] = NAN;
+  best[motp] = reach;
+  best[faf] = 500;
+  best[tid] = best[lgd] = 20;
 
   const std::vector<double> thresholds =
       thresholds_for(whole.scores(), truths, report.motar.size());
@@ -421,31 +425,36 @@ Metrics overall_of(const NuScenesTrackReport& report) {
       overall[k] += own.metrics[k];
       ++classes;
     }
-    const bool is_sum = k == mt || k == ml || (k >= tp && k <= frag);
-    if (!is_sum) overall[k] /= classes;
+    if (!nuscenes_track_metrics[k].is_count || k == gt) overall[k] /= classes;
   }
   return overall;
 }
 
 MistakeList describe(const std::vector<Fault>& faults, const Timeline& timeline, const Side& truth,
-                     const Side& found, const std::vector<NuScenesSample>& samples) {
+                     const Side& found, const std::vector<NuScenesSample>& samples,
+                     const std::vector<std::string>& names) {
   MistakeList list = nuscenes::empty_mistakes(samples);
   list.has_tracks = true;
   const std::vector<int32_t> places[] = {nuscenes::places_in_samples(found.boxes, samples),
                                          nuscenes::places_in_samples(truth.boxes, samples)};
+  const auto name = [&](int32_t row) {
+    const auto track = static_cast<std::size_t>(found.boxes[row].track);
+    list.tracks.push_back(track < names.size() ? names[track] : std::to_string(track));
+    return static_cast<int32_t>(list.tracks.size() - 1);
+  };
   for (const auto& [step, is_miss, own, closest, previous_row] : faults) {
     const Side& side = is_miss ? truth : found;
     MistakenBox& box = list.boxes.emplace_back(MistakenBox{
         is_miss, 0, timeline.sample_at(step), side.boxes[own.row].label,
         own.fills_gap ? none : places[is_miss][own.row], closest, own.score, side.box_of(own)});
-    if (!is_miss) box.track = side.boxes[own.row].track;
-    if (previous_row != none) box.previous_track = side.boxes[previous_row].track;
+    if (!is_miss) box.track = name(own.row);
+    if (previous_row != none) box.previous_track = name(previous_row);
   }
   return list;
 }
 
 NuScenesTrackReport evaluate(const NuScenesTruth& annotations, const Boxes& predictions,
-                             bool with_mistakes) {
+                             bool with_mistakes, const std::vector<std::string>& names) {
   const detail::Arguments check("evaluate_nuscenes_tracks");
   const std::vector<NuScenesSample>& samples = annotations.samples;
   const Timeline timeline(samples);
@@ -467,7 +476,7 @@ NuScenesTrackReport evaluate(const NuScenesTruth& annotations, const Boxes& pred
                                     truth.scores.size(), with_mistakes ? &faults : nullptr);
   }
   report.metrics = overall_of(report);
-  if (with_mistakes) report.mistakes = describe(faults, timeline, truth, found, samples);
+  if (with_mistakes) report.mistakes = describe(faults, timeline, truth, found, samples, names);
   return report;
 }
 
@@ -478,8 +487,9 @@ namespace yawbox {
 
 NuScenesTrackReport evaluate_nuscenes_tracks(const NuScenesTruth& truth,
                                              const std::vector<NuScenesBox>& tracks,
-                                             bool with_mistakes) {
-  return evaluation::amota::evaluate(truth, tracks, with_mistakes);
+                                             bool with_mistakes,
+                                             const std::vector<std::string>& track_names) {
+  return evaluation::amota::evaluate(truth, tracks, with_mistakes, track_names);
 }
 
 }  // namespace yawbox

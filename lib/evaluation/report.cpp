@@ -287,15 +287,12 @@ Report report_of(const NuScenesTrackReport& scored, const NuScenesTruth& truth,
   report.axes = {"recall", "MOTAR"};
   report.table.columns = {{"class"}};
   for (std::size_t k = 0; k < scored.metrics.size(); ++k) {
-    const std::string name = nuscenes_track_metrics[k];
-    const auto is_among = [&](std::string_view names) {
-      return names.find(' ' + name + ' ') != std::string_view::npos;
-    };
-    const int decimals = is_among(" gt mt ml tp fp fn ids frag ") ? 0 : 4;
+    const auto [name, better, is_count] = nuscenes_track_metrics[k];
+    const int decimals = is_count ? 0 : 4;
     report.table.columns.push_back({name, decimals});
-    if (is_among(" gt mt tp ")) continue;
+    if (better == NuScenesTrackMetric::neither) continue;
     report.scores.push_back(
-        {name, scored.metrics[k], !is_among(" amota recall motar mota "), decimals});
+        {name, scored.metrics[k], better == NuScenesTrackMetric::lower, decimals});
   }
   const auto add_row = [&](const char* name, const auto& metrics) {
     Row& row = report.table.rows.emplace_back(Row{name});

@@ -65,6 +65,15 @@ Score mean_score(std::string name, const std::vector<Score>& scores) {
 void compare_reports(std::vector<Report>& reports) {
   if (reports.size() < 2) return;
   const Report& first = reports.front();
+  constexpr std::int64_t few_units = 20;  // with fewer, a bootstrap's 95% are about 90% or less
+  if (first.resampling.count > 0 && first.resampling.units < few_units) {
+    const std::string note = "with only " +
+                             detail::counted(first.resampling.units, first.resampled_unit) +
+                             " to draw from, the intervals are too narrow";
+    for (Report& own : reports) {
+      if (std::count(own.notes.begin(), own.notes.end(), note) == 0) own.notes.push_back(note);
+    }
+  }
   std::map<std::string_view, const Score*> by_name;
   for (const Score& score : first.scores) by_name.emplace(score.name, &score);
   const Score absent{"", NAN};

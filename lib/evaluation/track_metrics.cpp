@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 #include <map>
-#include <numeric>
 #include <unordered_map>
 #include <utility>
 
@@ -420,6 +419,8 @@ ClassThresholds thresholds_of(const TrackBoxes& truth, const TrackBoxes& tracks,
                               const TrackMetricOptions& options, const detail::Arguments& check) {
   const auto checked = [&](double threshold) {
     check.require(threshold > 0 && threshold <= 1, "threshold", "above 0 and up to 1", threshold);
+    check.require(threshold < 1 || options.mode != MatchMode::distance, "threshold",
+                  "a similarity below 1 and not metres: 0.5 stands for 1 m", threshold);
     return threshold;
   };
   if (const auto* const table = std::get_if<ClassThresholds>(&options.threshold)) {
@@ -446,10 +447,13 @@ TrackEvaluation evaluate(TrackBoxes truth, TrackBoxes tracks, const TrackMetricO
                    tracks.sequences.has_value());
   }
   const ClassThresholds thresholds = thresholds_of(truth, tracks, options, check);
-  Rows all_truths(truth.boxes.rows()), all_boxes;
-  std::iota(all_truths.begin(), all_truths.end(), 0);
+  Rows all_truths, all_boxes;
+  for (int32_t row = 0; row < truth.boxes.rows(); ++row) {
+    if (!is_padding(truth.boxes, row)) all_truths.push_back(row);
+  }
   for (int32_t row = 0; row < tracks.boxes.rows(); ++row) {
-    if (!tracks.ignore_mask || (*tracks.ignore_mask)(row) == 0) all_boxes.push_back(row);
+    const bool is_ignored = tracks.ignore_mask && (*tracks.ignore_mask)(row) != 0;
+    if (!is_ignored && !is_padding(tracks.boxes, row)) all_boxes.push_back(row);
   }
 
   TrackEvaluation result;

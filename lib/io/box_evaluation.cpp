@@ -371,7 +371,8 @@ class SetScorer {
   }
 
   Report score(std::vector<Round> rounds) {
-    MatchOptions matching{measure(), options_.progress};
+    MatchOptions matching{options_.mode == MatchMode::bev ? Measure::iou_bev : Measure::iou3d,
+                          options_.progress};
     for (const Round& round : rounds) {
       // Twice the threshold, so that the mistakes tell near misses from the rest.
       for (const auto& [label, value] : round.thresholds) {
@@ -409,9 +410,6 @@ class SetScorer {
 
  private:
   bool by_distance() const { return options_.mode == MatchMode::distance; }
-  Measure measure() const {
-    return options_.mode == MatchMode::bev ? Measure::iou_bev : Measure::iou3d;
-  }
 
   /// Adds the record as a part of the round.
   BoxEvaluation add_part(const BoxMatches<double>& record, Round& round) const {
@@ -432,14 +430,16 @@ class SetScorer {
   void play(Round& round, const BoxMatches<double>& record, MistakeList* list) const {
     const BoxEvaluation judged = add_part(record, round);
     const MistakeAnalysis analysis =
-        analyse_mistakes(record, judged, preds_, target_, measure(), options_.interpolation);
+        analyse_mistakes(record, judged, preds_, target_, options_.interpolation);
     round.mistakes = analysis.classes;
     for (const detail::Slices& slices : slicings_) {
-      for (std::int32_t k = 0; k < static_cast<std::int32_t>(slices.names.size()); ++k) {
-        add_part(slice_matches(record, judged, {slices.of_preds, slices.of_truth}, k), round);
-        round.parts.back().slices = &slices;
-        round.parts.back().name = slices.names[k];
-      }
+      for_each_slice(record, judged, {slices.of_preds, slices.of_truth},
+                     static_cast<std::int32_t>(slices.names.size()),
+                     [&](std::int32_t k, const BoxMatches<double>& slice) {
+                       add_part(slice, round);
+                       round.parts.back().slices = &slices;
+                       round.parts.back().name = slices.names[k];
+                     });
     }
     if (list == nullptr) return;
     for (const Mistake& mistake : list_mistakes(record, judged)) {

@@ -58,6 +58,8 @@ BoxTable fuse_files(const std::vector<std::string>& paths, const FileFusionOptio
   if (weights.empty()) weights.assign(paths.size(), 1);
   if (weights.size() != paths.size())
     throw Error(concat(Error::mention("weights"), " must be as many as the files, ", paths.size()));
+  if (std::any_of(weights.begin(), weights.end(), [](double own) { return own <= 0; }))
+    throw Error(Error::mention("weights") + " must be above 0");
   const detail::BoxSets all(paths.front(), {paths.begin() + 1, paths.end()}, options.read,
                             detail::FrameOrder::of_rows, options.progress);
   all.reader.refuse_idle_option();

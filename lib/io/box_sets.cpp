@@ -63,7 +63,7 @@ BoxFile read_by_sequence(const std::string& path, Reader& reader,
   return file;
 }
 
-FrameList frame_list(const BoxFile& file, FrameOrder order) {
+FrameList frame_list(const BoxFile& file, FrameOrder order, bool& is_by_rows) {
   const BoxTable& table = file.table;
   if (table.size() == 0) return {};
   if (table.frames() == nullptr) {
@@ -75,18 +75,18 @@ FrameList frame_list(const BoxFile& file, FrameOrder order) {
     std::iota(all.begin(), all.end(), 0);
     return {{all, 0, {}, "0", ""}};
   }
-  if (order == FrameOrder::of_time) return frames_in_order(table);
+  if (order == FrameOrder::of_time) return ordered_frames(table, is_by_rows);
   Moments frames = frames_with_boxes(table, *table.frames());
   take_drives_from_names(frames);
   return {std::make_move_iterator(frames.begin()), std::make_move_iterator(frames.end())};
 }
 
-/// Whether frames go by their sequences too: if a file repeats a name in several, or if all files
-/// have sequences and call some alike.
+/// Whether frames go by their sequences too: if a file repeats a name in several, or if one file
+/// has the sequences of all others.
 bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<BoxSet>& sets) {
   const BoxSet *repeating = nullptr, *lacking = nullptr;
   auto all_sequences = Categories::for_frames();
-  std::size_t separate_sequences = 0;
+  std::size_t most_sequences = 0;
   for (std::size_t k = 0; k < lists.size(); ++k) {
     auto names = Categories::for_frames();
     std::set<std::int32_t> own;
@@ -94,7 +94,7 @@ bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<Box
       names.id(frame.name);
       own.insert(all_sequences.id(frame.drive));
     }
-    separate_sequences += own.size();
+    most_sequences = std::max(most_sequences, own.size());
     if (own.size() > 1 && names.names().size() < lists[k].size()) repeating = &sets[k];
     if (own.size() == 1 && lists[k].front().drive.empty()) lacking = &sets[k];
   }
@@ -102,23 +102,22 @@ bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<Box
     throw Error::bad_file(lacking->file.path,
                           concat("has no sequence column, but ", repeating->file.path,
                                  " has the same frames in several sequences; name it with ",
-                                 mention_choice("drive", "NAME")));
+                                 mention_choice("drive", "NAME"), ", or set the other aside with ",
+                                 mention_choice("other", "NAME")));
   }
   return lacking == nullptr &&
-         (repeating != nullptr || all_sequences.names().size() < separate_sequences);
+         (repeating != nullptr || all_sequences.names().size() == most_sequences);
 }
 
-void number_frames(FrameOrder order, const Choices& choices, BoxSets& all) {
+void number_frames(FrameOrder order, BoxSets& all) {
   std::vector<FrameList> lists;
   lists.reserve(all.sets.size());
-  for (const BoxSet& set : all.sets) lists.push_back(frame_list(set.file, order));
-  // Whoever names the frame of single boxes has said what belongs together.
-  const auto names_frame = [](const ColumnChoice& own) {
-    return equal_ignoring_case(own.name, "frame");
-  };
-  const bool is_stated =
-      order == FrameOrder::of_rows && std::any_of(choices.begin(), choices.end(), names_frame);
-  all.is_by_sequence = !is_stated && goes_by_sequence(lists, all.sets);
+  for (const BoxSet& set : all.sets) {
+    bool is_by_rows = false;
+    lists.push_back(frame_list(set.file, order, is_by_rows));
+    if (lists.size() == 1) all.is_ordered_by_rows = is_by_rows;
+  }
+  all.is_by_sequence = goes_by_sequence(lists, all.sets);
 
   auto keys = Categories::for_frames();
   for (std::size_t k = 0; k < lists.size(); ++k) {
@@ -198,7 +197,7 @@ BoxSets::BoxSets(const std::string& first, std::vector<std::string> others, Read
                                                 : std::vector(file.table.size(), classes.id("all"));
     set.ignored = ignore_flags(file);
   }
-  number_frames(order, reader.options().columns, *this);
+  number_frames(order, *this);
 }
 
 ClassThresholds BoxSets::choose_classes(const std::vector<std::string>& chosen,

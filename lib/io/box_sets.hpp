@@ -62,6 +62,8 @@ struct BoxSets {
   std::vector<std::int32_t> frame_sequences;
   /// It takes a frame's sequence as well as its name to tell which it is.
   bool is_by_sequence = false;
+  /// Under `of_time`: nothing but its rows gave the order of the first file's frames.
+  bool is_ordered_by_rows = false;
   bool uncalibrated = false;
 };
 

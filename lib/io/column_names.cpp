@@ -42,7 +42,8 @@ constexpr std::pair<std::string_view, std::string_view> our_columns[] = {
      " time times timestamp timestamps frametime frametimestamp stamp headerstamp ts t sec secs "
      "seconds "},
     {"track",
-     " track trackid trackingid trackuuid instance instanceid instancetoken objectid objid id "},
+     " track trackid trackingid trackerid trackuuid instance instanceid instancetoken objectid "
+     "objid id "},
     {"drive",
      " sequence sequenceid sequencename seq seqid seqname scene sceneid scenename scenetoken log "
      "logid drive driveid run runid segment segmentid contextname segmentcontextname episode clip "
@@ -94,7 +95,8 @@ const std::string_view attribute_names =
     "clearance seen age vx vy vz pasted lengthsource widthsource heightsource fitsprior prior "
     "measuredx measuredy measuredz measureddx measureddy measureddz measuredyaw frameerrors error "
     "confidence iou truncation occlusion alpha left right bottom truncated occluded difficulty "
-    "errorkind previoustrack bestinput roll pitch level nolabelzone attribute qw qx qy qz "
+    "trackerid errorkind previoustrack bestinput roll pitch level nolabelzone attribute qw qx qy "
+    "qz "
     "footprint ";
 
 ColumnName::ColumnName(std::string_view field) : text(field) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "io/columns.hpp"
+#include "io/kitti.hpp"
 #include "io/sources.hpp"
 #include "yawbox/io/box_file.hpp"
 #include "yawbox/io/kitti_folder.hpp"
@@ -227,7 +228,10 @@ bool shows_boxes(const std::string& path, const ReadOptions& options) {
   if (!std::filesystem::is_regular_file(path, error)) return false;
   const auto is_its = [&](const char* extension) { return has_extension(path, extension); };
   if (std::any_of(binary_scans.begin(), binary_scans.end(), is_its)) return false;
-  return is_its(".json") || detail::has_box_header(ascii_of_file(path), path, Reader(options));
+  if (is_its(".json")) return true;
+  const std::string text = ascii_of_file(path);
+  return detail::has_box_header(text, path, Reader(options)) ||
+         detail::is_like_kitti_label({text, path});
 }
 
 Files list_kitti_files(const std::string& folder) {

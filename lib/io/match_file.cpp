@@ -6,6 +6,7 @@
 
 #include "evaluation/records.hpp"
 #include "io/columns.hpp"
+#include "yawbox/names.hpp"
 
 namespace yawbox::io {
 namespace {
@@ -15,6 +16,7 @@ enum Field { is_gt, label, score, iou, gt, ignore_iou };
 constexpr std::string_view column_names[] = {"is_gt", "label", "score", "iou", "gt", "ignore_iou"};
 // Comments above the header hold what is true of the whole record.
 constexpr std::string_view distance_lead = "# max_distance=";
+constexpr std::string_view measure_lead = "# measure=";
 constexpr std::string_view class_lead = "# class_name=";
 
 template <class T>
@@ -23,6 +25,8 @@ void read_comments(detail::Cursor cursor, BoxMatches<T>& record) {
     const std::string_view line = cursor.rest_of_line();
     if (detail::starts_with(line, class_lead))
       record.class_names.emplace_back(line.substr(class_lead.size()));
+    if (detail::starts_with(line, measure_lead))
+      record.measure = find_named<Measure>(line.substr(measure_lead.size()));
     if (!detail::starts_with(line, distance_lead)) continue;
     record.max_distance = parse_number(line.substr(distance_lead.size()));
     if (!record.max_distance) cursor.fail("max_distance must be a number");
@@ -46,6 +50,8 @@ void write_box_matches(const BoxMatches<T>& record, Output& output) {
   evaluation::check_record(record, "write_box_matches");
   if (record.max_distance)
     output.write(concat(distance_lead, Digits(*record.max_distance).view(), '\n'));
+  if (record.measure.value_or(Measure::iou3d) != Measure::iou3d)
+    output.write(concat(measure_lead, name_of(*record.measure), '\n'));
   for (const std::string& name : record.class_names) {
     if (name.find_first_of("\r\n") != std::string::npos)
       throw Error::misuse("write_box_matches", "a class name has a line break");

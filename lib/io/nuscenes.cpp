@@ -520,7 +520,7 @@ void detail::add_nuscenes_times(BoxTable& results, const std::string& folder) {
 }
 
 NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSplit& split,
-                                      const ProgressCallback& progress) {
+                                      const ProgressCallback& progress, bool are_tracks) {
   const std::vector<NuScenesSample>& samples = split.truth.samples;
   std::unordered_map<std::string_view, std::int32_t> missing;
   for (std::size_t i = 0; i < samples.size(); ++i) missing.emplace(samples[i].token, i);
@@ -543,11 +543,11 @@ NuScenesResults read_nuscenes_results(const std::string& path, const NuScenesSpl
     int count = 0;
     json.each_item([&] {
       const Node record = json.read();
-      const bool is_track =
-          results.boxes.empty() ? record.has("tracking_name") : !results.tracks.empty();
-      NuScenesBox& box = results.boxes.emplace_back(read_prediction(record, token, is_track));
+      if (results.boxes.empty() && record.has("tracking_name") && !record.has("detection_name"))
+        are_tracks = true;
+      NuScenesBox& box = results.boxes.emplace_back(read_prediction(record, token, are_tracks));
       box.sample = sample->second;
-      if (is_track) box.track = track_ids.of(record["tracking_id"].name(), results.tracks);
+      if (are_tracks) box.track = track_ids.of(record["tracking_id"].name(), results.tracks);
       if (++count <= max_nuscenes_sample_boxes) return;
       json.fail("the benchmark allows a sample " + std::to_string(max_nuscenes_sample_boxes) +
                 " boxes at most");

@@ -77,6 +77,7 @@ void write_nuscenes_results(const NuScenesResults& results, const std::vector<st
   constexpr const char* function = "write_nuscenes_results";
   std::vector<std::vector<const NuScenesBox*>> lists(samples.size());
   for (const NuScenesBox& own : results.boxes) {
+    if (is_padding(row_of(own.box), 0)) continue;
     const std::string_view fault =
         submission::fault_of(own, samples.size(), results.boxes.front().track >= 0);
     if (!fault.empty())
@@ -105,40 +106,46 @@ void write_nuscenes_results(const NuScenesResults& results, const std::vector<st
   output.write("}}\n");
 }
 
-void write_nuscenes_tracks(const BoxTable& tracks, const std::string& detections, Output& output) {
-  constexpr const char* function = "write_nuscenes_tracks";
-  tracks.check(function);
+void write_nuscenes_table(const BoxTable& table, const std::string& model, Output& output) {
+  constexpr const char* function = "write_nuscenes_table";
+  table.check(function);
   const auto column = [&](const char* name) -> const TableColumn& {
-    const TableColumn* const found = find_column(tracks.columns, name);
-    if (found != nullptr && tracks.scores) return *found;
-    throw Error::misuse(function, concat("the tracks need scores and the column ", name));
+    const TableColumn* const found = find_column(table.columns, name);
+    if (found != nullptr && table.scores) return *found;
+    throw Error::misuse(function, concat("the table needs scores and the column ", name));
   };
   const TableColumn &frames = column("frame"), &labels = column("label");
   const TableColumn &vx = column("vx"), &vy = column("vy");
   auto names = Categories::for_frames();
-  const std::vector<std::int32_t> ids = names.ids(column("track"));
+  const TableColumn* const tracks = find_column(table.columns, "track");
+  const TableColumn* const attributes = find_column(table.columns, "attribute");
+  const std::vector<std::int32_t> ids =
+      tracks != nullptr ? names.ids(*tracks) : std::vector<std::int32_t>(table.size(), -1);
+  const auto position = [](const auto& list, const std::string& name) {
+    const auto found = std::find(list.begin(), list.end(), name);
+    return static_cast<std::int8_t>(found == list.end() ? -1 : found - list.begin());
+  };
 
   std::vector<std::string> samples;
-  NuScenesResults results{{}, detail::read_nuscenes_outline(detections, samples), names.names()};
+  NuScenesResults results{{}, detail::read_nuscenes_outline(model, samples), names.names()};
   std::unordered_map<std::string_view, std::int32_t> positions;
   for (const std::string& token : samples) positions.emplace(token, positions.size());
   std::vector<NuScenesBox> boxes;
-  for (std::int64_t row = 0; row < tracks.size(); ++row) {
+  for (std::int64_t row = 0; row < table.size(); ++row) {
     const auto sample = positions.find(frames.text(row));
     if (sample == positions.end())
-      throw Error::bad_file(detections, "lacks the sample " + quote(frames.text(row)));
-    const auto label = static_cast<std::int8_t>(
-        std::find(nuscenes_classes.begin(), nuscenes_classes.end(), labels.text(row)) -
-        nuscenes_classes.begin());
-    if (!submission::is_tracked(label)) continue;
-    boxes.push_back({box_at(tracks.boxes(), row),
-                     {vx.number(row), vy.number(row)},
-                     (*tracks.scores)[row],
-                     sample->second,
-                     label,
-                     -1,
-                     true,
-                     ids[row]});
+      throw Error::bad_file(model, "lacks the sample " + quote(frames.text(row)));
+    const std::int8_t label = position(nuscenes_classes, labels.text(row));
+    if (label < 0 || (tracks != nullptr && !submission::is_tracked(label))) continue;
+    boxes.push_back(
+        {box_at(table.boxes(), row),
+         {vx.number(row), vy.number(row)},
+         (*table.scores)[row],
+         sample->second,
+         label,
+         position(nuscenes_attributes, attributes != nullptr ? attributes->text(row) : ""),
+         true,
+         ids[row]});
   }
   std::stable_sort(boxes.begin(), boxes.end(), [](auto& a, auto& b) { return a.score > b.score; });
   std::vector<int> counts(samples.size());

@@ -228,6 +228,11 @@ Scan scan_of(const PointTable& table, const std::string& name) {
 }
 
 void write_scan(View<const float> points, Output& output) {
+  if (points.cols() > max_plain_columns && points.rows() < points.cols() && points.rows() > 0) {
+    throw Error::misuse("write_scan",
+                        concat("points is ", points.rows(), " x ", points.cols(),
+                               ", but must have a row for each point: pass its .transpose()"));
+  }
   for (std::int64_t row = 0; row < points.rows(); ++row) {
     for (std::int64_t col = 0; col < points.cols(); ++col) {
       output.write({points.address(row, col), sizeof(float)});

@@ -281,6 +281,11 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
 }  // namespace detail
 
 std::vector<TimedFrame> frames_in_order(const BoxTable& boxes) {
+  bool is_by_rows = false;
+  return detail::ordered_frames(boxes, is_by_rows);
+}
+
+std::vector<TimedFrame> detail::ordered_frames(const BoxTable& boxes, bool& is_by_rows) {
   boxes.check("frames_in_order");
   if (boxes.frames() == nullptr || boxes.size() == 0) return {};
   Moments all = detail::frames_with_boxes(boxes, *boxes.frames());
@@ -289,8 +294,8 @@ std::vector<TimedFrame> frames_in_order(const BoxTable& boxes) {
   std::vector<TimedFrame> frames;
   for (Drive& drive : drives_of(std::move(all))) {
     number_frames(drive);
-    read_clock(drive.frames, clock);
-    order_frames(drive);
+    const bool has_clock = read_clock(drive.frames, clock);
+    if (!order_frames(drive) && !has_clock && drive.frames.size() > 2) is_by_rows = true;
     append(std::move(drive.frames), frames);
   }
   return frames;

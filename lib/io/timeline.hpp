@@ -161,6 +161,9 @@ Timeline timeline_of(const BoxTable& boxes, const std::string& name,
                      const std::vector<FolderPart>& parts, const PoseTable* poses,
                      std::optional<double> rate);
 
+/// `frames_in_order`. Sets `is_by_rows` if nothing but the rows gives the order of some drive.
+std::vector<TimedFrame> ordered_frames(const BoxTable& boxes, bool& is_by_rows);
+
 /// Says that the frames have no clock, and how to give one.
 Error no_clock(const std::string& name, const char* consequence);
 

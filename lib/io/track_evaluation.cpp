@@ -53,7 +53,16 @@ struct Tracks {
       throw Error::bad_file(file.path, "has no track column; name it with " +
                                            detail::mention_choice("track", "NAME"));
     }
-    ids = detail::required_ids(file, file.table.columns[source.columns[0]], names);
+    const TableColumn& column = file.table.columns[source.columns[0]];
+    ids = detail::required_ids(file, column, names);
+    if (!source.choice && equal_ignoring_case(column.name(), "id")) {
+      if (names.names().size() == ids.size() && all.frame_names.size() > 1) {
+        throw Error::bad_file(
+            file.path, "has no track column, and its id never repeats; name the tracks with " +
+                           detail::mention_choice("track", "NAME"));
+      }
+      notes.push_back(file.path + " has no track column, so its id is taken for that");
+    }
     for (std::size_t row = 0; !all.sequences.names().empty() && row < ids.size(); ++row) {
       if (sequences.emplace_back(all.frame_sequences[set.frames[row]]) >= 0) continue;
       file.fail(
@@ -72,6 +81,7 @@ struct Tracks {
   const BoxSet& set;
   Categories names = Categories::for_frames();
   std::vector<std::int32_t> ids, sequences;
+  std::vector<std::string> notes;
 };
 
 std::string describe_method(const BoxSets& all, const TrackEvaluationOptions& options) {
@@ -195,6 +205,13 @@ Report score_set(const BoxSets& all, const Tracks& truth, const Tracks& found,
   lay_out(scored.metrics, all, report);
   if (options.with_mistakes)
     report.mistakes = describe_mistakes(scored, all, truth, found, options.mode);
+  report.notes = truth.notes;
+  report.notes.insert(report.notes.end(), found.notes.begin(), found.notes.end());
+  if (all.is_ordered_by_rows) {
+    report.notes.push_back(
+        truth.set.file.path +
+        " has neither numbered frames nor times, so its rows are taken to be in order of time");
+  }
   all.note_absent_frames(found.set, report.notes);
   all.note_absent_classes(found.set, thresholds, "score", report.notes);
   const std::vector<double> scores(found.ids.size());

@@ -35,7 +35,7 @@ class Suppressor {
     }
     tree_.remove(position);
     waiting_bounds_.set(waiting_count_, bounds);
-    waiting_positions_[waiting_count_] = position;
+    waiting_positions_[waiting_count_] = static_cast<int32_t>(position);
     waiting_[waiting_count_++] = tree_.solids()[position];
     return true;
   }
@@ -70,9 +70,9 @@ class Suppressor {
 
   /// The pairs come by rising query, so the first to strike a box is the best that does.
   void strike_and_tell(const NearPairs& pairs, const int32_t* struck, int64_t count) {
-    const auto row_at = [&](uint32_t position) { return group_.rows[tree_.index_at(position)]; };
+    const auto row_at = [&](int32_t position) { return group_.rows[tree_.index_at(position)]; };
     for (int64_t i = 0; i < count; ++i) {
-      const uint32_t position = pairs.positions[struck[i]];
+      const int32_t position = pairs.positions[struck[i]];
       if (tree_.is_removed(position)) continue;
       tree_.remove(position);
       group_.suppressors[row_at(position)] = row_at(waiting_positions_[pairs.queries[struck[i]]]);
@@ -83,7 +83,7 @@ class Suppressor {
   BoundsTree& tree_;
   int waiting_count_ = 0;
   Solid<Real> waiting_[block_size];
-  uint32_t waiting_positions_[block_size];
+  int32_t waiting_positions_[block_size];
   BoundsBlock waiting_bounds_{};
 };
 

@@ -60,6 +60,8 @@ namespace {
 Shape pairs_shape(const char* function, const Shape& a, const Shape& b, bool aligned) {
   if (aligned) {
     require_same_axes(function, a, b);
+    if (a.size() != b.size() && std::max(a.size(), b.size()) > 1)
+      throw Error::misuse(function, "aligned boxes must have the same leading axes");
     return a;
   }
   if (a.size() <= 1 && b.size() <= 1) return a + b;
@@ -162,10 +164,8 @@ void bind_overlap() {
   def("fuse_boxes(boxes, scores, **options)",
       "Weighted box fusion of the concatenated boxes of several models.\n\n"
       "`sources` has each box's model, from 0, and `weights` a number for each model. Boxes of "
-      "equal "
-      "`labels` and `batch` that overlap by more than `threshold` become their mean. That scores "
-      "the "
-      "mean of the models' best scores, with 0 for a model that missed it.",
+      "equal `labels` and `batch` that overlap by more than `threshold` become their mean. That "
+      "scores the mean of the models' best scores, with 0 for a model that missed it.",
       [](const Rows<T>& boxes, View<const T> scores, const FusionOptions& options,
          Workspace& workspace) { return fuse_boxes(boxes.view(), scores, options, workspace); });
 }
@@ -209,8 +209,9 @@ void bind_points_and_distances() {
 
   def("distances_to_point(boxes, point)",
       "The distance in x and y from each footprint to a point. An invalid box gives NaN.",
-      [](const Rows<T>& boxes, View<const T> point, Workspace& workspace) {
-        return shaped(distances_to_point(boxes.view(), point, workspace), boxes.lead);
+      [](const Rows<T>& boxes, const Argument<T, Axes::table, Content::point>& point,
+         Workspace& workspace) {
+        return shaped(distances_to_point(boxes.view(), point.view(), workspace), boxes.lead);
       });
   def("distances_to_box(boxes, box)",
       "The distance from each footprint to that of one box: 0 where they touch or overlap.",

@@ -26,7 +26,7 @@ YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
             "`pred_gt` is the position in `gt_labels` of each prediction's best box, or -1. "
             "`pred_index` and `gt_index` are rows of the input.",
             pred_scores, pred_labels, pred_iou, pred_gt, pred_ignore_iou, gt_labels, pred_index,
-            gt_index, max_distance, class_names);
+            gt_index, max_distance, class_names, measure);
 YAWBOX_COLUMNS(Mistake, "Mistakes",
                "Misses, each a row of the truth, and false alarms, each a row of the predictions. "
                "`closest` is the best IoU, or the least distance, to a box of the other side.",
@@ -120,6 +120,16 @@ YAWBOX_RECORD(Report,
               resampled_unit, differences);
 YAWBOX_OPTIONS(io::SliceColumn, "A column of the truth, and perhaps where its bands meet.", name,
                edges);
+/// A name alone stands for a column without edges.
+template <>
+struct ConvertVector<io::SliceColumn> : ConvertList<io::SliceColumn> {
+  static std::vector<io::SliceColumn> from(nb::handle value, Call& call) {
+    return ConvertList::from(support("as_named")(value), call);
+  }
+  static std::string annotation(Flow flow) {
+    return ConvertList::annotation(flow) + (flow == Flow::in ? " | Iterable[str]" : "");
+  }
+};
 YAWBOX_OPTIONS(io::BoxEvaluationOptions, "", mode, threshold, class_thresholds, classes, ranges,
                min_score, interpolation, with_mistakes, progress, read, thresholds, slices,
                resamples, seed);
@@ -331,11 +341,10 @@ void bind_nuscenes() {
       [](const Path& folder, const std::string& name, const ProgressCallback& progress) {
         return io::read_nuscenes_split(folder, name, progress);
       });
-  def("read_nuscenes_results(path, split, *, progress=None)",
+  def("read_nuscenes_results(path, split, *, progress=None, tracks=False)",
       "Reads a result file, which must have every sample of the split.",
-      [](const Path& path, const io::NuScenesSplit& split, const ProgressCallback& progress) {
-        return io::read_nuscenes_results(path, split, progress);
-      });
+      [](const Path& path, const io::NuScenesSplit& split, const ProgressCallback& progress,
+         bool tracks) { return io::read_nuscenes_results(path, split, progress, tracks); });
   def("evaluate_nuscenes(truth, predictions, **options)",
       "The numbers of the nuScenes devkit. `mistakes_at` lists the mistakes at that distance.",
       evaluate_nuscenes);

@@ -236,12 +236,12 @@ void bind_tables() {
                 {poses, rate, sensor.value_or(Vector2<double>{0, 0}), options, warn, {}, offline}),
             file.uncalibrated};
       });
-  def("write_nuscenes_tracks(tracks, detections, path)",
-      "Writes what `track_table` made of the result file `detections` as a tracking submission.",
-      [](const io::BoxFile& tracks, const Path& detections, const Path& path) {
-        write_whole(path, [&](io::Output& output) {
-          io::write_nuscenes_tracks(tracks.table, detections, output);
-        });
+  def("write_nuscenes_table(table, model, path)",
+      "Writes what `fuse_files` or `track_table` made of the result file `model` as a submission. "
+      "AMOTA gains from tracking with min_confidence=0.",
+      [](const io::BoxFile& file, const Path& model, const Path& path) {
+        write_whole(
+            path, [&](io::Output& output) { io::write_nuscenes_table(file.table, model, output); });
       });
   def("fuse_files(paths, **options)",
       "`fuse_boxes` for files or folders, as `yawbox fuse` does it.",

@@ -59,6 +59,16 @@ struct Convert<Mounted<Options>> : Convert<Options> {
   }
 };
 
+struct PlacedLidar : Lidar {};
+template <>
+struct Convert<PlacedLidar> : Convert<Lidar> {
+  static PlacedLidar from(nb::handle value, Call& call) {
+    const PlacedLidar lidar{Convert<Lidar>::from(value, call)};
+    widen_if_far(lidar.position, call);
+    return lidar;
+  }
+};
+
 template <class T>
 struct DetectedObjects {
   std::vector<Box<T>> boxes;
@@ -198,7 +208,7 @@ void bind_fits() {
   def("scan_boxes(boxes, **lidar)",
       "One turn of a simulated LiDAR, by default much like KITTI's. Returns the (N, 3) points, and "
       "the row of the box that each lies on, or -1 for the ground.",
-      [](const Rows<T>& boxes, const Lidar& lidar) {
+      [](const Rows<T>& boxes, const PlacedLidar& lidar) {
         LidarScan<T> scan = scan_boxes(boxes.view(), lidar);
         const Shape shape{scan.points().rows(), 3};
         return std::tuple(shaped(std::move(scan.values), shape), std::move(scan.ids));

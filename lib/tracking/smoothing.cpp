@@ -9,6 +9,9 @@ namespace {
 
 using Detections = std::vector<TimedDetection>;
 
+/// In seconds. No vehicle turns far in this time, but a person can turn round.
+constexpr double turning_time = 0.35;
+
 /// One of a track's numbers, as a detection has it.
 struct Reading {
   double value;
@@ -44,7 +47,7 @@ class Smoother {
   std::vector<Track> tracks() const {
     const Vector3<double> size{side(&Box<double>::dx), side(&Box<double>::dy),
                                side(&Box<double>::dz)};
-    std::vector<Reading> yaws = axes();
+    const std::vector<Reading> yaws = axes();
     std::vector<Reading> xs, ys, zs;
     for (std::size_t k = 0; k < detections_.size(); ++k) {
       const Detection& own = detections_[k];
@@ -62,19 +65,23 @@ class Smoother {
     const std::vector<Trend> x = smooth(xs, options_.acceleration, fastest);
     const std::vector<Trend> y = smooth(ys, options_.acceleration, fastest);
     const std::vector<Trend> z = smooth(zs, options_.acceleration / calm, steepest);
-    face_front(yaws, x, y);
+    const std::vector<bool> is_backwards =
+        find_fronts(yaws, x, y, std::max(size.x, size.y) <= options_.max_width);
     const std::vector<Trend> yaw = smooth(yaws, options_.yaw_acceleration / calm, sharpest);
 
     std::vector<Track> tracks;
     bool knows_front = false;
-    for (std::size_t k = 0; k < x.size(); ++k) {
-      const Box<double> box{x[k].value,
-                            y[k].value,
-                            z[k].value,
-                            size.x,
-                            size.y,
-                            size.z,
-                            fitting::wrapped(yaw[k].value, 2 * pi)};
+    for (std::size_t k = 0, nearest = 0; k < x.size(); ++k) {
+      if (nearest + 1 < detections_.size() && 2 * k > step_of(nearest) + step_of(nearest + 1))
+        ++nearest;
+      const Box<double> box{
+          x[k].value,
+          y[k].value,
+          z[k].value,
+          size.x,
+          size.y,
+          size.z,
+          fitting::wrapped(yaw[k].value + (is_backwards[nearest] ? pi : 0), 2 * pi)};
       const Vector velocity{x[k].rate, y[k].rate};
       const Covariance2 doubt{x[k].rate_variance, 0, y[k].rate_variance};
       tracks.push_back({box,
@@ -124,7 +131,6 @@ class Smoother {
   /// The yaws but for half turns, each near the one before. One that is sideways to its neighbours
   /// gives way to them.
   std::vector<Reading> axes() const {
-    constexpr double window = 0.35;    // seconds, in which nothing turns far
     std::vector<Vector> sums{{0, 0}};  // of the doubled yaws, on which half turns have no bearing
     for (const Detection& own : detections_) {
       const auto [cos, sin] = geometry::sincos(2 * own.box.yaw);
@@ -133,8 +139,8 @@ class Smoother {
     std::vector<Reading> yaws;
     double axis = 0;
     for (std::size_t k = 0, from = 0, to = 0; k < detections_.size(); ++k) {
-      while (time_of(from) < time_of(k) - window) ++from;
-      while (to < detections_.size() && time_of(to) <= time_of(k) + window) ++to;
+      while (time_of(from) < time_of(k) - turning_time) ++from;
+      while (to < detections_.size() && time_of(to) <= time_of(k) + turning_time) ++to;
       const Vector around = sums[to] - sums[from];
       axis += fitting::wrapped(std::atan2(around.y, around.x) / 2 - axis, pi);
       const double error = fitting::wrapped(detections_[k].box.yaw - axis, pi);
@@ -144,26 +150,39 @@ class Smoother {
     return yaws;
   }
 
-  /// The detections vote, and motion has half a vote. Where the axis jumps, it is not known which
-  /// way it turned, so each stretch between jumps has a vote of its own.
-  void face_front(std::vector<Reading>& yaws, const std::vector<Trend>& x,
-                  const std::vector<Trend>& y) const {
-    for (std::size_t from = 0, to = 0; from < yaws.size(); from = to) {
-      double lead = 0;
-      do {
-        const double yaw = yaws[to].value;
-        const double turn = fitting::wrapped(detections_[to].box.yaw - yaw, 2 * pi);
-        const double speed = speed_along(yaw, {x[step_of(to)].rate, y[step_of(to)].rate});
-        const double course = std::abs(speed) > options_.min_speed ? std::copysign(0.5, speed) : 0;
-        lead += weight_of(detections_[to]) * ((std::abs(turn) <= pi / 2 ? 1 : -1) + course);
-        ++to;
-      } while (to < yaws.size() && std::abs(yaws[to].value - yaws[to - 1].value) < pi / 3);
-      for (std::size_t k = from; k < to; ++k) {
-        const double before = yaws[k > 0 ? k - 1 : 0].value;
-        yaws[k].value =
-            before + fitting::wrapped(yaws[k].value + (lead < 0 ? pi : 0) - before, 2 * pi);
-      }
+  /// By detection: whether the front is opposite to its axis. The detections vote, and motion has
+  /// half a vote. The choice may change only where the object could have turned without its axis
+  /// showing which way, and there the Viterbi algorithm finds the changes that gain most votes.
+  std::vector<bool> find_fronts(const std::vector<Reading>& yaws, const std::vector<Trend>& x,
+                                const std::vector<Trend>& y, bool is_agile) const {
+    constexpr double votes_for_a_turn = 5;
+    double turn_cost = 0;
+    for (const Detection& own : detections_)
+      turn_cost += votes_for_a_turn * weight_of(own) / static_cast<double>(detections_.size());
+
+    // By how much the best choices so far that end forwards outweigh those that end backwards.
+    double lead = 0;
+    std::vector<std::pair<double, double>> leads_and_costs;
+    for (std::size_t k = 0; k < yaws.size(); ++k) {
+      const double turn =
+          std::abs(fitting::wrapped(detections_[k].box.yaw - yaws[k].value, 2 * pi));
+      const bool jumps = k > 0 && std::abs(yaws[k].value - yaws[k - 1].value) > pi / 3;
+      const bool is_unseen_or_sideways =
+          std::abs(turn - pi / 2) < pi / 4 || (k > 0 && time_of(k) - time_of(k - 1) > turning_time);
+      const double cost = jumps ? 0 : is_agile && is_unseen_or_sideways ? turn_cost : HUGE_VAL;
+      leads_and_costs.emplace_back(lead, cost);
+      const double speed = speed_along(yaws[k].value, {x[step_of(k)].rate, y[step_of(k)].rate});
+      const double course = std::abs(speed) > options_.min_speed ? std::copysign(0.5, speed) : 0;
+      lead = std::clamp(lead, -cost, cost) +
+             weight_of(detections_[k]) * ((turn <= pi / 2 ? 1 : -1) + course);
     }
+    std::vector<bool> is_backwards(yaws.size(), lead < 0);
+    for (std::size_t k = yaws.size() - 1; k > 0; --k) {
+      const auto [before, cost] = leads_and_costs[k];
+      is_backwards[k - 1] =
+          std::abs(before) > cost ? before < 0 : static_cast<bool>(is_backwards[k]);
+    }
+    return is_backwards;
   }
 
   /// A second pass trusts each reading the less, the further it lies from the first.

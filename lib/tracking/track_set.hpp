@@ -39,6 +39,7 @@ inline BoxFilterOptions motion_options(BoxFilterOptions options, bool has_pose) 
 
 template <class T>
 Detection measurement_of(View<const T> boxes, std::int32_t row, const std::optional<Pose>& pose) {
+  if (is_padding(boxes, row)) return {fitting::invalid_box<double>, {}};
   const Box<double> box = box_cast<double>(box_at(boxes, row));
   if (!pose) return {box, Vector{0, 0}};
   return {transform_box(box, *pose), Vector{pose->translation().x, pose->translation().y}};

@@ -228,7 +228,17 @@ TEST_CASE_METHOD(NuScenes, "eval nuscenes scores tracks, and track writes them")
   CHECK(contains(read("motar.svg"), ">MOTAR<"));
   CHECK(run(eval + "tracks.json --fail-under AMOTA=0.56").status == 0);
   CHECK(run(eval + "tracks.json --fail-under 0.57").status == 3);
-  check_fails(eval + "tracks.json results.json", 1, "only one of them has tracks");
+  check_fails(eval + "results.json tracks.json", 1, "give --tracks");
+  check_fails(eval + "tracks.json tracks.json --max-drop 1", 2, "write 1%");
+  REQUIRE(
+      run(R"(sed 's/"tracking_name"/"detection_name":"car","detection_score":1,"attribute_name":"",&/g' tracks.json > both.json)")
+          .status == 0);
+  CHECK(contains(run(eval + "both.json").out, "NDS"));
+  CHECK(run(eval + "both.json --tracks").out == run(eval + "tracks.json").out);
+  REQUIRE(
+      run("yawbox fuse results.json results.json -t 0.99 --format nuscenes -o fused.json").status ==
+      0);
+  CHECK(run(eval + "fused.json --fail-under 0.47").status == 0);
 
   REQUIRE(
       run("yawbox track results.json --tables v1.0-trainval --format nuscenes > own.json").status ==

@@ -90,6 +90,7 @@ TEST_CASE_METHOD(Offline, "eval tracks lists switches, compares, gates and names
       "9,1,id_switch,all,,1,2,0,0,0,4,2,2,0,y,x\n");
   CHECK(contains(read("hota.svg"), ">least similarity<"));
   CHECK(contains(run("yawbox view errors.csv --frame 9 -o -").out, ">id_switch (1)<"));
+  check_fails("cat errors.csv | yawbox view - --frame 9 -o -", 2, "has boxes");
   CHECK(contains(run(command + "truth.csv | tr -s ' '").out,
                  "mota 25.00 100.00 +75.00\nidf1 50.00 100.00 +50.00\nidsw 1 0 -1\n"));
   CHECK(run(command + "--fail-under 50,mota=25").status == 0);
@@ -101,6 +102,13 @@ TEST_CASE_METHOD(Offline, "eval tracks lists switches, compares, gates and names
   check_fails(command, 1, "has no track column; name it with --columns track=NAME");
   check_fails(command + "--columns track=object", 1,
               R"(tracks.csv: line 4: the track "1" already has a box in the frame "9")");
+  write_cars("tracks.csv", "frame,id", {"8,1,0", "9,2,0"});
+  check_fails(command, 1, "its id never repeats");
+  write_cars("tracks.csv", "frame,id", {"8,1,0", "9,1,0"});
+  CHECK(contains(run(command).err, "so its id is taken for that"));
+  write_cars("tokens.csv", "frame,track", {"b,1,0", "c,1,0", "a,1,0"});
+  CHECK(contains(run("yawbox eval tracks tokens.csv tokens.csv").err,
+                 "taken to be in order of time"));
   write_cars("tracks.csv", "frame,track", {"8,,0"});
   check_fails(command, 1, "line 2: track is empty");
   write_cars("truth.csv", "sequence,frame,track", {"a,8,1,0", "a,9,1,0", "b,8,1,0"});
@@ -195,6 +203,8 @@ TEST_CASE_METHOD(Offline, "fuse keeps sequences, frames and labels apart") {
         "0,0,0,4,2,2,0,0.5,car,1,7,s,1,1\n");
   CHECK(run("yawbox fuse a.csv b.csv --weights 1,3").column("x")[0] == 0.5);
   CHECK(run("yawbox fuse a.csv b.csv -t 0.7").column("x").size() == 5);
+  CHECK(run("yawbox fuse a.csv b.csv --columns frame=frame").column("x").size() == 4);
+  CHECK(run("yawbox fuse a.csv b.csv --columns other=sequence+scene").column("x").size() == 3);
   check_fails("yawbox fuse a.csv b.csv --weights 1", 2, "--weights must be as many as the files");
   check_fails("yawbox fuse a.csv b.csv -o ./b.csv", 2, "would be overwritten");
   write_cars("b.csv", "sequence,frame,label,score", {"s,0,Car,-1.5,0"});

@@ -221,6 +221,8 @@ TEST_CASE("any boxes can be matched by distance, and their hits measured") {
   options.iou_threshold = ClassThresholds{{0, 1}};
   CHECK_THAT(error(), has_text("give distance_threshold in metres"));
   options.distance_threshold = 5.0;
+  CHECK_THAT(error(), has_text("but not both"));
+  options.iou_threshold = AveragePrecisionOptions().iou_threshold;
   CHECK_THAT(error(), has_text("from 0 to the records' max_distance"));
   options.distance_threshold = 2.0;
   CHECK_THAT(error_of([&] {

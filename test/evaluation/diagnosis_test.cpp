@@ -66,6 +66,15 @@ TEST_CASE("each kind of mistake costs the AP that mending it gives") {
   }
 }
 
+TEST_CASE("a class that is wholly missed lacks all its AP for that") {
+  Side truth, found;
+  truth.add(0, 0);
+  const auto record = box_matches(found.preds(), truth.target());
+  CHECK(analyse_mistakes(record, evaluate_matches(record), found.preds(), truth.target())
+            .classes[0]
+            .costs == std::array<double, 5>{0, 0, 0, 0, 1});
+}
+
 TEST_CASE("the best F1 counts all that tie with its score") {
   Side truth, found;
   for (const double x : {0, 10}) truth.add(x, 0);

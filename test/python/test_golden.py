@@ -74,7 +74,8 @@ def run_assign_anchor_targets(case, _):
 
 def run_box_matches(case, _):
     record = yawbox.box_matches(case.named("in_pred_"), case.named("in_gt_"))
-    case.check(**{name: record[name] for name in case.named("out_") if "map_" not in name})
+    fields = [name for name in record.keys() if name.startswith("pred_")] + ["gt_labels"]
+    case.check(**{name: record[name] for name in fields})
     for kind in ("all", "r11", "r40"):
         mean = yawbox.box_average_precision([record], **case.named("opt_"), interpolation=kind)
         case.check(**{"map_" + kind: mean})

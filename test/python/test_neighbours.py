@@ -47,6 +47,9 @@ TAKES_BOXES = {
     "transform_boxes": lambda boxes: yawbox.transform_boxes(boxes, QUARTER_TURN),
     "encode_box_residuals": lambda boxes: yawbox.encode_box_residuals(boxes, BOX),
     "box_matches": lambda x: yawbox.box_matches({"boxes": [BOX], "scores": [1]}, {"boxes": x}),
+    "track_metrics": lambda x: yawbox.track_metrics(
+        *({"boxes": own, "ids": range(9), "frames": [0] * 9} for own in (x, [BOX] * 9)), mode="bev"
+    ),
     "Scene": lambda boxes: yawbox.Scene(boxes=boxes, labels=[0] * 9),
     "Tracker": lambda boxes: yawbox.Tracker(min_confidence=0).update(boxes, 0),
 }
@@ -70,8 +73,9 @@ def test_rows_points_and_velocities_go_by_name_too():
     assert yawbox.transform_points(points.reset_index(), np.eye(4)).tolist() == [[2, 1, 3, 4]]
     coming = table.assign(x=10, score=0.5, vy=0, vx=-2)
     assert yawbox.time_to_collision(coming, [*BOX, 0, 0]).tolist() == [3]
-    with refused("has no vx, vy"):
-        yawbox.check_paths([BOX], coming.rename(columns={"vx": "east", "vy": "north"}), [0])
+    with refused("has no vx among"):
+        yawbox.check_paths([BOX], coming.rename(columns={"vx": "speed"}), [0])
+    assert yawbox.check_paths([BOX], table.assign(score=0.9, label=2), [2]).time == 2
 
 
 @pytest.mark.parametrize(
@@ -281,3 +285,59 @@ def test_a_networks_tensors_as_the_manual_passes_them(torch):
     tensors = {name: x.requires_grad_().movedim(1, -1) for name, x in outputs.items()}
     found = yawbox.decode_model(yawbox.presets.openpcdet_centerpoint_waymo(), tensors)
     assert (found.labels.tolist(), found.sources.tolist()) == ([1], [90 * 188 + 110])
+
+
+def test_more_tables_go_by_their_names():
+    table = pd.DataFrame([BOX], columns=NAMES)
+    nested = pd.concat({"box": table}, axis=1).reset_index()
+    numbered = table.set_axis(list("0123456"), axis=1)
+    for other in (nested, numbered, pd.Series([np.array(BOX)], index=["token"])):
+        assert yawbox.boxes_iou3d(other, BOX) == [1]
+    place = pd.DataFrame({"y": [0], "x": [5]}).reset_index().iloc[0]
+    assert yawbox.distances_to_point(BOX, place) == 3
+    pose = pd.Series({"x": 0, "y": 0, "z": 0, "Heading": np.pi / 2, "Pitch": 0, "Roll": 0})
+    assert yawbox.transform_points([1, 0, 0], pose) == pytest.approx([0, 1, 0])
+    with refused("has no z"):
+        yawbox.fit_box(pd.DataFrame({"x": [0, 1], "y": [0, 1], "height": [0, 2]}))
+
+
+def test_a_row_of_zeros_is_no_box():
+    padded = [BOX, [0] * 7]
+    truth = {"boxes": padded, "ids": [1, 1], "frames": [0, 0]}
+    assert yawbox.track_metrics(truth, truth).metrics[0].clr_tp == 1
+    assert len(yawbox.Tracker().update(padded, 0, pose=QUARTER_TURN).id) == 1
+    assert len(yawbox.fuse_boxes(padded, [1, 1]).scores) == 1
+    assert yawbox.match_boxes(padded, padded, by="bev", gate=1).tolist() == [0, -1]
+
+
+def test_a_record_that_was_pickled_with_fewer_fields_is_whole():
+    record = yawbox.box_matches({"boxes": [BOX], "scores": [1]}, {"boxes": [BOX]})
+    for name in ("max_distance", "class_names", "measure"):
+        delattr(record, name)
+    assert yawbox.box_average_precision(pickle.loads(pickle.dumps(record))) == 1
+
+
+def test_batches_that_cannot_be_meant_are_refused(tmp_path):
+    found, truth = {"boxes": [BOX, BOX], "scores": [1, 1]}, {"boxes": [BOX, BOX]}
+    table = pd.DataFrame([BOX, BOX], columns=NAMES)
+    named = {"labels": ["vehicle.car"] * 2}
+    for message, preds, target, options in [
+        ("has 'frame' but no 'batch'", found, {"boxes": table.assign(frame=[0, 1])}, {}),
+        ("has 'label' but no 'labels'", found, truth | {"label": np.zeros((2, 1))}, {}),
+        ("another frame_id", [found | {"frame_id": "a"}], [truth | {"frame_id": "b"}], {}),
+        ("but has (7, 40)", [found], [{"boxes": np.ones((7, 40))}], {}),
+        ("in some frames", [found | named, found | {"labels": [0, 0]}], [truth] * 2, {}),
+        ("a set has no order", found, truth, {"class_names": {"car"}}),
+        ("no box of the truth has", found | named, truth | named, {"class_names": ["car"]}),
+    ]:
+        with refused(message):
+            yawbox.box_average_precision(yawbox.box_matches(preds, target, **options))
+    records = [yawbox.box_matches(found, truth, measure=name) for name in ("bev", "3d")]
+    with refused("another measure"):
+        yawbox.box_average_precision(records)
+    yawbox.write_box_matches(records[0], tmp_path / "record.csv")
+    assert yawbox.read_box_matches(tmp_path / "record.csv").measure == "iou_bev"
+    with refused("a row for each point"):
+        yawbox.write_scan(np.zeros((4, 100), np.float32), tmp_path / "scan.bin")
+    with refused("the same leading axes"):
+        yawbox.boxes_iou3d(np.ones((2, 4, 7)), np.ones((8, 7)), aligned=True)

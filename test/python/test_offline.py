@@ -46,6 +46,7 @@ def test_sets_are_sliced_and_compared(tmp_path):
     old, new = yb.evaluate_box_sets(truth, [half, whole], slices=slices)
     assert (old.scores["all/points<20"], old.scores["mean/missed_cost"]) == (100, 50)
     assert 30 < new.differences[0].low < new.differences[0].value < new.differences[0].high < 70
+    assert yb.evaluate_boxes(truth, half, slices=["points"]).scores["all/points>=30"] == 0
     assert yb.evaluate_boxes(truth, half, thresholds=[0.3, 0.6]).scores["mean@0.6"] == 50
     assert list(yb.fuse_files([half, whole]).scores) == [1] * 20 + [0.5] * 20
 
@@ -103,5 +104,5 @@ def test_nuscenes_submissions_are_written_and_scored(tmp_path):
     assert yb.evaluate_nuscenes_tracks(split, tracks).scores["amota"] == pytest.approx(expected)
 
     detections = yb.read_boxes(tmp_path / "results.json", tables=tmp_path / "v1.0-trainval")
-    yb.write_nuscenes_tracks(yb.track_table(detections, offline=True), tmp_path / "results.json", copy)
+    yb.write_nuscenes_table(yb.track_table(detections, offline=True), tmp_path / "results.json", copy)
     assert len(yb.read_nuscenes_results(copy, split).tracks) > 10

@@ -1,5 +1,6 @@
 #include "yawbox/offline_tracker.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <vector>
 
@@ -75,6 +76,24 @@ TEST_CASE("an offline track follows a full turn, at any rate") {
       const Box<double> box = frames[k][0].box, truth = car_at(k * period);
       CHECK(std::hypot(box.x - truth.x, box.y - truth.y) < 0.3);
       CHECK(std::abs(std::remainder(box.yaw - truth.yaw, 2 * pi)) < 0.02);
+    }
+  }
+}
+
+TEST_CASE("a person may turn round at once, but a car may not") {
+  for (const double length : {0.8, 4.5}) {
+    for (const bool is_hidden : {false, true}) {
+      OfflineTracker tracker;
+      for (int k = 0; k < 100; ++k) {
+        const double yaw = pi * std::clamp((k - 58) / 4., 0., 1.);
+        const BoxList boxes(is_hidden && k > 55 && k < 65 ? 0 : 1,
+                            {5, 5, 0, length, 0.7, 1.7, yaw});
+        tracker.add(boxes, {0.1 * k, Pose(), {}, {}});
+      }
+      const auto frames = tracker.finish();
+      CAPTURE(length, is_hidden);
+      CHECK(std::cos(frames[50].at(0).box.yaw) > 0.9);
+      CHECK(std::cos(frames[70].at(0).box.yaw) * (length < 1 ? -1 : 1) > 0.9);
     }
   }
 }

@@ -32,8 +32,8 @@ YAWBOX_API std::vector<FrameFile> list_scan_files(const std::string& folder);
 /// count.
 YAWBOX_API bool holds_scans(const std::string& path, const ReadOptions& options = {});
 
-/// Whether it is a folder of no scans, a JSON file, or a table whose header names a box's columns.
-/// A pipe, which can be read only once, is none of those.
+/// Whether it is a folder of no scans, a JSON file, KITTI labels, or a table whose header names a
+/// box's columns. A pipe, which can be read only once, is none of those.
 YAWBOX_API bool shows_boxes(const std::string& path, const ReadOptions& options = {});
 
 }  // namespace yawbox::io

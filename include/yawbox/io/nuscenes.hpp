@@ -40,11 +40,13 @@ struct NuScenesResults {
   std::vector<std::string> tracks{};
 };
 
-/// Reads detections or tracks. Throws if a sample of the split is missing. Other samples are an
-/// error for a built-in split, and are otherwise skipped. `progress` counts bytes.
+/// Reads tracks if told so, or if the boxes are no detections. Throws if a sample of the split is
+/// missing. Other samples are an error for a built-in split, and are otherwise skipped. `progress`
+/// counts bytes.
 YAWBOX_API NuScenesResults read_nuscenes_results(const std::string& path,
                                                  const NuScenesSplit& split,
-                                                 const ProgressCallback& progress = {});
+                                                 const ProgressCallback& progress = {},
+                                                 bool are_tracks = false);
 
 /// A file of detection or tracking results as a box table. The frame is the sample's token, and
 /// `vx`, `vy`, `attribute` and any `track` are further columns. None of the benchmark's classes,
@@ -57,10 +59,11 @@ YAWBOX_API BoxTable parse_nuscenes_boxes(std::string_view text, const std::strin
 YAWBOX_API void write_nuscenes_results(const NuScenesResults& results,
                                        const std::vector<std::string>& samples, Output& output);
 
-/// Writes what `track_table` made of the result file `detections`, as a tracking submission with
-/// the same samples and `meta`. It has the classes that are tracked, and each sample's 500 best
-/// boxes.
-YAWBOX_API void write_nuscenes_tracks(const BoxTable& tracks, const std::string& detections,
-                                      Output& output);
+/// Writes what `fuse_files` or `track_table` made of the result file `model`, as a submission with
+/// the same samples and `meta`: of tracks if there is such a column. It has the classes that are
+/// scored, and each sample's 500 best boxes. AMOTA gains from tracking with a `min_confidence` of
+/// 0.
+YAWBOX_API void write_nuscenes_table(const BoxTable& table, const std::string& model,
+                                     Output& output);
 
 }  // namespace yawbox::io

@@ -101,7 +101,7 @@ View<const char> read_array(nb::handle value, char letter, Axes axes, Content co
     const std::int64_t cols = size_of({array.shape + lead_axes, array.shape + array.axes});
     // The library would no longer see that (B, 3, N) has a column for each point.
     if (content != Content::other && axes == Axes::stack && cols > max_plain_columns) {
-      detail::Arguments("in its last two axes")
+      detail::Arguments("in its last two axes, which .swapaxes(-1, -2) transposes")
           .table("it", View<const char>(array.data, lead.back(), cols),
                  content == Content::point ? 3 : 7);
     }

@@ -106,7 +106,13 @@ struct ConvertView {
 template <class T>
 struct Convert<View<const T>> : ConvertView<View<const T>, Argument<T, Axes::table>> {};
 template <class T>
-struct Convert<Borrowed<const T>> : ConvertView<Borrowed<const T>, Argument<T, Axes::table>> {};
+struct Convert<Borrowed<const T>> : ConvertView<Borrowed<const T>, Argument<T, Axes::table>> {
+  static Borrowed<const T> from(nb::handle value, Call& call) {
+    if (call.fields.empty() || call.fields.back() != ".boxes")
+      return ConvertView<Borrowed<const T>, Argument<T, Axes::table>>::from(value, call);
+    return ConvertView<Borrowed<const T>, Rows<T>>::from(value, call);
+  }
+};
 
 template <class T>
 struct Convert<OptionalView<const T>> {

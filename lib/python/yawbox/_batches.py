@@ -6,16 +6,26 @@ from typing import Any
 
 import numpy as np
 
-from ._support import Record, as_array, as_items, as_list, classes, field_names, values_of
+from ._support import (
+    Record,
+    as_array,
+    as_items,
+    as_list,
+    classes,
+    column_names,
+    field_names,
+    values_of,
+)
 
 Batch = dict[str, Any]
 
 # Other keys are passed over, unless they may hold a field that is absent.
 _LOOKALIKES = {
     "labels": re.compile("label|class|cls|name|categor|type", re.IGNORECASE),
-    "batch": re.compile("batch|frame|sample|scene|token|time", re.IGNORECASE),
+    "batch": re.compile("batch|frame|sample|scene|^token|time", re.IGNORECASE),
     "ignore_mask": re.compile("ignore|crowd", re.IGNORECASE),
 }
+_FRAME_IDS = ("frame", "frame_id", "sample_idx", "sample_token", "token")
 
 
 def _fields_of(given: Any, kind: str, is_frame: bool = False) -> Batch:  # noqa: ANN401
@@ -33,16 +43,35 @@ def _fields_of(given: Any, kind: str, is_frame: bool = False) -> Batch:  # noqa:
             own[name] = as_items(value, "box") if is_box else as_array(value, with_text=True)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
-    rows = own["boxes"].shape[:-1]
-    for key in set(given.keys()).difference(names):
-        value = given[key]
-        is_list = isinstance(value, Sized) and not isinstance(value, str | Mapping)
-        if not is_list or (value.shape if hasattr(value, "shape") else (len(value),)) != rows:
+    others = {key: given[key] for key in given.keys() if key not in names}
+    rows = _long_axes(own["boxes"].shape[:-1])
+    for_each_box = [key for key, x in others.items() if _long_axes(_shape_of(x)) == rows]
+    for name, pattern in _LOOKALIKES.items():
+        if name in own or (is_frame and name == "batch"):
             continue
-        for name, pattern in _LOOKALIKES.items():
-            if name not in own and not (is_frame and name == "batch") and pattern.search(str(key)):
-                raise ValueError(f"has {key!r} but no {name!r}: rename that key, or remove it")
+        for key in filter(pattern.search, map(str, for_each_box + column_names(given["boxes"]))):
+            raise ValueError(f"has {key!r} but no {name!r}: give it under that key, or remove it")
     return own
+
+
+def _shape_of(value: Any) -> tuple[int, ...]:  # noqa: ANN401
+    is_list = isinstance(value, Sized) and not isinstance(value, str | Mapping)
+    return tuple(value.shape) if hasattr(value, "shape") else (len(value),) if is_list else (-1,)
+
+
+def _long_axes(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]
+
+
+def _refuse_other_order(preds: object, target: object) -> None:
+    """Frames go by position, which the ids that they carry must not contradict."""
+    if not isinstance(preds, list | tuple) or not isinstance(target, list | tuple):
+        return
+    for index, (a, b) in enumerate(zip(preds, target, strict=False)):
+        for key in _FRAME_IDS if isinstance(a, Mapping) and isinstance(b, Mapping) else ():
+            ids = [str(side[key]).lstrip("0") for side in (a, b) if np.isscalar(side.get(key))]
+            if len(set(ids)) > 1:
+                raise ValueError(f"frame {index} has another {key} in preds than in target")
 
 
 def _joined(frames: list[Batch]) -> Batch:
@@ -52,13 +81,16 @@ def _joined(frames: list[Batch]) -> Batch:
     counts = [len(frame["boxes"]) for frame in frames]
     parts: dict[str, list[Any]] = {name: [] for x in frames if len(x["boxes"]) for name in x}
     for index, (frame, count) in enumerate(zip(frames, counts, strict=True)):
-        if count > 0 and frame["boxes"].ndim != 2:
-            raise ValueError(f"frame {index}: boxes must have the shape (N, 7)")
+        if count > 0 and (frame["boxes"].ndim != 2 or frame["boxes"].shape[1] > 16):
+            shape = frame["boxes"].shape
+            raise ValueError(f"frame {index}: boxes must have the shape (N, 7), but has {shape}")
         frame = {"ignore_mask": np.zeros(count, bool), **frame}
         for name, part in parts.items() if count > 0 else ():
             if name not in frame or frame[name].shape[:1] != (count,):
                 raise ValueError(f"frame {index} must have {name} for each of its {count} boxes")
             part.append(frame[name][:, :7] if name == "boxes" else frame[name])
+    if len(set(map(_is_text, parts.get("labels", [])))) > 1:
+        raise ValueError("has names for labels in some frames, and numbers in others")
     joined = {name: np.concatenate(part) for name, part in parts.items()}
     nothing = dict.fromkeys(("boxes", "scores"), np.empty(0, np.float32))
     return nothing | joined | {"batch": np.repeat(np.arange(len(frames), dtype=np.int32), counts)}
@@ -88,6 +120,8 @@ def _number_frames(sides: list[Batch]) -> None:
         return
     if len(set(map(_is_text, ids))) > 1:
         raise ValueError("`batch` holds text on one side, and numbers on the other")
+    if len({x.dtype for x in ids if x.dtype.kind == "f"}) > 1:
+        raise ValueError("`batch` is rounded more on one side than on the other: give both one dtype")
     # NumPy would join signed and unsigned ids as floats, which round.
     ids = [x.astype(np.int64) if x.dtype.kind == "u" else x for x in ids]
     ranks = np.unique(np.concatenate(ids), return_inverse=True)[1]
@@ -119,8 +153,11 @@ def prepare(
         where = "target: "
         truth, truth_frames = _packed(target, "Targets")
         where = "class_names: "
+        if isinstance(class_names, set | frozenset):
+            raise ValueError("must be a list, as a set has no order")
         names = [] if class_names is None else as_list(class_names)
         where = ""
+        _refuse_other_order(preds, target)
 
         def having(name: str) -> list[Batch]:
             return [side for side in (found, truth) if name in side and side[name].size > 0]

@@ -1,6 +1,8 @@
 """Boxes and points from tables whose columns have names, such as a DataFrame or one of its rows."""
 
-from typing import Any
+import functools
+import re
+from typing import Any, NoReturn
 
 import numpy as np
 import numpy.typing as npt
@@ -14,29 +16,41 @@ _WANTED = {
     "box": [*_BOX, "vx", "vy"],
     "moving_box": [*_BOX, "vx", "vy"],
 }
-_BY_POSITION = "rename the columns, or pass .to_numpy() to read them by position"
+_MOTION = re.compile(r"^v_?[xy]$|vel|speed", re.IGNORECASE)
 
 
-def by_name(table: Any, names: list[str], content: str) -> npt.NDArray[Any]:  # noqa: ANN401
-    """A box comes with any (vx, vy), and a point with the numbers that follow it."""
-    is_row = not hasattr(table, "columns")
-    values = list(table) if is_row else [table[key] for key in table.columns]
+def _refuse(lacking: list[str], names: tuple[str, ...]) -> NoReturn:
+    raise ValueError(
+        f"has no {', '.join(lacking)} among its columns ({', '.join(names)}): rename them, or pass "
+        "just the numbers that are wanted, in their order, as an array"
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _places(names: tuple[str, ...], content: str) -> list[int]:
     wanted = _WANTED[content]
     found = {name: _api._column_of(name, names) for name in wanted}
-    has_velocity = found.get("vx") is not None and found.get("vy") is not None
-    if content == "point":
-        wanted = wanted[: 2 if found["z"] is None else 3]
-    elif "vx" in wanted and not has_velocity and (content == "box" or len(names) < 9):
-        wanted = _BOX
+    if content == "point" and found["z"] is None:
+        wanted = wanted[:2]
+    elif "vx" in wanted and None in (found["vx"], found["vy"]):
+        # A velocity under another name must not pass for standing still.
+        if content == "box" or not any(map(_MOTION.search, names)):
+            wanted = _BOX
     if lacking := [name for name in wanted if found[name] is None]:
-        advice = "; boxes that stand must come without further columns" * (lacking[0][0] == "v")
-        raise ValueError(
-            f"has no {', '.join(lacking)} among its columns ({', '.join(names)}): "
-            f"{_BY_POSITION}{advice}"
-        )
-    places = [place for name in wanted if (place := found[name]) is not None]
+        _refuse(lacking, names)
+    return [place for name in wanted if (place := found[name]) is not None]
+
+
+def by_name(values: Any, names: tuple[str, ...], content: str) -> npt.NDArray[Any]:  # noqa: ANN401
+    """A box comes with any (vx, vy), and a point with the numbers that follow it.
+
+    `values[k]` is the column or the cell with the name `names[k]`.
+    """
+    places = _places(names, content)
     columns = [_support.as_array(values[place]) for place in places]
-    if len(places) == 3:
-        further = map(np.asarray, values[max(places) + 1 :])
+    if content == "point":
+        further = (np.asarray(values[place]) for place in range(max(places) + 1, len(names)))
         columns += [column for column in further if column.dtype.kind in "biuf"]
+        if len(places) == 2 and len(columns) > 2:
+            _refuse(["z"], names)
     return np.stack(columns, axis=-1)

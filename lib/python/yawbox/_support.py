@@ -55,6 +55,16 @@ class Record:
         for name, value in other.items():
             setattr(self, name, value)
 
+    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+        """An earlier release pickled fewer fields."""
+        for field in dataclasses.fields(self):  # type: ignore[arg-type]
+            if field.default_factory is not dataclasses.MISSING:
+                setattr(self, field.name, field.default_factory())
+            else:
+                setattr(self, field.name, None if field.default is dataclasses.MISSING else field.default)
+        for name, value in state[1].items():
+            setattr(self, name, value)
+
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401
         if name not in self.keys():
             raise KeyError(name)
@@ -172,6 +182,10 @@ def as_list(value: object) -> list[object]:
     return list(value)
 
 
+def as_named(value: object) -> list[object]:
+    return [{"name": x} if isinstance(x, str) else x for x in as_list(value)]
+
+
 def as_texts(value: object) -> list[str] | None:
     """None for an array of numbers."""
     if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "fi":
@@ -206,6 +220,9 @@ def is_tensor(value: object) -> bool:
 
 def refuse_gradient(value: Any) -> None:  # noqa: ANN401
     """For a function whose result a loss might be made of, which would then learn nothing."""
+    if type(value) in (list, tuple) and value and is_tensor(value[0]):
+        for item in value:
+            refuse_gradient(item)
     if is_tensor(value) and value.requires_grad and sys.modules["torch"].is_grad_enabled():
         raise ValueError(
             "requires a gradient, which the result would not carry: pass its .detach(), or for a "
@@ -222,6 +239,8 @@ def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: 
             raise ValueError(f"is on {value.device}, but yawbox runs on the CPU: pass its .cpu()")
         is_bfloat = value.dtype == sys.modules["torch"].bfloat16
         array = (value.float() if is_bfloat else value).detach().numpy()
+    elif type(value) in (list, tuple) and value and is_tensor(value[0]):
+        array = np.stack([as_array(item) for item in value])
     elif isinstance(value, np.ndarray) and np.any(getattr(value, "mask", False)):
         raise ValueError("has masked values: fill them, or drop their rows")
     else:
@@ -239,6 +258,8 @@ def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: 
     plain = np.array(array.tolist()) if array.dtype.kind in "OT" else array
     if plain.dtype.kind in "biuf":
         return plain
+    if with_text and plain.dtype.kind == "M":
+        return plain.astype("datetime64[ns]").astype(np.int64)
     if with_text and plain.dtype.kind in "SU":
         return plain.astype(str)
     if array.ndim == 0:
@@ -249,9 +270,10 @@ def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: 
 def column_names(value: Any) -> list[str]:  # noqa: ANN401
     """Of a DataFrame, one of its rows or a named tuple. Empty if they are only numbered."""
     names: Any = getattr(value, "columns", getattr(value, "_fields", getattr(value, "index", ())))
-    if callable(names) or not any(isinstance(name, str) for name in names):
+    if callable(names):
         return []
-    return [str(name) for name in names]
+    texts = [str(name[-1] or name[0] if isinstance(name, tuple) else name) for name in names]
+    return [] if all(map(str.isdecimal, texts)) else texts
 
 
 def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
@@ -267,7 +289,9 @@ def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
     # An empty list may be of boxes that stand.
     if content == "moving_box" and holds_tracks(value) and not (is_list and not value):
         return rows_of_tracks(value)
-    if is_list and value and column_names(value[0]):
+    if is_list and value and (names := column_names(value[0])):
+        if hasattr(value[0], "_fields") and all(type(row) is type(value[0]) for row in value):
+            return _by_name(list(zip(*value, strict=True)), names, content)
         return np.stack([as_items(item, content) for item in value])
     if hasattr(value, "gravity_center"):
         raise ValueError(
@@ -275,11 +299,30 @@ def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
             "yawbox.from_bottom_centred(boxes.tensor)"
         )
     names = [] if is_list else column_names(value)
-    if names and (content != "pose" or "yaw" in names):  # a pose may also be a matrix
-        from ._columns import by_name  # it needs the finished module
+    is_table = hasattr(value, "columns")
+    is_matrix = content == "pose" and (is_table or len(names) >= 12) and "yaw" not in names
+    if not names or is_matrix:
+        return as_array(value)
+    if is_table:
+        return _by_name(_Columns(value), names, content)
+    cells = list(value)
+    return as_array(cells) if np.ndim(cells[0]) > 0 else _by_name(cells, names, content)
 
-        return by_name(value, names, content)
-    return as_array(value)
+
+class _Columns:
+    """A table's columns by position, fetched only if they are wanted."""
+
+    def __init__(self, table: Any) -> None:  # noqa: ANN401
+        self._table, self._keys = table, list(table.columns)
+
+    def __getitem__(self, place: int) -> object:
+        return self._table[self._keys[place]]
+
+
+def _by_name(values: Any, names: list[str], content: str) -> npt.NDArray[Any]:  # noqa: ANN401
+    from ._columns import by_name  # it needs the finished module
+
+    return by_name(values, tuple(names), content)
 
 
 def as_matrices(value: object, shape: tuple[int, int]) -> npt.NDArray[Any]:

@@ -1,9 +1,11 @@
+#include <filesystem>
 #include <string>
 #include <vector>
 
 #include "cli/inputs.hpp"
 #include "cli/progress.hpp"
 #include "yawbox/io/box_fusion.hpp"
+#include "yawbox/io/nuscenes.hpp"
 #include "yawbox/io/text.hpp"
 
 namespace yawbox::tools {
@@ -12,6 +14,7 @@ namespace {
 struct FuseArguments {
   std::vector<std::string> files;
   std::string output = "-";
+  bool writes_nuscenes = false;
   io::FileFusionOptions fusion;
 };
 
@@ -25,7 +28,14 @@ io::BoxTable fuse_with_progress(const FuseArguments& arguments) {
 void run_fuse(const FuseArguments& arguments) {
   for (const std::string& path : arguments.files) protect_input(path, arguments.output);
   protect_input(arguments.fusion.read.calibration, arguments.output);
-  print_table(fuse_with_progress(arguments), "", arguments.output);
+  if (!arguments.writes_nuscenes)
+    return print_table(fuse_with_progress(arguments), "", arguments.output);
+  const std::string& model = arguments.files.front();
+  if (!std::filesystem::is_regular_file(model) || !io::has_extension(model, ".json"))
+    throw UsageError("--format nuscenes needs JSON files of nuScenes results");
+  io::Output output(arguments.output);
+  io::write_nuscenes_table(fuse_with_progress(arguments), model, output);
+  output.commit();
 }
 
 }  // namespace
@@ -52,6 +62,8 @@ void add_fuse(Command& program) {
       throw UsageError("--weights takes numbers such as 1,2, but has " + io::quote(given));
   };
   command.value("--weights", "W1,W2", take_weights, "How much each file counts. Default: alike");
+  command.choice<bool>("--format", arguments.writes_nuscenes, {{"csv", false}, {"nuscenes", true}},
+                       "A box table, or for nuScenes results a submission. Default: csv");
   command.text("-o,--output", "FILE", arguments.output, "Default: stdout");
   add_read_options(command, fusion.read, Reads::boxes);
 }

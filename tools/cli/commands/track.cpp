@@ -20,7 +20,7 @@ struct TrackArguments : ScanArguments {
   io::TrackTableOptions tracking;
   std::optional<double> min_confidence;
   bool writes_nuscenes = false;
-  std::vector<Argument> for_scans, for_boxes;
+  std::vector<Argument> for_scans, for_boxes, for_online;
 };
 
 void refuse_given(const std::vector<Argument>& options, const std::string& reason) {
@@ -90,6 +90,8 @@ void track_boxes(const TrackArguments& arguments) {
     throw;
   }
   refuse_given(arguments.for_scans, " is for a folder of scans, and not for boxes");
+  if (arguments.tracking.offline)
+    refuse_given(arguments.for_online, " has no effect with --offline");
   io::TrackTableOptions options = tracking_of(arguments, reader);
   options.sensor = sensor_in_plan(arguments.sensor, arguments.options.mount);
 
@@ -99,7 +101,7 @@ void track_boxes(const TrackArguments& arguments) {
 
   io::Output output;
   if (arguments.writes_nuscenes) {
-    io::write_nuscenes_tracks(io::track_table(boxes, options), arguments.input, output);
+    io::write_nuscenes_table(io::track_table(boxes, options), arguments.input, output);
     return output.commit();
   }
   bool is_first = true;
@@ -220,8 +222,8 @@ void add_track(Command& program) {
                  "Frame numbers a second. Default: by the clock of the input or poses");
   command.number("--memory", "SECONDS", tracker.memory,
                  "How long an unseen object keeps its id. Default: 3");
-  command.number("--coast", "SECONDS", tracker.coast,
-                 "How long it is still printed. Default: 0.35");
+  arguments.for_online = {command.number("--coast", "SECONDS", tracker.coast,
+                                         "How long it is still printed. Default: 0.35")};
   command.numbers("--sensor", "X,Y[,Z]", arguments.sensor, "As for detect. Default: 0,0");
   add_mount_option(command, arguments.options.mount,
                    "As for detect; --poses and --sensor are of the points' frame");

@@ -104,6 +104,11 @@ void run_view(const ViewArguments& arguments) {
   if (!has_scan) paths.insert(paths.begin(), arguments.scan);
   auto [scan, tables] = read_scene(has_scan ? arguments.scan : "", paths, arguments.scene,
                                    !arguments.point_ids.empty());
+  const auto has = [&columns = scan.columns](const char* name) {
+    return io::find_column(columns, name) != nullptr;
+  };
+  if (has("dx") && has("yaw"))
+    throw UsageError("a pipe is taken for the scan, but has boxes; save them to a file");
   picture.has_scan = has_scan;
   picture.points = scan.points();
   if (!arguments.point_ids.empty()) {

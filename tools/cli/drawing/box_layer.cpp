@@ -164,6 +164,7 @@ std::vector<BoxLayer> layers_by_error(const io::BoxTable& table) {
     BoxLayer& layer = layers.emplace_back(BoxLayer{
         is_miss && kind.rfind("miss", 0) != 0 ? kind + ": truth" : kind,
         io::select_rows(table, rows), is_miss ? BoxLayer::Style::dashed : BoxLayer::Style::solid});
+    layer.has_trails = false;
     layer.colour = layer_colours[colours.count(kind) != 0 ? colours.at(kind) : 7];
     if (const io::TableColumn* const scores = io::find_column(layer.table.columns, "confidence")) {
       layer.table.scores.emplace();
@@ -286,7 +287,7 @@ void BoxPainter::draw_captions() {
 std::vector<Trail> take_trails(BoxLayer& layer) {
   const io::BoxTable& table = layer.table;
   const io::TableColumn* const tracks = io::find_column(table.columns, "track");
-  if (tracks == nullptr || table.frames() == nullptr) return {};
+  if (!layer.has_trails || tracks == nullptr || table.frames() == nullptr) return {};
   const std::vector<io::TimedFrame> frames = io::frames_in_order(table);
   if (frames.size() < 2) return {};
 

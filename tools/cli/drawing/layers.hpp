@@ -95,7 +95,8 @@ struct BoxLayer {
   bool has_headings = true;         ///< a fit does not know front from back
   bool has_track_captions = false;  ///< with the `track` in place of the score
   bool has_speed_captions = false;  ///< with nothing else
-  std::string_view colour{};        ///< by default the next of `layer_colours`
+  bool has_trails = true;
+  std::string_view colour{};  ///< by default the next of `layer_colours`
 };
 
 /// Whether `eval` wrote it for --errors.

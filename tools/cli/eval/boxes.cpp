@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "cli/drawing/precision_plot.hpp"
@@ -39,6 +40,11 @@ std::string text_for_people(const Report& report) {
     columns.push_back(short_name_of(kind) + std::string("_cost"));
   ScoreTable costs = part_of(report.table, columns, {"range", "slice"});
   costs.columns[3].decimals = 4;
+  for (auto& row : costs.rows) {
+    // Rounded up, it would no longer keep the box that has it.
+    if (double* const least = row.size() > 3 ? std::get_if<double>(&row[3]) : nullptr)
+      *least = std::floor(*least * 1e4) / 1e4;
+  }
   return "AP, precision and recall in percent: " + report.method + "\n\n" +
          text_of(scores, scores.columns[2].name == "slice" ? 3 : 2) +
          "\nThe best F1 and the least score for it, and the AP that each kind of error costs\n\n" +

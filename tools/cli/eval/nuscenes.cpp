@@ -15,6 +15,7 @@ struct NuScenesArguments {
   std::string tables;
   std::string split;
   double errors_at = nuscenes_distances[nuscenes_error_distance];
+  bool wants_tracks = false;
   ReportOptions report;
 };
 
@@ -73,9 +74,7 @@ Json summary_of(const NuScenesReport& scored, double seconds, const std::string&
 NuScenesTrackReport score_submission(const NuScenesTruth& truth, const io::NuScenesResults& results,
                                      const std::string& path, bool with_mistakes) {
   try {
-    NuScenesTrackReport scored = evaluate_nuscenes_tracks(truth, results.boxes, with_mistakes);
-    scored.mistakes.tracks = results.tracks;
-    return scored;
+    return evaluate_nuscenes_tracks(truth, results.boxes, with_mistakes, results.tracks);
   } catch (const Error& error) {
     throw Error::bad_file(path,
                           error.problem([](auto option, auto) { return std::string(option); }));
@@ -86,6 +85,7 @@ NuScenesTrackReport score_submission(const NuScenesTruth& truth, const io::NuSce
 Json summary_of(const NuScenesTrackReport& scored, double seconds, const std::string& meta) {
   std::vector<std::string> names;
   std::vector<Json> listed;
+  listed.reserve(nuscenes_track_labels.size());
   for (const std::int8_t label : nuscenes_track_labels)
     listed.emplace_back(names.emplace_back(nuscenes_classes[label]));
   const auto pretty = [&](std::size_t k) {
@@ -126,14 +126,16 @@ Json summary_of(const NuScenesTrackReport& scored, double seconds, const std::st
       {"metric_worst", worst},
       {"num_thresholds", static_cast<double>(scored.classes.front().motar.size())},
   });
-  const auto by_class = [&](std::size_t metric) {
-    return by_name(names, [&](auto k) { return scored.classes[k].metrics[metric]; });
-  };
-  Json::Members members = {{"label_metrics", by_name(nuscenes_track_metrics, by_class)},
-                           {"eval_time", seconds},
-                           {"cfg", configuration}};
-  for (std::size_t k = 0; k < scored.metrics.size(); ++k)
-    members.emplace_back(nuscenes_track_metrics[k], scored.metrics[k]);
+  Json::Members by_class, overall;
+  for (std::size_t metric = 0; metric < scored.metrics.size(); ++metric) {
+    const char* const name = nuscenes_track_metrics[metric].name;
+    by_class.emplace_back(
+        name, by_name(names, [&](auto k) { return scored.classes[k].metrics[metric]; }));
+    overall.emplace_back(name, scored.metrics[metric]);
+  }
+  Json::Members members = {
+      {"label_metrics", Json::object(by_class)}, {"eval_time", seconds}, {"cfg", configuration}};
+  members.insert(members.end(), overall.begin(), overall.end());
   members.emplace_back("meta", Json::raw(meta));
   return Json::object(members);
 }
@@ -150,14 +152,15 @@ void run_nuscenes(const NuScenesArguments& arguments) {
   const io::NuScenesSplit split = io::read_nuscenes_split(arguments.tables, arguments.split,
                                                           Progress("reading tables").callback());
   std::optional<bool> are_tracks;
+  if (arguments.wants_tracks) are_tracks = true;
   for (const std::string& path : arguments.report.results) {
-    const io::NuScenesResults results =
-        io::read_nuscenes_results(path, split, Progress("reading results").callback());
+    const io::NuScenesResults results = io::read_nuscenes_results(
+        path, split, Progress("reading results").callback(), are_tracks.value_or(false));
     const bool has_tracks = !results.tracks.empty();
     if (!are_tracks) are_tracks = has_tracks;
     if (has_tracks != *are_tracks && !results.boxes.empty())
-      throw Error::bad_file(path,
-                            "cannot be compared with the first set: only one of them has tracks");
+      throw Error::bad_file(
+          path, "has tracks, but the first set was scored as detections; give --tracks");
     const auto start = std::chrono::steady_clock::now();
     const auto seconds = [&] {
       return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -195,6 +198,8 @@ void add_eval_nuscenes(Command& eval) {
       .required();
   command.text("--split", "NAME", arguments.split,
                "A built-in split, or one in splits.json. Default: val, or mini_val for v1.0-mini");
+  command.flag("--tracks", arguments.wants_tracks,
+               "Score tracks, even if the boxes have the keys of detections too");
   add_report_options(command, arguments.report, "NDS, or AMOTA");
   command.choice<double>("--errors-at", arguments.errors_at,
                          {{"0.5", 0.5}, {"1", 1}, {"2", 2}, {"4", 4}},

@@ -267,6 +267,11 @@ Reporter::Gate Reporter::parse_gate(const std::string& item, bool is_on_drop) co
     throw UsageError("--fail-under is in percent here; if you do mean so little, write " + text +
                      '%');
   }
+  constexpr double likeliest_drop = 0.2;
+  if (is_on_drop && !is_percent && *value >= likeliest_drop) {
+    throw UsageError("--max-drop is on scores from 0 to 1 here; for so many points, write " + text +
+                     '%');
+  }
   return {score, unit_ == Unit::fraction && has_percent_sign ? *value / 100 : *value, is_on_drop};
 }
 
@@ -345,12 +350,6 @@ void Reporter::write_scores(io::Output& output) const {
 void Reporter::finish() {
   compare_reports(reports_);
   print_notes(options_.results, reports_);
-  constexpr std::int64_t few_units = 20;  // with fewer, a bootstrap's 95% are about 90% or less
-  if (const Report& first = reports_.front();
-      is_resampled(reports_) && first.resampling.units < few_units) {
-    note(concat("with only ", detail::counted(first.resampling.units, first.resampled_unit),
-                " to draw from, the intervals are too narrow"));
-  }
   const std::string failures = failed_gates();
   io::Output output;
   write_scores(output);

@@ -44,7 +44,7 @@ void run_tracks(const EvalTracksArguments& arguments) {
 void add_eval_tracks(Command& eval) {
   Command command = eval.add_command(
       "tracks", "Score tracks by HOTA, CLEAR and Identity",
-      "Prints TrackEval's numbers for each class; CSV and JSON have all of them, and each "
+      "Prints TrackEval's numbers for each class; CSV and JSON have more of them, and each "
       "sequence.\n"
       "Both files need `frame` and `track`, and may have `label`, `sequence` and `ignore`. Every\n"
       "row counts, whatever its score.\n"
