@@ -7,9 +7,7 @@
 #include "io/timeline.hpp"
 
 namespace yawbox::io::detail {
-namespace {
 
-/// Turns and moves evenly from one pose to the other.
 Pose between(const Pose& from, const Pose& to, double share) {
   // The turn's quaternion, at a length that suits any turn short of a half.
   const auto m = (from.inverse() * to).matrix();
@@ -21,6 +19,8 @@ Pose between(const Pose& from, const Pose& to, double share) {
   return from * pose_of({share * m[3], share * m[7], share * m[11]}, std::cos(half_angle),
                         scale * axis.x, scale * axis.y, scale * axis.z);
 }
+
+namespace {
 
 /// The frames that the files show, and those from number 0 to the last, or 0 if they are not
 /// counted.

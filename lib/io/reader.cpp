@@ -76,8 +76,11 @@ constexpr std::size_t recording_start_bytes = 32;
 void refuse_recorded_bytes(std::string_view bytes, const std::string& path) {
   bytes = bytes.substr(0, recording_start_bytes);
   const auto refuse = [&](const char* kind) {
-    throw Error::bad_file(
-        path, concat("is ", kind, ", which is not read; save each scan as a PCD or .npy file"));
+    const char* const advice =
+        std::string_view(kind) == packet_capture
+            ? "save each scan as a PCD or .npy file"
+            : "give it to yawbox-replay, which comes with the Python package";
+    throw Error::bad_file(path, concat("is ", kind, ", which is not read; ", advice));
   };
   for (const auto& [start, kind] : recordings) {
     if (detail::starts_with(bytes, start)) refuse(kind);

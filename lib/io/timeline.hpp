@@ -148,6 +148,8 @@ class PoseFinder {
 
 /// From a position and a quaternion of any length.
 Pose pose_of(const Vector3<double>& position, double qw, double qx, double qy, double qz);
+/// Turns and moves evenly from one pose to the other.
+Pose between(const Pose& from, const Pose& to, double share);
 
 struct Timeline {
   std::vector<TimedFrame> frames;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 #include <utility>
 
@@ -283,6 +284,27 @@ BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options) {
   return rows.finish(names_drives, axes);
 }
 
+std::vector<FrameFile> list_drive(const std::string& folder, const std::string& poses,
+                                  const std::function<void(const Error& doubt)>& on_doubt) {
+  const std::vector<FrameFile> all = list_scan_files(folder);
+  const auto is_numbered = [](const FrameFile& file) {
+    return file.frame.find_first_of("0123456789") != std::string::npos;
+  };
+  const bool has_numbers = std::any_of(all.begin(), all.end(), is_numbered);
+  std::vector<FrameFile> files;
+  for (const FrameFile& file : all) {
+    std::error_code error;
+    if (all.size() > 1 && std::filesystem::equivalent(file.path, poses, error)) continue;
+    if (is_numbered(file) || !has_numbers) {
+      files.push_back(file);
+    } else if (on_doubt) {
+      on_doubt(Error::bad_file(file.path, "is left out, as it has no number like the other scans"));
+    }
+  }
+  if (files.empty()) throw Error::bad_file(folder, "holds no scan beside the poses");
+  return files;
+}
+
 ScanTimeline::ScanTimeline(const std::vector<FrameFile>& files, const std::string& folder,
                            const TrackTableOptions& options) {
   BoxTable table;
@@ -300,18 +322,23 @@ ScanTimeline::ScanTimeline(const std::vector<FrameFile>& files, const std::strin
 
 BoxTable ScanTimeline::table_of(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
                                 Workspace& workspace) const {
-  TrackRows rows(has_clock_);
+  return scan_track_table(frame, tracks, has_clock_, has_drives(frames_), workspace);
+}
+
+BoxTable scan_track_table(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
+                          bool has_clock, bool names_drive, Workspace& workspace) {
+  TrackRows rows(has_clock);
   for (const ScanTrack& track : tracks) rows.add(frame, track, "object", track.row);
-  BoxTable table = rows.finish(has_drives(frames_), nullptr);
+  BoxTable table = rows.finish(names_drive, nullptr);
   const auto add = [&](const char* name, bool is_known, const auto& value_of) {
     std::vector<double> values(tracks.size());
     for (std::size_t k = 0; k < tracks.size(); ++k)
       values[k] = is_known ? rounded(value_of(tracks[k])) : NAN;
     table.columns.emplace_back(name, values);
   };
-  add("var_vx", has_clock_, [](const Track& track) { return track.velocity_covariance.xx; });
-  add("cov_vx_vy", has_clock_, [](const Track& track) { return track.velocity_covariance.xy; });
-  add("var_vy", has_clock_, [](const Track& track) { return track.velocity_covariance.yy; });
+  add("var_vx", has_clock, [](const Track& track) { return track.velocity_covariance.xx; });
+  add("cov_vx_vy", has_clock, [](const Track& track) { return track.velocity_covariance.xy; });
+  add("var_vy", has_clock, [](const Track& track) { return track.velocity_covariance.yy; });
   add("top", true, [](const ScanTrack& track) { return track.top; });
   add("clearance", true, [](const ScanTrack& track) { return track.clearance; });
   TableColumn& footprints = table.columns.emplace_back(footprint_column);

@@ -249,6 +249,7 @@ TEST_CASE("a bag or a packet capture is named as such, under any name") {
   CHECK_THAT(error_of([&] { io::read_points(bag); }), has_text("ROS 2 bag"));
   CHECK_THAT(error_of([&] { io::read_boxes(bag); }), has_text("ROS 2 bag"));
   CHECK_THAT(error_of([&] { io::list_scan_files(bag); }), has_text("ROS 2 bag"));
+  CHECK_THAT(error_of([&] { io::read_boxes(bag); }), has_text("yawbox-replay"));
 }
 
 }  // namespace

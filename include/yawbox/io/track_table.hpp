@@ -34,6 +34,22 @@ struct TrackTableOptions {
 /// a clock nor a rate, `vx`, `vy` and `age` are NaN.
 YAWBOX_API BoxTable track_table(const BoxFile& boxes, const TrackTableOptions& options = {});
 
+/// The order in which the program prints a table of tracks, for `write_box_table`.
+inline constexpr const char* first_track_columns =
+    "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score";
+
+/// `list_scan_files` without the file `poses`. A file such as map.pcd among numbered ones is left
+/// out too, and `on_doubt` hears of it.
+YAWBOX_API std::vector<FrameFile> list_drive(
+    const std::string& folder, const std::string& poses,
+    const std::function<void(const Error& doubt)>& on_doubt);
+
+/// The rows of a frame's tracks, as `track_table` has them, but that `index` is their `row`. They
+/// also have the velocity's covariance as `var_vx`, `cov_vx_vy` and `var_vy`, `top`, `clearance`
+/// and `footprint`.
+YAWBOX_API BoxTable scan_track_table(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
+                                     bool has_clock, bool names_drive, Workspace& workspace);
+
 /// The times and poses of a folder's scans, found as those of a file's frames are.
 class YAWBOX_API ScanTimeline {
  public:
@@ -44,9 +60,10 @@ class YAWBOX_API ScanTimeline {
   /// In the order of time. The one row of each is the index of its file.
   const std::vector<TimedFrame>& frames() const { return frames_; }
 
-  /// The rows of a frame's tracks, as `track_table` has them, but that `index` is their `row`. They
-  /// also have the velocity's covariance as `var_vx`, `cov_vx_vy` and `var_vy`, `top`, `clearance`
-  /// and `footprint`.
+  /// Without a clock or a rate, the times are those of a sensor at 10 Hz.
+  bool has_clock() const { return has_clock_; }
+
+  /// `scan_track_table` for one of the frames.
   BoxTable table_of(const TimedFrame& frame, const std::vector<ScanTrack>& tracks,
                     Workspace& workspace) const;
 

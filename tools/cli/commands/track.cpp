@@ -12,8 +12,6 @@
 namespace yawbox::tools {
 namespace {
 
-constexpr const char* first_columns = "frame,label,track,x,y,z,dx,dy,dz,yaw,vx,vy,score";
-
 struct TrackArguments : ScanArguments {
   std::string input;
   std::string poses;
@@ -29,12 +27,14 @@ void refuse_given(const std::vector<Argument>& options, const std::string& reaso
   }
 }
 
+void note_doubt(const Error& doubt) { note(message_of(doubt)); }
+
 io::TrackTableOptions tracking_of(const TrackArguments& arguments, io::Reader& reader) {
   io::TrackTableOptions options = arguments.tracking;
   if (!arguments.poses.empty())
     options.poses = reader.poses(arguments.poses, arguments.options.mount);
   reader.refuse_idle_option();
-  options.on_doubt = [](const Error& doubt) { note(message_of(doubt)); };
+  options.on_doubt = note_doubt;
   return options;
 }
 
@@ -48,27 +48,6 @@ void hint_at_scans(const std::string& input) {
   for (const char* extension : {".bin", ".npy", ".pcd", ".ply"}) {
     if (io::has_extension(input, extension)) note("to track scans, give their folder");
   }
-}
-
-/// Without the poses, and without a file such as map.pcd among numbered ones.
-std::vector<io::FrameFile> list_drive(const TrackArguments& arguments) {
-  const std::vector<io::FrameFile> all = io::list_scan_files(arguments.input);
-  const auto is_numbered = [](const io::FrameFile& file) {
-    return file.frame.find_first_of("0123456789") != std::string::npos;
-  };
-  const bool has_numbers = std::any_of(all.begin(), all.end(), is_numbered);
-  std::vector<io::FrameFile> files;
-  for (const io::FrameFile& file : all) {
-    std::error_code error;
-    if (all.size() > 1 && std::filesystem::equivalent(file.path, arguments.poses, error)) continue;
-    if (is_numbered(file) || !has_numbers) {
-      files.push_back(file);
-    } else {
-      note(file.path + ": is left out, as it has no number like the other scans");
-    }
-  }
-  if (files.empty()) throw Error::bad_file(arguments.input, "holds no scan beside the poses");
-  return files;
 }
 
 void track_boxes(const TrackArguments& arguments) {
@@ -106,7 +85,7 @@ void track_boxes(const TrackArguments& arguments) {
   }
   bool is_first = true;
   options.on_rows = [&](const io::BoxTable& part) {
-    io::write_box_table(part, output, first_columns, std::exchange(is_first, false));
+    io::write_box_table(part, output, io::first_track_columns, std::exchange(is_first, false));
   };
   options.on_rows(io::track_table(boxes, options));
   output.commit();
@@ -149,7 +128,8 @@ class Drive {
 void track_scans(TrackArguments arguments) {
   refuse_given(arguments.for_boxes, " is for boxes, and not for a folder of scans");
   const Tracker checked(arguments.tracking.tracker);
-  const std::vector<io::FrameFile> files = list_drive(arguments);
+  const std::vector<io::FrameFile> files =
+      io::list_drive(arguments.input, arguments.poses, note_doubt);
   // The options for reading are of the poses, but for those that a scan may need.
   io::ReadOptions of_poses = std::exchange(arguments.read, {});
   std::swap(arguments.read.scan_width, of_poses.scan_width);
@@ -174,7 +154,8 @@ void track_scans(TrackArguments arguments) {
   Progress progress("tracking");
   Drive drive(arguments.tracking.tracker);
   Workspace workspace;
-  io::write_box_table(timeline.table_of(frames[0], {}, workspace), run.output, first_columns);
+  io::write_box_table(timeline.table_of(frames[0], {}, workspace), run.output,
+                      io::first_track_columns);
   std::future<ScanFile> next = start_reading(0);
   for (std::size_t k = 0; k < frames.size(); ++k) {
     std::future<ScanFile> scan = std::exchange(next, start_reading(k + 1));
@@ -186,7 +167,7 @@ void track_scans(TrackArguments arguments) {
       continue;
     }
     io::write_box_table(timeline.table_of(frames[k], tracker->tracks(), workspace), run.output,
-                        first_columns, /*has_header=*/false);
+                        io::first_track_columns, /*has_header=*/false);
     run.write_ids(files[frames[k].rows[0]], tracker->point_ids());
     progress.update(static_cast<std::int64_t>(k + 1), static_cast<std::int64_t>(frames.size()));
   }
