@@ -39,6 +39,7 @@ core_module = python.extension_module(
     'files.cpp',
     'module.cpp',
     'objects.cpp',
+    'replay.cpp',
     'scenes.cpp',
   ),
   cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
@@ -53,11 +54,17 @@ core_module = python.extension_module(
 
 package_sources = files(
   'yawbox/__init__.py',
+  'yawbox/_bags.py',
   'yawbox/_batches.py',
   'yawbox/_columns.py',
   'yawbox/_paste.py',
+  'yawbox/_replay.py',
   'yawbox/_support.py',
+  'yawbox/_tf.py',
+  'yawbox/_to_mcap.py',
+  'yawbox/_to_rerun.py',
   'yawbox/py.typed',
+  'yawbox/ros.py',
   'yawbox/torch.py',
 )
 python.install_sources(package_sources, pure: false, subdir: 'yawbox')

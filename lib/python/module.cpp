@@ -45,5 +45,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_scenes();
   bind_evaluation();
   bind_files();
+  bind_replay();
   publish(module);
 }

@@ -5,7 +5,6 @@
 #include "yawbox/eigen/matching.hpp"
 #include "yawbox/eigen/scan.hpp"
 #include "yawbox/offline_tracker.hpp"
-#include "yawbox/scan_tracker.hpp"
 
 /// (xx, xy, yy).
 template <>
@@ -122,9 +121,6 @@ YAWBOX_DERIVED_FIELDS(KeptTrack, "ScanTracks", Kind::columns,
                       id, label, age, confidence, is_seen, row, extent, box, velocity, yaw_rate,
                       knows_front, climb_rate, position_covariance, velocity_covariance, motion,
                       footprint, top, clearance);
-YAWBOX_NATIVE(ScanTracker, true,
-              "Follows the obstacles around one LiDAR, and tells those that move from those that "
-              "stand. It takes the options of `detect_objects`.");
 
 namespace {
 

@@ -5,6 +5,7 @@
 #include "binding/def.hpp"
 #include "yawbox/io/read_options.hpp"
 #include "yawbox/kitti.hpp"
+#include "yawbox/scan_tracker.hpp"
 #include "yawbox/scene.hpp"
 #include "yawbox/tracker.hpp"
 
@@ -37,6 +38,9 @@ YAWBOX_OPTIONS(io::ReadOptions, "What a file cannot say about itself: see `read_
 YAWBOX_OPTIONS(BoxFilterOptions, "Metres, seconds and radians.", min_speed, max_width, max_shift,
                position_noise, acceleration, yaw_acceleration);
 YAWBOX_OPTIONS(TrackerOptions, "", capacity, memory, coast, min_confidence, max_overlap, filter);
+YAWBOX_NATIVE(ScanTracker, true,
+              "Follows the obstacles around one LiDAR, and tells those that move from those that "
+              "stand. It takes the options of `detect_objects`.");
 
 YAWBOX_NATIVE(ObjectDatabase, false,
               "Objects cut from scenes, each a box and its points less the box's centre.");

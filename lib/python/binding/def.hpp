@@ -148,5 +148,6 @@ void bind_objects();
 void bind_scenes();
 void bind_evaluation();
 void bind_files();
+void bind_replay();
 
 }  // namespace yawbox::python

@@ -17,11 +17,12 @@ __all__ = ["PasteBoxes"]
 __all__ += _api.__all__
 
 if _typing.TYPE_CHECKING:
+    from . import ros as ros
     from . import torch as torch
 else:
 
     def __getattr__(name: str) -> object:
-        """`yawbox.torch` imports PyTorch, so it waits until it is used."""
-        if name == "torch":
-            return _importlib.import_module(".torch", __name__)
+        """The optional parts wait until they are used."""
+        if name in ("ros", "torch"):
+            return _importlib.import_module(f".{name}", __name__)
         raise AttributeError(f"module 'yawbox' has no attribute {name!r}")

@@ -1,0 +1,45 @@
+"""Times yawbox-replay against the tracking alone, and gives its peak memory.
+
+Usage: replay.py BAG...
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import yawbox
+
+REPEATS = 3  # the best counts
+
+
+def track(bag: str) -> float:
+    tracker, seconds = None, 0.0
+    for scan in yawbox.ros.read_scans(bag):
+        tracker = tracker or yawbox.ScanTracker(mount=scan.mount, sensor=scan.sensor)
+        start = time.process_time()
+        tracker.update(scan.points, scan.time, scan.pose)
+        seconds += time.process_time() - start
+    return seconds
+
+
+def replay(*words: str) -> tuple[float, int]:
+    """The processor time of the whole command on all its threads, and its megabytes."""
+    command = [str(Path(sys.executable).with_name("yawbox-replay")), *words]
+    child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+
+
+for bag in sys.argv[1:]:
+    alone = min(track(bag) for _ in range(REPEATS))
+    print(f"{bag}: tracking alone takes {alone:.2f} s")
+    with tempfile.TemporaryDirectory() as folder:
+        for output in ("", ".rrd", ".mcap"):
+            words = ["-o", f"{folder}/out{output}"] if output else []
+            seconds, megabytes = min(replay(bag, *words) for _ in range(REPEATS))
+            print(f"  {output or 'table':6}{seconds / alone:5.2f} times (target 2), {megabytes} MB")
