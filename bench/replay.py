@@ -12,7 +12,8 @@ from pathlib import Path
 
 import yawbox
 
-REPEATS = 3  # the best counts
+REPEATS = 2  # the best counts
+OUTPUTS = "table", "rrd", "mcap"
 
 
 def track(bag: str) -> float:
@@ -35,11 +36,16 @@ def replay(*words: str) -> tuple[float, int]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
 
 
+# These come first, since a child's peak memory starts from its parent's.
+runs = {}
+with tempfile.TemporaryDirectory() as folder:
+    for bag in sys.argv[1:]:
+        for output in OUTPUTS:
+            words = [] if output == "table" else ["-o", f"{folder}/out.{output}"]
+            runs[bag, output] = min(replay(bag, *words) for _ in range(REPEATS))
 for bag in sys.argv[1:]:
     alone = min(track(bag) for _ in range(REPEATS))
     print(f"{bag}: tracking alone takes {alone:.2f} s")
-    with tempfile.TemporaryDirectory() as folder:
-        for output in ("", ".rrd", ".mcap"):
-            words = ["-o", f"{folder}/out{output}"] if output else []
-            seconds, megabytes = min(replay(bag, *words) for _ in range(REPEATS))
-            print(f"  {output or 'table':6}{seconds / alone:5.2f} times (target 2), {megabytes} MB")
+    for output in OUTPUTS:
+        seconds, megabytes = runs[bag, output]
+        print(f"  {output:6}{seconds / alone:5.2f} times (target 2), {megabytes} MB")

@@ -76,7 +76,7 @@ def test_the_rrd_holds_the_table(bag, tmp_path):
     for chunk in reader(tmp_path / "a.rrd").stream():
         batch = chunk.to_record_batch()
         for row in batch.select([x for x in batch.schema.names if "time" not in x]).to_pylist():
-            if row.get("scan") == 7:
+            if row.get("scan", 7) == 7:  # the colours are for all scans
                 cells = {name: value for name, value in row.items() if value is not None}
                 last.setdefault(chunk.entity_path.removeprefix("/world/"), {}).update(cells)
     boxes, arrows = last["robot/tracks/moving"], last["robot/velocities"]["Arrows3D:vectors"]

@@ -104,6 +104,14 @@ def test_a_transform_that_never_changes_does_not_say_that_the_robot_stands(tmp_p
     assert next(read_scans(path, fixed_frame="map")).pose[2, 3] == 1
 
 
+def test_a_sensor_on_a_pole_does_not_ride_with_a_robot(tmp_path):
+    bag = Recording().drive(2)
+    bag.tf(0, "odom", "pole", (5, 5, 3), topic="/tf_static")
+    bag.cloud(0.1, FEW, "pole", "/pole")
+    (scan,) = read_scans(bag.write(tmp_path / "a.mcap"), "/pole")
+    assert (scan.frame, scan.pose, scan.mount) == ("pole", None, None)
+
+
 def test_clouds_in_odom_are_brought_to_the_robot(tmp_path):
     bag = Recording()
     for time in (0, 1):
@@ -131,7 +139,7 @@ def test_a_damaged_bag_gives_its_first_scans_and_then_a_value_error(version, nam
     for size in [*range(0, len(data), len(data) // 12), len(data) - 5000]:
         file.write_bytes(data[:size])
         scans = []
-        with pytest.raises(ValueError, match=file.name):
+        with pytest.raises(ValueError, match=": is (no ROS 1 bag|cut short)"):
             scans.extend(read_scans(path))
         assert all(np.array_equal(a.points, b.points) for a, b in zip(scans, whole, strict=False))
         counts.append(len(scans))

@@ -153,7 +153,7 @@ class Bag(ExitStack):
         with path.open("rb") as file:
             magic = file.read(len(ROS1_MAGIC))
         if not magic.startswith((ROS1_MAGIC, b"SQLite", b"\x89MCAP")):
-            self.damage = f"{path}: is no ROS 1 bag, .db3 or MCAP file; if it is packed, unpack it"
+            self.damage = f"{path}: is no ROS 1 bag, .db3 or MCAP file, nor a folder of scans"
         elif not self._open(rosbag1.Reader if magic == ROS1_MAGIC else rosbag2.Reader, path):
             self._parts[path] = None
             self.counts.update(topic for topic, _, _ in self._read(path, ()))

@@ -41,9 +41,15 @@ class Writer(Protocol):
 
 def note(message: object, *_: object) -> None:
     """The library mentions an option as `name`, or as name=value."""
-    text = re.sub(r"`(\w+)`|\b(scan_width)=", lambda m: flag(m[1] or m[2] + " "), str(message))
-    start = "\r\033[K" if sys.stderr.isatty() else ""
-    print(f"{start}yawbox-replay: {text}", file=sys.stderr)
+    text = re.sub(r"^\w+: (?=`)", "", str(message))  # the name of a function
+    text = re.sub(r"`(\w+)`|\b(scan_width)=", lambda m: flag(m[1] or m[2] + " "), text)
+    show_progress("")
+    print(f"yawbox-replay: {text}", file=sys.stderr)
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\033[K{text}", end="", file=sys.stderr, flush=True)
 
 
 def flag(option: str) -> str:
@@ -106,6 +112,10 @@ def parse(words: list[str]) -> argparse.Namespace:
     joined = re.sub(r"(--[\w-]+)\0(-[\d.]+,)", r"\1=\2", "\0".join(words))
     args = parser.parse_args(joined.split("\0") if words else [])
 
+    try:
+        args.mount = args.mount and _api._pose_matrix(args.mount)
+    except ValueError:
+        parser.error("--mount takes radians, but has an angle of over a turn")
     for output in args.output:
         if output.suffix not in (".rrd", ".mcap") or (output.exists() and not output.is_file()):
             parser.error(f"-o must be an .rrd or .mcap file, but is {output}")
@@ -125,6 +135,7 @@ def parse(words: list[str]) -> argparse.Namespace:
 
 
 def bag_frames(args: argparse.Namespace, leave_out: Callable[[object], None]) -> Iterator[Frame]:
+    show_progress("reading the topics and tf")
     given = {"mount": args.mount, "sensor": args.sensor or (0, 0, 0), "on_fault": leave_out}
     for k, scan in enumerate(ros.read_scans(args.input, args.topic, args.fixed_frame, **given)):
         if k == 0:
@@ -137,9 +148,8 @@ def bag_frames(args: argparse.Namespace, leave_out: Callable[[object], None]) ->
 
 
 def folder_frames(args: argparse.Namespace, leave_out: Callable[[object], None]) -> Iterator[Frame]:
-    mount = None if args.mount is None else _api._pose_matrix(args.mount)
     files, has_clock = _api._time_scans(
-        args.input, args.poses or "", args.calib or "", mount, args.rate
+        args.input, args.poses or "", args.calib or "", args.mount, args.rate
     )
     has_drives = files[0][2] != files[-1][2]
     for k, (path, name, drive, time, pose) in enumerate(files):
@@ -156,7 +166,7 @@ def folder_frames(args: argparse.Namespace, leave_out: Callable[[object], None])
         points = points.astype(
             np.float32 if abs(sensor).max() <= FLOAT_RANGE else float, copy=False
         )
-        scan = ros.Scan(time, points, pose, mount, sensor, number=k, total=len(files))
+        scan = ros.Scan(time, points, pose, args.mount, sensor, number=k, total=len(files))
         yield Frame(scan, name, drive if has_drives else "", has_clock)
 
 
@@ -174,6 +184,7 @@ def track(args: argparse.Namespace, writers: list[Writer]) -> tuple[int, bool]:
     """Prints the table. Returns the number of scans in it, and whether any is missing."""
     options: dict[str, Any] = {name: getattr(args, name) for name in [*TRACKER_OPTIONS, "robot"]}
     options = {name: value for name, value in options.items() if value is not None}
+    options["max_points"] = 1  # memory is taken as the scans need it
     done = faults = lost = 0
     damage = None
     last: Frame | None = None
@@ -213,10 +224,8 @@ def track(args: argparse.Namespace, writers: list[Writer]) -> tuple[int, bool]:
         for writer in writers:
             writer.add(frame, tracks, pose)
         done, lost = done + 1, lost + (pose is None)
-        if sys.stderr.isatty():
-            print(f"\rscan {scan.number + 1} of {scan.total}", end="", file=sys.stderr)
-    if sys.stderr.isatty():
-        print("\r\033[K", end="", file=sys.stderr)
+        show_progress(f"scan {scan.number + 1} of {scan.total}")
+    show_progress("")
     if lost:
         note(f"in {lost} of {done} scans nothing showed how the sensor moved, so all is unknown")
     if faults:

@@ -55,11 +55,14 @@ class Buffer:
             chain.append(self._parents[chain[-1]])
         return chain
 
+    def fork(self, a: str, b: str) -> str:
+        """The nearest common ancestor of two connected frames."""
+        return next(frame for frame in self.ancestors(a) if frame in self.ancestors(b))
+
     def _links(self, target: str, source: str) -> tuple[list[str], list[str]]:
-        """The frames from each up to their common ancestor, without it."""
-        down, up = self.ancestors(target), self.ancestors(source)
-        common = next(frame for frame in up if frame in down)
-        return down[: down.index(common)], up[: up.index(common)]
+        """The frames from each up to their fork, without it."""
+        down, up, fork = self.ancestors(target), self.ancestors(source), self.fork(source, target)
+        return down[: down.index(fork)], up[: up.index(fork)]
 
     def tree(self, frame: str) -> list[str]:
         """All frames that are connected to this one, the nearest first."""

@@ -1,5 +1,6 @@
 """Writes a replay for the Rerun viewer."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,15 @@ class RerunWriter:
             origin="world/robot", eye_controls=eye, background=(16, 18, 22), line_grid=False
         )
         self.stream.save(path, layout.Blueprint(view, collapse_panels=True))
-        self.stream.log("world", rr.ViewCoordinates.RIGHT_HAND_Z_UP, static=True)
+        style = partial(self.stream.log, static=True)
+        style("world", rr.ViewCoordinates.RIGHT_HAND_Z_UP)
+        style("world/robot/points", rr.Points3D.from_fields(colors=(200, 205, 210), radii=-0.8))
+        style(
+            "world/robot/velocities", rr.Arrows3D.from_fields(colors=COLOURS["moving"], radii=0.08)
+        )
+        for motion, colour in COLOURS.items():
+            look = rr.Boxes3D.from_fields(colors=colour, show_labels=motion == "moving")
+            style(f"world/robot/tracks/{motion}", look)
         self.origin: Reals | None = None
 
     def add(self, frame: Frame, tracks: ScanTracks, pose: Reals | None) -> None:
@@ -39,30 +48,24 @@ class RerunWriter:
             log("world/robot", transform(pose - self.origin))
         if scan.mount is not None:
             log("world/robot/points", transform(scan.mount))
-        log("world/robot/points", rr.Points3D(scan.points, colors=(200, 205, 210), radii=-0.8))
+        log("world/robot/points", rr.Points3D(scan.points))
 
-        for motion, colour in COLOURS.items():
-            chosen = tracks.motion == motion
-            boxes = tracks.box[chosen]
-            turns = np.zeros((len(boxes), 4))
-            turns[:, 2], turns[:, 3] = np.sin(boxes[:, 6] / 2), np.cos(boxes[:, 6] / 2)
+        boxes, ids = tracks.box, tracks.id.astype(str)
+        turns = np.zeros((len(boxes), 4))
+        turns[:, 2], turns[:, 3] = np.sin(boxes[:, 6] / 2), np.cos(boxes[:, 6] / 2)
+        for motion in COLOURS:
+            rows = tracks.motion == motion
             drawn = rr.Boxes3D(
-                centers=boxes[:, :3],
-                sizes=boxes[:, 3:6],
-                quaternions=turns,
-                colors=colour,
-                labels=[str(number) for number in tracks.id[chosen].tolist()],
-                show_labels=motion == "moving",
+                centers=boxes[rows, :3],
+                sizes=boxes[rows, 3:6],
+                quaternions=turns[rows],
+                labels=ids[rows].tolist(),
             )
             log(f"world/robot/tracks/{motion}", drawn)
         if frame.has_clock:
-            moving = tracks.motion == "moving"
-            vectors = np.pad(tracks.velocity[moving], ((0, 0), (0, 1)))  # a second's way
-            origins, colour = tracks.box[moving, :3], COLOURS["moving"]
-            log(
-                "world/robot/velocities",
-                rr.Arrows3D(origins=origins, vectors=vectors, colors=colour, radii=0.08),
-            )
+            rows = tracks.motion == "moving"
+            ways = np.pad(tracks.velocity[rows], ((0, 0), (0, 1)))  # in a second
+            log("world/robot/velocities", rr.Arrows3D(origins=boxes[rows, :3], vectors=ways))
 
     def close(self) -> None:
         self.stream.flush()

@@ -132,13 +132,17 @@ class _Rig:
         self.tf, self.frame, self.mount, self.sensor = tf, first.frame, first.mount, first.sensor
         tree = tf.tree(self.frame)
         if fixed and fixed not in tree:
-            raise ValueError(f"`fixed_frame` must be a frame that tf joins to the clouds': {tree}")
+            raise ValueError(f"`fixed_frame` must be one of the clouds' tf tree: {', '.join(tree)}")
         rigid = [frame for frame in tf.ancestors(self.frame) if tf.is_rigid(frame, self.frame)]
-        robot = [frame for frame in rigid if not _named([frame], *_FIXED_FRAMES)]
-        named = _named(tree, "base_footprint", "base_link")
+        robot = [frame for frame in rigid if not frame.endswith(_FIXED_FRAMES)]
+        # Another robot, or one beside a sensor on a pole, is joined only through a fixed frame.
+        others = [frame for frame in tf.ancestors(self.frame)[1:] if frame.endswith(_FIXED_FRAMES)]
+        own = [frame for frame in tree if tf.fork(frame, self.frame) not in others]
+        named = _named(own, "base_footprint", "base_link")
         self.body = named or [self.frame, *robot][-1]  # by REP 103, a robot's root has z up
+
         above = tf.ancestors(self.body)[1:]
-        moving = [frame for frame in above if not tf.is_rigid(frame, self.body)]
+        moving = [up for up in above if not tf.is_rigid(up, self.body) and "base_" not in up]
         self.fixed = fixed or _named(moving, *_FIXED_FRAMES) or (moving[-1] if moving else "")
 
         pose = tf.look_up(self.fixed, self.body, first.time) if self.fixed else None
@@ -153,7 +157,7 @@ class _Rig:
             self.mount, self.body = mount, self.frame
             return
         self.mount = np.eye(4) if is_footprint else None
-        if self.frame not in above or first.sensor.any():  # odom's origin is no sensor
+        if is_bolted or self.frame not in above or first.sensor.any():  # odom's origin is no sensor
             self.sensor = transform_points(first.sensor, mount)
 
     def _in_body(self, scan: Scan) -> Reals:
