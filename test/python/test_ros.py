@@ -1,7 +1,10 @@
 """yawbox.ros: clouds, containers, tf and damaged bags."""
 
 import lzma
+import shutil
+import sqlite3
 import warnings
+from contextlib import closing
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,6 +61,18 @@ def test_a_split_recording_needs_no_metadata_but_may_not_lack_a_file(tmp_path):
     (folder / "metadata.yaml").rename(tmp_path / "split/metadata.yaml")
     with pytest.raises(ValueError, match="metadata.yaml"):
         list(read_scans(tmp_path / "split"))
+
+
+def test_the_log_of_a_recorder_that_died_is_read(tmp_path):
+    file = Recording().drive(1).write(tmp_path / "a") / "a.db3"
+    with closing(sqlite3.connect(file, isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        columns = "topic_id, timestamp, data"
+        database.execute(f"INSERT INTO messages ({columns}) SELECT {columns} FROM messages")
+        for name in ("a.db3", "a.db3-wal"):
+            shutil.copy(file.with_name(name), tmp_path)
+    with pytest.warns(UserWarning, match="repeat"):
+        assert len(list(read_scans(tmp_path / "a.db3"))) == 2
 
 
 def test_base_link_is_on_the_floor_only_if_the_scan_shows_it(tmp_path):

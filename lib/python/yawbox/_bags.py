@@ -154,7 +154,10 @@ class Bag(ExitStack):
             magic = file.read(len(ROS1_MAGIC))
         if not magic.startswith((ROS1_MAGIC, b"SQLite", b"\x89MCAP")):
             self.damage = f"{path}: is no ROS 1 bag, .db3 or MCAP file, nor a folder of scans"
-        elif not self._open(rosbag1.Reader if magic == ROS1_MAGIC else rosbag2.Reader, path):
+            return
+        kind = rosbag1.Reader if magic == ROS1_MAGIC else rosbag2.Reader
+        # A recorder that died leaves its last messages in a log, which rosbags does not read.
+        if Path(f"{path}-wal").exists() or not self._open(kind, path):
             self._parts[path] = None
             self.counts.update(topic for topic, _, _ in self._read(path, ()))
 
