@@ -123,10 +123,8 @@ def parse(words: list[str]) -> argparse.Namespace:
         places = [output, output.resolve().parent] if output.suffix == ".mcap" else [output]
         if any(a.exists() and b.exists() and a.samefile(b) for a in inputs for b in places):
             parser.error(f"-o {output} would overwrite the input, or become a part of it")
-    # Whatever else a folder holds, the reader of scans says what is wrong with it.
-    marks = "metadata.yaml", "*.db3", "*.mcap"
-    is_folder = args.input.is_dir()
-    args.is_bag = not is_folder or any(any(args.input.glob(mark)) for mark in marks)
+    parts = (path for mark in ("*.db3", "*.mcap", "*.zstd") for path in args.input.glob(mark))
+    args.is_bag = not args.input.is_dir() or any(parts)
     idle = ("poses", "rate", "calib", "scan_width") if args.is_bag else ("topic", "fixed_frame")
     for name in idle:
         if getattr(args, name) is not None:
