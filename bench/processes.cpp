@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <numeric>
 #include <stdexcept>
 
 namespace yawbox::bench {
@@ -23,6 +24,7 @@ Cost run(Words words, const std::string& output) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, output.c_str(),
                                    O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
   pid_t child = 0;
   const int error =
       posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
@@ -30,7 +32,10 @@ Cost run(Words words, const std::string& output) {
   int status = 0;
   rusage usage{};
   if (error != 0 || wait4(child, &status, 0, &usage) != child || status != 0) {
-    throw std::runtime_error(words.front() + " failed");
+    throw std::runtime_error(
+        "this failed: " +
+        std::accumulate(words.begin() + 1, words.end(), words.front(),
+                        [](const std::string& a, const std::string& b) { return a + ' ' + b; }));
   }
   const auto seconds = [](timeval time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);

@@ -15,7 +15,7 @@ struct Cost {
   std::int64_t peak_bytes;
 };
 
-/// Runs a command with its stdout sent to `output`.
+/// Runs a command with its stdout sent to `output`, and without its notes.
 Cost run(Words words, const std::string& output = "/dev/null");
 
 /// Prints a row for the peak memory of the work in the row before.

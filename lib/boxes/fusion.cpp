@@ -122,14 +122,17 @@ int64_t fuse(View<const T> boxes, View<const T> scores, const FusionOptions& opt
   check.boxes("boxes", boxes);
   detail::Scratch scratch(workspace);
   auto* const kept = scratch.take<int32_t>(rows);
-  const jobs::Nms<T> job = jobs::nms3d(boxes, scores, static_cast<T>(options.threshold),
-                                       {options.mode, false, options.labels, options.batch, {}, {}},
-                                       View<int32_t>(kept, rows), check);
+  jobs::Nms<T> job = jobs::nms3d(boxes, scores, static_cast<T>(options.threshold),
+                                 {options.mode, false, options.labels, options.batch, {}, {}},
+                                 View<int32_t>(kept, rows), check);
+  auto* const real_scores = scratch.take<T>(rows);
   for (int32_t row = 0; row < rows; ++row) {
-    const T score = job.scores(row);
+    // Suppression drops what is scored NaN.
+    const T score = real_scores[row] = is_padding(boxes, row) ? T{NAN} : job.scores(row);
     if (score < 0 || std::isinf(score))
       check.element(false, "scores", row, "finite and at least 0, as a probability is", score);
   }
+  job.scores = View<const T>(real_scores, rows);
   const Sources sources(options, rows, check);
   check.shape("fused", fused, rows, 7);
   fused_scores = check.room("fused_scores", fused_scores, rows);
@@ -139,10 +142,7 @@ int64_t fuse(View<const T> boxes, View<const T> scores, const FusionOptions& opt
   auto* const next = scratch.take<int32_t>(rows);
   std::fill_n(suppressors, rows, no_row);
   std::fill_n(next, rows, no_row);
-  const int64_t count =
-      std::remove_if(kept, kept + detail::suppress_and_tell(job, suppressors, workspace),
-                     [&](int32_t row) { return is_padding(boxes, row); }) -
-      kept;
+  const int64_t count = detail::suppress_and_tell(job, suppressors, workspace);
   for (int32_t row = 0; row < rows; ++row) {
     if (suppressors[row] != no_row) next[row] = std::exchange(next[suppressors[row]], row);
   }
@@ -174,7 +174,8 @@ int64_t fuse(View<const T> boxes, View<const T> scores, const FusionOptions& opt
 
 std::int64_t detail::fusion_bytes(const Limits& limits) {
   // Sorting the clusters takes less than the suppression, which sorts too.
-  return 3 * room_for<std::int32_t>(limits.boxes) + nms_bytes(limits);
+  return 3 * room_for<std::int32_t>(limits.boxes) + room_for<double>(limits.boxes) +
+         nms_bytes(limits);
 }
 
 std::int64_t fuse_boxes(View<const float> boxes, View<const float> scores,

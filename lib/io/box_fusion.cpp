@@ -86,6 +86,10 @@ BoxTable fuse_files(const std::vector<std::string>& paths, const FileFusionOptio
   const BoxTable& model = all.sets[sources.empty() ? 0 : stack.sources.front()].file.table;
   table.is_in_time_order = model.is_in_time_order;
   for (const TableColumn& column : model.columns) {
+    // A mixture of several trackers' ids would pass for tracks.
+    if (paths.size() > 1 &&
+        detail::ColumnName(column.name()).place_in(detail::usual_names("track")))
+      continue;
     if (auto common = common_column(column.name(), all, sources, rows))
       table.columns.push_back(std::move(*common));
   }

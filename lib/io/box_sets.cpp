@@ -81,12 +81,35 @@ FrameList frame_list(const BoxFile& file, FrameOrder order, bool& is_by_rows) {
   return {std::make_move_iterator(frames.begin()), std::make_move_iterator(frames.end())};
 }
 
-/// Whether frames go by their sequences too: if a file repeats a name in several, or if one file
-/// has the sequences of all others.
+/// For files that share only some of their sequences' names: those may be other sequences, or the
+/// same ones numbered in another way.
+void refuse_frame_of_two_sequences(const std::vector<FrameList>& lists,
+                                   const std::vector<BoxSet>& sets) {
+  auto frames = Categories::for_frames();
+  auto sequences = Categories::for_frames();
+  std::vector<std::int32_t> first_sequences;
+  for (std::size_t k = 0; k < lists.size(); ++k) {
+    for (const TimedFrame& frame : lists[k]) {
+      const std::size_t id = frames.id(frame.name);
+      const std::int32_t sequence = sequences.id(frame.drive);
+      if (id == first_sequences.size()) first_sequences.push_back(sequence);
+      if (first_sequences[id] == sequence) continue;
+      throw Error::bad_file(
+          sets[k].file.path,
+          concat("has frame ", quote(frame.name), " in sequence ", quote(frame.drive),
+                 ", but another file has it in ", quote(sequences.names()[first_sequences[id]]),
+                 "; name the sequences alike, or set them aside with ",
+                 mention_choice("other", "NAME")));
+    }
+  }
+}
+
+/// Whether frames go by their sequences too: if a file repeats a name in several, or if the files
+/// share a sequence.
 bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<BoxSet>& sets) {
   const BoxSet *repeating = nullptr, *lacking = nullptr;
   auto all_sequences = Categories::for_frames();
-  std::size_t most_sequences = 0;
+  std::size_t most_sequences = 0, sum_of_sequences = 0;
   for (std::size_t k = 0; k < lists.size(); ++k) {
     auto names = Categories::for_frames();
     std::set<std::int32_t> own;
@@ -95,6 +118,7 @@ bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<Box
       own.insert(all_sequences.id(frame.drive));
     }
     most_sequences = std::max(most_sequences, own.size());
+    sum_of_sequences += own.size();
     if (own.size() > 1 && names.names().size() < lists[k].size()) repeating = &sets[k];
     if (own.size() == 1 && lists[k].front().drive.empty()) lacking = &sets[k];
   }
@@ -105,8 +129,11 @@ bool goes_by_sequence(const std::vector<FrameList>& lists, const std::vector<Box
                                  mention_choice("drive", "NAME"), ", or set the other aside with ",
                                  mention_choice("other", "NAME")));
   }
-  return lacking == nullptr &&
-         (repeating != nullptr || all_sequences.names().size() == most_sequences);
+  if (lacking != nullptr) return false;
+  if (repeating != nullptr || all_sequences.names().size() == most_sequences) return true;
+  if (all_sequences.names().size() == sum_of_sequences) return false;
+  refuse_frame_of_two_sequences(lists, sets);
+  return true;
 }
 
 void number_frames(FrameOrder order, BoxSets& all) {

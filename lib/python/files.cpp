@@ -187,7 +187,7 @@ std::optional<std::size_t> place_of_column(const std::string& ours,
     throw Error("both '" + name.text + "' and '" + header[*source.rival] + "' may be " + ours +
                 ": rename one to '" + ours + "'");
   }
-  if (!name.unit.empty() &&
+  if (ours != "time" && !name.unit.empty() &&
       !io::detail::ColumnName(name.unit).place_in(" m meter meters metre metres rad radians "))
     throw Error("'" + name.text + "' must be converted to metres or radians, and renamed");
   return source.columns[0];

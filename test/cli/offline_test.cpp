@@ -213,6 +213,21 @@ TEST_CASE_METHOD(Offline, "fuse keeps sequences, frames and labels apart") {
   check_fails("yawbox fuse a.csv b.csv", 1, "b.csv: has no scores");
 }
 
+TEST_CASE_METHOD(Offline, "fuse mixes neither track ids nor sequences that differ in part") {
+  write_cars("a.csv", "sequence,frame,track,score", {"a,1,7,1,0", "b,2,7,1,0"});
+  write_cars("b.csv", "sequence,frame,track,score", {"c,3,8,1,0", "b,2,8,1,0"});
+  CHECK(run("yawbox fuse a.csv b.csv").out ==
+        "x,y,z,dx,dy,dz,yaw,score,frame,sequence,best_input,index\n"
+        "0,0,0,4,2,2,0,0.5,1,a,0,0\n"
+        "0,0,0,4,2,2,0,1,2,b,0,1\n"
+        "0,0,0,4,2,2,0,0.5,3,c,1,0\n");
+  write_cars("b.csv", "sequence,frame,track,score", {"c,1,8,1,0", "b,2,8,1,0"});
+  for (const std::string command : {"fuse", "eval boxes", "eval tracks"}) {
+    check_fails("yawbox " + command + " a.csv b.csv", 1,
+                R"(b.csv: has frame "1" in sequence "c", but another file has it in "a")");
+  }
+}
+
 TEST_CASE_METHOD(Offline, "fusion beats either of two real detectors", "[real]") {
   const auto data = real_data();
   if (!data) return;

@@ -108,3 +108,28 @@ def test_what_may_pair_the_wrong_boxes_is_refused(message):
 def test_labels_from_one_do_not_fit_class_names():
     with pytest.raises(ValueError, match="class_names count from 0"):
         yawbox.box_matches(*[ONE | {"labels": [1]}] * 2, class_names=["Car"])
+
+
+def score_of_ids(found, truth):
+    record = yawbox.box_matches(ONE | {"batch": found}, {"boxes": [BOX], "batch": truth})
+    return yawbox.box_average_precision(record)
+
+
+def test_frame_ids_of_two_types_match_only_where_both_are_exact():
+    assert score_of_ids(np.float32([7]), np.float64([7])) == 1
+    assert score_of_ids(np.float32([7]), [7]) == 1
+    for exact in ([1700000001], [0.1]):
+        with pytest.raises(ValueError, match="rounded more"):
+            score_of_ids(np.float32(exact), exact)
+    assert score_of_ids(np.array([7], "datetime64[s]"), np.array([7000], "datetime64[ms]")) == 1
+    with pytest.raises(ValueError, match="times on one side"):
+        score_of_ids(np.array([7], "datetime64[s]"), [7])
+
+
+def test_single_values_are_no_columns_and_ids_are_compared_by_value():
+    extras = {"scene_name": np.str_("a"), "timestamp": np.float64(3)}
+    for a, b in ((3.0, 3), (b"a", "a"), (np.array(3), "003")):
+        record = yawbox.box_matches([ONE | extras | {"frame": a}], [{"boxes": [BOX], "frame": b}])
+        assert yawbox.box_average_precision(record) == 1
+    with pytest.raises(ValueError, match="another frame"):
+        yawbox.box_matches([ONE | {"frame": np.array(1)}], [{"boxes": [BOX], "frame": np.array(2)}])

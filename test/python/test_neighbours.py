@@ -73,9 +73,10 @@ def test_rows_points_and_velocities_go_by_name_too():
     assert yawbox.transform_points(points.reset_index(), np.eye(4)).tolist() == [[2, 1, 3, 4]]
     coming = table.assign(x=10, score=0.5, vy=0, vx=-2)
     assert yawbox.time_to_collision(coming, [*BOX, 0, 0]).tolist() == [3]
-    with refused("has no vx among"):
-        yawbox.check_paths([BOX], coming.rename(columns={"vx": "speed"}), [0])
-    assert yawbox.check_paths([BOX], table.assign(score=0.9, label=2), [2]).time == 2
+    for vx, vy in (("east", "north"), ("vx_mps", "vy_mps"), ("x_dot", "y_dot")):
+        with refused("has no vx, vy"):
+            yawbox.check_paths([BOX], coming.rename(columns={"vx": vx, "vy": vy}), [0])
+    assert yawbox.check_paths([BOX], table.assign(score=0.9, label=2, time_s=1), [2]).time == 2
 
 
 @pytest.mark.parametrize(
@@ -308,6 +309,29 @@ def test_a_row_of_zeros_is_no_box():
     assert len(yawbox.Tracker().update(padded, 0, pose=QUARTER_TURN).id) == 1
     assert len(yawbox.fuse_boxes(padded, [1, 1]).scores) == 1
     assert yawbox.match_boxes(padded, padded, by="bev", gate=1).tolist() == [0, -1]
+
+
+@pytest.mark.parametrize("score", [-1, 0.25, 1])
+def test_padding_takes_no_part_in_fusion_by_distance(score):
+    fused = yawbox.fuse_boxes([[0] * 7, BOX], [score, 0.5], mode="circle", threshold=1)
+    assert (fused.boxes.tolist(), fused.scores.tolist()) == ([BOX], [0.5])
+
+
+def test_a_pose_in_a_table_may_name_its_yaw_heading():
+    pose = pd.DataFrame([[1, 2, 3, 0, 0, 0]], columns=["x", "y", "z", "roll", "pitch", "heading"])
+    wide = pose.assign(**dict.fromkeys("abcdefg", 9)).iloc[0]
+    assert yawbox.transform_points([[0, 0, 0]], wide).tolist() == [[1, 2, 3]]
+
+
+class Sample(yawbox.Scene):
+    token = ""
+
+
+def test_a_subclass_of_a_record_is_pickled_with_its_own_attributes():
+    sample = Sample(boxes=np.float32([BOX]), labels=[0])
+    sample.token = "abc"
+    copied = pickle.loads(pickle.dumps(sample))
+    assert (copied.token, copied.boxes.tolist()) == ("abc", [BOX])
 
 
 def test_a_record_that_was_pickled_with_fewer_fields_is_whole():

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 import yawbox as yb
 
 DATA = Path(__file__).parents[1] / "data"
@@ -104,5 +103,7 @@ def test_nuscenes_submissions_are_written_and_scored(tmp_path):
     assert yb.evaluate_nuscenes_tracks(split, tracks).scores["amota"] == pytest.approx(expected)
 
     detections = yb.read_boxes(tmp_path / "results.json", tables=tmp_path / "v1.0-trainval")
-    yb.write_nuscenes_table(yb.track_table(detections, offline=True), tmp_path / "results.json", copy)
+    yb.write_nuscenes_table(
+        yb.track_table(detections, offline=True), tmp_path / "results.json", copy
+    )
     assert len(yb.read_nuscenes_results(copy, split).tracks) > 10

@@ -55,12 +55,22 @@ def _fields_of(given: Any, kind: str, is_frame: bool = False) -> Batch:  # noqa:
 
 
 def _shape_of(value: Any) -> tuple[int, ...]:  # noqa: ANN401
-    is_list = isinstance(value, Sized) and not isinstance(value, str | Mapping)
-    return tuple(value.shape) if hasattr(value, "shape") else (len(value),) if is_list else (-1,)
+    """(-1,) for a single value, which is not a column even beside a single box."""
+    if hasattr(value, "shape"):
+        return tuple(value.shape) or (-1,)
+    is_list = isinstance(value, Sized) and not isinstance(value, str | bytes | Mapping)
+    return (len(value),) if is_list else (-1,)
 
 
 def _long_axes(shape: tuple[int, ...]) -> list[int]:
     return [size for size in shape if size != 1]
+
+
+def _text_of_id(value: Any) -> str | None:  # noqa: ANN401
+    """The same for 3, 3.0, "003" and a tensor of 3."""
+    item = value.item() if getattr(value, "shape", None) == () else value
+    item = item.decode(errors="replace") if isinstance(item, bytes) else item
+    return str(item).removesuffix(".0").lstrip("0") if np.isscalar(item) else None
 
 
 def _refuse_other_order(preds: object, target: object) -> None:
@@ -69,8 +79,7 @@ def _refuse_other_order(preds: object, target: object) -> None:
         return
     for index, (a, b) in enumerate(zip(preds, target, strict=False)):
         for key in _FRAME_IDS if isinstance(a, Mapping) and isinstance(b, Mapping) else ():
-            ids = [str(side[key]).lstrip("0") for side in (a, b) if np.isscalar(side.get(key))]
-            if len(set(ids)) > 1:
+            if key in a and len({_text_of_id(side.get(key)) for side in (a, b)} - {None}) > 1:
                 raise ValueError(f"frame {index} has another {key} in preds than in target")
 
 
@@ -120,8 +129,11 @@ def _number_frames(sides: list[Batch]) -> None:
         return
     if len(set(map(_is_text, ids))) > 1:
         raise ValueError("`batch` holds text on one side, and numbers on the other")
-    if len({x.dtype for x in ids if x.dtype.kind == "f"}) > 1:
-        raise ValueError("`batch` is rounded more on one side than on the other: give both one dtype")
+    if len({x.dtype.kind == "M" for x in ids}) > 1:
+        raise ValueError("`batch` holds times on one side, and numbers on the other")
+    for x in ids if len({x.dtype for x in ids}) > 1 else ():
+        if x.dtype.kind == "f" and (np.any(x % 1) or np.any(np.spacing(abs(x)) > 1)):
+            raise ValueError("`batch` may be rounded more on one side: give both one dtype")
     # NumPy would join signed and unsigned ids as floats, which round.
     ids = [x.astype(np.int64) if x.dtype.kind == "u" else x for x in ids]
     ranks = np.unique(np.concatenate(ids), return_inverse=True)[1]
@@ -166,7 +178,8 @@ def prepare(
             if found_frames is not None and truth_frames is not None:
                 raise ValueError(f"preds has {found_frames} frames, but target has {truth_frames}")
             positions = np.arange(found_frames or truth_frames or 0)
-            if not all(np.isin(side["batch"], positions).all() for side in having("batch")):
+            ids = [side["batch"] for side in having("batch")]
+            if any(x.dtype.kind == "M" or not np.isin(x, positions).all() for x in ids):
                 raise ValueError("one side's frames go by position, so `batch` must hold positions")
         _number_frames(having("batch"))
         names = _number_classes(having("labels"), names)

@@ -1,7 +1,6 @@
 """Boxes and points from tables whose columns have names, such as a DataFrame or one of its rows."""
 
 import functools
-import re
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,7 +15,7 @@ _WANTED = {
     "box": [*_BOX, "vx", "vy"],
     "moving_box": [*_BOX, "vx", "vy"],
 }
-_MOTION = re.compile(r"^v_?[xy]$|vel|speed", re.IGNORECASE)
+_NO_VELOCITY = [*_BOX, "score", "label", "frame", "time", "track", "index"]
 
 
 def _refuse(lacking: list[str], names: tuple[str, ...]) -> NoReturn:
@@ -34,11 +33,16 @@ def _places(names: tuple[str, ...], content: str) -> list[int]:
         wanted = wanted[:2]
     elif "vx" in wanted and None in (found["vx"], found["vy"]):
         # A velocity under another name must not pass for standing still.
-        if content == "box" or not any(map(_MOTION.search, names)):
+        known = {_api._column_of(name, names) for name in _NO_VELOCITY} - {None}
+        if content == "box" or len(known) == len(names):
             wanted = _BOX
     if lacking := [name for name in wanted if found[name] is None]:
         _refuse(lacking, names)
     return [place for name in wanted if (place := found[name]) is not None]
+
+
+def has_yaw(names: tuple[str, ...]) -> bool:
+    return _api._column_of("yaw", names) is not None
 
 
 def by_name(values: Any, names: tuple[str, ...], content: str) -> npt.NDArray[Any]:  # noqa: ANN401

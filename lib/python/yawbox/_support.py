@@ -55,14 +55,19 @@ class Record:
         for name, value in other.items():
             setattr(self, name, value)
 
-    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+    def __setstate__(self, state: tuple[dict[str, object] | None, dict[str, object]]) -> None:
         """An earlier release pickled fewer fields."""
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
             if field.default_factory is not dataclasses.MISSING:
                 setattr(self, field.name, field.default_factory())
             else:
-                setattr(self, field.name, None if field.default is dataclasses.MISSING else field.default)
-        for name, value in state[1].items():
+                setattr(
+                    self,
+                    field.name,
+                    None if field.default is dataclasses.MISSING else field.default,
+                )
+        of_subclass, of_slots = state
+        for name, value in ((of_subclass or {}) | of_slots).items():
             setattr(self, name, value)
 
     def __getitem__(self, name: str) -> Any:  # noqa: ANN401
@@ -259,7 +264,7 @@ def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: 
     if plain.dtype.kind in "biuf":
         return plain
     if with_text and plain.dtype.kind == "M":
-        return plain.astype("datetime64[ns]").astype(np.int64)
+        return plain
     if with_text and plain.dtype.kind in "SU":
         return plain.astype(str)
     if array.ndim == 0:
@@ -300,7 +305,7 @@ def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
         )
     names = [] if is_list else column_names(value)
     is_table = hasattr(value, "columns")
-    is_matrix = content == "pose" and (is_table or len(names) >= 12) and "yaw" not in names
+    is_matrix = content == "pose" and (is_table or len(names) >= 12) and not _has_yaw(names)
     if not names or is_matrix:
         return as_array(value)
     if is_table:
@@ -323,6 +328,12 @@ def _by_name(values: Any, names: list[str], content: str) -> npt.NDArray[Any]:  
     from ._columns import by_name  # it needs the finished module
 
     return by_name(values, tuple(names), content)
+
+
+def _has_yaw(names: list[str]) -> bool:
+    from ._columns import has_yaw
+
+    return has_yaw(tuple(names))
 
 
 def as_matrices(value: object, shape: tuple[int, int]) -> npt.NDArray[Any]:

@@ -42,8 +42,10 @@ std::string text_for_people(const Report& report) {
   costs.columns[3].decimals = 4;
   for (auto& row : costs.rows) {
     // Rounded up, it would no longer keep the box that has it.
-    if (double* const least = row.size() > 3 ? std::get_if<double>(&row[3]) : nullptr)
-      *least = std::floor(*least * 1e4) / 1e4;
+    if (double* const least = row.size() > 3 ? std::get_if<double>(&row[3]) : nullptr) {
+      const double nearest = std::round(*least * 1e4);
+      *least = (nearest / 1e4 > *least ? nearest - 1 : nearest) / 1e4;
+    }
   }
   return "AP, precision and recall in percent: " + report.method + "\n\n" +
          text_of(scores, scores.columns[2].name == "slice" ? 3 : 2) +
