@@ -61,7 +61,7 @@ class Recording:
             self.cloud(time, scan_at(time) * [1, -1, -1])
         return self
 
-    def write(self, path):
+    def write(self, path, compression="NONE"):
         """A .bag or a bare .mcap, or else a folder of the kind that its name ends in."""
         if path.suffix == ".mcap":
             return self.write_mcap(path)
@@ -73,6 +73,9 @@ class Recording:
         else:
             storage = rosbag2.StoragePlugin["MCAP" if path.name.endswith("mcap") else "SQLITE3"]
             writer = rosbag2.Writer(path, version=8, storage_plugin=storage)
+            writer.set_compression(
+                rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD
+            )
         with writer:
             topics = {record[:2] for record in self.records}
             made = {key: writer.add_connection(*key, typestore=self.store) for key in topics}

@@ -63,6 +63,14 @@ def test_a_split_recording_needs_no_metadata_but_may_not_lack_a_file(tmp_path):
         list(read_scans(tmp_path / "split"))
 
 
+@pytest.mark.parametrize("mode", ["FILE", "MESSAGE"])
+def test_a_compressed_recording_needs_its_folder(mode, tmp_path):
+    path = Recording().drive(2).write(tmp_path / "a", mode)
+    assert len(list(read_scans(path))) == 2
+    with pytest.raises(ValueError, match="is compressed"):
+        list(read_scans(next(path.glob("*.db3*"))))
+
+
 def test_the_log_of_a_recorder_that_died_is_read(tmp_path):
     file = Recording().drive(1).write(tmp_path / "a") / "a.db3"
     with closing(sqlite3.connect(file, isolation_level=None)) as database:
@@ -132,9 +140,45 @@ def test_clouds_in_odom_are_brought_to_the_robot(tmp_path):
     for time in (0, 1):
         bag.tf(time, "odom", "base_link", (50 + time, 0, 0))
         bag.cloud(time, FEW + [50 + time, 0, 0], "odom")
-    for scan in read_scans(bag.write(tmp_path / "a.mcap")):
+    path = bag.write(tmp_path / "a.mcap")
+    with pytest.warns(UserWarning, match="seen from 'base_link'"):
+        scans = list(read_scans(path))
+    for scan in scans:
         assert scan.points.tolist() == FEW.tolist() and not scan.sensor.any()
         assert scan.pose[0, 3] == 50 + scan.time - START
+    assert [scan.sensor.tolist() for scan in read_scans(path, sensor=(1, 0, 2))] == [[1, 0, 2]] * 2
+
+
+def test_clouds_that_slam_registered_are_brought_to_its_body(tmp_path):
+    bag = Recording()
+    for time in (0, 1):
+        bag.tf(time, "camera_init", "body", (50 * time, 0, 0))
+    bag.cloud(1, FEW + [50, 0, 0], "camera_init")
+    (scan,) = read_scans(bag.write(tmp_path / "a.mcap"))
+    assert (scan.frame, scan.points.tolist(), scan.pose[0, 3]) == ("body", FEW.tolist(), 50)
+
+
+def test_clouds_in_a_base_link_on_the_floor_have_a_mount(tmp_path):
+    bag = Recording()
+    bag.cloud(0, scan_at(0) + [0, 0, HEIGHT], "base_link")
+    path = bag.write(tmp_path / "a.mcap")
+    with pytest.warns(UserWarning, match="give `sensor`"):
+        assert np.array_equal(next(read_scans(path)).mount, np.eye(4))
+
+
+@pytest.mark.parametrize("body", ["base_link", "r1/base_link", "r1_base_link", "chassis"])
+def test_a_parts_own_base_link_is_not_the_robots(body, tmp_path):
+    bag = Recording()
+    bag.tf(0, body, "velodyne_base_link", (0, 0, HEIGHT), (0, 0, 1, 0), "/tf_static")
+    bag.tf(0, "velodyne_base_link", "lidar", (0, 0, 0), topic="/tf_static")
+    for time in (0, 1):
+        bag.tf(time, "map", "odom_combined", (100 * time, 0, 0))
+        bag.tf(time, "odom_combined", body, (time, 0, 0))
+    bag.cloud(1, scan_at(0) * [-1, -1, 1])
+    (scan,) = read_scans(bag.write(tmp_path / "a.mcap"))
+    assert np.allclose(scan.mount, yawbox.level_pose(0, 0, HEIGHT, np.pi))
+    assert scan.fixed_frame == "odom_combined"
+    assert np.allclose(scan.pose, yawbox.level_pose(1, 0, 0, 0))
 
 
 def test_a_stamp_of_zero_falls_back_on_the_record_time(tmp_path):

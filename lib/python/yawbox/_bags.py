@@ -19,7 +19,9 @@ from rosbags.typesys.msg import normalize_msgtype
 from rosbags.typesys.store import Typestore
 
 TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
-ROS1_MAGIC = b"#ROSBAG V2.0\n"
+SUFFIXES = ".db3", ".mcap", ".bag", ".active"
+ROS1_MAGIC, ZSTD_MAGIC = b"#ROSBAG V2.0\n", b"\x28\xb5\x2f\xfd"
+COMPRESSED = "is compressed, and can be read only from its whole folder, with metadata.yaml"
 
 
 class Topic(NamedTuple):
@@ -41,7 +43,8 @@ class Topic(NamedTuple):
         try:
             return read(data, self.type)
         except Exception:  # see `Bag`
-            raise ValueError(f"a message of {self.name} is damaged") from None
+            fault = COMPRESSED if data[:4] == ZSTD_MAGIC else "is damaged"
+            raise ValueError(f"a message of {self.name} {fault}") from None
 
 
 # With the record time in nanoseconds.
@@ -108,7 +111,7 @@ def _walk(path: Path) -> Iterator[Record]:
 
 def parts_of(folder: Path) -> list[Path]:
     """The files of a split recording, with _10 after _9."""
-    parts = [path for path in folder.iterdir() if path.suffix in (".db3", ".mcap")]
+    parts = [path for path in folder.iterdir() if path.suffix in SUFFIXES]
     return sorted(parts, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(20), path.name))
 
 
@@ -152,6 +155,9 @@ class Bag(ExitStack):
     def _add(self, path: Path) -> None:
         with path.open("rb") as file:
             magic = file.read(len(ROS1_MAGIC))
+        if magic.startswith(ZSTD_MAGIC):
+            self.damage = f"{path}: {COMPRESSED}"
+            return
         if not magic.startswith((ROS1_MAGIC, b"SQLite", b"\x89MCAP")):
             self.damage = f"{path}: is no ROS 1 bag, .db3 or MCAP file, nor a folder of scans"
             return

@@ -4,6 +4,7 @@
 # ruff: noqa: ANN401
 
 import os
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,11 +26,8 @@ __all__ = ["Scan", "points_of", "read_scans"]
 
 _FLOATS = {7: "f4", 8: "f8"}  # PointField's FLOAT32 and FLOAT64
 _UPRIGHT = 0.5  # the cosine of 60 degrees, by which a file's poses may tip z too
-_FIXED_FRAMES = (
-    "odom",
-    "map",
-    "world",
-)  # the best first: odometry is smooth, and a map's frame jumps
+# The best first: odometry is smooth, and a map's frame jumps. It may be odom_combined or the like.
+_FIXED_FRAMES = "odom", "map$", "world$", "camera_init$"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,8 +105,27 @@ def _read_tf(bag: "Bag", clouds: "Topic") -> _tf.Buffer:
     return buffer
 
 
-def _named(frames: list[str], *endings: str) -> str | None:
-    return next((frame for end in endings for frame in frames if frame.endswith(end)), None)
+def _named(frames: list[str], *patterns: str) -> str | None:
+    return next((frame for each in patterns for frame in frames if re.search(each, frame)), None)
+
+
+def _is_fixed(frame: str) -> bool:
+    return _named([frame], *_FIXED_FRAMES) is not None
+
+
+def _robot_frame(tf: _tf.Buffer, frame: str) -> tuple[str, bool]:
+    """That of the robot which took clouds in `frame`, and whether its name says that z is up."""
+    # Another robot, or one beside a sensor on a pole, is joined only through a fixed frame.
+    others = [up for up in tf.ancestors(frame)[1:] if _is_fixed(up)]
+    own = [each for each in tf.tree(frame) if tf.fork(each, frame) not in others]
+    if named := _named(own, "base_footprint$", "(^|/)base_link$"):
+        return named, True
+    # Parts have such names too, as velodyne_base_link has, so only the highest is a clue.
+    names = ["base_link$", "body$", "base$"] if _is_fixed(frame) else ["base_link$"]
+    part = _named(sorted(own, key=lambda each: len(tf.ancestors(each))), *names) or frame
+    rigid = [up for up in tf.ancestors(part) if tf.is_rigid(up, part) and not _is_fixed(up)]
+    root = [part, *rigid][-1]  # by REP 103, a robot's root has z up
+    return root, root.endswith("base_link")
 
 
 def _stands_on_floor(scan: Scan, mount: Reals) -> bool:
@@ -133,13 +150,7 @@ class _Rig:
         tree = tf.tree(self.frame)
         if fixed and fixed not in tree:
             raise ValueError(f"`fixed_frame` must be one of the clouds' tf tree: {', '.join(tree)}")
-        rigid = [frame for frame in tf.ancestors(self.frame) if tf.is_rigid(frame, self.frame)]
-        robot = [frame for frame in rigid if not frame.endswith(_FIXED_FRAMES)]
-        # Another robot, or one beside a sensor on a pole, is joined only through a fixed frame.
-        others = [frame for frame in tf.ancestors(self.frame)[1:] if frame.endswith(_FIXED_FRAMES)]
-        own = [frame for frame in tree if tf.fork(frame, self.frame) not in others]
-        named = _named(own, "base_footprint", "base_link")
-        self.body = named or [self.frame, *robot][-1]  # by REP 103, a robot's root has z up
+        self.body, named = _robot_frame(tf, self.frame)
 
         above = tf.ancestors(self.body)[1:]
         moving = [up for up in above if not tf.is_rigid(up, self.body) and "base_" not in up]
@@ -153,12 +164,18 @@ class _Rig:
         # By REP 120 base_footprint is on the floor. Of any other frame only the scan can tell.
         mount, is_footprint = self._in_body(first), self.body.endswith("base_footprint")
         is_bolted = self.body != self.frame and tf.is_rigid(self.body, self.frame)
-        if is_bolted and (is_footprint or _stands_on_floor(first, mount)):
+        is_low = is_footprint or _stands_on_floor(first, mount)
+        if is_bolted and is_low:
             self.mount, self.body = mount, self.frame
             return
-        self.mount = np.eye(4) if is_footprint else None
-        if is_bolted or self.frame not in above or first.sensor.any():  # odom's origin is no sensor
+        self.mount = np.eye(4) if is_low else None
+        if is_bolted or self.frame not in above:  # a sensor has no lasting place in odom
             self.sensor = transform_points(first.sensor, mount)
+        if named and not is_bolted and not self.sensor.any():
+            advice = "if the sensor is elsewhere, give `sensor`, or some movers will be missed"
+            warnings.warn(
+                f"the clouds are taken as seen from '{self.body}'; {advice}", stacklevel=3
+            )
 
     def _in_body(self, scan: Scan) -> Reals:
         if (pose := self.tf.look_up(self.body, self.frame, scan.time)) is None:
