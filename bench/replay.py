@@ -26,14 +26,15 @@ def track(bag: str) -> float:
     return seconds
 
 
-def replay(*words: str) -> tuple[float, int]:
-    """The processor time of the whole command on all its threads, and its megabytes."""
+def replay(*words: str) -> tuple[float, float, int]:
+    """The whole command's time, its processor time on all threads, and its megabytes."""
+    start = time.perf_counter()
     command = [str(Path(sys.executable).with_name("yawbox-replay")), *words]
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
         sys.exit(f"{' '.join(command)} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss // 1024
 
 
 # These come first, since a child's peak memory starts from its parent's.
@@ -47,5 +48,8 @@ for bag in sys.argv[1:]:
     alone = min(track(bag) for _ in range(REPEATS))
     print(f"{bag}: tracking alone takes {alone:.2f} s")
     for output in OUTPUTS:
-        seconds, megabytes = runs[bag, output]
-        print(f"  {output:6}{seconds / alone:5.2f} times (target 2), {megabytes} MB")
+        elapsed, processor, megabytes = runs[bag, output]
+        ratios = (
+            f"{elapsed / alone:5.2f} times (target 2), {processor / alone:.2f} in processor time"
+        )
+        print(f"  {output:6}{ratios}, {megabytes} MB")

@@ -67,27 +67,60 @@ def test_a_folder_gives_the_table_of_track_with_no_extra(folder, options):
     assert done.stdout == run("track", folder, *options, program="yawbox").stdout
 
 
+def cells_of(path, scan):
+    """What an .rrd shows at one scan, by entity."""
+    cells = {}
+    for chunk in pytest.importorskip("rerun.chunk").RrdReader(path).stream():
+        batch = chunk.to_record_batch()
+        for row in batch.select([x for x in batch.schema.names if "time" not in x]).to_pylist():
+            if row.get("scan", scan) == scan:  # the colours and the mount are for all scans
+                given = {name: value for name, value in row.items() if value is not None}
+                cells.setdefault(chunk.entity_path.removeprefix("/world/"), {}).update(given)
+    return cells
+
+
 def test_the_rrd_holds_the_table(bag, tmp_path):
-    reader = pytest.importorskip("rerun.chunk").RrdReader
+    pytest.importorskip("rerun")
     moving = [
         r for r in rows_of(run(bag, "-o", tmp_path / "a.rrd"), "7") if r["motion"] == "moving"
     ]
-    last = {}
-    for chunk in reader(tmp_path / "a.rrd").stream():
-        batch = chunk.to_record_batch()
-        for row in batch.select([x for x in batch.schema.names if "time" not in x]).to_pylist():
-            if row.get("scan", 7) == 7:  # the colours are for all scans
-                cells = {name: value for name, value in row.items() if value is not None}
-                last.setdefault(chunk.entity_path.removeprefix("/world/"), {}).update(cells)
+    last = cells_of(tmp_path / "a.rrd", 7)
     boxes, arrows = last["robot/tracks/moving"], last["robot/velocities"]["Arrows3D:vectors"]
     assert np.allclose(
         boxes["Boxes3D:half_sizes"], numbers(moving, "dx", "dy", "dz") / 2, atol=1e-4
     )
+    assert np.allclose(boxes["Boxes3D:centers"], numbers(moving, "x", "y", "z"), atol=1e-4)
+    assert last["robot/points"]["Transform3D:translation"] == [[0, 0, HEIGHT]]
     assert boxes["Boxes3D:labels"] == [moving[0]["track"]]
     assert boxes["Boxes3D:colors"] != last["robot/tracks/still"]["Boxes3D:colors"]
     assert np.allclose(np.array(arrows)[:, :2], numbers(moving, "vx", "vy"), atol=1e-4)
     assert np.allclose(last["robot/points"]["Points3D:positions"], scan_at(0.7) * [1, -1, -1])
     assert np.allclose(last["robot"]["Transform3D:translation"], [0.7 * SPEED, 0, 0], atol=0.05)
+
+
+def test_a_long_rrd_has_each_scans_own_tracks(tmp_path):
+    pytest.importorskip("rerun")
+    done = run(Recording().drive(53).write(tmp_path / "a.mcap"), "-o", tmp_path / "a.rrd")
+    assert done.returncode == 0 and done.stderr.count("\n") == 1
+    for scan in (0, 20, 49, 50, 52):
+        cells = cells_of(tmp_path / "a.rrd", scan)
+        for motion in ("moving", "still", "unknown"):
+            rows = [row for row in rows_of(done, str(scan)) if row["motion"] == motion]
+            boxes = cells[f"robot/tracks/{motion}"]
+            assert boxes["Boxes3D:labels"] == [row["track"] for row in rows]
+            assert np.allclose(boxes["Boxes3D:centers"], numbers(rows, "x", "y", "z"), atol=1e-4)
+
+
+def test_far_poses_that_start_late_keep_their_digits_in_the_rrd(tmp_path):
+    pytest.importorskip("rerun")
+    bag = Recording()
+    for time in np.arange(4) / 10:
+        if time > 0:
+            bag.tf(time, "odom", "lidar", (5e6 + SPEED * time, 0, 0))
+        bag.cloud(time, scan_at(time))
+    run(bag.write(tmp_path / "a.mcap"), "-o", tmp_path / "a.rrd")
+    a, b = (cells_of(tmp_path / "a.rrd", k)["robot"]["Transform3D:translation"] for k in (2, 3))
+    assert b[0][0] - a[0][0] == pytest.approx(SPEED / 10, abs=0.03)
 
 
 def test_the_mcap_holds_the_table(bag, tmp_path):
@@ -101,6 +134,16 @@ def test_the_mcap_holds_the_table(bag, tmp_path):
     assert clear.action == 3 and [str(cube.id) for cube in cubes] == [row["track"] for row in rows]
     found = [(cube.pose.position.x, cube.pose.position.z, cube.scale.x) for cube in cubes]
     assert np.allclose(found, numbers(rows, "x", "z", "dx"), atol=1e-4)
+    turns = [(cube.pose.orientation.z, cube.pose.orientation.w) for cube in cubes]
+    halves = numbers(rows, "yaw") / 2
+    assert np.allclose(turns, np.hstack([np.sin(halves), np.cos(halves)]), atol=1e-4)
+    assert [cube.ns for cube in cubes] == [row["motion"] for row in rows]
+    (mover,), (arrow, label) = (
+        [row for row in rows if row["motion"] == "moving"],
+        [marker for marker in markers if marker.type != 1],
+    )
+    assert (arrow.type, arrow.color.r, label.type, label.text) == (0, 1, 9, mover["track"])
+    assert arrow.scale.x == pytest.approx(np.hypot(*numbers([mover], "vx", "vy")[0]), abs=1e-3)
     cloud, (pose, mount) = last["/yawbox/points"], last["/tf"].transforms
     assert np.array_equal(
         np.frombuffer(cloud.data, "<f4").reshape(-1, 3), scan_at(0.7) * [1, -1, -1]
@@ -109,6 +152,28 @@ def test_the_mcap_holds_the_table(bag, tmp_path):
     assert pose.child_frame_id == mount.header.frame_id == cubes[0].header.frame_id
     assert mount.child_frame_id == cloud.header.frame_id and abs(mount.transform.rotation.x) == 1
     assert pose.transform.translation.x == pytest.approx(0.7 * SPEED, abs=0.05)
+
+
+def test_the_markers_are_the_bytes_that_rosbags_would_write(bag, tmp_path):
+    run(bag, "-o", tmp_path / "a.mcap")
+    store, kind = Recording().store, "visualization_msgs/msg/MarkerArray"
+    with (tmp_path / "a.mcap").open("rb") as file:
+        records = (
+            pytest.importorskip("mcap.reader").make_reader(file).iter_messages("/yawbox/tracks")
+        )
+        written = [message.data for _, _, message in records]
+    assert len(written) == 8
+    assert [store.serialize_cdr(store.deserialize_cdr(x, kind), kind) for x in written] == written
+
+
+def test_a_folder_of_split_ros1_bags_is_one_recording(tmp_path):
+    bag = Recording(1).drive()
+    whole, records = run(bag.write(tmp_path / "whole.bag")), bag.records
+    (tmp_path / "split").mkdir()
+    for number, bag.records in ((9, records[:10]), (10, records[10:])):
+        bag.write(tmp_path / f"split/a_{number}.bag")
+    done = run(tmp_path / "split")
+    assert done.returncode == 0 and rows_of(done, "7") and done.stdout == whole.stdout
 
 
 def test_a_truncated_bag_still_gives_its_first_scans(bag):

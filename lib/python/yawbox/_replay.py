@@ -124,7 +124,9 @@ def parse(words: list[str]) -> argparse.Namespace:
         if any(a.exists() and b.exists() and a.samefile(b) for a in inputs for b in places):
             parser.error(f"-o {output} would overwrite the input, or become a part of it")
     parts = (path for mark in ("*.db3", "*.mcap", "*.zstd") for path in args.input.glob(mark))
-    args.is_bag = not args.input.is_dir() or any(parts)
+    # Scans are often unpacked beside their .bag.
+    is_split = {path.suffix for path in args.input.glob("*")} - {".active"} == {".bag"}
+    args.is_bag = not args.input.is_dir() or any(parts) or is_split
     idle = ("poses", "rate", "calib", "scan_width") if args.is_bag else ("topic", "fixed_frame")
     for name in idle:
         if getattr(args, name) is not None:
@@ -138,7 +140,7 @@ def bag_frames(args: argparse.Namespace, leave_out: Callable[[object], None]) ->
     for k, scan in enumerate(ros.read_scans(args.input, args.topic, args.fixed_frame, **given)):
         if k == 0:
             frame = f"'{scan.frame}'" if scan.frame else "the clouds' frame"
-            if scan.mount is not None:
+            if scan.mount is not None and (scan.mount != np.eye(4)).any():
                 frame = f"the level frame on the floor, {scan.mount[2, 3]:.2f} m below {frame}"
             poses = f"tf's '{scan.fixed_frame}'" if scan.fixed_frame else "the scans alone"
             note(f"tracks are in {frame}; poses are from {poses}")
@@ -261,6 +263,7 @@ def replay(args: argparse.Namespace) -> int:
 
 def main() -> int:
     args = parse(sys.argv[1:])
+    np.empty(30 << 20, np.uint8)  # once it has freed this, glibc reuses each cloud's memory
     warnings.showwarning = note  # type: ignore[assignment]
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):  # so that no draft is left
         if signal.getsignal(number) != signal.SIG_IGN:

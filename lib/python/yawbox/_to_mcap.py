@@ -4,7 +4,8 @@
 # ruff: noqa: ANN401
 
 import math
-from dataclasses import replace
+import struct
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ STORE = typestore("cdr")
 TYPES: dict[str, Any] = {
     name.rpartition("/")[2]: kind
     for name, kind in STORE.types.items()
-    if name.startswith(("builtin", "geometry", "sensor", "std", "tf2", "visualization"))
+    if name.startswith(("builtin", "geometry", "sensor", "std", "tf2"))
 }
 TOPICS = {
     "/tf": "tf2_msgs/msg/TFMessage",
@@ -30,13 +31,9 @@ TOPICS = {
 }
 # Frames of our own, so that the file can be played beside the bag that it was made from.
 FIXED, TRACKS, POINTS = "yawbox_fixed", "yawbox_tracks", "yawbox_points"
-Header, Time, Point, Vector3, Quaternion, Pose, Color, Marker = (
-    TYPES[name] for name in "Header Time Point Vector3 Quaternion Pose ColorRGBA Marker".split()
-)
-
-
-def pose_at(x: float, y: float, z: float, yaw: float) -> Any:
-    return Pose(Point(x, y, z), Quaternion(0, 0, math.sin(yaw / 2), math.cos(yaw / 2)))
+Header, Time, Vector3, Quaternion = (TYPES[x] for x in ("Header", "Time", "Vector3", "Quaternion"))
+ARROW, CUBE, TEXT, ADD, DELETEALL = 0, 1, 9, 0, 3  # Marker's types and actions
+RGBA = {motion: (*(part / 255 for part in rgb), 0.6) for motion, rgb in COLOURS.items()}
 
 
 def stamped(stamp: Any, parent: str, child: str, pose: Reals) -> Any:
@@ -54,59 +51,37 @@ def cloud_of(stamp: Any, points: Reals) -> Any:
     )
 
 
-def markers_of(stamp: Any, tracks: ScanTracks) -> Any:
-    header, nothing = Header(stamp, TRACKS), np.empty(0, np.uint8)
-    rest: tuple[Any, ...] = (
-        TYPES["Duration"](0, 0),
-        False,
-        [],
-        [],
-        "",
-        TYPES["CompressedImage"](header, "", nothing),
-        [],
-    )
-    mesh = "", TYPES["MeshFile"]("", nothing), False
+@lru_cache(maxsize=16)
+def string(text: str) -> bytes:
+    return struct.pack(f"<I{len(text) // 4 * 4 + 4}s", len(text) + 1, text.encode())
 
-    def marker(
-        space: str, number: int, kind: int, pose: Any, size: Any, colour: Any, text: str = ""
-    ) -> Any:
-        return Marker(
-            header,
-            space,
-            number,
-            kind,
-            Marker.ADD,
-            pose,
-            Vector3(*size),
-            colour,
-            *rest,
-            text,
-            *mesh,
-        )
 
-    colours = {motion: Color(*(np.array(rgb) / 255), 0.6) for motion, rgb in COLOURS.items()}
-    white = Color(1, 1, 1, 1)
-    blank = marker("", 0, Marker.CUBE, pose_at(0, 0, 0, 0), (1, 1, 1), white)
-    markers = [replace(blank, action=Marker.DELETEALL)]
+def markers_of(stamp: Any, tracks: ScanTracks) -> bytes:
+    """A MarkerArray in CDR. Made of rosbags' classes, it takes over half the tracking's time."""
+    white = 1.0, 1.0, 1.0, 1.0
+    markers: list[tuple[Any, ...]] = [("", 0, CUBE, DELETEALL, (0, 0, 0), 0, (1, 1, 1), white)]
     columns = tracks.id, tracks.motion, tracks.box, tracks.velocity
     for number, motion, box, (vx, vy) in zip(*(column.tolist() for column in columns), strict=True):
         x, y, z, dx, dy, dz, yaw = box
         size = max(dx, 0.01), max(dy, 0.01), max(dz, 0.01)  # RViz refuses a side of 0
-        markers.append(
-            marker(motion, number, Marker.CUBE, pose_at(x, y, z, yaw), size, colours[motion])
-        )
+        markers.append((motion, number, CUBE, ADD, (x, y, z), yaw, size, RGBA[motion]))
         if motion == "moving":
-            heading, arrow = pose_at(x, y, z, math.atan2(vy, vx)), (math.hypot(vx, vy), 0.2, 0.2)
+            way, arrow = math.atan2(vy, vx), (math.hypot(vx, vy), 0.2, 0.2)
+            markers.append(("velocity", number, ARROW, ADD, (x, y, z), way, arrow, RGBA[motion]))
             markers.append(
-                marker("velocity", number, Marker.ARROW, heading, arrow, colours[motion])
+                ("id", number, TEXT, ADD, (x, y, z + dz / 2 + 0.5), 0, (0, 0, 0.8), white)
             )
-            above = pose_at(x, y, z + dz / 2 + 0.5, 0)
-            markers.append(
-                marker(
-                    "id", number, Marker.TEXT_VIEW_FACING, above, (0, 0, 0.8), white, str(number)
-                )
-            )
-    return TYPES["MarkerArray"](markers)
+
+    header, empty = struct.pack("<iI", stamp.sec, stamp.nanosec) + string(TRACKS), string("")
+    # The fields that stay empty: from lifetime to uv_coordinates, and those of a mesh.
+    unused, mesh = bytes(20) + empty + bytes(8) + 2 * empty + bytes(8), 2 * empty + bytes(8)
+    data = bytearray(struct.pack("<I", len(markers)))
+    for space, number, kind, action, place, yaw, size, colour in markers:
+        data += header + string(space) + struct.pack("<3i", number, kind, action)
+        turn = 0, 0, math.sin(yaw / 2), math.cos(yaw / 2)
+        data += bytes(-len(data) % 8) + struct.pack("<10d4f", *place, *turn, *size, *colour)
+        data += unused + (string(str(number)) if kind == TEXT else empty) + mesh
+    return b"\0\1\0\0" + data[:-3]  # little-endian, and with no padding at the end
 
 
 class McapWriter:
@@ -131,9 +106,10 @@ class McapWriter:
         tf = TYPES["TFMessage"](
             [stamped(stamp, a, b, link) for a, b, link in links if link is not None]
         )
-        messages = tf, cloud_of(stamp, scan.points), markers_of(stamp, tracks)
-        for connection, message in zip(self.connections, messages, strict=True):
+        transforms, cloud, markers = self.connections
+        for connection, message in (transforms, tf), (cloud, cloud_of(stamp, scan.points)):
             self.bag.write(connection, time, STORE.serialize_cdr(message, connection.msgtype))
+        self.bag.write(markers, time, markers_of(stamp, tracks))
 
     def close(self) -> None:
         self.bag.close()
