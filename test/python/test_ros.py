@@ -158,9 +158,11 @@ def test_clouds_that_slam_registered_are_brought_to_its_body(tmp_path):
     assert (scan.frame, scan.points.tolist(), scan.pose[0, 3]) == ("body", FEW.tolist(), 50)
 
 
-def test_clouds_in_a_base_link_on_the_floor_have_a_mount(tmp_path):
+@pytest.mark.parametrize("frame, x", [("base_link", 0), ("odom", 500)])
+def test_clouds_of_a_base_link_on_the_floor_have_a_mount(frame, x, tmp_path):
     bag = Recording()
-    bag.cloud(0, scan_at(0) + [0, 0, HEIGHT], "base_link")
+    bag.tf(0, "odom", "base_link", (x, 0, -x))
+    bag.cloud(0, scan_at(0) + [x, 0, HEIGHT - x], frame)
     path = bag.write(tmp_path / "a.mcap")
     with pytest.warns(UserWarning, match="give `sensor`"):
         assert np.array_equal(next(read_scans(path)).mount, np.eye(4))

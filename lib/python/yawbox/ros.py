@@ -128,12 +128,12 @@ def _robot_frame(tf: _tf.Buffer, frame: str) -> tuple[str, bool]:
     return root, root.endswith("base_link")
 
 
-def _stands_on_floor(scan: Scan, mount: Reals) -> bool:
-    """Whether the scan shows a floor at z = 0, about as closely as a mount must be right."""
+def _stands_on_floor(points: Reals, sensor: Reals) -> bool:
+    """Whether the points show a floor at z = 0, about as closely as a mount must be right."""
     tolerance, near, least_share = 0.04, 10, 0.2  # metres, metres, of the ground's near points
     with suppress(ValueError):
-        is_ground = find_ground(scan.points, mount=mount, sensor=scan.sensor).is_ground
-        x, y, z = transform_points(scan.points[is_ground], mount).T
+        is_ground = find_ground(points, mount=np.eye(4), sensor=sensor).is_ground
+        x, y, z = points[is_ground].T
         z = z[np.hypot(x, y) < near]
         is_seen = len(z) > 0.02 * len(is_ground)  # more than the feet of walls
         return bool(
@@ -164,13 +164,13 @@ class _Rig:
         # By REP 120 base_footprint is on the floor. Of any other frame only the scan can tell.
         mount, is_footprint = self._in_body(first), self.body.endswith("base_footprint")
         is_bolted = self.body != self.frame and tf.is_rigid(self.body, self.frame)
-        is_low = is_footprint or _stands_on_floor(first, mount)
+        is_in_odom = not is_bolted and self.frame in above  # where a sensor has no lasting place
+        sensor = first.sensor if is_in_odom else transform_points(first.sensor, mount)
+        is_low = is_footprint or _stands_on_floor(transform_points(first.points, mount), sensor)
         if is_bolted and is_low:
             self.mount, self.body = mount, self.frame
             return
-        self.mount = np.eye(4) if is_low else None
-        if is_bolted or self.frame not in above:  # a sensor has no lasting place in odom
-            self.sensor = transform_points(first.sensor, mount)
+        self.mount, self.sensor = np.eye(4) if is_low else None, sensor
         if named and not is_bolted and not self.sensor.any():
             advice = "if the sensor is elsewhere, give `sensor`, or some movers will be missed"
             warnings.warn(
