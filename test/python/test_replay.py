@@ -176,6 +176,13 @@ def test_a_folder_of_split_ros1_bags_is_one_recording(tmp_path):
     assert done.returncode == 0 and rows_of(done, "7") and done.stdout == whole.stdout
 
 
+def test_a_bag_whose_storage_is_still_packed_is_no_folder_of_scans(tmp_path):
+    (tmp_path / "metadata.yaml").write_text("rosbag2_bagfile_information:\n")
+    (tmp_path / "drive_0.db3.xz").write_bytes(b"\xfd7zXZ\0")
+    done = run(tmp_path)
+    assert done.returncode == 1 and "names a file that is missing" in done.stderr
+
+
 def test_a_truncated_bag_still_gives_its_first_scans(bag):
     whole = run(bag).stdout
     bag.write_bytes(bag.read_bytes()[: bag.stat().st_size * 2 // 3])

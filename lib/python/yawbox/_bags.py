@@ -138,7 +138,9 @@ class Bag(ExitStack):
                 self._add(part)
             has_metadata = (path / "metadata.yaml").exists()
             if has_metadata and not self.damage and all(self._parts.values()):
-                self.damage = f"{path}: its metadata.yaml is damaged, or a file that it names"
+                self.damage = (
+                    f"{path}: its metadata.yaml is damaged, or names a file that is missing"
+                )
 
     def _open(self, kind: type[rosbag1.Reader | rosbag2.Reader], path: Path) -> bool:
         try:

@@ -123,7 +123,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         places = [output, output.resolve().parent] if output.suffix == ".mcap" else [output]
         if any(a.exists() and b.exists() and a.samefile(b) for a in inputs for b in places):
             parser.error(f"-o {output} would overwrite the input, or become a part of it")
-    parts = (path for mark in ("*.db3", "*.mcap", "*.zstd") for path in args.input.glob(mark))
+    parts = (path for mark in ("*.db3*", "*.mcap*", "*.zstd") for path in args.input.glob(mark))
     # Scans are often unpacked beside their .bag.
     is_split = {path.suffix for path in args.input.glob("*")} - {".active"} == {".bag"}
     args.is_bag = not args.input.is_dir() or any(parts) or is_split
