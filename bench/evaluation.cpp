@@ -109,30 +109,31 @@ double number_after(const std::string& label, const std::string& path) {
   return std::stod(text.substr(text.find(label) + label.size()));
 }
 
-void long_drive(const TemporaryFolder& folder) {
-  const std::string work = "`eval boxes`, 100,000 frames, 5 million predictions";
-  const Words whole = write_drive(folder, 100'000);
-  const Words tenth = write_drive(folder, 10'000);
+/// Times a command against itself on a tenth of the input, and returns its peak memory. Both inputs
+/// are drawn from one distribution, so the scores after `label` must be within `tolerance`.
+std::int64_t compare_with_tenth(const std::string& work, const Words& whole, const Words& tenth,
+                                const char* label, double tolerance,
+                                const TemporaryFolder& folder) {
   std::int64_t peak = 0;
   compare(
       work, [&] { peak = run(whole, folder / "whole.csv").peak_bytes; },
       {"ours on a tenth", [&] { run(tenth, folder / "tenth.csv"); }}, within(13));
-  // Both are drawn from one distribution.
-  const auto mean_ap = [&](const char* file) { return number_after("mean,all,,", folder / file); };
-  require_agreement(std::abs(mean_ap("whole.csv") - mean_ap("tenth.csv")) < 1, work);
+  const auto score = [&](const char* file) { return number_after(label, folder / file); };
+  require_agreement(std::abs(score("whole.csv") - score("tenth.csv")) < tolerance, work);
+  return peak;
+}
+
+void long_drive(const TemporaryFolder& folder) {
+  const std::int64_t peak = compare_with_tenth(
+      "`eval boxes`, 100,000 frames, 5 million predictions", write_drive(folder, 100'000),
+      write_drive(folder, 10'000), "mean,all,,", 1, folder);
   report_memory(peak, 2);
 }
 
 void long_tracks(const TemporaryFolder& folder) {
-  const std::string work = "`eval tracks`, 10,000 frames of 100 objects";
-  const Words whole = write_tracks(folder, 10'000);
-  const Words tenth = write_tracks(folder, 1'000);
-  std::int64_t peak = 0;
-  compare(
-      work, [&] { peak = run(whole, folder / "whole.csv").peak_bytes; },
-      {"ours on a tenth", [&] { run(tenth, folder / "tenth.csv"); }}, within(13));
-  const auto hota = [&](const char* file) { return number_after("mean,all,", folder / file); };
-  require_agreement(std::abs(hota("whole.csv") - hota("tenth.csv")) < 3, work);
+  const std::int64_t peak = compare_with_tenth("`eval tracks`, 10,000 frames of 100 objects",
+                                               write_tracks(folder, 10'000),
+                                               write_tracks(folder, 1'000), "mean,all,", 3, folder);
   report_memory(peak, 0.5);
 }
 

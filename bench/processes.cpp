@@ -9,8 +9,9 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <numeric>
 #include <stdexcept>
+
+#include "yawbox/detail/strings.hpp"
 
 namespace yawbox::bench {
 
@@ -32,10 +33,7 @@ Cost run(Words words, const std::string& output) {
   int status = 0;
   rusage usage{};
   if (error != 0 || wait4(child, &status, 0, &usage) != child || status != 0) {
-    throw std::runtime_error(
-        "this failed: " +
-        std::accumulate(words.begin() + 1, words.end(), words.front(),
-                        [](const std::string& a, const std::string& b) { return a + ' ' + b; }));
+    throw std::runtime_error("this failed: " + detail::join(words, " "));
   }
   const auto seconds = [](timeval time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);

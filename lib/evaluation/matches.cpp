@@ -15,11 +15,9 @@ namespace {
 
 using detail::Group;
 using evaluation::id_at;
+using evaluation::is_masked;
 using std::int32_t;
 using std::int64_t;
-using Mask = std::optional<View<const std::uint8_t>>;
-
-bool is_masked(const Mask& mask, int32_t row) { return mask && (*mask)(row) != 0; }
 
 template <class T>
 bool is_discarded(const Predictions<T>& preds, int32_t row) {

@@ -293,7 +293,7 @@ class Trial {
       return link.column < kept && !is_taken_[link.column] && partners_[link.row] == nullptr;
     };
     const auto take = [&](const Link& link) {
-      partners_[link.row] = &frame.links[&link - frame.links.data()];
+      partners_[link.row] = &link;
       is_taken_[link.column] = true;
     };
     for (const Link& link : frame.links) {

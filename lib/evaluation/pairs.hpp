@@ -23,6 +23,10 @@ using Ids = std::optional<View<const std::int32_t>>;
 /// Without ids, every row has the id 0.
 inline std::int32_t id_at(const Ids& ids, std::int32_t row) { return ids ? (*ids)(row) : 0; }
 
+inline bool is_masked(const std::optional<View<const std::uint8_t>>& mask, std::int32_t row) {
+  return mask && (*mask)(row) != 0;
+}
+
 /// Calls `visit(rows of a, rows of b)` for each scene that either set has, lowest id first.
 template <class Visit>
 void for_each_scene(std::int64_t a_count, const Ids& a_batch, std::int64_t b_count,

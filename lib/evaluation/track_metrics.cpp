@@ -129,7 +129,7 @@ class Side {
  public:
   Side(const TrackBoxes& input, bool is_truth) : input_(input), is_truth_(is_truth) {}
 
-  bool is_ignored(int32_t row) const { return input_.ignore_mask && (*input_.ignore_mask)(row); }
+  bool is_ignored(int32_t row) const { return is_masked(input_.ignore_mask, row); }
 
   View<const double> boxes_of(const Rows& own) {
     return gather<double>(input_.boxes, {0, static_cast<int32_t>(own.size()), own.data()}, copy_);
@@ -452,8 +452,8 @@ TrackEvaluation evaluate(TrackBoxes truth, TrackBoxes tracks, const TrackMetricO
     if (!is_padding(truth.boxes, row)) all_truths.push_back(row);
   }
   for (int32_t row = 0; row < tracks.boxes.rows(); ++row) {
-    const bool is_ignored = tracks.ignore_mask && (*tracks.ignore_mask)(row) != 0;
-    if (!is_ignored && !is_padding(tracks.boxes, row)) all_boxes.push_back(row);
+    if (!is_masked(tracks.ignore_mask, row) && !is_padding(tracks.boxes, row))
+      all_boxes.push_back(row);
   }
 
   TrackEvaluation result;

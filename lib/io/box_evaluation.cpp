@@ -355,7 +355,8 @@ std::string describe_method(const BoxEvaluationOptions& options, std::size_t fra
 /// Scores one set of predictions.
 class SetScorer {
  public:
-  SetScorer(const BoxSets& all, const BoxSet& found, const BoxEvaluationOptions& options)
+  SetScorer(const BoxSets& all, const BoxSet& found, const std::vector<double>& edges,
+            const BoxEvaluationOptions& options)
       : all_(all),
         found_(found),
         options_(options),
@@ -364,8 +365,7 @@ class SetScorer {
         truth_units_(units_.of_rows(all.truth())),
         preds_{found.boxes(), *found.file.table.scores, found.labels, found.frames, found.ignored},
         target_{all.truth().boxes(), all.truth().labels, all.truth().frames, all.truth().ignored} {
-    if (const std::vector<double> edges = band_edges(options.ranges); !edges.empty())
-      slicings_.push_back(detail::slices_by_range(all.truth(), found, edges));
+    if (!edges.empty()) slicings_.push_back(detail::slices_by_range(all.truth(), found, edges));
     for (const SliceColumn& column : options.slices)
       slicings_.push_back(detail::slices_by_column(all, found, column));
   }
@@ -486,7 +486,7 @@ std::vector<Report> evaluate_box_sets(const std::string& truth,
                                       const BoxEvaluationOptions& options) {
   const std::vector<double> thresholds = overall_thresholds(options);
   if (std::isnan(options.min_score)) throw Error(Error::mention("min_score") + " is NaN");
-  band_edges(options.ranges);
+  const std::vector<double> edges = band_edges(options.ranges);
   BoxSets all(truth, predictions, options.read, detail::FrameOrder::of_rows, options.progress);
   all.reader.refuse_idle_option();
   for (auto found = all.sets.begin() + 1; found != all.sets.end(); ++found) {
@@ -503,7 +503,7 @@ std::vector<Report> evaluate_box_sets(const std::string& truth,
 
   std::vector<Report> reports;
   for (auto found = all.sets.begin() + 1; found != all.sets.end(); ++found)
-    reports.push_back(SetScorer(all, *found, options).score(rounds));
+    reports.push_back(SetScorer(all, *found, edges, options).score(rounds));
   compare_reports(reports);
   return reports;
 }

@@ -95,9 +95,8 @@ const std::string_view attribute_names =
     "clearance seen age vx vy vz pasted lengthsource widthsource heightsource fitsprior prior "
     "measuredx measuredy measuredz measureddx measureddy measureddz measuredyaw frameerrors error "
     "confidence iou truncation occlusion alpha left right bottom truncated occluded difficulty "
-    "trackerid errorkind previoustrack bestinput roll pitch level nolabelzone attribute qw qx qy "
-    "qz "
-    "footprint ";
+    "trackerid errorkind previoustrack bestinput roll pitch level nolabelzone attribute "
+    "qw qx qy qz footprint ";
 
 ColumnName::ColumnName(std::string_view field) : text(field) {
   std::string name(field);

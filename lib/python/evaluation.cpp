@@ -363,10 +363,10 @@ void bind_nuscenes() {
         std::vector<std::string> flags;
         for (const auto& [name, is_set] : meta.value_or(std::map<std::string, bool>()))
           flags.push_back(io::json_text(name) + (is_set ? ":true" : ":false"));
-        io::Output output(path);
-        io::write_nuscenes_results({std::move(boxes), '{' + detail::join(flags) + '}'}, samples,
-                                   output);
-        output.commit();
+        write_whole(path, [&](io::Output& output) {
+          io::write_nuscenes_results({std::move(boxes), '{' + detail::join(flags) + '}'}, samples,
+                                     output);
+        });
       });
   def("nuscenes_label_of(category)", "The label of a category such as 'vehicle.bus.rigid'.",
       [](const std::string& category) { return nuscenes_label_of(category); });

@@ -154,13 +154,6 @@ YAWBOX_RECORD(io::FrameFile, "A frame's name and its file.", frame, path);
 
 namespace {
 
-template <class Write>
-void write_whole(const Path& path, const Write& write) {
-  io::Output output(path);
-  write(output);
-  output.commit();
-}
-
 PcdCloud from_library(const io::PcdCloud& cloud) {
   PcdCloud result{{}, cloud.width, cloud.height, cloud.viewpoint};
   for (const io::PcdField& field : cloud.fields) {

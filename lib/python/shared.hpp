@@ -3,6 +3,7 @@
 // The types that more than one of the sources take or return.
 
 #include "binding/def.hpp"
+#include "yawbox/io/file.hpp"
 #include "yawbox/io/read_options.hpp"
 #include "yawbox/kitti.hpp"
 #include "yawbox/scan_tracker.hpp"
@@ -10,6 +11,13 @@
 #include "yawbox/tracker.hpp"
 
 namespace yawbox::python {
+
+template <class Write>
+void write_whole(const Path& path, const Write& write) {
+  io::Output output(path);
+  write(output);
+  output.commit();
+}
 
 /// A dict from our name to the file's, or to a list of them.
 template <>
