@@ -31,6 +31,11 @@ if not catch2.found() or get_option('tests').disabled()
   subdir_done()
 endif
 
+# The headers cannot tell, since a machine may have both versions.
+if get_option('headers') == '' and catch2.version().version_compare('>=3')
+  catch2 = declare_dependency(dependencies: catch2, compile_args: '-DYAWBOX_CATCH2_3')
+endif
+
 # The code under test is in the libraries, and optimising the tests takes longer than it saves,
 # unless they run under an emulator.
 test_options = joined + [meson.is_cross_build() ? 'optimization=1' : 'optimization=0']

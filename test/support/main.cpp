@@ -15,7 +15,7 @@ void yawbox::test::skip(const std::string& reason) {
 int main(int argc, char** argv) {
   constexpr int skip_status = 77;
   Catch::Session session;
-#if !__has_include(<catch2/catch_all.hpp>)
+#ifndef YAWBOX_CATCH2_3
   // A filter that matches no case is a failure, as it always is in Catch2 3.
   session.configData().warnings = Catch::WarnAbout::NoTests;
 #endif
