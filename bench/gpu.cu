@@ -15,6 +15,7 @@
 #include "support/networks.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/cuda/cuda.hpp"
+#include "yawbox/overlap.hpp"
 #include "yawbox/presets.hpp"
 
 namespace yawbox::bench {
@@ -180,6 +181,32 @@ std::vector<std::int32_t> first_values(const Integers& values, const Integers& c
   return first;
 }
 
+template <class Queue>
+double seconds_as_graph(const Device& gpu, const Queue& queue) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  check(cudaStreamBeginCapture(gpu.workspace.stream, cudaStreamCaptureModeGlobal));
+  queue();
+  check(cudaStreamEndCapture(gpu.workspace.stream, &graph));
+  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
+  return gpu.median_seconds([&] { check(cudaGraphLaunch(replay, gpu.workspace.stream)); });
+}
+
+/// Times `on_gpu` as a graph, beside `on_cpu` on one core of the host.
+template <class OnGpu, class OnCpu>
+double beside_cpu(const Device& gpu, const std::string& work, const OnGpu& on_gpu,
+                  const OnCpu& on_cpu) {
+  const double time = seconds_as_graph(gpu, on_gpu);
+  Workspace cpu;
+  // With nothing queued between them, the stream's two events time the host.
+  const double cpu_time = gpu.median_seconds([&] {
+    check(cudaStreamSynchronize(gpu.workspace.stream));
+    on_cpu(cpu);
+  });
+  report(work + ", as a graph", time, "one CPU core", cpu_time, {});
+  return time;
+}
+
 void beside_goal(const std::string& work, double seconds, double goal) {
   report(work, seconds, "goal on an H100", goal, within(1));
 }
@@ -213,8 +240,30 @@ void sparse_overlap(const Device& gpu) {
          within(1.5));
 }
 
-void nms(const Device& gpu, int count, float threshold, const std::string& work, double goal) {
-  const Table<float> host_boxes = test::street(count, 1);
+void gradients(const Device& gpu) {
+  constexpr int count = 1000000;
+  const Table<float> host_a = test::crowd(count, 1);
+  const Table<float> host_b = test::crowd(count, 2);
+  const Floats a(host_a.view());
+  const Floats b(host_b.view());
+  Floats values(count);
+  Floats by_a(count, 7);
+  Floats by_b(count, 7);
+  std::vector<float> host_values(count);
+  Table<float> host_by_a(count, 7);
+  Table<float> host_by_b(count, 7);
+  beside_cpu(
+      gpu, "3D IoU with gradients, a million pairs",
+      [&] { cuda::measure_gradients(a, b, Measure::iou3d, values, by_a, by_b, gpu.workspace); },
+      [&](Workspace& cpu) {
+        measure_gradients(host_a, host_b, Measure::iou3d, host_values, host_by_a, host_by_b, cpu);
+      });
+  require_agreement(test::same_bits(by_b.download(), host_by_b.values), "gradients");
+}
+
+void nms(const Device& gpu, const Table<float>& host_boxes, float threshold,
+         const std::string& work, double goal) {
+  const std::int64_t count = host_boxes.rows;
   const std::vector<float> host_scores = test::uniform_scores(count, 2);
   const Floats boxes(host_boxes.view());
   const Floats scores(host_scores);
@@ -222,15 +271,17 @@ void nms(const Device& gpu, int count, float threshold, const std::string& work,
   Integers kept_count(1);
   cuda::NmsOptions options;
   options.rotated = true;
-  const double time = gpu.median_seconds(
-      [&] { cuda::nms3d(boxes, scores, threshold, options, keep, kept_count, gpu.workspace); });
-  beside_goal(work, time, goal);
+  const auto run = [&] {
+    cuda::nms3d(boxes, scores, threshold, options, keep, kept_count, gpu.workspace);
+  };
+  const double time = gpu.median_seconds(run);
+  beside_goal("rotated NMS, " + work, time, goal);
   const std::vector<std::int32_t> ours = first_values(keep, kept_count);
 
-  std::vector<std::int32_t> theirs(count);
   if (count <= max_baseline_boxes) {
     const BaselineNms baseline(boxes, host_scores);
     cudaStream_t stream = gpu.workspace.stream;
+    std::vector<std::int32_t> theirs;
     report("the same", time, "baseline, finished on the host",
            gpu.median_seconds([&] { theirs = baseline.finish_on_host(threshold, stream); }),
            faster(20));
@@ -240,13 +291,29 @@ void nms(const Device& gpu, int count, float threshold, const std::string& work,
       baseline.finish_on_device(threshold, their_keep, their_count, stream);
     }),
            faster(20));
-    require_agreement(ours == first_values(their_keep, their_count), work);
-  } else {
-    Workspace cpu;
-    theirs.resize(nms3d(host_boxes, host_scores, threshold, {NmsMode::bev, false, {}, {}, {}, {}},
-                        theirs, cpu));
+    require_agreement(ours == theirs && ours == first_values(their_keep, their_count), work);
   }
-  require_agreement(ours == theirs, work);
+  std::vector<std::int32_t> expected(count);
+  std::int64_t expected_count = 0;
+  beside_cpu(gpu, "the same", run, [&](Workspace& cpu) {
+    expected_count = nms3d(host_boxes, host_scores, threshold,
+                           {NmsMode::bev, false, {}, {}, {}, {}}, expected, cpu);
+  });
+  expected.resize(expected_count);
+  require_agreement(ours == expected, work);
+}
+
+void count_scan(const Device& gpu) {
+  const test::StreetScan scan = test::street_scan(1);
+  const Floats points(scan.points.view());
+  const Floats boxes(scan.boxes.view());
+  Integers counts(scan.boxes.rows);
+  std::vector<std::int32_t> expected(scan.boxes.rows);
+  beside_cpu(
+      gpu, "count points, street scan",
+      [&] { cuda::count_points_in_boxes(points, boxes, {}, counts, gpu.workspace); },
+      [&](Workspace& cpu) { count_points_in_boxes(scan.points, scan.boxes, {}, expected, cpu); });
+  require_agreement(counts.download() == expected, "count points");
 }
 
 void count_points(const Device& gpu) {
@@ -271,20 +338,43 @@ void count_points(const Device& gpu) {
   require_agreement(counts.download() == expected, "count points");
 }
 
-template <class Queue>
-double seconds_as_graph(const Device& gpu, const Queue& queue) {
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t replay = nullptr;
-  check(cudaStreamBeginCapture(gpu.workspace.stream, cudaStreamCaptureModeGlobal));
-  queue();
-  check(cudaStreamEndCapture(gpu.workspace.stream, &graph));
-  check(cudaGraphInstantiateWithFlags(&replay, graph, 0));
-  return gpu.median_seconds([&] { check(cudaGraphLaunch(replay, gpu.workspace.stream)); });
+void targets(const Device& gpu) {
+  constexpr int scenes = 4;
+  constexpr int cars = 30 * scenes;
+  const Table<float> host_anchors = test::class_anchors(pointpillars_kitti(), 0);
+  Table<float> host_boxes = test::parked_cars(cars, 68, 1);
+  std::vector<std::int32_t> host_scenes(cars);
+  for (int i = 0; i < cars; ++i) {
+    host_boxes[i][0] += 34;  // the anchors lie ahead
+    host_scenes[i] = i * scenes / cars;
+  }
+  const std::vector<std::int32_t> host_labels(cars, 1);
+  const Floats anchors(host_anchors.view());
+  const Floats boxes(host_boxes.view());
+  const Integers labels(host_labels);
+  const Integers scene_ids(host_scenes);
+  const std::int64_t rows = scenes * host_anchors.rows;
+  Integers classes(rows);
+  Floats residuals(rows, 7);
+  std::vector<std::int32_t> host_classes(rows);
+  Table<float> host_residuals(rows, 7);
+  beside_cpu(
+      gpu, "targets of 107,136 anchors, 4 scenes of 30 cars",
+      [&] {
+        cuda::assign_anchor_targets(anchors, boxes, labels, 0.6F, 0.45F,
+                                    {false, ForceMatch::one_per_box, scene_ids, scenes}, classes,
+                                    residuals, gpu.workspace);
+      },
+      [&](Workspace& cpu) {
+        assign_anchor_targets(host_anchors, host_boxes, host_labels, 0.6F, 0.45F,
+                              {false, ForceMatch::one_per_box, host_scenes, scenes}, host_classes,
+                              host_residuals, cpu);
+      });
+  require_agreement(classes.download() == host_classes, "targets");
 }
 
-void anchor_head(const Device& gpu) {
+double anchor_head(const Device& gpu, const std::string& work, const test::AnchorOutputs& outputs) {
   const AnchorHead head = pointpillars_kitti();
-  const test::AnchorOutputs outputs = test::street_outputs(head, 30, 2000, 1);
   const Floats logits(outputs.class_logits.view());
   const Floats residuals(outputs.residuals.view());
   const Floats directions(outputs.direction_logits.view());
@@ -293,18 +383,29 @@ void anchor_head(const Device& gpu) {
   Integers labels(500);
   Integers sources(500);
   Integers count(1);
-  beside_goal("anchor head, 321,408 anchors, as a graph",
-              seconds_as_graph(gpu,
-                               [&] {
-                                 cuda::decode_anchor_head(
-                                     head, {logits.view(), residuals.view(), directions.view()},
-                                     {boxes, scores, labels, sources}, count, gpu.workspace);
-                               }),
+  test::Found expected(500, 7);
+  std::int64_t expected_count = 0;
+  const double time = beside_cpu(
+      gpu, work,
+      [&] {
+        cuda::decode_anchor_head(head, {logits.view(), residuals.view(), directions.view()},
+                                 {boxes, scores, labels, sources}, count, gpu.workspace);
+      },
+      [&](Workspace& cpu) {
+        expected_count = decode_anchor_head(head, test::tensors_of(outputs), expected.views(), cpu);
+      });
+  expected.keep_first(expected_count);
+  require_agreement(first_values(sources, count) == expected.sources, work);
+  return time;
+}
+
+void anchor_heads(const Device& gpu) {
+  const AnchorHead head = pointpillars_kitti();
+  beside_goal("the same",
+              anchor_head(gpu, "anchor head, where 2,000 of 321,408 anchors pass",
+                          test::street_outputs(head, 30, 2000, 1)),
               50e-6);
-  const std::vector<std::int32_t> found = first_values(sources, count);
-  require_agreement(
-      found == test::plain_anchor_head(head, test::head_anchors(head), outputs).sources,
-      "anchor head");
+  anchor_head(gpu, "anchor head, where all pass", test::random_outputs(head, 3, 1));
 }
 
 void centerpoint(const Device& gpu) {
@@ -329,16 +430,14 @@ void centerpoint(const Device& gpu) {
   Integers count(1);
   test::Found expected(room, 9);
   std::int64_t expected_count = 0;
-  Workspace cpu;
-  const double time = seconds_as_graph(gpu, [&] {
-    cuda::decode_model(model, tensors, {boxes, scores, labels, sources}, count, gpu.workspace);
-  });
-  // With nothing queued between them, the stream's two events time the host.
-  const double cpu_time = gpu.median_seconds([&] {
-    check(cudaStreamSynchronize(gpu.workspace.stream));
-    expected_count = decode_model(model, host_tensors, expected.views(), cpu);
-  });
-  report("CenterPoint, six tasks on 180² cells, as a graph", time, "one CPU core", cpu_time, {});
+  beside_cpu(
+      gpu, "CenterPoint, six tasks on 180² cells",
+      [&] {
+        cuda::decode_model(model, tensors, {boxes, scores, labels, sources}, count, gpu.workspace);
+      },
+      [&](Workspace& cpu) {
+        expected_count = decode_model(model, host_tensors, expected.views(), cpu);
+      });
   expected.keep_first(expected_count);
   const std::vector<std::int32_t> found = first_values(sources, count);
   require_agreement(found == expected.sources, "CenterPoint");
@@ -349,6 +448,7 @@ void centerpoint(const Device& gpu) {
 
 int main() try {
   using namespace yawbox::bench;
+  using yawbox::test::crowd, yawbox::test::street;
   const auto name = yawbox::cuda::device_name();
   if (!name) throw yawbox::Error("there is no GPU: " + yawbox::cuda::why_no_device());
   const Device gpu;
@@ -356,12 +456,16 @@ int main() try {
   const std::function<void()> benchmarks[] = {
       [&] { dense_overlap(gpu); },
       [&] { sparse_overlap(gpu); },
-      [&] { nms(gpu, 4096, 0.01F, "rotated NMS, street(4096) at 0.01", 50e-6); },
-      [&] { nms(gpu, 4096, 0.7F, "rotated NMS, street(4096) at 0.7", 50e-6); },
-      [&] { nms(gpu, 100000, 0.01F, "rotated NMS, street(100,000) at 0.01", 1e-3); },
-      [&] { nms(gpu, 100000, 0.7F, "rotated NMS, street(100,000) at 0.7", 1e-3); },
+      [&] { gradients(gpu); },
+      [&] { nms(gpu, crowd(500, 1), 0.5F, "crowd(500) at 0.5", 50e-6); },
+      [&] { nms(gpu, street(4096, 1), 0.01F, "street(4096) at 0.01", 50e-6); },
+      [&] { nms(gpu, street(4096, 1), 0.7F, "street(4096) at 0.7", 50e-6); },
+      [&] { nms(gpu, street(100000, 1), 0.01F, "street(100,000) at 0.01", 1e-3); },
+      [&] { nms(gpu, street(100000, 1), 0.7F, "street(100,000) at 0.7", 1e-3); },
+      [&] { count_scan(gpu); },
       [&] { count_points(gpu); },
-      [&] { anchor_head(gpu); },
+      [&] { targets(gpu); },
+      [&] { anchor_heads(gpu); },
       [&] { centerpoint(gpu); }};
   // One that fails says so below its rows, and the later ones still run.
   int status = 0;

@@ -8,6 +8,8 @@
 #include "yawbox/corners.hpp"
 #include "yawbox/geometry/number.hpp"
 
+#include "yawbox/lidar.hpp"
+
 namespace yawbox::test {
 namespace {
 
@@ -83,6 +85,36 @@ Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed) {
   }
   boxes.values.shrink_to_fit();
   return boxes;
+}
+
+StreetScan street_scan(std::uint64_t seed) {
+  constexpr double ground = -1.8;
+  Random random(seed);
+  Table<float> boxes(0, 7);
+  for (const double side : {-1, 1}) {
+    for (int i = -24; i < 24; ++i) {
+      const double x = 6.5 * i + random.uniform(0, 1.5);
+      const double y = side * random.uniform(4.5, 5.5);
+      add_box(boxes, x, y, ground + 0.8, 4.4, 1.8, 1.6, random.normal(0.05));
+    }
+    for (int i = -8; i < 8; ++i) {
+      const double y = side * random.uniform(14, 18);
+      const double length = random.uniform(10, 18);
+      add_box(boxes, 20 * i + 10, y, ground + 3, length, 8, 6, random.normal(0.05));
+    }
+  }
+  Lidar lidar;
+  lidar.ground_z = ground;
+  lidar.seed = seed;
+  const LidarScan<float> scan = scan_boxes(boxes, lidar);
+  StreetScan street{Table<float>(scan.points().rows(), 4), boxes};
+  for (std::int64_t i = 0; i < street.points.rows; ++i)
+    std::copy_n(&scan.values[3 * i], 3, street.points[i]);
+  // A margin for the noise, as a label has.
+  for (std::int64_t i = 0; i < boxes.rows; ++i) {
+    for (const int side : {3, 4, 5}) street.boxes[i][side] += 0.1F;
+  }
+  return street;
 }
 
 Table<float> moving_cars(std::int64_t count, double side, std::uint64_t seed) {

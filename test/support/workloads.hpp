@@ -41,6 +41,15 @@ Table<float> street(std::int64_t count, std::uint64_t seed, std::uint64_t draw =
 Table<float> parked_cars(std::int64_t count, double side, std::uint64_t seed);
 Table<float> uniform_points(std::int64_t count, double side, std::uint64_t seed);
 
+struct StreetScan {
+  Table<float> points;  ///< x, y, z and intensity, in the order of firing
+  Table<float> boxes;
+};
+
+/// A turn of 64 beams between two rows of parked cars and two of houses: 128 boxes in all. As in a
+/// real scan, about half of the points lie in the boxes, most of them in the nearest few.
+StreetScan street_scan(std::uint64_t seed);
+
 /// Parked cars with a velocity after the yaw, of up to 10 m/s along their headings.
 Table<float> moving_cars(std::int64_t count, double side, std::uint64_t seed);
 
