@@ -39,6 +39,33 @@ class Anchor {
                : 0;
   }
 
+  /// Calls `visit(box)`, in rising order, for each box that `is_wanted` and is near the anchors of
+  /// this warp, which are mostly neighbours. All lanes must call it.
+  template <class IsWanted, class Visit>
+  __device__ void for_each_near_box(const AssignJob& job, const AssignScratch& s,
+                                    const IsWanted& is_wanted, const Visit& visit) const {
+    constexpr int64_t few_boxes = 4;  // quicker to visit than the warp's bounds are to find
+    if (job.boxes.rows() <= few_boxes) {
+      for (int64_t box = 0; box < job.boxes.rows(); ++box) {
+        if (is_wanted(box)) visit(box);
+      }
+      return;
+    }
+    constexpr float far = geometry::infinity;
+    geometry::Bounds<float> all = geometry::enclose({far, far, -far, -far}, bounds_);
+    for (int step = 1; step < warp_size; step *= 2) {
+      const auto other = [&](float own) { return __shfl_xor_sync(all_lanes, own, step); };
+      all = geometry::enclose(
+          all, {other(all.min_x), other(all.min_y), other(all.max_x), other(all.max_y)});
+    }
+    for (int64_t first = 0; first < job.boxes.rows(); first += warp_size) {
+      const int64_t box = first + lane_index();
+      std::uint32_t near =
+          ballot(box < job.boxes.rows() && is_wanted(box) && geometry::meet(all, s.bounds[box]));
+      while (near != 0) visit(first + take_lowest(near));
+    }
+  }
+
  private:
   Measure measure_;
   Solid solid_;
@@ -56,15 +83,20 @@ __device__ void prepare_box(const AssignJob& job, const AssignScratch& s, int64_
   s.claims[box] = {0, INT32_MAX, -1, -1, -1};
 }
 
+/// A thread takes an anchor. Those past the last anchor only help their warp.
+constexpr int anchor_threads = 128;
+
 __device__ void claim(const AssignJob& job, const AssignScratch& s, int64_t index) {
-  const Anchor anchor(job, index);
-  for (int64_t box = 0; box < job.boxes.rows(); ++box) {
-    const float iou = anchor.iou(s, box);
-    if (!(iou > 0)) continue;
-    atomicMax(&s.claims[box].best, pack(iou, index));
-    atomicMin(&s.claims[box].first, static_cast<int32_t>(index));
-    atomicMax(&s.claims[box].last, static_cast<int32_t>(index));
-  }
+  const Anchor anchor(job, min(index, job.anchors.rows() - 1));
+  anchor.for_each_near_box(
+      job, s, [](int64_t /*box*/) { return true; },
+      [&](int64_t box) {
+        const float iou = anchor.iou(s, box);
+        if (!(iou > 0) || index >= job.anchors.rows()) return;
+        atomicMax(&s.claims[box].best, pack(iou, index));
+        atomicMin(&s.claims[box].first, static_cast<int32_t>(index));
+        atomicMax(&s.claims[box].last, static_cast<int32_t>(index));
+      });
 }
 
 /// Stands in `cls_labels` for an anchor that a box has got, until all boxes are settled.
@@ -75,25 +107,50 @@ __device__ void grant(const AssignJob& job, const AssignScratch& s, int32_t box,
   job.cls_labels.set(job.scene_of(box) * job.anchors.rows() + anchor, taken);
 }
 
+/// The first valid box of a scene, or -1. All lanes must call it.
+__device__ int64_t first_box_of(const AssignJob& job, const AssignScratch& s, int64_t scene) {
+  for (int64_t first = 0; first < job.boxes.rows(); first += warp_size) {
+    const int64_t box = first + lane_index();
+    std::uint32_t found = ballot(box < job.boxes.rows() && job.scene_of(box) == scene &&
+                                 geometry::is_valid(s.solids[box]));
+    if (found != 0) return first + take_lowest(found);
+  }
+  return -1;
+}
+
+/// Each lane that `has_row` brings the next row to set to 0. Rows that lie end to end are shared
+/// out by their order in memory, which takes fewer transactions.
+__device__ void clear_rows(const View<float>& out, int64_t row, bool has_row) {
+  const int lanes = __popc(ballot(has_row));
+  const bool is_one_run = out.row_stride() == out.cols() * out.col_stride();
+  char* value = is_one_run ? out.address(row - lane_index(), lane_index()) : out.address(row);
+  const int64_t step = out.col_stride() * (is_one_run ? lanes : 1);
+#pragma unroll 1
+  for (int col = 0; has_row && col < out.cols(); ++col, value += step) detail::write(value, 0.0F);
+  __syncwarp();
+}
+
 /// Writes one row of the results, by the thresholds and by the `all_tied` rule. Under the other
 /// rule, it settles a box that no other can take its best anchor from, as most are.
-__device__ void match(const AssignJob& job, const AssignScratch& s, int64_t row) {
-  const int64_t scene = row / job.anchors.rows();
-  const int64_t index = row % job.anchors.rows();
-  const Anchor anchor(job, index);
-  int64_t own = -1;
-  float best = -1;
+__device__ void match(const AssignJob& job, const AssignScratch& s, int64_t scene, int64_t index) {
+  const int64_t anchors = job.anchors.rows();
+  const int64_t row = scene * anchors + index;
+  const Anchor anchor(job, min(index, anchors - 1));
+  int64_t own = first_box_of(job, s, scene);
+  float best = 0;
   bool is_tied = false;
-  for (int64_t box = 0; box < job.boxes.rows(); ++box) {
-    if (job.scene_of(box) != scene || !geometry::is_valid(s.solids[box])) continue;
-    const float iou = anchor.iou(s, box);
-    is_tied = is_tied || (iou > 0 && iou == iou_of(s.claims[box].best));
-    own = iou > best ? box : own;
-    best = geometry::max(iou, best);
-  }
+  anchor.for_each_near_box(
+      job, s, [&](int64_t box) { return job.scene_of(box) == scene; },
+      [&](int64_t box) {
+        const float iou = anchor.iou(s, box);
+        is_tied = is_tied || (iou > 0 && iou == iou_of(s.claims[box].best));
+        own = iou > best ? box : own;
+        best = geometry::max(iou, best);
+      });
+  clear_rows(job.targets, row, index < anchors);
+  if (index >= anchors) return;
   const int32_t label = own < 0 ? 0 : job.label_for(job.labels(own), best);
   job.cls_labels.set(row, label);
-  for (int64_t col = 0; col < job.targets.cols(); ++col) job.targets.set(row, col, 0);
   if (label > 0 || (is_tied && job.force_match == ForceMatch::all_tied))
     job.write_positive(row, index, own);
   if (job.force_match == ForceMatch::one_per_box && best > 0 &&
@@ -182,10 +239,13 @@ void assign_anchor_targets(DeviceView<const float> anchors, DeviceView<const flo
   Stream stream = workspace.stream;
   for_each_index(gt_boxes.rows(), stream,
                  [=] __device__(int64_t box) { prepare_box(job, scratch, box); });
-  for_each_index(anchors.rows(), stream,
-                 [=] __device__(int64_t index) { claim(job, scratch, index); });
-  for_each_index(job.scene_count * anchors.rows(), stream,
-                 [=] __device__(int64_t row) { match(job, scratch, row); });
+  const auto blocks = static_cast<int>(parts_of(anchors.rows(), anchor_threads));
+  for_each_block<anchor_threads>(blocks, stream, [=] __device__(int block) {
+    claim(job, scratch, int64_t{block} * anchor_threads + thread_index());
+  });
+  for_each_block<anchor_threads>(job.scene_count * blocks, stream, [=] __device__(int block) {
+    match(job, scratch, block / blocks, int64_t{block % blocks} * anchor_threads + thread_index());
+  });
   if (job.force_match != ForceMatch::one_per_box) return;
   for_each_block<force_threads>(job.scene_count, stream, [=] __device__(int scene) {
     force_one_per_box(job, scratch, scene);

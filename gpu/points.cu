@@ -1,6 +1,7 @@
 // Boxes go into the lists of a grid whose cells wrap around a table, and each thread takes one
 // point through its cell's list. The few boxes too large for the grid are tested by every point.
 
+#include "block.cuh"
 #include "device.cuh"
 #include "jobs/points.hpp"
 #include "layouts.hpp"
@@ -53,9 +54,10 @@ __device__ void add_size(const PointsJob& job, const GridScratch& grid, int64_t 
 }
 
 __device__ void insert_entry(const PointsJob& job, const GridScratch& grid, int32_t entry) {
+  const float scale = cells_per_metre(*grid.totals);
+  if (entry == 0) grid.totals->cells_per_metre = scale;
   const int32_t box = entry / entries_per_box;
   if (!geometry::is_valid(grid.solids[box])) return;
-  const float scale = grid.totals->cells_per_metre;
   const geometry::Bounds<float> bounds = geometry::culling_bounds(grid.solids[box]);
   const int32_t first_column = cell_at(bounds.min_x, scale);
   const int32_t first_row = cell_at(bounds.min_y, scale);
@@ -83,9 +85,6 @@ GridScratch build_grid(const char* function, const PointsJob& job, const Workspa
   });
   for_each_index(boxes, workspace.stream,
                  [=] __device__(int64_t box) { add_size(job, grid, box); });
-  for_each_index(1, workspace.stream, [=] __device__(int64_t /*i*/) {
-    grid.totals->cells_per_metre = cells_per_metre(*grid.totals);
-  });
   for_each_index(boxes * entries_per_box, workspace.stream, [=] __device__(int64_t entry) {
     insert_entry(job, grid, static_cast<int32_t>(entry));
   });
@@ -107,6 +106,26 @@ __device__ void for_each_box_of(const PointsJob& job, const GridScratch& grid, i
   for (int32_t entry = grid.heads[slot]; entry >= 0; entry = grid.next[entry])
     test(entry / entries_per_box);
   for (int32_t i = 0; i < grid.totals->loose_count; ++i) test(grid.loose[i]);
+}
+
+/// Adds each point of a warp to the counts of its boxes. Points of a scan come in runs that lie in
+/// one box, and a run takes one atomic addition: those to one address wait for each other.
+__device__ void count_point(const PointsJob& job, const GridScratch& grid, int64_t row,
+                            View<int32_t> counts) {
+  const auto add = [&](int32_t box, int32_t points) {
+    if (box >= 0) atomicAdd(reinterpret_cast<int32_t*>(counts.address(box)), points);
+  };
+  int32_t last = -1;
+  if (row < job.points.rows()) {
+    for_each_box_of(job, grid, row, [&](int32_t box) {
+      add(last, 1);
+      last = box;
+    });
+  }
+  const bool starts_run = __shfl_up_sync(all_lanes, last, 1) != last || lane_index() == 0;
+  const uint32_t later_starts = ballot(starts_run) >> lane_index() >> 1;
+  if (starts_run)
+    add(last, later_starts != 0 ? __ffs(static_cast<int>(later_starts)) : warp_size - lane_index());
 }
 
 /// A thread clears 16 elements, with one store where they lie side by side.
@@ -162,10 +181,10 @@ void count_points_in_boxes(DeviceView<const float> points, DeviceView<const floa
   const bool has_pairs = points.rows() > 0 && boxes.rows() > 0;
   const GridScratch grid = has_pairs ? build_grid(function, job, workspace) : GridScratch();
   for_each_index(boxes.rows(), workspace.stream, [=] __device__(int64_t box) { out.set(box, 0); });
-  for_each_index(has_pairs ? points.rows() : 0, workspace.stream, [=] __device__(int64_t row) {
-    for_each_box_of(job, grid, row, [&](int32_t box) {
-      atomicAdd(reinterpret_cast<int32_t*>(out.address(box)), 1);
-    });
+  constexpr int threads = 128;
+  const int64_t blocks = has_pairs ? parts_of(points.rows(), threads) : 0;
+  for_each_block<threads>(blocks, workspace.stream, [=] __device__(int block) {
+    count_point(job, grid, int64_t{block} * threads + thread_index(), out);
   });
 }
 

@@ -11,6 +11,7 @@
 #include "yawbox/angles.hpp"
 #include "yawbox/codecs.hpp"
 #include "yawbox/corners.hpp"
+#include "yawbox/geometry/elementary.hpp"
 #include "yawbox/overlap.hpp"
 #include "yawbox/presets.hpp"
 #include "yawbox/projection.hpp"
@@ -230,6 +231,18 @@ TEST_CASE("GPU point queries have the CPU's answers") {
   }
 }
 
+TEST_CASE("The GPU counts runs of points that share a box, and those that share two") {
+  if (!has_gpu()) return;
+  StreetScan scan = street_scan(1);
+  scan.points.rows = 5001;
+  scan.points.values.resize(scan.points.rows * scan.points.cols);
+  add_box(scan.boxes, 10, 4, 0, 12, 3, 4, 0.3);
+  check_both({scan.boxes.rows, scan.points.rows}, [&](auto& on) {
+    count_points_in_boxes(on.input(scan.points), on.input(scan.boxes), {},
+                          on.integers(scan.boxes.rows), on.workspace);
+  });
+}
+
 TEST_CASE("A GPU mask is cleared up to its edges and no further") {
   if (!has_gpu()) return;
   const Table<float> boxes = crowd(40, 1);
@@ -353,6 +366,23 @@ TEMPLATE_TEST_CASE("GPU heads have the CPU's bits", "", AnchorTrial, HeatmapTria
     std::vector<Table<Half>> halves;
     for (Table<float>* table : tables_of(trial.outputs)) halves.push_back(round_to_half(*table));
     check_head(trial.head, halves, number % 3 == 0);
+  }
+}
+
+TEMPLATE_TEST_CASE("GPU heads take outputs that went through their activations", "", AnchorTrial,
+                   HeatmapTrial) {
+  if (!has_gpu()) return;
+  for (const int number : {7, 15, 23}) {
+    TestType trial(number);
+    Table<float>& scores = trial.outputs.class_logits;
+    scores = normal_table(scores.rows, scores.cols, -4, 1, number);
+    for (float& score : scores.values) score = geometry::sigmoid(score);
+    trial.head.sigmoid_applied = true;
+    if constexpr (std::is_same_v<TestType, HeatmapTrial>) {
+      for (float& side : trial.outputs.log_sides.values) side = geometry::exp(side);
+      trial.head.exp_applied = true;
+    }
+    check_head(trial.head, copies_of(trial.outputs), false);
   }
 }
 

@@ -67,18 +67,22 @@ double instructions_a_pair(const Work& work, std::int64_t pairs) {
   return 32.0 * static_cast<double>(work.instructions()) / static_cast<double>(pairs);
 }
 
-/// `count` copies of one car, which all want the same anchors.
-Work assignment_work(const Table<float>& anchors, int count) {
-  Table<float> cars(0, 7);
-  for (int i = 0; i < count; ++i) add_box(cars, 30, 5, -1, 4, 1.7, 1.5, 0.1);
-  return work_of("targets of copies of a car", {count}, [&](auto& on) {
+Work assignment_work(const char* name, const Table<float>& anchors, const Table<float>& cars) {
+  return work_of(name, {cars.rows}, [&](auto& on) {
     YAWBOX_OPTIONS(on, AssignOptions) options;
     options.force_match = ForceMatch::one_per_box;
     const auto labels = on.integers(anchors.rows);
     assign_anchor_targets(on.input(anchors), on.input(cars),
-                          on.input(std::vector<std::int32_t>(count, 1)), 0.6F, 0.45F, options,
+                          on.input(std::vector<std::int32_t>(cars.rows, 1)), 0.6F, 0.45F, options,
                           labels, on.floats(anchors.rows, 7), on.workspace);
   });
+}
+
+/// `count` copies of one car, which all want the same anchors.
+Work assignment_work(const Table<float>& anchors, int count) {
+  Table<float> cars(0, 7);
+  for (int i = 0; i < count; ++i) add_box(cars, 30, 5, -1, 4, 1.7, 1.5, 0.1);
+  return assignment_work("targets of copies of a car", anchors, cars);
 }
 
 /// Anchors that come as two to a cell, listed as all of the first type and then all of the second.
@@ -180,6 +184,12 @@ TEST_CASE("The work of boxes that want one anchor grows only with their number")
   for (const int count : {5, 20})
     CHECK(assignment_work(anchors, count).launches.back().longest_path <=
           std::int64_t{2'500} * count);
+}
+
+TEST_CASE("A warp of anchors passes over the boxes that are far from it") {
+  const Table<float> anchors = class_anchors(pointpillars_kitti(), 0);
+  const Work work = assignment_work("targets of 120 cars", anchors, parked_cars(120, 140, 1));
+  CHECK(work.instructions() <= 5'000'000);
 }
 
 TEST_CASE("Anchors that are listed by type make each search longer") {
