@@ -67,7 +67,7 @@ template <class Value>
 float median_of(const Rays& sample, const Value& value) {
   constexpr int most = 256;
   const int count = std::min(static_cast<int>(sample.count), most);
-  float values[most];
+  float values[most] = {};
   for (int i = 0; i < count; ++i) values[i] = value(i);
   std::nth_element(values, values + count / 2, values + count);
   return values[count / 2];
