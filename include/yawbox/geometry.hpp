@@ -14,6 +14,7 @@
 #include "yawbox/geometry/distance.hpp"
 #include "yawbox/geometry/elementary.hpp"
 #include "yawbox/geometry/gradients.hpp"
+#include "yawbox/geometry/moving.hpp"
 #include "yawbox/geometry/number.hpp"
 #include "yawbox/geometry/overlap.hpp"
 #include "yawbox/geometry/pair.hpp"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
+#include "boxes/in_double.hpp"
 #include "fitting/boxes.hpp"
 #include "fitting/clusters.hpp"
-#include "yawbox/geometry/distance.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace yawbox {
 namespace fitting {
@@ -17,12 +17,6 @@ using std::int64_t;
 using Point = Vector2<double>;
 using Solid = geometry::Solid<double>;
 
-/// In double, on the rotation that `T` gives.
-template <class T>
-Solid wide_solid_of(const Box<T>& box) {
-  return geometry::solid_of(box_cast<double>(box), Frame(box).rotation);
-}
-
 /// A segment is a footprint of no width.
 Solid solid_between(Point start, Point end) {
   const Point edge = end - start;
@@ -32,49 +26,49 @@ Solid solid_between(Point start, Point end) {
   return solid;
 }
 
-/// One of the edges that face the solid's centre is nearest. If none does, the hull holds it.
-template <class T>
-double distance_to_hull(Solid solid, const Hull<T>& hull) {
-  // Taken about the solid's centre, map coordinates cost no accuracy.
-  const Point centre{std::exchange(solid.x, 0), std::exchange(solid.y, 0)};
-  const auto vertex = [&](int64_t i) { return Point{hull[i].x, hull[i].y} - centre; };
-  double nearest = HUGE_VAL;
-  bool holds_centre = true;
-  for (int64_t i = 0; i < hull.size; ++i) {
-    const Point start = vertex(i);
-    const Point end = vertex(i + 1);
-    if (cross(start, end) > 0) continue;
-    nearest = std::min(nearest, signed_distance(solid, solid_between(start, end)));
-    holds_centre = false;
-  }
-  return holds_centre ? 0 : nearest;
-}
-
-/// Writes each valid box's `distance_of(solid)`, with 0 in place of a push.
-template <class T, class Distance>
-void measure(const Arguments& check, View<const T> boxes, const Distance& distance_of,
-             View<T> out) {
+/// Writes the distances to a shape of `count` parts, `part_at(i)`, whose centres are given from
+/// `origin`: so map coordinates cost no accuracy. Three or more parts are the edges of a convex
+/// polygon, anticlockwise.
+template <class T, class PartAt>
+void measure(const Arguments& check, View<const T> boxes, Point origin, int64_t count,
+             const PartAt& part_at, View<T> out, const Workspace& workspace) {
   check.boxes("boxes", boxes);
   out = check.list("out", out, boxes.rows());
-  for (int64_t row = 0; row < boxes.rows(); ++row) {
-    const Solid solid = wide_solid_of(box_at(boxes, row));
-    const double distance = is_valid(solid) ? distance_of(solid) : NAN;
-    out.set(row, static_cast<T>(distance <= 0 ? 0 : distance));
-  }
+  detail::for_boxes_in_double(boxes, [&](int64_t first, View<double> some) {
+    const int64_t rows = some.rows();
+    double nearest[detail::boxes_at_a_time];
+    double depths[detail::boxes_at_a_time];
+    std::fill_n(nearest, rows, HUGE_VAL);
+    std::fill_n(depths, rows, count > 2 ? HUGE_VAL : 0);
+    constexpr int64_t parts_at_a_time = 16;
+    Solid parts[parts_at_a_time];
+    for (int64_t next = 0; next < count; next += parts_at_a_time) {
+      const int64_t size = std::min(parts_at_a_time, count - next);
+      for (int64_t k = 0; k < size; ++k) parts[k] = part_at(next + k);
+      kernels::run_in_double(
+          jobs::Distances<double>{rows, some, origin, parts, size, {nearest, rows}, {depths, rows}},
+          workspace);
+    }
+    for (int64_t i = 0; i < rows; ++i) {
+      const bool is_met = nearest[i] <= 0 || (depths[i] > 0 && nearest[i] > 0);
+      out.set(first + i, static_cast<T>(is_met ? 0 : nearest[i]));
+    }
+  });
 }
 
 template <class T>
-void to_box(const Arguments& check, View<const T> boxes, const Box<T>& box, View<T> out) {
-  const Solid other = wide_solid_of(box);
-  const auto distance_of = [&](const Solid& solid) { return signed_distance(solid, other); };
-  measure(check, boxes, distance_of, out);
+void to_box(const Arguments& check, View<const T> boxes, const Box<T>& box, View<T> out,
+            const Workspace& workspace) {
+  const Solid part = geometry::solid_of(box_cast<double>(box));
+  const auto part_at = [&](int64_t /*i*/) { return part; };
+  measure(check, boxes, {0, 0}, 1, part_at, out, workspace);
 }
 
 template <class T>
-void to_point(View<const T> boxes, View<const T> point, View<T> out) {
+void to_point(View<const T> boxes, View<const T> point, View<T> out, const Workspace& workspace) {
   const Arguments check("distances_to_point");
   point = check.list("point", point, point.size() == 3 ? 3 : 2);
-  to_box(check, boxes, {point(0), point(1), 0, 0, 0, 0, 0}, out);
+  to_box(check, boxes, {point(0), point(1), 0, 0, 0, 0, 0}, out, workspace);
 }
 
 template <class T>
@@ -84,12 +78,13 @@ void to_footprint(View<const T> boxes, View<const T> footprint, View<T> out, Wor
   if (footprint.rows() == 0) check.fail("footprint must have at least one row");
   detail::Scratch scratch(workspace);
   const Cluster<T> cluster = load_cluster(footprint.middle_cols(0, 2), scratch);
-  const Hull<T> hull = hull_of(cluster);
   // Skipping a vertex that is not finite would shrink the robot.
-  const auto distance_of = [&](const Solid& solid) {
-    return cluster.count == footprint.rows() ? distance_to_hull(solid, hull) : NAN;
-  };
-  measure(check, boxes, distance_of, out);
+  if (cluster.count < footprint.rows()) return to_box(check, boxes, invalid_box<T>, out, workspace);
+  const Hull<T> hull = hull_of(cluster);
+  const Point origin{hull[0].x, hull[0].y};
+  const auto vertex = [&](int64_t i) { return Point{hull[i].x, hull[i].y} - origin; };
+  const auto edge_at = [&](int64_t i) { return solid_between(vertex(i), vertex(i + 1)); };
+  measure(check, boxes, origin, hull.size, edge_at, out, workspace);
 }
 
 }  // namespace
@@ -97,13 +92,13 @@ void to_footprint(View<const T> boxes, View<const T> footprint, View<T> out, Wor
 
 #define YAWBOX_OVERLOADS(T)                                                              \
   void distances_to_point(View<const T> boxes, View<const T> point, View<T> out,         \
-                          Workspace& /*workspace*/) {                                    \
-    fitting::to_point(boxes, point, out);                                                \
+                          Workspace& workspace) {                                        \
+    fitting::to_point(boxes, point, out, workspace);                                     \
   }                                                                                      \
                                                                                          \
   void distances_to_box(View<const T> boxes, const Box<T>& box, View<T> out,             \
-                        Workspace& /*workspace*/) {                                      \
-    fitting::to_box(detail::Arguments("distances_to_box"), boxes, box, out);             \
+                        Workspace& workspace) {                                          \
+    fitting::to_box(detail::Arguments("distances_to_box"), boxes, box, out, workspace);  \
   }                                                                                      \
                                                                                          \
   void distances_to_footprint(View<const T> boxes, View<const T> footprint, View<T> out, \

@@ -4,12 +4,14 @@
 #include <cmath>
 #include <string>
 
+#include "boxes/in_double.hpp"
 #include "boxes/similarity.hpp"
 #include "core/arguments.hpp"
+#include "core/fill.hpp"
 #include "core/parallel.hpp"
 #include "kernels/dispatch.hpp"
 #include "yawbox/error.hpp"
-#include "yawbox/geometry/elementary.hpp"
+#include "yawbox/geometry/moving.hpp"
 
 namespace yawbox {
 namespace {
@@ -81,22 +83,36 @@ Matrix checked_matrix(View<const T> numbers) {
 /// Enough rows to be worth a thread.
 constexpr int64_t grain = 8192;
 
+/// `to` may be `from`.
 template <class T>
-Box<T> mapped(const Similarity& map, const Box<T>& original) {
-  const Box<double> box = box_cast<double>(original);
-  const Vector3<double> centre = map.of_point({box.x, box.y, box.z});
-  const geometry::Rotation<double> rotation = geometry::sincos(box.yaw);
-  const Vector3<double> heading = map.of_vector({rotation.cos, rotation.sin, 0});
-  return box_cast<T>(Box<double>{centre.x, centre.y, centre.z, box.dx * map.scale,
-                                 box.dy * map.scale, box.dz * map.scale,
-                                 geometry::atan2(heading.y, heading.x)});
+void move_some_points(const Similarity& map, View<const T> from, View<T> to,
+                      const Workspace& workspace) {
+  const int64_t done = kernels::kernels_for<T>(workspace).move_points(map.matrix.data(), from, to);
+  if (const int64_t further = from.cols() - 4; further > 0) {
+    detail::copy(from.middle_rows(0, done).middle_cols(4, further),
+                 to.middle_rows(0, done).middle_cols(4, further));
+  }
+  detail::copy(from.middle_rows(done, to.rows() - done), to.middle_rows(done, to.rows() - done));
+  // A local copy stays in registers, where the stores might have changed the caller's.
+  const Similarity own = map;
+  for (int64_t row = done; row < to.rows(); ++row) {
+    const Vector point = own.of_point({to(row, 0), to(row, 1), to(row, 2)});
+    to.set(row, 0, static_cast<T>(point.x));
+    to.set(row, 1, static_cast<T>(point.y));
+    to.set(row, 2, static_cast<T>(point.z));
+  }
 }
 
 template <class T>
-void copy_values(View<const T> in, View<T> out) {
-  for (int64_t row = 0; row < in.rows(); ++row) {
-    for (int64_t col = 0; col < in.cols(); ++col) out.set(row, col, in(row, col));
-  }
+void move_some_boxes(const Similarity& map, bool with_velocity, View<T> boxes,
+                     const Workspace& workspace) {
+  detail::for_boxes_in_double<T>(boxes, [&](int64_t first, View<double> some) {
+    jobs::MoveBoxes<double> job{some.rows(), some, {}, map.scale};
+    std::copy(map.matrix.begin(), map.matrix.end(), job.matrix);
+    kernels::run_in_double(job, workspace);
+    detail::copy<double>(some, boxes.middle_rows(first, some.rows()).middle_cols(0, 7));
+  });
+  if (with_velocity) detail::map_vectors(map, boxes.middle_cols(7, 2));
 }
 
 /// Copies `in` to `out` a few rows at a time, and lets `change` work on them there.
@@ -105,7 +121,7 @@ void copy_and_change(const Arguments& check, View<const T> in, View<T> out, Work
                      const Change& change) {
   check.shape("out", out, in.rows(), in.cols());
   detail::parallel_for(workspace, in.rows(), grain, [&](int64_t begin, int64_t end, int) {
-    copy_values(in.middle_rows(begin, end - begin), out.middle_rows(begin, end - begin));
+    detail::copy(in.middle_rows(begin, end - begin), out.middle_rows(begin, end - begin));
     change(out.middle_rows(begin, end - begin));
   });
 }
@@ -116,16 +132,9 @@ void move_points(View<const T> points, const Pose& pose, View<T> out, Workspace&
   check.points("points", points);
   check.shape("out", out, points.rows(), points.cols());
   if (points.rows() > 0) detail::check_precision<T>(check, pose);
-  const auto kernel = kernels::kernels_for<T>(workspace).move_points;
   detail::parallel_for(workspace, points.rows(), grain, [&](int64_t begin, int64_t end, int) {
-    const View<const T> from = points.middle_rows(begin, end - begin);
-    const View<T> to = out.middle_rows(begin, end - begin);
-    const int64_t done = kernel(pose.matrix().data(), from, to);
-    if (const int64_t further = from.cols() - 4; further > 0)
-      copy_values(from.middle_rows(0, done).middle_cols(4, further), to.middle_cols(4, further));
-    const View<T> rest = to.middle_rows(done, to.rows() - done);
-    copy_values(from.middle_rows(done, rest.rows()), rest);
-    detail::map_points({pose.matrix()}, rest);
+    move_some_points({pose.matrix()}, points.middle_rows(begin, end - begin),
+                     out.middle_rows(begin, end - begin), workspace);
   });
 }
 
@@ -136,8 +145,9 @@ void move_boxes(View<const T> boxes, const Pose& pose, std::optional<FurtherColu
   check.boxes("boxes", boxes);
   if (boxes.rows() > 0) detail::check_precision<T>(check, pose);
   const bool with_velocity = detail::has_velocity(check, boxes.cols(), further);
-  copy_and_change(check, boxes, out, workspace,
-                  [&](View<T> rows) { detail::map_boxes({pose.matrix()}, with_velocity, rows); });
+  copy_and_change(check, boxes, out, workspace, [&](View<T> rows) {
+    move_some_boxes({pose.matrix()}, with_velocity, rows, workspace);
+  });
 }
 
 template <class T>
@@ -147,14 +157,13 @@ void enlarge(View<const T> boxes, Margin margin, View<T> out, Workspace& workspa
   check.finite("margin", margin.sideways);
   check.finite("margin", margin.vertical);
   const auto grown = [](T side, double by) { return static_cast<T>(std::max(side + 2 * by, 0.0)); };
-  copy_and_change(check, boxes, out, workspace, [&](View<T> rows) {
+  copy_and_change(check, boxes, out, workspace, [=](View<T> rows) {
     for (int64_t row = 0; row < rows.rows(); ++row) {
-      Box<T> box = box_at(rows, row);
+      const Box<T> box = box_at(rows, row);
       if (!geometry::is_valid(box)) continue;
-      box.dx = grown(box.dx, margin.sideways);
-      box.dy = grown(box.dy, margin.sideways);
-      box.dz = grown(box.dz, margin.vertical);
-      set_box(rows, row, box);
+      rows.set(row, 3, grown(box.dx, margin.sideways));
+      rows.set(row, 4, grown(box.dy, margin.sideways));
+      rows.set(row, 5, grown(box.dz, margin.vertical));
     }
   });
 }
@@ -237,14 +246,7 @@ bool has_velocity(const Arguments& check, int64_t cols, std::optional<FurtherCol
 
 template <class T>
 void map_points(const Similarity& map, View<T> points) {
-  // A local copy stays in registers, where the stores might have changed the caller's.
-  const Similarity own = map;
-  for (int64_t row = 0; row < points.rows(); ++row) {
-    const Vector3<double> point = own.of_point({points(row, 0), points(row, 1), points(row, 2)});
-    points.set(row, 0, static_cast<T>(point.x));
-    points.set(row, 1, static_cast<T>(point.y));
-    points.set(row, 2, static_cast<T>(point.z));
-  }
+  move_some_points<T>(map, points, points, Workspace());
 }
 
 template <class T>
@@ -261,9 +263,7 @@ void map_vectors(const Similarity& map, View<T> vectors) {
 
 template <class T>
 void map_boxes(const Similarity& map, bool with_velocity, View<T> boxes) {
-  for (int64_t row = 0; row < boxes.rows(); ++row)
-    set_box(boxes, row, mapped(map, box_at(boxes, row)));
-  if (with_velocity) map_vectors(map, boxes.middle_cols(7, 2));
+  move_some_boxes(map, with_velocity, boxes, Workspace());
 }
 
 template void map_points(const Similarity&, View<float>);
@@ -282,7 +282,7 @@ template void map_vectors(const Similarity&, View<double>);
                                                                                                    \
   Box<T> transform_box(const Box<T>& box, const Pose& pose) {                                      \
     detail::check_precision<T>(Arguments("transform_box"), pose);                                  \
-    return mapped({pose.matrix()}, box);                                                           \
+    return box_cast<T>(geometry::moved_box(box_cast<double>(box), pose.matrix().data(), 1));       \
   }                                                                                                \
                                                                                                    \
   void transform_boxes(View<const T> boxes, const Pose& pose,                                      \

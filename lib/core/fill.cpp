@@ -1,6 +1,7 @@
 #include "core/fill.hpp"
 
 #include <cstdint>
+#include <type_traits>
 
 namespace yawbox::detail {
 
@@ -28,6 +29,32 @@ void fill(View<T> view, typename View<T>::Value value) {
   }
 }
 
+template <class From, class To>
+void copy(View<const From> from, View<To> to) {
+  const auto is_one_run = [](const auto& view) {
+    return view.has_packed_rows() && view.row_stride() == view.cols() * view.col_stride();
+  };
+  if (is_one_run(from) && is_one_run(to)) {
+    // With constant strides, which the compiler vectorises.
+    const View<const From> source(from.address(0), from.size(), 1, sizeof(From), 0);
+    const View<To> target(to.address(0), to.size(), 1, sizeof(To), 0);
+    if constexpr (std::is_same_v<From, To>) {
+      if (to.size() > 0) __builtin_memmove(to.address(0), from.address(0), to.size() * sizeof(To));
+    } else {
+      for (std::int64_t i = 0; i < source.rows(); ++i) target.set(i, static_cast<To>(source(i)));
+    }
+    return;
+  }
+  for (std::int64_t row = 0; row < from.rows(); ++row) {
+    for (std::int64_t col = 0; col < from.cols(); ++col)
+      to.set(row, col, static_cast<To>(from(row, col)));
+  }
+}
+
+template void copy(View<const float>, View<float>);
+template void copy(View<const float>, View<double>);
+template void copy(View<const double>, View<float>);
+template void copy(View<const double>, View<double>);
 template void fill(View<float>, float);
 template void fill(View<double>, double);
 template void fill(View<std::int32_t>, std::int32_t);

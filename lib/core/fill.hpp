@@ -8,4 +8,8 @@ namespace yawbox::detail {
 template <class T>
 void fill(View<T> view, typename View<T>::Value value);
 
+/// Copies and converts between views of one shape, which are the same or do not overlap.
+template <class From, class To>
+void copy(View<const From> from, View<To> to);
+
 }  // namespace yawbox::detail

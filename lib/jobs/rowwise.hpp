@@ -58,6 +58,28 @@ Gradients<T> measure_gradients(View<const T> a, View<const T> b, Measure measure
   return {a.rows(), a, b, measure, check.list("value", value, a.rows()), by_a, by_b};
 }
 
+/// In place, by a 3 x 4 matrix that multiplies lengths by `scale`.
+template <class T>
+struct MoveBoxes {
+  int64_t rows;
+  View<T> boxes;
+  T matrix[12];
+  T scale;
+};
+
+/// From boxes to some solids, whose centres are given from `origin`. It lowers what `nearest` and
+/// `depths` hold.
+template <class T>
+struct Distances {
+  int64_t rows;
+  View<const T> boxes;
+  geometry::Vector2<T> origin;
+  const geometry::Solid<T>* parts;
+  int64_t part_count;
+  View<T> nearest;  ///< signed distances; NaN for an invalid box
+  View<T> depths;   ///< how far the box's centre lies to the left of the solids
+};
+
 template <class T>
 struct CollisionTimes {
   int64_t rows;

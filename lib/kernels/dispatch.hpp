@@ -38,4 +38,10 @@ void run(const Job<T>& job, const Workspace& workspace) {
   kernel.run(job, workspace);
 }
 
+template <template <class> class Job>
+void run_in_double(const Job<double>& job, const Workspace& workspace) {
+  const RowKernel<Job<double>>& kernel = kernels_for<double>(workspace).in_double;
+  kernel.run(job, workspace);
+}
+
 }  // namespace yawbox::kernels

@@ -137,6 +137,8 @@ struct Kernels {
              jobs::Directions<T>, jobs::IgnoreMask<T>, jobs::AnchorLayer<T>, jobs::Gradients<T>,
              jobs::CollisionTimes<T>>
       rowwise;
+  /// Double only.
+  RowKernels<jobs::MoveBoxes<T>, jobs::Distances<T>> in_double;
 
   const void* (*index_anchors)(In anchors, Measure, detail::Scratch&);
   /// Reports runs in the anchors' order.

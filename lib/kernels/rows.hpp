@@ -128,11 +128,6 @@ YAWBOX_INLINE Box<Lanes> anchors_at(const GridAxis& x, const GridAxis& y, const 
           field(&Box<Real>::yaw)};
 }
 
-YAWBOX_INLINE Lanes load_integers(const View<const int32_t>& view, int64_t row) {
-  return make_lanes(
-      [&](int k) { return static_cast<Real>(view(least(row + k, view.rows() - 1))); });
-}
-
 YAWBOX_INLINE LaneBits load_ids(const View<const int32_t>& view, int64_t row) {
   if (view.row_stride() == sizeof(int32_t) && has_full_pack(view, row))
     return load<LaneBits>(view.address(row));
@@ -141,17 +136,22 @@ YAWBOX_INLINE LaneBits load_ids(const View<const int32_t>& view, int64_t row) {
   return load<LaneBits>(ids);
 }
 
+YAWBOX_INLINE Lanes load_integers(const View<const int32_t>& view, int64_t row) {
+  return to_lanes(load_ids(view, row));
+}
+
 /// `x` holds whole numbers.
 YAWBOX_INLINE void store_integers(const View<int32_t>& view, int64_t row, Lanes x) {
+  if (view.row_stride() == sizeof(int32_t) && has_full_pack(view, row))
+    return store(view.address(row), to_integers(x));
   for (int k = 0; k < least(width, view.rows() - row); ++k)
     view.set(row + k, static_cast<int32_t>(lane(x, k)));
 }
 
-template <class Flag>
-YAWBOX_INLINE void store_flags(const View<Flag>& view, int64_t row, Mask mask) {
+YAWBOX_INLINE void store_flags(const View<std::uint8_t>& view, int64_t row, Mask mask) {
   const uint32_t set = bits(mask);
   for (int k = 0; k < least(width, view.rows() - row); ++k)
-    view.set(row + k, static_cast<Flag>(set >> k & 1));
+    view.set(row + k, static_cast<std::uint8_t>(set >> k & 1));
 }
 
 /// Whether the rows before `end` can be read four numbers at a time. The fourth need not be in the

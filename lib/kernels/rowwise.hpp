@@ -98,7 +98,8 @@ YAWBOX_INLINE void compute_rows(const jobs::ClassToSize<Real>& job, int64_t row)
 }
 
 YAWBOX_INLINE void compute_rows(const jobs::Directions<Real>& job, int64_t row) {
-  store_flags(job.targets, row, is_reversed<Lanes>(load_column(job.yaws, row), job.offset));
+  const Mask reversed = is_reversed<Lanes>(load_column(job.yaws, row), job.offset);
+  store_integers(job.targets, row, keep_if(reversed, Lanes(1)));
 }
 
 YAWBOX_INLINE void compute_rows(const jobs::IgnoreMask<Real>& job, int64_t row) {

@@ -16,7 +16,9 @@
 #include "kernels/sides.hpp"
 #include "kernels/sparse_pairs.hpp"
 
-#ifndef YAWBOX_DOUBLE
+#ifdef YAWBOX_DOUBLE
+#include "kernels/rows_in_double.hpp"
+#else
 #include "kernels/compare_scans.hpp"
 #include "kernels/heads.hpp"
 #include "kernels/place_points.hpp"
@@ -77,7 +79,9 @@ constexpr Kernels<Real> YAWBOX_KERNELS = [] {
   set_row_kernels(table.rowwise);
   table.index_anchors = index_anchors;
   table.overlap_anchors = overlap_anchors;
-#ifndef YAWBOX_DOUBLE
+#ifdef YAWBOX_DOUBLE
+  set_row_kernels(table.in_double);
+#else
   table.list_units = list_units;
   table.admit_anchors = admit_units;
   table.admit_cells = admit_units;

@@ -144,6 +144,23 @@ TEMPLATE_TEST_CASE("Points move as a single one does, in every layout and on any
   }
 }
 
+TEMPLATE_TEST_CASE("Boxes move as a single one does, in every layout and on any tier", "", float,
+                   double) {
+  using T = TestType;
+  const Pose pose(3, -40, 1, 0.02, -0.03, 2);
+  const Table<T> boxes(unruly_boxes(601, 1));
+  Table<T> expected = boxes;
+  for (int row = 0; row < boxes.rows; ++row)
+    set_box<T>(expected, row, transform_box(box_at(boxes.view(), row), pose));
+  for (Workspace& workspace : workspace_per_tier()) {
+    for (const Layout layout : all_layouts) {
+      LaidOut<T> out(Table<T>(boxes.rows, 7), layout);
+      transform_boxes(LaidOut(boxes, layout), pose, {}, out, workspace);
+      CHECK(same_bits(out.values(), expected.values));
+    }
+  }
+}
+
 TEST_CASE("float32 is not moved to UTM coordinates, but may cross a square of MGRS") {
   const Pose utm = Pose::level(5e5, 5e6, 0, 0);
   const Boxes car{{0.1F, 0.1F, 0, 4, 2, 1, 0}};

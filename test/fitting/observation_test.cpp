@@ -342,6 +342,29 @@ TEST_CASE("Distances are between footprints") {
   CHECK(std::isnan(out[0]));
 }
 
+TEST_CASE("A round robot on a map is as far from many boxes as its radius says") {
+  const Vector2<double> centre{4e5, 5e6};
+  Table<double> robot;
+  for (int k = 0; k < 100; ++k)
+    robot.append({centre.x + 9 * std::cos(k * pi / 50), centre.y + 9 * std::sin(k * pi / 50)});
+  Table<double> boxes(parked_cars(601, 60, 1));
+  for (int row = 0; row < boxes.rows; ++row) {
+    boxes[row][0] += centre.x;
+    boxes[row][1] += centre.y;
+  }
+  std::vector<double> to_centre(boxes.rows);
+  std::vector<double> to_robot(boxes.rows);
+  for (Workspace& workspace : workspace_per_tier()) {
+    distances_to_point(boxes, std::vector{centre.x, centre.y}, to_centre, workspace);
+    distances_to_footprint(boxes, robot, to_robot, workspace);
+    const double sagitta = 9 * (1 - std::cos(pi / 100));
+    for (int row = 0; row < boxes.rows; ++row) {
+      const double excess = to_robot[row] - std::max(to_centre[row] - 9, 0.0);
+      REQUIRE((excess > -1e-8 && excess < sagitta + 1e-8));
+    }
+  }
+}
+
 TEST_CASE("Distances between boxes agree with a search along their edges") {
   const Table<double> boxes(parked_cars(40, 14, 5));
   Workspace workspace;

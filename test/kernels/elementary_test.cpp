@@ -2,11 +2,65 @@
 
 #include "support/catch.hpp"
 #include "support/ulps.hpp"
+#include "support/workloads.hpp"
 #include "yawbox/geometry.hpp"
 
 namespace yawbox::test {
 
 constexpr std::uint32_t sample_step = 4099;
+
+TEST_CASE("A multiply-add rounds once, as the C library's does") {
+  std::int64_t wrong = 0;
+  std::int64_t hard = 0;
+  const auto check = [&](float a, float b, float c) {
+    const float expected = std::fma(a, b, c);
+    wrong += same_bits<float>({geometry::mul_add(a, b, c)}, {expected}) ? 0 : 1;
+    hard += std::isfinite(expected) && static_cast<float>(double{a} * b + c) != expected ? 1 : 0;
+  };
+  Random random(1);
+  const auto any = [&] {
+    return geometry::bit_cast<float>(static_cast<std::uint32_t>(random.bits()));
+  };
+  for (int trial = 0; trial < 30000; ++trial) {
+    check(any(), any(), any());
+    // Products a hair short of half of c's last place, which double takes for just a half.
+    const float c = trial % 2 == 0 ? any() : std::ldexp(any(), -128);
+    const float place = std::nextafter(std::abs(c), INFINITY) - std::abs(c);
+    const int exponent = std::isfinite(place) ? std::ilogb(place) - 1 : 0;
+    const float hair = std::ldexp(static_cast<float>(random.below(4)), -23);
+    check(std::ldexp(1 + hair, exponent / 2), std::ldexp(1 - hair, exponent - exponent / 2), c);
+  }
+  for (const float a : hostile_magnitudes) {
+    for (const float b : hostile_magnitudes) {
+      for (const float c : hostile_magnitudes) {
+        check(a, b, -c);
+        check(-a, b, -c);
+      }
+    }
+  }
+  CHECK(wrong == 0);
+  CHECK(hard > 1000);
+}
+
+TEST_CASE("The angle of a vector in double is within 3 ulp") {
+  Random random(1);
+  double worst = 0;
+  for (int trial = 0; trial < 50000; ++trial) {
+    const double x = random.normal() * random.log_uniform(1e-9, 1);
+    const double y = random.normal() * random.log_uniform(1e-9, 1);
+    const long double exact = std::atan2(static_cast<long double>(y), static_cast<long double>(x));
+    const auto error = static_cast<double>(geometry::angle_of<double>({x, y}) - exact);
+    worst = std::max(worst, std::abs(error) / std::ldexp(1.0, std::ilogb(exact) - 52));
+  }
+  CHECK(worst <= 3);
+  for (const double one : {-1.0, 1.0}) {
+    for (const double other : {-1.0, -0.0, 0.0, 1.0}) {
+      CHECK(geometry::angle_of<double>({one, other}) == std::atan2(other, one));
+      CHECK(geometry::angle_of<double>({other, one}) == std::atan2(one, other));
+    }
+  }
+  CHECK(std::isnan(geometry::angle_of<double>({NAN, 1})));
+}
 
 TEST_CASE("Sine and cosine are within 1 ulp, however large the angle") {
   const auto sin = [](float x) { return geometry::sincos(x).sin; };

@@ -56,9 +56,11 @@ YAWBOX_GEOMETRY T log(T x) {
 }
 YAWBOX_GEOMETRY double log(double x) { return ::log(x); }
 
-/// Within 2 ulp in float32.
+namespace impl {
+
+/// To the precision of float32, whatever `T` is.
 template <class T>
-YAWBOX_GEOMETRY T atan2(T y, T x) {
+YAWBOX_GEOMETRY T rough_atan2(T y, T x) {
   const T run = abs(x);
   const T rise = abs(y);
   const auto is_steep = rise > run;
@@ -74,6 +76,14 @@ YAWBOX_GEOMETRY T atan2(T y, T x) {
   const T quarters = select(is_steep, T(1.0F), T(1.0F) - side);
   const T rest = mul_add(quarters, T(-4.37113883e-08F), select(is_steep, -side, side) * small);
   return copy_sign(mul_add(quarters, T(half_turn<T> / 2), rest), y);
+}
+
+}  // namespace impl
+
+/// Within 2 ulp in float32.
+template <class T>
+YAWBOX_GEOMETRY T atan2(T y, T x) {
+  return impl::rough_atan2(y, x);
 }
 YAWBOX_GEOMETRY double atan2(double y, double x) { return ::atan2(y, x); }
 

@@ -78,11 +78,6 @@ YAWBOX_GEOMETRY double abs(double x) { return ::fabs(x); }
 YAWBOX_GEOMETRY double floor(double x) { return ::floor(x); }
 YAWBOX_GEOMETRY double sqrt(double x) { return ::sqrt(x); }
 
-/// a x b + c, rounded once in float32. Double has digits to spare, and rounding twice saves it a
-/// library call on baseline x86-64.
-YAWBOX_GEOMETRY float mul_add(float a, float b, float c) { return ::fmaf(a, b, c); }
-YAWBOX_GEOMETRY double mul_add(double a, double b, double c) { return a * b + c; }
-
 /// Applies a scalar function to each lane, for rare work that has no SIMD form.
 template <class T, class Function>
 YAWBOX_GEOMETRY T map_lanes(T x, Function function) {
@@ -97,8 +92,47 @@ YAWBOX_GEOMETRY To bit_cast(From from) {
   return to;
 }
 
+#if defined(__x86_64__) && !defined(__FMA__) && !defined(__CUDA_ARCH__)
+namespace impl {
+
+/// a + b, with the last bit set if the sum is inexact. It then rounds to float32 as the exact sum
+/// would (Boldo and Melquiond, 2008).
+[[gnu::noinline, gnu::cold, maybe_unused]] static double sum_rounded_to_odd(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  const double error = (a - (sum - from_b)) + (b - from_b);
+  if (error == 0) return sum;
+  const std::uint64_t is_beyond = (error < 0) != (sum < 0) ? 1 : 0;
+  return bit_cast<double>((bit_cast<std::uint64_t>(sum) - is_beyond) | 1);
+}
+
+}  // namespace impl
+
+/// a x b + c, rounded once. The processor may lack the instruction, and the C library's stand-in
+/// is very slow. In double the product is exact, and rounding the sum twice does harm only if it
+/// lands midway between two floats, or among the subnormal ones.
+YAWBOX_GEOMETRY float mul_add(float a, float b, float c) {
+  constexpr std::uint32_t midway = 1U << 31;  // in the 29 bits that float32 drops, moved to the top
+  constexpr std::uint64_t least_normal = std::uint64_t{1023 - 126} << 53;  // without the sign
+  const double product = double{a} * double{b};
+  double sum = product + double{c};
+  const auto bits = bit_cast<std::uint64_t>(sum);
+  if (static_cast<std::uint32_t>(bits << 3) == midway || (bits << 1) - 1 < least_normal)
+    sum = impl::sum_rounded_to_odd(product, double{c});
+  return static_cast<float>(sum);
+}
+#else
+/// a x b + c, rounded once.
+YAWBOX_GEOMETRY float mul_add(float a, float b, float c) { return ::fmaf(a, b, c); }
+#endif
+/// Double has digits to spare, so it rounds twice.
+YAWBOX_GEOMETRY double mul_add(double a, double b, double c) { return a * b + c; }
+
 YAWBOX_GEOMETRY float copy_sign(float magnitude, float sign) {
   return ::copysignf(magnitude, sign);
+}
+YAWBOX_GEOMETRY double copy_sign(double magnitude, double sign) {
+  return ::copysign(magnitude, sign);
 }
 
 /// `x`, negated if `by` has its sign bit set.

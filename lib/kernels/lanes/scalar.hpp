@@ -32,7 +32,10 @@ YAWBOX_INLINE std::uint32_t top_bits(LaneBits x) { return x >> 31; }
 
 YAWBOX_INLINE Lanes keep_if(Mask mask, Lanes x) { return mask ? x : 0; }
 YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) { return counts + bits(mask); }
-YAWBOX_INLINE Lanes to_lanes(LaneBits counts) { return static_cast<Lanes>(counts); }
+YAWBOX_INLINE Lanes to_lanes(LaneBits x) {
+  return static_cast<Lanes>(static_cast<std::int32_t>(x));
+}
+YAWBOX_INLINE LaneBits to_integers(Lanes x) { return static_cast<std::int32_t>(x); }
 
 template <class Value>
 YAWBOX_INLINE Lanes make_lanes(const Value& value) {

@@ -80,6 +80,9 @@ using LaneWords = decltype(native::Vector{} < native::Vector{});
 YAWBOX_INLINE Lanes flip_sign(Lanes x, Lanes by) {
   return native::Vector(LaneWords(x.v) ^ (LaneWords(by.v) & LaneWords(native::broadcast(-0.0F))));
 }
+YAWBOX_INLINE Lanes copy_sign(Lanes magnitude, Lanes sign) {
+  return flip_sign(abs(magnitude), sign);
+}
 
 /// `x` where `mask` holds, and otherwise 0: cheaper than `select`.
 YAWBOX_INLINE Lanes keep_if(Mask mask, Lanes x) { return native::keep_if(mask.m, x.v); }
@@ -94,7 +97,7 @@ YAWBOX_INLINE LaneBits ones_if(Mask mask) {
   return low_bits(keep_if(mask, native::Vector(~LaneWords{})));
 }
 
-/// Counts in lanes: adds 1 where `mask` holds, and gives the counts as numbers.
+/// Adds 1 where `mask` holds.
 YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) {
 #ifdef __AVX512F__
   return native::increment_if(mask.m, counts);
@@ -102,8 +105,14 @@ YAWBOX_INLINE LaneBits count_if(Mask mask, LaneBits counts) {
   return counts - ones_if(mask);
 #endif
 }
-YAWBOX_INLINE Lanes to_lanes(LaneBits counts) {
-  return __builtin_convertvector(counts, native::Vector);
+
+/// Between signed integers and whole numbers.
+using LaneIntegers = std::int32_t __attribute__((vector_size(sizeof(LaneBits))));
+YAWBOX_INLINE Lanes to_lanes(LaneBits x) {
+  return __builtin_convertvector(LaneIntegers(x), native::Vector);
+}
+YAWBOX_INLINE LaneBits to_integers(Lanes x) {
+  return LaneBits(__builtin_convertvector(x.v, LaneIntegers));
 }
 
 template <class Value, int... k>
@@ -157,10 +166,7 @@ YAWBOX_INLINE LaneBits select(Mask mask, LaneBits yes, LaneBits no) {
   return low_bits(select(mask, from_bits(yes), from_bits(no)));
 }
 
-// What our own exp, log and atan2 need.
-YAWBOX_INLINE Lanes copy_sign(Lanes magnitude, Lanes sign) {
-  return flip_sign(abs(magnitude), sign);
-}
+// What our own exp and log need.
 YAWBOX_INLINE Lanes power_of_two(Lanes k) { return from_bits(low_bits(k + (0x1p23F + 127)) << 23); }
 YAWBOX_INLINE geometry::Split<Lanes> split(Lanes x) {
   const LaneBits shifted = low_bits(x) + (0x3f800000 - geometry::least_mantissa_bits);
