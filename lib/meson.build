@@ -12,6 +12,11 @@ part_settings = {
 # The checks of arguments, which the CUDA back end shares.
 checks_lib = static_library('checks', files('core/arguments.cpp', 'jobs/heads.cpp'), kwargs: part_settings)
 
+topic_flags = ['-DYAWBOX_VERSION="@0@"'.format(meson.project_version())]
+if get_option('b_sanitize').contains('thread')
+  topic_flags += '-DYAWBOX_ALWAYS_THREADS'
+endif
+
 topic_libs = []
 foreach folder : ['evaluation', 'scene', 'fitting', 'boxes', 'detection', 'tracking', 'scan', 'core']
   library_sources = []
@@ -19,7 +24,7 @@ foreach folder : ['evaluation', 'scene', 'fitting', 'boxes', 'detection', 'track
   topic_libs += static_library(
     folder,
     library_sources,
-    cpp_args: '-DYAWBOX_VERSION="@0@"'.format(meson.project_version()),
+    cpp_args: topic_flags,
     dependencies: openmp,
     override_options: joined,
     kwargs: part_settings,

@@ -27,6 +27,8 @@ void Workspace::reserve(const Limits& limits) {
   // Touching the pages and starting the threads now spares the first frame both.
   std::memset(Scratch(*this).take<std::byte>(bytes), 0, static_cast<std::size_t>(bytes));
   parallel_for(*this, threads_, 1, [](std::int64_t, std::int64_t, int) {});
+  seconds_alone_ = 0;
+  is_reserved_ = true;
 }
 
 }  // namespace yawbox

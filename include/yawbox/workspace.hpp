@@ -12,7 +12,8 @@
 namespace yawbox {
 namespace detail {
 class Scratch;
-}
+class Team;
+}  // namespace detail
 
 /// An instruction set that the kernels are built for. All give the same bits.
 enum class Tier { scalar, avx2, avx512, neon };
@@ -49,7 +50,8 @@ class YAWBOX_API Workspace {
   void set_tier(Tier tier);
 
   YAWBOX_INLINE int threads() const { return threads_; }
-  /// The most threads that a call may use, from 1 to 1024.
+  /// The most threads that a call may use, from 1 to 1024. If a busy machine makes a call wait
+  /// for them, the next calls use one.
   void set_threads(int threads);
 
   /// Allocates and touches enough memory that no call within `limits` allocates, whatever its data.
@@ -61,6 +63,7 @@ class YAWBOX_API Workspace {
 
  private:
   friend class detail::Scratch;
+  friend class detail::Team;
   friend class OptionalWorkspace;
 
   struct Block {
@@ -76,6 +79,8 @@ class YAWBOX_API Workspace {
   Position free_;
   Tier tier_;
   int threads_ = 1;
+  bool is_reserved_ = false;
+  mutable double seconds_alone_ = 0;  ///< of work to do on one thread, before trying more again
 };
 
 /// A form's last argument: the caller's workspace, or else one made for the call. Fresh memory can

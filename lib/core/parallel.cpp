@@ -7,6 +7,7 @@
 #include <omp.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
 #endif
@@ -33,18 +34,65 @@ bool is_fork() noexcept {
 /// that any library started in the parent, even if this one was loaded after the fork.
 const pid_t unforked_process = is_fork() ? 0 : getpid();
 
-/// Apart, since clang starts the OpenMP runtime on entry to any function with a parallel region.
-/// That allocates, and writes to /dev/shm.
-[[gnu::noinline]] void share_out(int threads, std::int64_t count, std::int64_t grain,
-                                 detail::RangeBody body) {
-  // Always the whole team: OpenMP allocates when a team changes size.
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-  for (std::int64_t begin = 0; begin < count; begin += grain) {
-    body(begin, std::min(begin + grain, count), omp_get_thread_num());
-  }
+#ifdef YAWBOX_ALWAYS_THREADS  // for ThreadSanitizer, which must see them in every call
+constexpr double spell_per_loss = 0;
+#else
+constexpr double spell_per_loss = 16;  // so the losses add a sixteenth at most
+#endif
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace
+
+/// OpenMP waits for every thread of a team, and a busy machine can keep one from starting for many
+/// times the length of a call. So each loss is followed by a spell of work on one thread.
+class detail::Team {
+ public:
+  static void run(const Workspace& workspace, std::int64_t count, std::int64_t grain,
+                  RangeBody body) {
+    constexpr double longest_loss = 0.02;  // more is no time slice, but a debugger or the like
+    const double start = seconds_now();
+    if (workspace.seconds_alone_ > 0) {
+      body(0, count, 0);
+      workspace.seconds_alone_ -= seconds_now() - start;
+      return;
+    }
+    const double alone = share_out(workspace.threads(), count, grain, body);
+    const double loss = seconds_now() - start - alone;
+    workspace.seconds_alone_ = spell_per_loss * std::min(loss, longest_loss);
+  }
+
+ private:
+  /// Returns about the time that one thread would have taken, at the pace of the busiest.
+  /// Apart, since clang starts the OpenMP runtime on entry to any function with a parallel region.
+  /// That allocates, and writes to /dev/shm.
+  [[gnu::noinline]] static double share_out(int threads, std::int64_t count, std::int64_t grain,
+                                            RangeBody body) {
+    double alone = 0;
+    std::int64_t most_done = 0;
+    // Always the whole team: OpenMP allocates when a team changes size.
+#pragma omp parallel num_threads(threads)
+    {
+      const double start = seconds_now();
+      std::int64_t done = 0;
+#pragma omp for schedule(dynamic) nowait
+      for (std::int64_t begin = 0; begin < count; begin += grain) {
+        const std::int64_t end = std::min(begin + grain, count);
+        body(begin, end, omp_get_thread_num());
+        done += end - begin;
+      }
+      const double spent = seconds_now() - start;
+#pragma omp critical(yawbox_team)
+      if (done > most_done) {
+        most_done = done;
+        alone = spent * static_cast<double>(count) / static_cast<double>(done);
+      }
+    }
+    return alone;
+  }
+};
 #endif
 
 bool has_threads() {
@@ -59,7 +107,7 @@ void detail::parallel_for([[maybe_unused]] const Workspace& workspace, std::int6
                           [[maybe_unused]] std::int64_t grain, RangeBody body) {
 #ifdef _OPENMP
   if (workspace.threads() > 1 && count >= 2 * grain && has_threads()) {
-    share_out(workspace.threads(), count, grain, body);
+    Team::run(workspace, count, grain, body);
     return;
   }
 #endif

@@ -26,6 +26,9 @@ class Scratch {
     return static_cast<T*>(take_bytes(static_cast<std::size_t>(count) * sizeof(T)));
   }
 
+  /// Whether a call may take more than it has stated, to gain speed.
+  bool may_grow() const { return !workspace_.is_reserved_; }
+
   YAWBOX_INLINE Workspace& workspace() const { return workspace_; }
 
  private:

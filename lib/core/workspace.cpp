@@ -19,6 +19,7 @@ void Workspace::set_threads(int threads) {
   detail::Arguments("Workspace::set_threads")
       .require(threads >= 1 && threads <= max_threads, "threads", "from 1 to 1024", threads);
   threads_ = threads;
+  seconds_alone_ = 0;
 }
 
 std::size_t Workspace::capacity() const {
