@@ -32,9 +32,10 @@ class Assignment {
   }
 
   /// Adds a row, once. `pairs_of(r, visit)` must call `visit(column, weight)` for each allowed pair
-  /// of row r, which is this row or an earlier one. Weights are finite, and one of 0 or less never
-  /// matches. A row displaces others only for a strict gain. A search that would ask more than
-  /// `most_asked` of them makes the best move found so far, and the result may then not be optimal.
+  /// of row r, which is this row or an earlier one. Weights are finite, and one of 0 or
+  /// less never matches. A row displaces others only for a strict gain. A search that would ask
+  /// more than `most_asked` of them makes the best move found so far, and the result may then not
+  /// be optimal.
   template <class PairsOf>
   void add_row(std::int32_t row, const PairsOf& pairs_of,
                std::int32_t most_asked = std::numeric_limits<std::int32_t>::max()) {
@@ -49,7 +50,7 @@ class Assignment {
       pairs_of(from, [&](std::int32_t index, double weight) {
         Column& column = columns_[index];
         const double through = cost + column.price - weight;
-        if (column.settled || through >= end.cost || through >= column.cost) return;
+        if (through >= std::min(end.cost, column.cost) || column.settled) return;
         if (column.row == none) {
           end = {through, from, index};
           return;
@@ -61,11 +62,9 @@ class Assignment {
     };
     scan(row, 0);
     while (settled < std::min(reached, most_asked)) {
-      std::int32_t* const next = std::min_element(
-          reached_ + settled, reached_ + reached,
-          [&](std::int32_t a, std::int32_t b) { return columns_[a].cost < columns_[b].cost; });
+      std::int32_t* const next = cheapest(settled, reached, end.cost);
+      if (next == nullptr) break;
       Column& column = columns_[*next];
-      if (column.cost >= end.cost) break;
       column.settled = true;
       std::swap(*next, reached_[settled++]);
       scan(column.row, column.cost);
@@ -104,6 +103,17 @@ class Assignment {
     std::int32_t row;
     std::int32_t column;
   };
+
+  /// The first of the cheapest open columns, or null if none costs less than `limit`.
+  std::int32_t* cheapest(std::int32_t settled, std::int32_t reached, double limit) const {
+    std::int32_t* found = nullptr;
+    for (std::int32_t* open = reached_ + settled; open < reached_ + reached; ++open) {
+      if (__builtin_expect(columns_[*open].cost >= limit, true)) continue;
+      limit = columns_[*open].cost;
+      found = open;
+    }
+    return found;
+  }
 
   /// Makes the chain's pairs weigh just their prices, and clears the search.
   void reprice(std::int32_t reached, double chain_cost) {

@@ -174,6 +174,35 @@ TEST_CASE("Matching stays within the reserve, though every pair is near") {
   }
 }
 
+TEST_CASE("Matches are the same whether pairs are kept or found again") {
+  // More pairs than a reserve keeps: all are near, and then about a sixth.
+  for (const auto& sets : {std::pair(crowd(330, 1), crowd(330, 2)),
+                           std::pair(parked_cars(800, 16, 1), parked_cars(800, 16, 2))}) {
+    const Table<float>& a = sets.first;
+    const Table<float>& b = sets.second;
+    Workspace reserved;
+    reserved.reserve({a.rows});
+    for (MatchBoxesOptions options : {gated(Measure::iou_bev, 0), gated(Measure::giou_bev, -0.2),
+                                      gated(CentreDistance::bev, 3.5)}) {
+      Partners partners(a.rows);
+      CHECK(allocations_in([&] { match_boxes(a, b, options, partners, reserved); }) == 0);
+      CHECK(partners == match(a, b, options));
+      options.method = MatchMethod::greedy;
+      match_boxes(a, b, options, partners, reserved);
+      CHECK(partners == by_sorting(merits_of(a, b, options)));
+    }
+  }
+}
+
+TEST_CASE("Padding matches nothing, though it lies within the gate") {
+  const Table<float> near_origin{{0.5, 0, 0, 1, 1, 1, 0}};
+  const Table<float> padding(1, 7);
+  for (const auto& options : {gated(CentreDistance::bev, 2), gated(Measure::distance_bev, 2)}) {
+    CHECK(match(near_origin, padding, options) == Partners{-1});
+    CHECK(match(padding, near_origin, options) == Partners{-1});
+  }
+}
+
 TEST_CASE("match_boxes refuses a gate out of range, and labels for one side") {
   const Table<float> boxes = crowd(2, 1);
   const auto error = [&](const MatchBoxesOptions& options) {
