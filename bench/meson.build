@@ -67,7 +67,7 @@ executable(
   link_with: [harness, textbook, benchmark_files],
   # Some of the benchmarks start the program.
   cpp_args: '-DYAWBOX_PROGRAM="@0@"'.format(yawbox_program.full_path()),
-  dependencies: [yawbox_io_dep, workloads_dep, opencv_modules],
+  dependencies: [yawbox_io_dep, workloads_dep, opencv_modules, dependency('threads')],
   override_options: joined,
 )
 

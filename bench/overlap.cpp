@@ -1,9 +1,11 @@
 #include "yawbox/overlap.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <functional>
+#include <thread>
 #include <utility>
 
 #include "harness.hpp"
@@ -183,6 +185,9 @@ void sparse() {
     Sparse part(make, 2000, Measure::iou3d);
     compare(work, std::ref(whole), {"ours on a tenth", std::ref(part)}, within(factor));
   };
+  scaled(
+      "sparse 3D pairs, 20,000 long diagonal boxes",
+      [](std::int64_t count, Seed seed) { return test::rails(count, 0.7, 0, seed); }, 15);
   scaled("sparse 3D pairs, shelves(20000)", test::shelves, 15);
   scaled(
       "sparse 3D pairs, 20,000 rows, 90% of them zeros",
@@ -199,6 +204,21 @@ void threads() {
   two.workspace.set_threads(2);
   compare("BEV IoU, crowd(4096)², two threads", two.run(), one.of("one thread"), faster(1.7));
   require_agreement(one.ours.values == two.ours.values, "two threads");
+
+  std::atomic<bool> is_busy = true;
+  std::vector<std::thread> others(std::thread::hardware_concurrency());
+  for (std::thread& other : others) {
+    other = std::thread([&] {
+      while (is_busy) continue;
+    });
+  }
+  Matrix<float> short_one(two_crowds(512), 1);
+  Matrix<float> short_two(two_crowds(512), 1);
+  short_two.workspace.set_threads(2);
+  compare("crowd(512)², two threads, with every core busy", short_two.run(),
+          short_one.of("one thread"), within(1.25));
+  is_busy = false;
+  for (std::thread& other : others) other.join();
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "yawbox/points.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
 #include <functional>
@@ -8,6 +9,8 @@
 #include "support/workloads.hpp"
 #include "textbook.hpp"
 #include "yawbox/io/point_table.hpp"
+#include "yawbox/pose.hpp"
+#include "yawbox/scan.hpp"
 
 namespace yawbox::bench {
 namespace {
@@ -66,25 +69,39 @@ auto uniform_scans(std::int64_t scale) {
   };
 }
 
+/// Real points crowd into the boxes. KITTI lists them ring by ring, and most drivers as they fire.
+void street_scans() {
+  const char* work = "count points, a KITTI scan in its 128 largest obstacles";
+  if (const auto path = real_file("kitti/frames/velodyne/000001.bin", work)) {
+    const io::Scan file = io::read_scan(*path);
+    Scan<> scan{Table<float>(file.size(), file.width), Table<float>(128, 7)};
+    std::copy(file.values.begin(), file.values.end(), scan.points.values.begin());
+    std::vector<Observation<float>> objects;
+    Integers ids(file.size());
+    Workspace workspace;
+    detect_objects(scan.points, {}, objects, ids, workspace);
+    std::stable_sort(objects.begin(), objects.end(),
+                     [](const auto& a, const auto& b) { return a.points > b.points; });
+    for (int k = 0; k < scan.boxes.rows; ++k) set_box<float>(scan.boxes, k, objects.at(k).box);
+    // With room to spare, since a fit's faces pass through points.
+    enlarge_boxes(scan.boxes, 0.05, scan.boxes, workspace);
+    Counter([&](Seed /*seed*/) { return scan; }, 1).beside_every_pair(work, faster(15));
+  }
+  Counter([](Seed seed) {
+    const test::StreetScan street = test::street_scan(seed);
+    return Scan<>{street.points, street.boxes};
+  }).beside_every_pair("count points, street scan", faster(15));
+}
+
 void uniform() {
   Counter scan(uniform_scans(1));
-  scan.beside_every_pair("count points, scan", faster(20));
+  scan.beside_every_pair("count points, uniform", faster(20));
   Counter<double> in_double(uniform_scans(1));
   compare("the same in double", std::ref(in_double), {"ours in float", std::ref(scan)},
           within(2.5));
 
-  const char* real_work = "a real KITTI scan, the same cars";
-  if (const auto path = real_file("kitti/frames/velodyne/000001.bin", real_work)) {
-    const io::Scan file = io::read_scan(*path);
-    Table<float> points(file.size(), file.width);
-    points.values = file.values;
-    Counter([&](Seed seed) {
-      return Scan<>{points, uniform_scans(1)(seed).boxes};
-    }).beside_every_pair(real_work);
-  }
-
   Counter large(uniform_scans(10), 1);
-  const Contender tenth{"ours on scan", std::ref(scan)};
+  const Contender tenth{"ours on uniform", std::ref(scan)};
   compare("ten times the points, boxes and area", std::ref(large), tenth, within(13));
   report_scratch(large.workspace.capacity(), scan.workspace.capacity());
   const Scan<>& whole = large.scans.first();
@@ -153,6 +170,7 @@ void packed(int scenes, int points_each) {
 }  // namespace
 
 void points() {
+  street_scans();
   uniform();
   stacked_and_coinciding();
   packed(64, 20000);

@@ -61,7 +61,7 @@ def workloads() -> dict[str, Callable[[], object]]:
         "rotated NMS, street(4096) at 0.7": lambda: box3d.nms3d(
             proposals, scores, 0.7, rotated=True
         ),
-        "count points, scan": lambda: box3d.count_points_in_boxes(points, parked),
+        "count points, uniform": lambda: box3d.count_points_in_boxes(points, parked),
         "assign targets, 107,136 anchors x 32 boxes": lambda: anchors.assign_anchor_targets(
             grid, truth, labels, matched_threshold=0.6, unmatched_threshold=0.45
         ),

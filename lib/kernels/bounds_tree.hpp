@@ -6,6 +6,7 @@
 #include "core/callback.hpp"
 #include "core/spatial_sort.hpp"
 #include "kernels/bounds_blocks.hpp"
+#include "kernels/bounds_frame.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/lanes.hpp"
 #include "kernels/solids.hpp"
@@ -27,10 +28,13 @@ using NearSink = detail::Callback<const NearPairs&>;
 /// above one another are no neighbours.
 class BoundsTree {
  public:
+  /// `search_around` needs the world's.
+  enum Axes { any_axes, world_axes };
+
   /// Copies the valid ones of the solids `source(i)`, for i below `count`.
   template <class Source>
-  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, bool with_height,
-                           Scratch& scratch) {
+  YAWBOX_INLINE BoundsTree(int64_t count, const Source& source, bool with_height, Scratch& scratch,
+                           Axes axes = any_axes) {
     auto* solids = scratch.take<Solid<Real>>(count + width);
     auto* sites = scratch.take<detail::Site<Real>>(count);
     int64_t size = 0;
@@ -39,29 +43,38 @@ class BoundsTree {
       if (is_valid(solid)) sites[size++] = {solid.x, solid.y, i, solid.z};
     }
     const auto solid_at = [&](int64_t p) -> const Solid<Real>& { return source(sites[p].index); };
+    BoundsFrame frame;
     if (!is_flat(size)) {
+      const int64_t step = size / sampled_sizes + 1;
+      const auto sample = [&](int64_t k) -> const Solid<Real>& { return solid_at(k * step); };
+      if (axes == any_axes) frame = BoundsFrame(groups(size, step), sample);
+      for (int64_t p = 0; frame.is_turned() && p < size; ++p) {
+        const Vector2<Real> site = frame.site_of(solid_at(p));
+        sites[p].x = site.x;
+        sites[p].y = site.y;
+      }
       // Solids this close mostly overlap. A huge one cannot inflate the size, as it would a mean.
       Real resolution = infinity;
       Real z_resolution = infinity;
-      for (int64_t p = 0; p < size; p += size / sampled_sizes + 1) {
-        resolution = geometry::min(resolution, solid_at(p).hx + solid_at(p).hy);
+      for (int64_t p = 0; p < size; p += step) {
+        resolution = geometry::min(resolution, frame.size_of(solid_at(p)));
         if (with_height) z_resolution = geometry::min(z_resolution, 2 * solid_at(p).hz);
       }
       detail::spatial_sort(sites, size, resolution, scratch.workspace(), z_resolution);
     }
     for (int64_t p = 0; p < size; ++p) solids[p] = solid_at(p);
     for (int k = 0; k < width; ++k) solids[size + k] = {};
-    *this = BoundsTree(solids, sites, size, with_height, scratch);
+    *this = BoundsTree(solids, sites, size, with_height, frame, scratch);
   }
 
   /// Over solids that are padded to a whole pack. If there will be too few `searches` to repay
   /// sorting them, they stay where they are.
   static BoundsTree over(const Solid<Real>* solids, int64_t count, int64_t searches,
-                         bool with_height, Scratch& scratch) {
+                         bool with_height, Scratch& scratch, Axes axes = any_axes) {
     if (searches <= few_searches || is_flat(count))
-      return {solids, nullptr, count, with_height, scratch};
-    return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, with_height,
-            scratch};
+      return {solids, nullptr, count, with_height, BoundsFrame(), scratch};
+    return {count, [=](int64_t i) -> const Solid<Real>& { return solids[i]; }, with_height, scratch,
+            axes};
   }
 
   /// The most scratch that a tree over `count` solids takes.
@@ -79,6 +92,7 @@ class BoundsTree {
   YAWBOX_INLINE int32_t index_at(int32_t position) const {
     return sites_ == nullptr ? position : sites_[position].index;
   }
+  /// Along the tree's own axes.
   YAWBOX_INLINE Bounds<Real> bounds_at(uint32_t position) const {
     return levels_[0][position / block_size].get(position % block_size);
   }
@@ -99,7 +113,7 @@ class BoundsTree {
   /// About how many solids a search for this one would find, from a few blocks of them.
   YAWBOX_INLINE int64_t estimate_near(const Solid<Real>& solid) const {
     constexpr int64_t samples = 4;
-    const Bounds<Lanes> query = culling_bounds(broadcast(solid));
+    const Bounds<Lanes> query = frame_.bounds_of(broadcast(solid));
     const int64_t whole_blocks = size_ / block_size;
     int64_t met = 0;
     for (int64_t k = 0; k < samples; ++k)
@@ -118,7 +132,7 @@ class BoundsTree {
     const int64_t step = NearPairs::capacity / top_blocks;
     for (queries.first = begin; queries.first < end; queries.first += step) {
       const int64_t count = least(step, end - queries.first);
-      queries.set(solids + queries.first, count);
+      queries.set(frame_, solids + queries.first, count);
       Hit hits[NearPairs::capacity];
       Hit* last = hits;
       for (int32_t i = 0; i < count; ++i) {
@@ -150,7 +164,7 @@ class BoundsTree {
 
   /// The extents of the queries from `first` on.
   struct Queries {
-    YAWBOX_INLINE void set(const Solid<Real>* solids, int64_t count) {
+    YAWBOX_INLINE void set(const BoundsFrame& frame, const Solid<Real>* solids, int64_t count) {
       const auto set_heights = [this](int64_t i, const auto& heights) YAWBOX_INLINED {
         store(bottoms + i, heights.bottom);
         store(tops + i, heights.top);
@@ -158,13 +172,13 @@ class BoundsTree {
       int64_t i = 0;
       for (; i + width <= count; i += width) {
         const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
-        const Bounds<Lanes> b = culling_bounds(pack);
+        const Bounds<Lanes> b = frame.bounds_of(pack);
         store_quads([&](int k) { return bounds + i + k; }, {b.min_x, b.min_y, b.max_x, b.max_y});
         set_heights(i, culling_heights(pack));
       }
       // One by one, as NMS in a crowd asks about a single box and waits for the answer.
       for (; i < count; ++i) {
-        bounds[i] = culling_bounds(solids[i]);
+        bounds[i] = frame.bounds_of(solids[i]);
         set_heights(i, culling_heights(solids[i]));
       }
     }
@@ -259,8 +273,8 @@ class BoundsTree {
   }
 
   BoundsTree(const Solid<Real>* solids, const detail::Site<Real>* sites, int64_t size,
-             bool with_height, Scratch& scratch)
-      : solids_(solids), sites_(sites), size_(size) {
+             bool with_height, const BoundsFrame& frame, Scratch& scratch)
+      : solids_(solids), sites_(sites), size_(size), frame_(frame) {
     const auto add_level = [&](int level, int64_t slots) {
       levels_[level] = take_blocks(slots, scratch);
       if (with_height) heights_[level] = take_heights(slots, scratch);
@@ -269,7 +283,7 @@ class BoundsTree {
     BoundsBlock* const leaves = levels_[0];
     for (int64_t i = 0; i < size; i += width) {
       const Solid<Lanes> pack = load_solids([=](int k) { return solids + i + k; });
-      leaves[i / block_size].set(i % block_size, culling_bounds(pack));
+      leaves[i / block_size].set(i % block_size, frame.bounds_of(pack));
       if (with_height) heights_[0][i / block_size].set(i % block_size, culling_heights(pack));
     }
     for (int64_t i = size; i % width != 0; ++i)
@@ -291,6 +305,7 @@ class BoundsTree {
   const Solid<Real>* solids_ = nullptr;
   const detail::Site<Real>* sites_ = nullptr;  ///< none for solids left in their order
   int64_t size_ = 0;
+  BoundsFrame frame_;
   BoundsBlock* levels_[8] = {};    // 16^8 solids
   HeightsBlock* heights_[8] = {};  ///< none if height does not count
   int top_ = 0;

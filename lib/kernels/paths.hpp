@@ -145,7 +145,7 @@ void check_paths_among(const jobs::Paths<Real>& job, Workspace& workspace) {
     // Among unsorted solids, a search for the nearest costs as much as this many for overlaps.
     constexpr int64_t searches_per_path = 32;
     const auto tree = BoundsTree::over(obstacles.swept, obstacles.count, paths * searches_per_path,
-                                       true, scratch);
+                                       true, scratch, BoundsTree::world_axes);
     constexpr int64_t paths_per_task = 128;  // enough work to repay waking a thread
     detail::parallel_for(workspace, paths, paths_per_task,
                          [&](int64_t begin, int64_t end, int /*thread*/) {

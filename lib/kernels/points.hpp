@@ -5,6 +5,7 @@
 #include "kernels/box_grid.hpp"
 #include "kernels/index_lists.hpp"
 #include "kernels/kernels.hpp"
+#include "kernels/loose_boxes.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/solids.hpp"
 
@@ -15,16 +16,16 @@ namespace {
 /// branches on the data.
 class PointSearch {
  public:
-  /// Points go through `grid` if there is one, and against each of `loose`.
-  YAWBOX_INLINE PointSearch(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
-                            int thread)
+  /// Points go through `grid` if there is one, and against `loose`.
+  YAWBOX_INLINE PointSearch(const PointQuery<Real>& query, const BoxGrid* grid,
+                            const LooseBoxes& loose, int thread)
       : query_(query), grid_(grid), loose_(loose), thread_(thread) {}
 
   void search(int64_t begin, int64_t end) {
     for (int64_t first = begin; first < end; first += max_run) {
       const int64_t count = least(max_run, end - first);
       if (grid_ != nullptr) add_candidates(*grid_, first, count);
-      if (loose_.count > 0) test_loose(first, count);
+      if (loose_.all().count > 0) test_loose(first, count);
     }
     while (open_ > 0) test_candidates();
     if (crowded_count_ > 0) test_crowded();
@@ -49,9 +50,17 @@ class PointSearch {
     Vector3<Lanes> packs[max_run / width];
     for_each_point_pack(points_from(first), count,
                         [&](int64_t i, const Vector3<Lanes>& pack) { packs[i / width] = pack; });
-    for (int64_t k = 0; k < loose_.count; ++k) {
-      test_box(loose_.indices[k], packs, count,
-               [=](int32_t i) { return static_cast<int32_t>(first + i); });
+    if (const BoxSet& all = loose_.all(); all.count <= few_boxes) {
+      const auto row_at = [=](int32_t i) { return static_cast<int32_t>(first + i); };
+      for (int64_t k = 0; k < all.count; ++k) test_box(all.indices[k], packs, count, row_at);
+      return;
+    }
+    for (int64_t start = 0; start < count; start += stretch_points) {
+      const Vector3<Lanes>* own = packs + start / width;
+      const int64_t size = least(stretch_points, count - start);
+      const auto row_at = [=](int32_t i) { return static_cast<int32_t>(first + start + i); };
+      loose_.for_each_near(own, size,
+                           [&](int32_t box) YAWBOX_INLINED { test_box(box, own, size, row_at); });
     }
   }
 
@@ -59,7 +68,7 @@ class PointSearch {
   template <class RowAt>
   YAWBOX_INLINE void test_box(int32_t box, const Vector3<Lanes>* packs, int64_t count,
                               const RowAt& row_at) const {
-    const Solid<Lanes> solid = broadcast(loose_.solids[box]);
+    const Solid<Lanes> solid = broadcast(loose_.all().solids[box]);
     const auto test = [&](std::size_t i) { return bits(contains(solid, packs[i / width])); };
     if (only_counts()) {
       counts()[box] += count_where(count, test);
@@ -142,7 +151,7 @@ class PointSearch {
     pad_list(rows_, open_);
     pad_list(boxes_, open_);
     const View<const Real> points = query_.points;
-    const Solid<Real>* solids = loose_.solids;
+    const Solid<Real>* solids = loose_.all().solids;
     const bool has_quads = can_load_point_quads(points, rows_[open_ - 1] + 1);
     int32_t chosen[max_run + list_padding];
     const int64_t inside = list_where(open_, chosen, [&](int64_t i) {
@@ -189,7 +198,7 @@ class PointSearch {
 
   const PointQuery<Real>& query_;
   const BoxGrid* grid_;
-  const BoxSet& loose_;
+  const LooseBoxes& loose_;
   int thread_;
   /// The candidates, by rising row.
   int64_t open_ = 0;
@@ -202,8 +211,8 @@ class PointSearch {
 };
 
 /// One pass over the points.
-inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid, const BoxSet& loose,
-                          const Workspace& workspace) {
+inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid,
+                          const LooseBoxes& loose, const Workspace& workspace) {
   constexpr int64_t points_per_task = 16 * max_run;  // enough work to repay waking a thread
   detail::parallel_for(workspace, query.points.rows(), points_per_task,
                        [&](int64_t begin, int64_t end, int thread) {
@@ -213,8 +222,6 @@ inline void search_points(const PointQuery<Real>& query, const BoxGrid* grid, co
 
 /// Sizes within this factor share a grid: a car and a pedestrian do, but not a building.
 inline constexpr Real size_class_ratio = 16;
-/// Testing every point against this many boxes is quicker than looking up its cell.
-inline constexpr int64_t few_boxes = 2;
 
 /// Moves the largest boxes, and the others of their size class, to the end of `indices`.
 inline int64_t split_off_largest(const Bounds<Real>* bounds, int32_t* indices, int64_t count,
@@ -232,8 +239,8 @@ inline int64_t split_off_largest(const Bounds<Real>* bounds, int32_t* indices, i
   return count - rest;
 }
 
-/// One pass over the points for each class of size, so that a huge box cannot coarsen the grid of
-/// the others. Most inputs have one class.
+/// Unless the points come in order, one pass over them for each class of size, so that a huge box
+/// cannot coarsen the grid of the others. Most inputs have one class.
 inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
   Scratch scratch(workspace);
   const Solid<Real>* solids =
@@ -254,6 +261,8 @@ inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
   };
   // Boxes too few, or too large, for a grid lie loose from `remaining` on, until the next pass.
   int64_t loose_end = remaining;
+  if (remaining > few_boxes && are_better_loose(query, set_of(0, remaining), workspace))
+    remaining = 0;
   while (remaining > 0) {
     Real largest = 0;
     const int64_t count = split_off_largest(bounds, indices, remaining, largest);
@@ -261,15 +270,17 @@ inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
     if (count <= few_boxes || largest > BoxGrid::max_size) continue;
     Scratch grid_scratch(workspace);
     const BoxGrid grid(set_of(remaining, remaining + count), query.points.rows(), grid_scratch);
-    search_points(query, &grid, set_of(remaining + count, loose_end), workspace);
+    const LooseBoxes loose(set_of(remaining + count, loose_end), grid_scratch);
+    search_points(query, &grid, loose, workspace);
     loose_end = remaining;
   }
-  if (loose_end > 0) search_points(query, nullptr, set_of(0, loose_end), workspace);
+  if (loose_end > 0) search_points(query, nullptr, {set_of(0, loose_end), scratch}, workspace);
 }
 
 inline int64_t find_points_bytes(int64_t points, int64_t boxes) {
   return solids_bytes(boxes) + room_for<Bounds<Real>>(boxes + max_width) +
-         room_for<int32_t>(boxes) + BoxGrid::scratch_bytes(points, boxes);
+         room_for<int32_t>(boxes) + BoxGrid::scratch_bytes(points, boxes) +
+         LooseBoxes::scratch_bytes(boxes);
 }
 
 }  // namespace

@@ -247,6 +247,18 @@ TEMPLATE_TEST_CASE("NMS on shelves equals the plain greedy loop", "", float, dou
   }
 }
 
+TEMPLATE_TEST_CASE("NMS of long diagonal boxes equals the plain greedy loop", "", float, double) {
+  using T = TestType;
+  const Table<T> boxes(with_outliers(rails(700, 0.7, 1e4, 1)));
+  std::vector<float> drawn = uniform_scores(boxes.rows, 2);
+  drawn[0] = 0;
+  const std::vector<T> scores(drawn.begin(), drawn.end());
+  const Kept expected = plain_nms(boxes, scores, T{0}, with_mode(NmsMode::bev));
+  CHECK((expected.size() > 300 && expected.size() < 600));
+  for (Workspace& workspace : workspace_per_tier())
+    CHECK(run_nms<T>(boxes, scores, 0, with_mode(NmsMode::bev), workspace) == expected);
+}
+
 TEST_CASE("NMS names what is wrong with its arguments") {
   Workspace workspace;
   const Table<float> boxes = crowd(3, 1);

@@ -270,6 +270,11 @@ TEMPLATE_TEST_CASE("Culling, tiers and threads never change a bit", "", float, d
     check(measure, raised, Table<T>(shelves(700, 1)));
     check(measure, Table<T>(zero_padded(crowd(70, 1))), Table<T>(zero_padded(crowd(300, 2))));
   }
+  for (const double shift : {0.0, 3e6}) {
+    check(Measure::overlaps_bev, Table<T>(rails(400, 0.7, shift, 1)),
+          Table<T>(with_outliers(rails(400, 0.7, shift, 2))));
+  }
+  check(Measure::overlaps3d, Table<T>(unruly_boxes(130, 6)), Table<T>(rails(400, -2, 0, 1)));
   for (const PairFamily& family : hard_families(20, 10))
     check(Measure::iou_bev, Table<T>(family.a), Table<T>(family.b));
 }

@@ -5,6 +5,7 @@
 #include "support/catch.hpp"
 #include "support/golden.hpp"
 #include "support/workloads.hpp"
+#include "yawbox/corners.hpp"
 #include "yawbox/geometry.hpp"
 #include "yawbox/names.hpp"
 
@@ -194,6 +195,34 @@ TEMPLATE_TEST_CASE("Layers and crowds of boxes lose no point", "", float, double
           all_layouts[trial % 5]);
       ++trial;
     }
+  }
+}
+
+TEMPLATE_TEST_CASE("Points that come in a scan's order lose no box", "", float, double) {
+  // Walks that stay within a box for a while, and end on its corner, where rounding decides.
+  const Table<float> boxes = with_outliers(parked_cars(90, 60, 1));
+  Table<float> corners(boxes.rows, 24);
+  Workspace workspace;
+  box_corners(boxes, corners, workspace);
+  Random random(1);
+  Table<float> points;
+  for (int k = 2; k < boxes.rows; ++k) {
+    const float* corner = corners[k] + std::ptrdiff_t{3} * random.below(8);
+    for (int step = 20 + random.below(100); step >= 0; --step) {
+      const auto at = [&](int axis) {
+        return corner[axis] + (boxes[k][axis] - corner[axis]) * static_cast<float>(step) / 60;
+      };
+      points.append({at(0), at(1), at(2)});
+    }
+  }
+  spoil(points.values, 0.001, 2);
+  const Integers point_scenes = random_ids(points.rows, 2, 3);
+  const Integers box_scenes = random_ids(boxes.rows, 2, 3);
+  for (const Layout layout : {Layout::packed, Layout::column_major}) {
+    check_against_every_pair(
+        Table<TestType>(points), Table<TestType>(boxes),
+        layout == Layout::packed ? PointsOptions{} : PointsOptions{point_scenes, box_scenes},
+        layout);
   }
 }
 

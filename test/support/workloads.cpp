@@ -190,6 +190,22 @@ Table<float> shelves(std::int64_t count, std::uint64_t seed) {
   return boxes;
 }
 
+Table<float> rails(std::int64_t count, double yaw, double shift, std::uint64_t seed) {
+  Random random(seed);
+  const double length = static_cast<double>(count) / 2;
+  Table<float> boxes(0, 7);
+  while (boxes.rows < count) {
+    const double along = random.uniform(-length, length) / 10;
+    const double across = random.uniform(0, length);
+    const int quarters = random.below(4);
+    const bool is_swapped = quarters % 2 == 1;
+    add_box(boxes, shift + along * std::cos(yaw) - across * std::sin(yaw),
+            shift + along * std::sin(yaw) + across * std::cos(yaw), 0, is_swapped ? 0.2 : length,
+            is_swapped ? length : 0.2, 1, yaw + quarters * pi / 2);
+  }
+  return boxes;
+}
+
 Table<float> zero_padded(Table<float> boxes) {
   for (std::int64_t i = 0; i < boxes.rows; ++i) {
     if (i % 10 != 0) std::fill_n(boxes[i], 7, 0.0F);

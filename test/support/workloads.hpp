@@ -67,6 +67,10 @@ Table<float> predictions_of(const Table<float>& moving, const std::vector<double
 /// Pallets in a rack, 10 by 10 and as high as it takes, in no order. None touches another.
 Table<float> shelves(std::int64_t count, std::uint64_t seed);
 
+/// Long, thin boxes side by side, at one `yaw` give or take a half turn; some have their sides
+/// swapped. A few of them overlap. They start `shift` metres from the origin along each axis.
+Table<float> rails(std::int64_t count, double yaw, double shift, std::uint64_t seed);
+
 /// The same boxes, but nine rows in ten are zeros, as in a padded batch.
 Table<float> zero_padded(Table<float> boxes);
 
