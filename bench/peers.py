@@ -1,9 +1,8 @@
 """Times peers from PyPI beside yawbox, on one thread.
 
-Usage: peers.py YAWBOX_BENCH [torch] [powerboxes] [patchwork] [dufomap] [python] [nuscenes]
+Usage: peers.py YAWBOX_BENCH [torch] [powerboxes] [patchwork] [dufomap] [nuscenes]
 
-By default it runs every group whose packages are installed: see peers-requirements.txt. The group
-`python` times yawbox's own NumPy module, which `pip install .` provides.
+By default it runs every group whose packages are installed: see peers-requirements.txt.
 
 It runs the given program for yawbox's own times, so that both come from one run. The inputs are
 drawn from the same distributions as that program's, but are not the same draws. Patchwork++
@@ -125,12 +124,6 @@ def beside_powerboxes(program: str) -> None:
     beside_workloads(program, "powerboxes", powerboxes_peer.workloads())
 
 
-def from_python(program: str) -> None:
-    import from_python
-
-    from_python.report(Path(program).resolve().parents[1])
-
-
 def beside_nuscenes(program: str) -> None:
     import nuscenes_peer
 
@@ -144,7 +137,6 @@ GROUPS = {
     "powerboxes": (beside_powerboxes, ["powerboxes"]),
     "patchwork": (beside_patchwork, ["pypatchworkpp"]),
     "dufomap": (beside_dufomap, ["yawbox", "dufomap"]),
-    "python": (from_python, ["yawbox", "powerboxes"]),
     "nuscenes": (beside_nuscenes, ["nuscenes"]),
 }
 
