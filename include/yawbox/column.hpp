@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
@@ -40,7 +42,28 @@ auto with_value_type(ValueType type, const Call& call) {
   return call(std::uint8_t{});
 }
 
-/// Packed rows of `width` values of one type, which it owns.
+namespace detail {
+
+/// The first byte of each value.
+template <class T>
+View<const char> bytes_in(View<T> values) {
+  return {values.address(0), values.rows(), values.cols(), values.row_stride(),
+          values.col_stride()};
+}
+
+/// Whether values of `size` bytes lie side by side, row after row.
+template <class T>
+bool is_packed(View<T> values, std::int64_t size) {
+  return (values.cols() <= 1 || values.col_stride() == size) &&
+         (values.rows() <= 1 || values.row_stride() == values.cols() * size);
+}
+
+/// Copies them to `out` so that they do.
+YAWBOX_API void pack(View<const char> values, std::int64_t size, char* out);
+
+}  // namespace detail
+
+/// Packed rows of `width` values of one type. It owns them, unless it was made to share them.
 class YAWBOX_API Column {
  public:
   /// Zeros. `width` is at least 1.
@@ -49,13 +72,11 @@ class YAWBOX_API Column {
   /// A copy of the values.
   template <class T>
   Column(View<T> values)
-      : Column(value_type_of<std::remove_const_t<T>>(), values.rows(),
-               values.rows() == 0 && values.cols() == 0 ? 1 : values.cols()) {
-    const auto own = view<std::remove_const_t<T>>();
-    for (std::int64_t row = 0; row < values.rows(); ++row) {
-      for (std::int64_t col = 0; col < values.cols(); ++col) own.set(row, col, values(row, col));
-    }
-  }
+      : Column(value_type_of<std::remove_const_t<T>>(), detail::bytes_in(values)) {}
+
+  /// Shares packed rows that nothing will change, and so do its copies. Whichever is asked for
+  /// writable values or for more rows first makes its own copy, which ends its earlier views.
+  Column(std::shared_ptr<const char> values, ValueType type, std::int64_t rows, std::int64_t width);
 
   /// A copy of anything else that a view can be made from.
   template <class Source, class T = detail::ScalarIn<Source>>
@@ -63,7 +84,11 @@ class YAWBOX_API Column {
 
   ValueType type() const { return type_; }
   std::int64_t width() const { return width_; }
-  std::int64_t rows() const { return static_cast<std::int64_t>(bytes_.size()) / row_bytes_; }
+  std::int64_t rows() const {
+    return shared_ ? shared_rows_ : static_cast<std::int64_t>(bytes_.size()) / row_bytes_;
+  }
+  /// Null if it owns its values.
+  const std::shared_ptr<const char>& shared() const { return shared_; }
 
   /// Throws unless the values are of type `T`. Valid until rows are added.
   template <class T>
@@ -77,8 +102,11 @@ class YAWBOX_API Column {
     return {bytes(), rows(), width_, row_bytes_, sizeof(T)};
   }
 
-  char* bytes() { return bytes_.data(); }
-  const char* bytes() const { return bytes_.data(); }
+  char* bytes() {
+    if (shared_) reserve(shared_rows_);
+    return bytes_.data();
+  }
+  const char* bytes() const { return shared_ ? shared_.get() : bytes_.data(); }
   std::int64_t row_bytes() const { return row_bytes_; }
 
   /// The given rows, in the given order.
@@ -90,17 +118,24 @@ class YAWBOX_API Column {
 
   /// The same type, shape and bits.
   friend bool operator==(const Column& a, const Column& b) {
-    return a.type_ == b.type_ && a.width_ == b.width_ && a.bytes_ == b.bytes_;
+    return a.type_ == b.type_ && a.width_ == b.width_ && a.all_bytes() == b.all_bytes();
   }
   friend bool operator!=(const Column& a, const Column& b) { return !(a == b); }
 
  private:
+  Column(ValueType type, View<const char> values);
+
   void require_type(ValueType type) const;
+  std::string_view all_bytes() const {
+    return {bytes(), static_cast<std::size_t>(rows() * row_bytes_)};
+  }
 
   ValueType type_;
   std::int64_t width_;
   std::int64_t row_bytes_;
   std::vector<char> bytes_;
+  std::shared_ptr<const char> shared_;
+  std::int64_t shared_rows_ = 0;
 };
 
 using Columns = std::map<std::string, Column>;

@@ -14,6 +14,8 @@ namespace yawbox::detail {
 /// A scene's members as columns, so that they can be copied like any other.
 struct SceneParts {
   static const Column& positions(const Scene& scene) { return scene.positions_; }
+  static Column& positions(Scene& scene) { return scene.positions_; }
+  static Columns& point_columns(Scene& scene) { return scene.point_columns_; }
   static const Column& boxes(const Scene& scene) { return scene.boxes_; }
   static const Column& labels(const Scene& scene) { return scene.labels_; }
 };

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <limits>
 #include <map>
+#include <memory>
 #include <string>
 #include <utility>
 #include <vector>
@@ -49,6 +50,21 @@ TEST_CASE("a column copies any layout") {
              EndsWith("rows of 1 x uint8 cannot follow rows of 1 x int32"));
   CHECK_THAT(error_of([&] { column.append(Ids{1, 2}, 1, 2); }), EndsWith("not among the 2"));
   CHECK_THAT(error_of([] { Column(ValueType::uint8, 1, 0); }), EndsWith("but is 0"));
+}
+
+TEST_CASE("a shared column is copied before it is changed, and not sooner") {
+  const auto values = std::make_shared<const Ids>(Ids{1, 2, 3});
+  const auto* const bytes = reinterpret_cast<const char*>(values->data());
+  const Column shared({values, bytes}, ValueType::int32, 3, 1);
+  Column changed = shared, longer = shared;
+  CHECK(std::as_const(changed).bytes() == bytes);
+  CHECK(changed == Column(*values));
+  changed.view<int32_t>().set(0, 7);
+  longer.append(shared, 1, 2);
+  CHECK(changed == Column(Ids{7, 2, 3}));
+  CHECK(longer == Column(Ids{1, 2, 3, 2, 3}));
+  CHECK(*values == Ids{1, 2, 3});
+  CHECK_THAT(error_of([] { Column(nullptr, ValueType::int32, 3, 1); }), EndsWith("are null"));
 }
 
 TEST_CASE("a scene refuses rows out of line, and stays as it was") {
