@@ -73,10 +73,8 @@ template <class T>
 Array<T> raised_boxes(const char* function, const Stack<T>& boxes, T share) {
   detail::Arguments(function).boxes("boxes", boxes);
   Array2<T> rows(boxes.rows(), boxes.cols());
-  for (std::int64_t row = 0; row < boxes.rows(); ++row) {
-    for (std::int64_t col = 0; col < boxes.cols(); ++col) rows(row, col) = boxes(row, col);
-    rows(row, 2) += share * rows(row, 5);
-  }
+  detail::pack(detail::bytes_in(boxes.view()), sizeof(T), reinterpret_cast<char*>(rows.data()));
+  for (std::int64_t row = 0; row < boxes.rows(); ++row) rows(row, 2) += share * rows(row, 5);
   return with_lead(std::move(rows), boxes.lead);
 }
 

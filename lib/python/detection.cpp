@@ -28,12 +28,12 @@ template <>
 struct Convert<ShapedTensor> {
   static ShapedTensor from(nb::handle value, Call& call) {
     if (value.is_none()) return {};
-    const nb::object array = support("as_array")(value);
+    const nb::object array = as_array(value, call);
     const auto read = [&](auto zero) {
       auto given = Convert<Stack<decltype(zero), Content::other>>::from(array, call);
       return ShapedTensor{given.view(), std::move(given.lead)};
     };
-    return array.attr("dtype").equal(nb::str("float16")) ? read(Half{}) : read(float{});
+    return letter_in(array) == 'e' ? read(Half{}) : read(float{});
   }
   static nb::object to(const ShapedTensor&) { return nb::none(); }
   static std::string annotation(Flow) { return "ArrayLike | None"; }
@@ -78,12 +78,19 @@ using AnyTensors = EitherKind<AnchorOutputs, HeatmapOutputs>;
 template <class A, class H>
 struct Convert<EitherKind<A, H>> {
   static EitherKind<A, H> from(nb::handle value, Call& call) {
-    const nb::object list = support("as_list")(value);
-    const auto holds = support("holds_rather");
-    if (holds(list, Fields<A>::info.type, Fields<H>::info.type).ptr() == Py_True) {
+    const nb::object list = as_list(value, call);
+    if (nb::len(list) > 0 && is_of_anchors(nb::object(list[0])))
       return {Convert<std::vector<A>>::from(list, call), {}};
-    }
     return {{}, Convert<std::vector<H>>::from(list, call)};
+  }
+  /// A dict must show that by a field that only they have.
+  static bool is_of_anchors(nb::handle item) {
+    if (!is_mapping(item)) return nb::isinstance(item, class_of<A>().type());
+    const auto &own = class_of<A>().fields, &others = class_of<H>().fields;
+    return std::any_of(own.begin(), own.end(), [&](std::string_view name) {
+      return std::count(others.begin(), others.end(), name) == 0 &&
+             PySequence_Contains(item.ptr(), Convert<std::string>::to(name).ptr()) == 1;
+    });
   }
   static std::string annotation(Flow flow) {
     return Convert<std::vector<A>>::annotation(flow) + " | " +

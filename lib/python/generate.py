@@ -192,7 +192,7 @@ def main() -> None:
     package = sys.modules["yawbox"] = types.ModuleType("yawbox")
     package.__path__ = [str(Path(__file__).parent / "yawbox"), str(core_file.resolve().parent)]
     support: Any = importlib.import_module("yawbox._support")
-    support.make_record = Instance
+    support.stand_in = Instance
     core = importlib.import_module("yawbox._core")
     module_file.write_text(Writer(core, support, is_stub=False).module(), encoding="utf-8")
     stub_file.write_text(Writer(core, support, is_stub=True).module(), encoding="utf-8")

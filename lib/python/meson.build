@@ -28,11 +28,21 @@ nanobind = static_library(
   pic: true,
 )
 
+# This part has the loops, so it is optimised as the library is.
+binding = static_library(
+  'binding',
+  files('binding/arrays.cpp', 'binding/call.cpp'),
+  cpp_args: module_flags,
+  include_directories: private_headers,
+  dependencies: [yawbox_io_dep, python_headers],
+  gnu_symbol_visibility: 'hidden',
+  override_options: joined,
+  pic: true,
+)
+
 core_module = python.extension_module(
   '_core',
   files(
-    'binding/arrays.cpp',
-    'binding/call.cpp',
     'boxes.cpp',
     'detection.cpp',
     'evaluation.cpp',
@@ -44,10 +54,10 @@ core_module = python.extension_module(
   ),
   cpp_args: [module_flags, get_option('werror') ? '-DYAWBOX_CHECK_FIELDS' : []],
   include_directories: private_headers,
-  link_args: '-Wl,--exclude-libs=ALL',
-  link_with: nanobind,
+  link_args: '-Wl,--exclude-libs=ALL,--wrap=malloc,--wrap=_Znwm',
+  link_with: [binding, nanobind],
   dependencies: [yawbox_io_dep, python_headers],
-  override_options: module_options + joined + ['unity_size=5'],  # two units, for two cores
+  override_options: module_options + joined + ['unity_size=4'],  # two units, for two cores
   install: true,
   subdir: 'yawbox',
 )

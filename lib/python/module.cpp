@@ -1,4 +1,31 @@
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "binding/def.hpp"
+
+namespace {
+
+/// Asks for huge pages from 4 MB up, as NumPy does. Without them, most of the time of a large
+/// result goes on the faults of its first writes.
+void* with_huge_pages(void* memory, std::size_t size) {
+  if (memory != nullptr && size >= std::size_t{4} << 20) {
+    const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
+    madvise(static_cast<char*>(memory) - offset, size + offset, MADV_HUGEPAGE);
+  }
+  return memory;
+}
+
+}  // namespace
+
+// The linker sends this module's own calls of `malloc` and `operator new` here, Eigen's among them.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
+extern "C" {
+void* __real_malloc(std::size_t size);
+void* __real__Znwm(std::size_t size);
+void* __wrap_malloc(std::size_t size) { return with_huge_pages(__real_malloc(size), size); }
+void* __wrap__Znwm(std::size_t size) { return with_huge_pages(__real__Znwm(size), size); }
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace yawbox::python {
 namespace {
@@ -42,7 +69,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   bind_boxes();
   bind_detection();
   bind_objects();
-  bind_scenes();
+  bind_scenes(module);
   bind_evaluation();
   bind_files();
   bind_replay();

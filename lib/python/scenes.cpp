@@ -1,84 +1,41 @@
 // Scenes and their transforms.
 
+#include "scene/parts.hpp"
 #include "shared.hpp"
 #include "yawbox/transforms.hpp"
 
 namespace yawbox::python {
-
-/// A scene's column: what came from Python, or else what goes to it.
-struct SceneColumn {
-  std::optional<Column> given;
-  Memory memory;
-  char letter = 0;
-};
-
-template <>
-struct Convert<SceneColumn> {
-  static SceneColumn from(nb::handle value, Call& call) { return {read_column(value, call), {}}; }
-  static nb::object to(const SceneColumn& column) {
-    return plain_array(column.memory, column.letter);
-  }
-  static std::string annotation(Flow flow) {
-    return flow == Flow::in ? "ArrayLike" : "npt.NDArray[Any]";
-  }
-};
-
-/// Positions, boxes or labels, likewise.
-template <class T, Content content = Content::other>
-struct SceneArray {
-  View<const T> given;
-  Memory memory{nullptr, nullptr, {0}};
-};
-
-template <class T, Content content>
-struct Convert<SceneArray<T, content>> {
-  static SceneArray<T, content> from(nb::handle value, Call& call) {
-    using Read = Argument<T, std::is_integral_v<T> ? Axes::table : Axes::rows, content>;
-    return {Convert<Read>::from(value, call)};
-  }
-  static nb::object to(const SceneArray<T, content>& array) {
-    return plain_array(array.memory, letter_of<T>);
-  }
-  static std::string annotation(Flow flow) {
-    if (flow == Flow::in) return "ArrayLike";
-    return std::is_integral_v<T> ? "npt.NDArray[np.int32]" : "npt.NDArray[np.float32]";
-  }
-};
-
-using SceneColumns = std::map<std::string, SceneColumn>;
-
-struct SceneFields {
-  SceneArray<float, Content::point> positions{{}, {nullptr, nullptr, {0, 3}}};
-  SceneArray<float, Content::box> boxes{{}, {nullptr, nullptr, {0, 7}}};
-  SceneArray<std::int32_t> labels;
-  std::vector<std::string> label_names;
-  SceneColumns point_columns;
-  SceneColumns box_columns;
-};
-YAWBOX_FIELDS(SceneFields, "Scene", Kind::options,
-              "Points and labelled boxes in float32, with named columns for either. Every call "
-              "checks that the rows line up, and returns a new scene.",
-              positions, boxes, labels, label_names, point_columns, box_columns);
-
 namespace {
 
-/// An empty list has no width of its own.
-template <class T>
-Column column_of(View<const T> values, std::int64_t least_width) {
-  if (values.rows() > 0) return values;
-  return {value_type_of<T>(), 0, std::max(values.cols(), least_width)};
-}
+// A result's points stay sealed in a capsule until Python asks for them. Nothing can change them
+// meanwhile, so the scenes that a transform leaves them to can share them.
 
-Columns given_columns(SceneColumns& columns) {
-  Columns given;
-  for (auto& [name, column] : columns) given.emplace(name, std::move(*column.given));
-  return given;
-}
+using detail::SceneParts;
+constexpr const char* capsule_name = "yawbox.points";
+
+/// The positions, or the point columns.
+using Sealed = std::variant<Column, Columns>;
 
 template <class T>
-Memory memory_of(const std::shared_ptr<const Scene>& scene, View<const T> view) {
-  return {scene, view.address(0),
-          view.cols() == 1 ? Shape{view.rows()} : Shape{view.rows(), view.cols()}};
+const T* sealed_in(nb::handle value) {
+  if (PyCapsule_IsValid(value.ptr(), capsule_name) == 0) return nullptr;
+  return std::get_if<T>(static_cast<Sealed*>(PyCapsule_GetPointer(value.ptr(), capsule_name)));
+}
+
+nb::object seal(Sealed points) {
+  return nb::capsule(new Sealed(std::move(points)), capsule_name,
+                     [](void* held) noexcept { delete static_cast<Sealed*>(held); });
+}
+
+/// Lets the points be shared, and outlast the call: what was borrowed from an array is copied.
+void make_shareable(Scene& scene) {
+  const auto change = [](Column& column) {
+    if (column.shared().use_count() > 0) return;
+    const auto own = std::make_shared<Column>(std::move(column));
+    column = {{own, own->bytes()}, own->type(), own->rows(), own->width()};
+  };
+  change(SceneParts::positions(scene));
+  for (auto& named : SceneParts::point_columns(scene)) change(named.second);
 }
 
 /// A column of 0 and 1 whose name ends in "mask" is bool, so that it serves as an index.
@@ -90,38 +47,119 @@ bool is_mask(std::string_view name, const Column& column) {
                      [](char byte) { return byte == 0 || byte == 1; });
 }
 
-SceneColumns shared_columns(const std::shared_ptr<const Scene>& scene, const Columns& columns) {
-  SceneColumns shared;
-  for (const auto& named : columns) {
-    shared[named.first] = with_value_type(named.second.type(), [&](auto zero) {
-      using T = decltype(zero);
-      const char letter = is_mask(named.first, named.second) ? '?' : letter_of<T>;
-      return SceneColumn{{}, memory_of(scene, named.second.view<T>()), letter};
-    });
-  }
-  return shared;
+/// A writable array. With `may_take` it gets shared values with no copy, if no one else has them.
+nb::object array_of(const Column& column, std::string_view name = {}, bool may_take = false) {
+  const bool takes = may_take && column.shared().use_count() == 1;
+  const auto own = std::make_shared<Column>(column);
+  const char letter = with_value_type(own->type(), [](auto x) { return letter_of<decltype(x)>; });
+  return plain_array({own, takes ? own->shared().get() : own->bytes(),
+                      own->width() == 1 ? Shape{own->rows()} : Shape{own->rows(), own->width()}},
+                     is_mask(name, column) ? '?' : letter);
+}
+
+nb::object arrays_of(const Columns& columns, bool may_take = false) {
+  nb::dict arrays;
+  for (const auto& [name, column] : columns)
+    arrays[to_python(name)] = array_of(column, name, may_take);
+  return std::move(arrays);
+}
+
+/// The value of a scene's attribute, which from now on is not sealed.
+nb::object open_points(nb::handle attribute, nb::handle scene) {
+  nb::object value = nb::getattr(scene, attribute);
+  const bool may_take = Py_REFCNT(value.ptr()) == 2;  // no call is about to read the capsule
+  const auto* const positions = sealed_in<Column>(value);
+  const auto* const columns = sealed_in<Columns>(value);
+  if (positions == nullptr && columns == nullptr) return value;
+  nb::object opened =
+      columns != nullptr ? arrays_of(*columns, may_take) : array_of(*positions, {}, may_take);
+  nb::setattr(scene, attribute, opened);
+  return opened;
 }
 
 }  // namespace
 
+/// Positions, boxes or labels.
+template <class T, Content content, std::int64_t least_width>
+struct SceneArray {
+  Column column{value_type_of<T>(), 0, least_width};
+};
+
+template <class T, Content content, std::int64_t least_width>
+struct Convert<SceneArray<T, content, least_width>> {
+  using Member = SceneArray<T, content, least_width>;
+  static constexpr bool of_points = content == Content::point;
+
+  static Member from(nb::handle value, Call& call) {
+    if (const Column* sealed = sealed_in<Column>(value)) return {*sealed};
+    using Read = Argument<T, std::is_integral_v<T> ? Axes::table : Axes::rows, content>;
+    const View<const T> values = Convert<Read>::from(value, call);
+    // An empty list has no width of its own.
+    if (values.rows() == 0) return {{value_type_of<T>(), 0, std::max(values.cols(), least_width)}};
+    return {of_points ? borrowed_column(values) : values};
+  }
+  static nb::object to(Member member) {
+    const bool seals = of_points && member.column.rows() > 0;
+    return seals ? seal(std::move(member.column)) : array_of(member.column);
+  }
+  static std::string annotation(Flow flow) {
+    if (flow == Flow::in) return "ArrayLike";
+    return std::is_integral_v<T> ? "npt.NDArray[np.int32]" : "npt.NDArray[np.float32]";
+  }
+};
+
+template <bool of_points>
+struct SceneColumns {
+  Columns columns;
+};
+
+template <bool of_points>
+struct Convert<SceneColumns<of_points>> {
+  static SceneColumns<of_points> from(nb::handle value, Call& call) {
+    if (const Columns* sealed = sealed_in<Columns>(value)) return {*sealed};
+    return {read_map<std::string>(
+        value, call, [&](nb::handle array) { return read_column(array, call, of_points); })};
+  }
+  static nb::object to(SceneColumns<of_points> all) {
+    return of_points && !all.columns.empty() ? seal(std::move(all.columns))
+                                             : arrays_of(all.columns);
+  }
+  static std::string annotation(Flow flow) {
+    return flow == Flow::in ? "Mapping[str, ArrayLike]" : "dict[str, npt.NDArray[Any]]";
+  }
+};
+
+struct SceneFields {
+  SceneArray<float, Content::point, 3> positions;
+  SceneArray<float, Content::box, 7> boxes;
+  SceneArray<std::int32_t, Content::other, 1> labels;
+  std::vector<std::string> label_names;
+  SceneColumns<true> point_columns;
+  SceneColumns<false> box_columns;
+};
+YAWBOX_FIELDS(SceneFields, "Scene", Kind::options,
+              "Points and labelled boxes in float32, with named columns for either. Every call "
+              "checks that the rows line up, and returns a new scene.",
+              positions, boxes, labels, label_names, point_columns, box_columns);
+
 Scene Convert<Scene>::from(nb::handle value, Call& call) {
   SceneFields fields = Convert<SceneFields>::from(value, call);
   Scene scene;
-  scene.set_points(column_of(fields.positions.given, 3), given_columns(fields.point_columns));
-  scene.set_boxes(column_of(fields.boxes.given, 7), column_of(fields.labels.given, 1),
-                  given_columns(fields.box_columns));
+  scene.set_points(std::move(fields.positions.column), std::move(fields.point_columns.columns));
+  scene.set_boxes(std::move(fields.boxes.column), std::move(fields.labels.column),
+                  std::move(fields.box_columns.columns));
   scene.label_names = std::move(fields.label_names);
   return scene;
 }
 
 nb::object Convert<Scene>::to(Scene scene) {
-  const auto own = std::make_shared<const Scene>(std::move(scene));
-  return to_python(SceneFields{{{}, memory_of(own, own->positions())},
-                               {{}, memory_of(own, own->boxes())},
-                               {{}, memory_of(own, own->labels())},
-                               own->label_names,
-                               shared_columns(own, own->point_columns()),
-                               shared_columns(own, own->box_columns())});
+  make_shareable(scene);
+  return to_python(SceneFields{{std::move(SceneParts::positions(scene))},
+                               {SceneParts::boxes(scene)},
+                               {SceneParts::labels(scene)},
+                               std::move(scene.label_names),
+                               {std::move(SceneParts::point_columns(scene))},
+                               {scene.box_columns()}});
 }
 
 std::string Convert<Scene>::annotation(Flow flow) { return Convert<SceneFields>::annotation(flow); }
@@ -204,6 +242,7 @@ void bind_database() {
   def("ObjectDatabase.__init__(self, contents, ends)",
       "Object k is box k of the scene, with the points from `ends[k - 1]`, or 0, up to `ends[k]`.",
       [](Scene contents, std::vector<std::int64_t> ends) {
+        make_shareable(contents);
         return ObjectDatabase(std::move(contents), std::move(ends));
       });
   def("ObjectDatabase._arguments(self)", "",
@@ -235,7 +274,8 @@ void bind_database() {
 
 }  // namespace
 
-void bind_scenes() {
+void bind_scenes(nb::module_& module) {
+  module.def("open_points", open_points);
   bind_scene();
   bind_database();
 }

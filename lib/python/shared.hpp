@@ -53,7 +53,7 @@ YAWBOX_NATIVE(ScanTracker, true,
 YAWBOX_NATIVE(ObjectDatabase, false,
               "Objects cut from scenes, each a box and its points less the box's centre.");
 
-/// A copy of the arrays on the way in. On the way out they share the scene's memory.
+/// As an argument it may borrow its points from arrays, so it must not outlast the call.
 template <>
 struct Convert<Scene> {
   static Scene from(nb::handle value, Call& call);

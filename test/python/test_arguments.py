@@ -11,6 +11,7 @@ import sys
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import MappingProxyType
 
 import numpy as np
@@ -78,6 +79,52 @@ def test_other_inputs_are_converted(cars):
         assert np.array_equal(yawbox.boxes_iou3d(other, boxes), expected)
     assert yawbox.boxes_iou3d(array.array("f", BOX), np.float16(BOX)).dtype == np.float32
     assert yawbox.boxes_iou3d(np.broadcast_to(BOX, (3, 7)), BOX).tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [[1, 2], (1, 2.5), [[1, 2], (3, 4)], [[1.5], [2]], [True, 2], [2**63, 1], [1, np.float32(2)]],
+)
+def test_a_list_is_read_as_numpy_reads_it(values):
+    def read(column):
+        try:
+            return yawbox.Scene(np.zeros((2, 3)), point_columns={"a": column}).point_columns["a"]
+        except ValueError as error:
+            return np.array(str(error))
+
+    ours, theirs = read(values), read(np.array(values))
+    assert ours.dtype == theirs.dtype and np.array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("step", [1, -2])
+def test_int64_labels_fit_up_to_the_ends_of_int32(step):
+    def kept(*labels):
+        strided = np.array(labels).repeat(abs(step))[::step]
+        return len(yawbox.nms3d([BOX] * 3, [1, 2, 3], 0.5, labels=strided))
+
+    assert kept(-(2**31), 2**31 - 1, 2**31 - 1) == 2
+    for label in (2**31, -(2**31) - 1, -(2**63)):
+        with pytest.raises(ValueError, match=f"{label} does not fit int32"):
+            kept(0, label, 0)
+
+
+def test_an_iterator_outlasts_the_change_to_float64():
+    record = yawbox.box_matches({"boxes": [BOX], "scores": [1]}, {"boxes": [BOX]})
+    assert record.pred_iou.dtype == np.float64
+    scores = yawbox.box_average_precision(iter([record]), average="none", class_names=iter("a"))
+    assert scores == {"a": 1}
+
+
+@pytest.mark.skipif(
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="no such pages"
+)
+def test_a_large_result_asks_for_huge_pages(cars):
+    boxes = cars(3000, 500)
+    result = yawbox.boxes_iou_bev(boxes, boxes)
+    maps = Path("/proc/self/smaps").read_text()
+    found = re.findall(r"^(\w+)-(\w+) .*?^VmFlags:(.*?)$", maps, re.MULTILINE | re.DOTALL)
+    [flags] = [x for low, end, x in found if int(low, 16) <= result.ctypes.data < int(end, 16)]
+    assert "hg" in flags.split()
 
 
 TAKES_ONE_BOX = {
@@ -173,6 +220,11 @@ MISUSES = {
     "but has the dtype object": lambda: yawbox.box_corners(pd.Series([*BOX, "Car"])),
     "boxes: has masked values": lambda: yawbox.box_corners(np.ma.masked_equal(BOX, 4)),
     "boxes: must have the shape (N, C)": lambda: yawbox.nms3d(np.zeros((2, 3, 7)), [], 0.5),
+    "inhomogeneous shape": lambda: yawbox.box_corners([BOX, BOX[:6]]),
+    "model[1].selection.pre_max: ": lambda: yawbox.class_names(
+        [{}, {"selection": {"pre_max": ""}}]
+    ),
+    "box_columns['a']: must hold real": lambda: yawbox.Scene(box_columns={"a": ["b"]}),
     "but has (21,)": lambda: yawbox.boxes_iou3d(BOX, BOX * 3),
     "pass its .transpose()": lambda: yawbox.fit_box(np.zeros((3, 100))),
     "box: must be one list": lambda: yawbox.axis_aligned_bounds([BOX, BOX]),

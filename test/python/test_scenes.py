@@ -1,10 +1,14 @@
 """Scenes, their transforms, and the random stream of PasteBoxes."""
 
 import copy
+import dataclasses
+import mmap
 import multiprocessing
 import pickle
+import resource
 import sys
 import types
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,6 +47,52 @@ def test_a_scene_keeps_its_columns(scene):
     assert same.point_columns["time"].dtype == np.float64
     assert same.box_columns["ignore_mask"].dtype == bool
     assert same.label("van") == 1
+
+
+def resident_bytes():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE
+
+
+def test_points_that_a_transform_leaves_alone_are_not_copied(cars):
+    points = np.ones((4_000_000, 3), np.float32)  # too large for the heap to have them to spare
+    scene = yawbox.Scene(points, cars(2), [0, 1], point_columns={"colour": points})
+    before = resident_bytes()
+    results = [yawbox.RelabelBoxes(mapping={1: 0})(scene), scene.select_boxes([0])]
+    assert resident_bytes() - before < points.nbytes / 2
+    scene = results.pop()
+    del results
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    assert scene.positions.shape == scene.point_columns["colour"].shape == points.shape
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults < 20  # two copies have 46
+
+
+@pytest.mark.parametrize("is_read_before", [False, True])
+@pytest.mark.parametrize("written", [0, 1, 2])
+def test_no_write_reaches_another_scene(scene, is_read_before, written):
+    expected = copy.deepcopy(scene)
+    first = yawbox.Scene(**dict(scene))
+    scene.positions[:] = scene.point_columns["time"][:] = 0
+    if is_read_before:
+        assert first == expected
+    objects = yawbox.ObjectDatabase(first, np.arange(1, 41) * 10)
+    scenes = [first, first.select_boxes(range(40)), objects.contents]
+    changed = scenes.pop(written)
+    changed.positions += 1
+    changed.point_columns["time"][:] = 2
+    assert scenes == [expected] * 2 and objects.contents == expected
+    assert yawbox.scale_scene(changed, 1).point_columns["time"].min() == 2
+
+
+def test_a_scene_can_be_subclassed(scene):
+    @dataclasses.dataclass(eq=False, slots=True)
+    class Frame(yawbox.Scene):
+        token: str = ""
+
+    frame = Frame(**dict(scene), token="a")
+    assert np.array_equal(frame.positions, scene.positions)
+    assert (
+        yawbox.scale_scene(frame, 1) == scene == dataclasses.replace(yawbox.scale_scene(scene, 1))
+    )
 
 
 def test_rows_that_fall_out_of_line_are_refused(scene):

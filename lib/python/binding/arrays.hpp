@@ -76,15 +76,21 @@ using Stack = Argument<T, Axes::stack, content>;
 template <class T, Content content>
 using Matrices = Argument<T, Axes::matrices, content>;
 
-/// The first byte of each element, or no rows if the call needs its double form.
-View<const char> read_array(nb::handle value, char letter, Axes axes, Content content, Shape& lead,
+/// A NumPy array of numbers, with no copy if the value has memory to share.
+nb::object as_array(nb::handle value, Call& call, Content content = Content::other);
+/// NumPy's letter for the type of such an array.
+char letter_in(nb::handle array);
+
+/// The first byte of each element, or no rows if the call needs its double form. `lead` may be
+/// null.
+View<const char> read_array(nb::handle value, char letter, Axes axes, Content content, Shape* lead,
                             Call& call);
 
 template <class T, Axes axes, Content content>
 struct Convert<Argument<T, axes, content>> {
   static Argument<T, axes, content> from(nb::handle value, Call& call) {
     Shape lead;
-    const View<const char> bytes = read_array(value, letter_of<T>, axes, content, lead, call);
+    const View<const char> bytes = read_array(value, letter_of<T>, axes, content, &lead, call);
     return {{bytes.address(0), bytes.rows(), bytes.cols(), bytes.row_stride(), bytes.col_stride()},
             std::move(lead)};
   }
@@ -108,7 +114,7 @@ struct Convert<View<const T>> : ConvertView<View<const T>, Argument<T, Axes::tab
 template <class T>
 struct Convert<Borrowed<const T>> : ConvertView<Borrowed<const T>, Argument<T, Axes::table>> {
   static Borrowed<const T> from(nb::handle value, Call& call) {
-    if (call.fields.empty() || call.fields.back() != ".boxes")
+    if (call.field != "boxes")
       return ConvertView<Borrowed<const T>, Argument<T, Axes::table>>::from(value, call);
     return ConvertView<Borrowed<const T>, Rows<T>>::from(value, call);
   }
@@ -123,6 +129,9 @@ struct Convert<OptionalView<const T>> {
   static nb::object to(const OptionalView<const T>&) { return nb::none(); }
   static std::string annotation(Flow) { return "ArrayLike | None"; }
 };
+
+/// The rows whose entry is set.
+View<const std::int32_t> marked_rows(View<const bool> mask, Call& call);
 
 /// A packed result and what keeps it alive.
 struct Memory {
@@ -162,8 +171,9 @@ using ScalarIn = typename detail::NumbersOf<Item>::Scalar;
 template <class Item>
 inline constexpr std::int64_t width_of = detail::NumbersOf<Item>::width;
 
-/// A view with a row of `width` numbers for each item.
-View<const char> read_items(nb::handle value, char letter, std::int64_t width, Call& call);
+/// A view with a row of `width` numbers for each item. Settings may be rounded to float32.
+View<const char> read_items(nb::handle value, char letter, std::int64_t width, Call& call,
+                            bool are_settings = false);
 
 template <class Item>
 Item item_at(View<const char> items, std::int64_t row) {
@@ -179,12 +189,11 @@ struct ConvertVector<Item, std::enable_if_t<std::is_arithmetic_v<ScalarIn<Item>>
   static constexpr char letter = letter_of<ScalarIn<Item>>;
 
   static std::vector<Item> from(nb::handle value, Call& call) {
-    // In a function that has no double form, such a list holds settings, which may be rounded.
-    const bool rounds = letter == 'f' && !call.has_double();
-    const nb::object array = rounds ? support("as_float32_settings")(value) : nb::borrow(value);
-    const View<const char> view = read_items(array, letter, width_of<Item>, call);
+    // In a function that has no double form, such a list holds settings.
+    const View<const char> view =
+        read_items(value, letter, width_of<Item>, call, !call.has_double());
     std::vector<Item> items(view.rows());
-    for (std::int64_t row = 0; row < view.rows(); ++row) items[row] = item_at<Item>(view, row);
+    detail::pack(view, sizeof(ScalarIn<Item>), reinterpret_cast<char*>(items.data()));
     return items;
   }
   static nb::object to(std::vector<Item> items) {
@@ -277,7 +286,17 @@ struct Convert<Pose> {
 /// round them by decimetres.
 void widen_if_far(const Vector3<double>& place, Call& call);
 
+/// A column that reads the values where they lie, if they are packed. It must not outlast the call.
+template <class T>
+Column borrowed_column(View<const T> values) {
+  if (values.size() == 0 || !detail::is_packed(values, sizeof(T))) return values;
+  return {{std::shared_ptr<void>(), values.address(0)},
+          value_type_of<T>(),
+          values.rows(),
+          values.cols()};
+}
+
 /// An array in the type that it came in, or the nearest that a column can hold.
-Column read_column(nb::handle value, Call& call);
+Column read_column(nb::handle value, Call& call, bool may_borrow = false);
 
 }  // namespace yawbox::python

@@ -46,14 +46,20 @@ nb::object python_error_of(const Error& error) {
   return nb::handle(PyExc_OSError)(error.code(), text_of(problem), to_python(Path{error.path()}));
 }
 
-nb::object try_form(const Definition& definition, const Form& form, const nb::args& arguments) {
-  Call call(&form == &definition.first && definition.second.function != nullptr);
+nb::object run(const Definition& definition, const nb::args& arguments) {
+  if (arguments.size() != definition.first.arity) throw nb::type_error(definition.signature);
+  Call call(definition.second.function != nullptr);
+  const auto invoke = [&](const Form& form) {
+    return form.invoke(form.function, PySequence_Fast_ITEMS(arguments.ptr()), call);
+  };
   const auto argument_error = [&](nb::handle cause) {
-    const std::string path = detail::join(call.fields, "");
-    return support("argument_error")(definition.signature, call.argument, path.c_str(), cause);
+    return support("argument_error")(definition.signature, call.argument, text_of(call.path),
+                                     cause);
   };
   try {
-    return form.invoke(form.function, PySequence_Fast_ITEMS(arguments.ptr()), call);
+    if (nb::object result = invoke(definition.first); result.is_valid()) return result;
+    call.start_double_form();
+    return invoke(definition.second);
   } catch (const nb::python_error& error) {
     const bool is_bad_value = error.matches(PyExc_ValueError) || error.matches(PyExc_TypeError) ||
                               error.matches(PyExc_OverflowError);
@@ -63,12 +69,6 @@ nb::object try_form(const Definition& definition, const Form& form, const nb::ar
     const nb::object cause = python_error_of(error);
     raise(call.argument < 0 ? cause : argument_error(cause));
   }
-}
-
-nb::object run(const Definition& definition, const nb::args& arguments) {
-  if (arguments.size() != definition.first.arity) throw nb::type_error(definition.signature);
-  nb::object result = try_form(definition, definition.first, arguments);
-  return result.is_valid() ? result : try_form(definition, definition.second, arguments);
 }
 
 nb::tuple describe() {
@@ -89,6 +89,22 @@ void warn(const Error& doubt) {
 }
 
 nb::object support(const char* name) { return support_module.attr(name); }
+
+void Call::start_double_form() {
+  has_double_ = needs_double = false;
+  argument = -1;
+  guards_.clear();
+}
+
+nb::object as_list(nb::handle value, Call& call) {
+  const bool is_plain = PyList_CheckExact(value.ptr()) || PyTuple_CheckExact(value.ptr());
+  return nb::borrow(is_plain ? value : call.convert_once("as_list", value, -1));
+}
+
+nb::dict as_dict(nb::handle value) {
+  return nb::borrow<nb::dict>(PyDict_CheckExact(value.ptr()) ? checked(PyDict_Copy(value.ptr()))
+                                                             : support("as_dict")(value));
+}
 
 void Call::use(Guard& guard) {
   if (guard.user == std::this_thread::get_id()) {
@@ -162,23 +178,53 @@ std::string class_name(std::string_view type) {
   return std::string(type.substr(type.rfind(':') + 1));
 }
 
-std::string field_path(const RecordInfo& info, std::size_t index) {
-  std::string_view names = info.fields;
-  for (; index > 0; --index) names.remove_prefix(names.find(' ') + 1);
-  return '.' + std::string(names.substr(0, names.find(',')));
+RecordClass::RecordClass(const RecordInfo& info) : name_(class_name(info.type)) {
+  for (std::string_view rest = info.fields; !rest.empty();) {
+    fields.push_back(rest.substr(0, rest.find(',')));
+    rest.remove_prefix(std::min(rest.size(), fields.back().size() + std::strlen(", ")));
+  }
+}
+
+nb::handle RecordClass::type() {
+  if (type_.is_valid()) return type_;
+  const nb::object found = support("classes").attr("get")(name_.c_str());
+  if (found.is_none()) return {};
+  attributes_ = support("stored_names")(found).release();
+  return type_ = found.inc_ref();
+}
+
+nb::object RecordClass::values_of(nb::handle value, const char* unused) {
+  const auto count = static_cast<Py_ssize_t>(fields.size());
+  const auto is_complete = [&](nb::handle values) {
+    return PyTuple_CheckExact(values.ptr()) && PyTuple_GET_SIZE(values.ptr()) == count;
+  };
+  nb::object record = nb::borrow(value);
+  if (is_complete(record)) return record;
+  if (PyDict_CheckExact(value.ptr()) && *unused == 0 && type().is_valid()) {
+    record = checked(PyObject_Call(type_.ptr(), nb::tuple().ptr(), value.ptr()));
+  }
+  if (!record.type().is(type())) {
+    nb::object values = support("values_of")(name_.c_str(), value, unused);
+    if (!is_complete(values)) throw Error("has other fields");
+    return values;
+  }
+  nb::object values = checked(PyTuple_New(count));
+  for (Py_ssize_t k = 0; k < count; ++k) {
+    nb::object item = checked(PyObject_GetAttr(record.ptr(), attribute(k)));
+    PyTuple_SET_ITEM(values.ptr(), k, item.release().ptr());
+  }
+  return values;
+}
+
+nb::object RecordClass::make(const nb::tuple& values) {
+  if (!type().is_valid()) return support("stand_in")(name_.c_str(), values);
+  nb::object record = checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type_.ptr()), 0));
+  for (std::size_t k = 0; k < fields.size(); ++k) nb::setattr(record, attribute(k), values[k]);
+  return record;
 }
 
 bool is_record(nb::handle value) {
   return PyObject_TypeCheck(value.ptr(), reinterpret_cast<PyTypeObject*>(support("Record").ptr()));
-}
-
-nb::object values_of(const RecordInfo& info, nb::handle value, std::size_t count,
-                     const char* unused) {
-  if (PyTuple_CheckExact(value.ptr()) && nb::len(value) == count) return nb::borrow(value);
-  nb::object values = support("values_of")(class_name(info.type).c_str(), value, unused);
-  if (!PyTuple_CheckExact(values.ptr()) || nb::len(values) != count)
-    throw Error("has other fields");
-  return values;
 }
 
 std::string describe_record(const RecordInfo& info, const std::vector<Annotation>& fields,
@@ -190,10 +236,6 @@ std::string describe_record(const RecordInfo& info, const std::vector<Annotation
   const std::string name = class_name(info.type);
   described_classes()[name.c_str()] = nb::make_tuple(info.doc, info.fields, annotations, defaults);
   return flow == Flow::in ? name + " | Fields" : name;
-}
-
-nb::object make_record(const RecordInfo& info, const nb::tuple& values) {
-  return support("make_record")(class_name(info.type).c_str(), values);
 }
 
 nb::dict described_classes() {

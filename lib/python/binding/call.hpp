@@ -3,6 +3,8 @@
 #include <nanobind/nanobind.h>
 
 #include <atomic>
+#include <map>
+#include <memory_resource>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -37,6 +39,18 @@ class Call {
 
   /// Until the call ends.
   void keep(nb::handle object) { kept_.push_back(nb::borrow(object)); }
+  /// Memory that lasts as long.
+  void* allocate(std::size_t size) { return memory_.allocate(size); }
+  /// `support(function)(value, arguments...)`. The double form gets the same answer again, since
+  /// that may have taken long, or used up an iterator. `variant` stands for the arguments.
+  template <class... Arguments>
+  nb::handle convert_once(const char* function, nb::handle value, int variant,
+                          const Arguments&... arguments) {
+    nb::object& result = converted_[{value.ptr(), variant}];
+    keep(value);
+    if (!result.is_valid()) result = support(function)(value, arguments...);
+    return result;
+  }
   /// `Running` will lock it.
   void use(Guard& guard);
   /// For a call that brings none.
@@ -45,12 +59,15 @@ class Call {
   /// Whether the function has a double form to go on to, and whether an argument has asked for it.
   bool has_double() const { return has_double_; }
   bool needs_double = false;
+  void start_double_form();
   /// Whether the result is real numbers, through which a caller may expect a gradient to flow.
   bool is_smooth = false;
 
-  /// For messages: the argument being read, or -1, and the fields within it.
+  /// The argument being read, or -1, and the field of a record that was last begun.
   int argument = -1;
-  std::vector<std::string> fields;
+  std::string_view field;
+  /// Where in the argument an error arose, such as "[2].boxes".
+  std::string path;
 
   /// Releases the GIL and then takes the guards, for as long as it lives.
   class Running {
@@ -65,7 +82,10 @@ class Call {
 
  private:
   bool has_double_;
-  std::vector<nb::object> kept_;
+  alignas(std::max_align_t) char buffer_[2048];  // so that a small call allocates nothing
+  std::pmr::monotonic_buffer_resource memory_{buffer_, sizeof buffer_};
+  std::pmr::vector<nb::object> kept_{&memory_};
+  std::map<std::pair<PyObject*, int>, nb::object> converted_;
   std::vector<Guard*> guards_;
   std::optional<OptionalWorkspace> workspace_;
 };

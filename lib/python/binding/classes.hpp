@@ -70,17 +70,42 @@ struct RecordInfo {
 
 /// Without namespaces and template arguments.
 std::string class_name(std::string_view type);
-/// ".name", for messages.
-std::string field_path(const RecordInfo& info, std::size_t index);
 /// Whether it is an instance of one of the dataclasses.
 bool is_record(nb::handle value);
-/// A tuple with a value for each field, from an instance, a mapping or a sequence.
-nb::object values_of(const RecordInfo& info, nb::handle value, std::size_t count,
-                     const char* unused = "");
-nb::object make_record(const RecordInfo& info, const nb::tuple& values);
 /// Notes the class for `describe`, and returns its annotation.
 std::string describe_record(const RecordInfo& info, const std::vector<Annotation>& fields,
                             nb::handle defaults, Flow flow);
+
+/// A struct's dataclass. The Python objects that it refers to are never released.
+class RecordClass {
+ public:
+  explicit RecordClass(const RecordInfo& info);
+
+  /// Not valid for a struct that is only ever keywords, or until generate.py has written it.
+  nb::handle type();
+  /// A tuple with a value for each field, from an instance, a mapping or a sequence.
+  nb::object values_of(nb::handle value, const char* unused);
+  /// Passes over `__post_init__`, since what the library returns needs no check.
+  nb::object make(const nb::tuple& values);
+  /// ".name", for messages.
+  std::string path(std::size_t index) const { return '.' + std::string(fields[index]); }
+
+  std::vector<std::string_view> fields;
+
+ private:
+  PyObject* attribute(std::size_t index) const {
+    return PyTuple_GET_ITEM(attributes_.ptr(), index);
+  }
+
+  std::string name_;
+  nb::handle type_, attributes_;
+};
+
+template <class T>
+RecordClass& class_of() {
+  static RecordClass own(Fields<T>::info);
+  return own;
+}
 
 /// Specialised for a struct that takes a mapping or another record with these keys beside its own.
 template <class T>
@@ -96,19 +121,21 @@ struct Convert<T, std::enable_if_t<Fields<T>::info.kind != Kind::columns>> {
   static bool recognises(nb::handle value) { return is_mapping(value) || is_record(value); }
   static T from(nb::handle value, Call& call) {
     Fields<T> record{};
-    const nb::object values = values_of(Fields<T>::info, value, field_count<T>, unused_keys<T>);
-    call.keep(values);
+    RecordClass& own = class_of<T>();
+    const nb::object values = own.values_of(value, unused_keys<T>);
     std::size_t index = 0;
     const auto read = [&](auto& field) {
-      field = from_part<std::decay_t<decltype(field)>>(PyTuple_GET_ITEM(values.ptr(), index),
-                                                       field_path(Fields<T>::info, index), call);
+      call.field = own.fields[index];
+      field =
+          Convert<std::decay_t<decltype(field)>>::from(PyTuple_GET_ITEM(values.ptr(), index), call);
       ++index;
     };
-    std::apply([&](auto&... fields) { (read(fields), ...); }, record.tied());
+    in_part([&] { return own.path(index); }, call,
+            [&] { std::apply([&](auto&... fields) { (read(fields), ...); }, record.tied()); });
     return std::move(record);
   }
 
-  static nb::object to(T value) { return make_record(Fields<T>::info, tuple_of(std::move(value))); }
+  static nb::object to(T value) { return class_of<T>().make(tuple_of(std::move(value))); }
 
   static std::string annotation(Flow flow) {
     nb::object defaults = nb::none();
@@ -144,7 +171,6 @@ struct FieldColumn {
   static void read(nb::handle columns, std::vector<Fields<Row>>& rows, Call& call) {
     const nb::handle column = PyTuple_GET_ITEM(columns.ptr(), index);
     if (index > 0 && column.is_none()) return;
-    call.fields.push_back(field_path(Fields<Row>::info, index));
     const auto take = [&](std::int64_t count, const auto& item_of) {
       if (index == 0) rows.resize(count);
       require_list(count, 1, static_cast<std::int64_t>(rows.size()));
@@ -158,14 +184,12 @@ struct FieldColumn {
       const auto view = read_items(column, letter_of<ScalarIn<Item>>, width_of<Item>, call);
       take(view.rows(), [&](std::int64_t row) { return item_at<Item>(view, row); });
     }
-    call.fields.pop_back();
   }
 
   static nb::object gather(std::vector<Fields<Row>>& rows) {
     Values values;
     values.reserve(rows.size());
     for (Fields<Row>& row : rows) values.push_back(std::move(std::get<index>(row.tied())));
-    if constexpr (std::is_enum_v<Item>) return support("text_array")(ConvertList<Item>::to(values));
     return to_python(std::move(values));
   }
 
@@ -181,17 +205,18 @@ struct ConvertColumns;
 template <class Row, std::size_t... index>
 struct ConvertColumns<Row, std::index_sequence<index...>> {
   static std::vector<Row> from(nb::handle value, Call& call) {
-    const nb::object columns =
-        values_of(Fields<Row>::info, value, sizeof...(index), unused_keys<Row>);
+    const nb::object columns = class_of<Row>().values_of(value, unused_keys<Row>);
     std::vector<Fields<Row>> rows;
-    (FieldColumn<Row, index>::read(columns, rows, call), ...);
+    std::size_t field = 0;
+    in_part([&] { return class_of<Row>().path(field); }, call,
+            [&] { ((FieldColumn<Row, index>::read(columns, rows, call), ++field), ...); });
     return {rows.begin(), rows.end()};
   }
   static nb::object to(std::vector<Row> values) {
     std::vector<Fields<Row>> rows;
     rows.reserve(values.size());
     for (Row& value : values) rows.push_back({std::move(value)});
-    return make_record(Fields<Row>::info, nb::make_tuple(FieldColumn<Row, index>::gather(rows)...));
+    return class_of<Row>().make(nb::make_tuple(FieldColumn<Row, index>::gather(rows)...));
   }
   static std::string annotation(Flow flow) {
     const nb::tuple defaults = nb::make_tuple(nb::handle(index == 0 ? Py_Ellipsis : Py_None)...);

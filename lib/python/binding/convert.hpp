@@ -51,13 +51,30 @@ inline bool is_mapping(nb::handle value) {
   return PyType_HasFeature(Py_TYPE(value.ptr()), Py_TPFLAGS_MAPPING) != 0;
 }
 
-/// Reads a part of an argument. If that throws, the call remembers where.
-template <class T>
-T from_part(nb::handle value, std::string where, Call& call) {
-  call.fields.push_back(std::move(where));
-  T result = Convert<T>::from(value, call);
-  call.fields.pop_back();
-  return result;
+/// A list or a tuple. One record or mapping stands for a list of one.
+nb::object as_list(nb::handle value, Call& call);
+/// A copy of any mapping.
+nb::dict as_dict(nb::handle value);
+
+/// Runs `read` on a part of an argument. If that throws, the call learns where. `where` is a text,
+/// or a function that makes it only then.
+template <class Where, class Read>
+auto in_part(const Where& where, Call& call, const Read& read) {
+  try {
+    return read();
+  } catch (const std::exception&) {
+    if constexpr (std::is_invocable_v<Where>) {
+      call.path.insert(0, where());
+    } else {
+      call.path.insert(0, where);
+    }
+    throw;
+  }
+}
+
+template <class T, class Where>
+T from_part(nb::handle value, const Where& where, Call& call) {
+  return in_part(where, call, [&] { return Convert<T>::from(value, call); });
 }
 
 template <>
@@ -106,6 +123,9 @@ inline std::string bytes_of(const nb::object& bytes) {
 template <>
 struct Convert<std::string> {
   static std::string from(nb::handle value, Call&) {
+    if (PyUnicode_CheckExact(value.ptr()) && PyUnicode_IS_COMPACT_ASCII(value.ptr())) {
+      return {static_cast<const char*>(PyUnicode_DATA(value.ptr())), nb::len(value)};
+    }
     const nb::object text =
         PyUnicode_Check(value.ptr()) ? nb::borrow(value) : support("as_text")(value);
     return bytes_of(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
@@ -168,10 +188,12 @@ struct ConvertList {
   }
   static std::vector<T> from(nb::handle value, Call& call) {
     std::vector<T> items;
-    const nb::object list = support("as_list")(value);
-    for (const nb::handle item : list) {
-      items.push_back(from_part<T>(item, '[' + std::to_string(items.size()) + ']', call));
-    }
+    const nb::object list = as_list(value, call);
+    items.reserve(nb::len(list));
+    const auto where = [&] { return '[' + std::to_string(items.size()) + ']'; };
+    // By position, since other threads may change the list while an item is converted.
+    while (items.size() < nb::len(list))
+      items.push_back(from_part<T>(nb::object(list[items.size()]), where, call));
     return items;
   }
   static nb::object to(std::vector<T> items) {
@@ -190,6 +212,17 @@ struct ConvertVector : ConvertList<T> {};
 template <class T>
 struct Convert<std::vector<T>> : ConvertVector<T> {};
 
+/// A mapping, with `read(item)` for each value.
+template <class Key, class Read>
+auto read_map(nb::handle value, Call& call, const Read& read) {
+  std::map<Key, decltype(read(value))> map;
+  for (const auto entry : as_dict(value)) {
+    in_part([&] { return '[' + std::string(nb::repr(entry.first).c_str()) + ']'; }, call,
+            [&] { map.emplace(Convert<Key>::from(entry.first, call), read(entry.second)); });
+  }
+  return map;
+}
+
 template <class Key, class T>
 struct Convert<std::map<Key, T>> {
   static bool recognises(nb::handle value) {
@@ -197,12 +230,8 @@ struct Convert<std::map<Key, T>> {
            (support("has_text_keys")(value).ptr() == Py_True) == std::is_same_v<Key, std::string>;
   }
   static std::map<Key, T> from(nb::handle value, Call& call) {
-    std::map<Key, T> map;
-    for (const auto [key, item] : nb::borrow<nb::dict>(support("as_dict")(value))) {
-      const std::string where = '[' + std::string(nb::repr(key).c_str()) + ']';
-      map.emplace(from_part<Key>(key, where, call), from_part<T>(item, where, call));
-    }
-    return map;
+    return read_map<Key>(value, call,
+                         [&](nb::handle item) { return Convert<T>::from(item, call); });
   }
   static nb::object to(std::map<Key, T> map) {
     nb::dict dict;

@@ -52,13 +52,13 @@ struct RowList {
 template <>
 struct Convert<RowList> {
   static RowList from(nb::handle value, Call& call) {
-    const nb::object array = support("as_array")(value);
-    if (array.attr("dtype").equal(nb::str("uint8")))
+    const nb::object array = as_array(value, call);
+    if (letter_in(array) == 'B')
       throw Error(
           "is uint8, so it may be a mask or row numbers: pass its .astype(bool) or .astype(int)");
-    if (!array.attr("dtype").equal(nb::str("bool"))) return {Convert<Ids>::from(array, call), {}};
-    return {Convert<Ids>::from(support("np").attr("flatnonzero")(array), call),
-            nb::cast<std::int64_t>(array.attr("size"))};
+    if (letter_in(array) != '?') return {Convert<Ids>::from(array, call), {}};
+    const auto mask = Convert<Numbers<bool>>::from(array, call);
+    return {marked_rows(mask, call), mask.rows()};
   }
   static std::string annotation(Flow) { return "ArrayLike"; }
 };
@@ -145,7 +145,7 @@ void def(const char* signature, const char* doc, const Lambda& lambda) {
 void bind_boxes();
 void bind_detection();
 void bind_objects();
-void bind_scenes();
+void bind_scenes(nb::module_& module);
 void bind_evaluation();
 void bind_files();
 void bind_replay();

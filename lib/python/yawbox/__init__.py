@@ -8,9 +8,11 @@ otherwise in float64. Misuse raises ValueError, and a file that cannot be opened
 import importlib as _importlib
 import typing as _typing
 
-from . import _api
+from . import _api, _support
 from ._api import *  # noqa: F403
 from ._paste import PasteBoxes
+
+_support.open_when_read(_api.Scene, "positions", "point_columns")
 
 __version__ = _api.version()
 __all__ = ["PasteBoxes"]

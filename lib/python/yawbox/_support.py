@@ -1,6 +1,7 @@
 """What the compiled module and the generated one share: conversions, errors and base classes."""
 
 import dataclasses
+import functools
 import os
 import sys
 import warnings
@@ -52,8 +53,8 @@ class Record:
         return [(name, self[name]) for name in self.keys()]
 
     def _assign(self, other: "Record") -> None:
-        for name, value in other.items():
-            setattr(self, name, value)
+        for name in stored_names(type(self)) if type(self) is type(other) else other.keys():
+            setattr(self, name, getattr(other, name))
 
     def __setstate__(self, state: tuple[dict[str, object] | None, dict[str, object]]) -> None:
         """An earlier release pickled fewer fields."""
@@ -117,12 +118,20 @@ def field_names(cls: Any) -> tuple[str, ...]:  # noqa: ANN401
     return tuple(cls.__dataclass_fields__)
 
 
-def make_record(name: str, values: Iterable[object]) -> object:
-    """Passes over `__post_init__`, since what the library returns needs no check."""
-    record = object.__new__(classes[name])
-    for field, value in zip(classes[name].__dataclass_fields__, values, strict=True):
-        setattr(record, field, value)
-    return record
+@functools.cache
+def stored_names(cls: type) -> tuple[str, ...]:
+    """The attributes that hold the fields, some of which may lie behind a property."""
+    return tuple(sys.intern(f"_{x}") if hasattr(cls, f"_{x}") else x for x in field_names(cls))
+
+
+def open_when_read(cls: type, *names: str) -> None:
+    """These fields may hold sealed points, which become arrays when they are first read."""
+    open_points = sys.modules["yawbox._core"].open_points
+    for name in names:
+        slot, stored = getattr(cls, name), sys.intern(f"_{name}")
+        setattr(cls, stored, slot)
+        read = functools.partial(open_points, stored)
+        setattr(cls, name, property(read, slot.__set__, slot.__delete__, ""))
 
 
 def make_native(name: str, capsule: object) -> Native:
@@ -144,14 +153,6 @@ def values_of(name: str, value: object, unused: str) -> tuple[object, ...]:
             refuse(value, f"a yawbox.{name}, or a dict of its fields ({', '.join(names)})")
         value = cls(**value)
     return tuple([getattr(value, field) for field in names])
-
-
-def holds_rather(values: list[object], name: str, other: str) -> bool:
-    """Whether a list is of the first class. A dict must show that by a field that it alone has."""
-    if not values or not isinstance(values[0], Mapping):
-        return bool(values) and isinstance(values[0], classes[name])
-    own, others = classes[name].__dataclass_fields__, classes[other].__dataclass_fields__
-    return any(key in own and key not in others for key in values[0])
 
 
 def refuse(value: object, expected: str) -> NoReturn:
@@ -206,10 +207,6 @@ def has_text_keys(value: Mapping[object, object]) -> bool:
     return any(isinstance(key, str) for key in value)
 
 
-def text_array(names: list[str]) -> Texts:
-    return np.array(names, object)
-
-
 def as_dict(value: object) -> dict[object, object]:
     if not isinstance(value, Mapping):
         refuse(value, "a dict")
@@ -218,7 +215,7 @@ def as_dict(value: object) -> dict[object, object]:
 
 def is_tensor(value: object) -> bool:
     """Whether it is PyTorch's, which is not imported for that."""
-    return hasattr(value, "requires_grad") and isinstance(
+    return hasattr(type(value), "requires_grad") and isinstance(
         value, getattr(sys.modules.get("torch"), "Tensor", ())
     )
 
@@ -250,7 +247,7 @@ def as_array(value: Any, with_text: bool = False) -> npt.NDArray[Any]:  # noqa: 
         raise ValueError("has masked values: fill them, or drop their rows")
     else:
         try:
-            if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+            if not hasattr(value, "__array__") and hasattr(value, "__dlpack__"):
                 value = np.from_dlpack(value)
             array = np.asarray(value)
         except (BufferError, RuntimeError) as error:
@@ -281,8 +278,10 @@ def column_names(value: Any) -> list[str]:  # noqa: ANN401
     return [] if all(map(str.isdecimal, texts)) else texts
 
 
-def as_items(value: Any, content: str) -> npt.NDArray[Any]:  # noqa: ANN401
+def as_items(value: Any, content: str, is_smooth: bool = False) -> npt.NDArray[Any]:  # noqa: ANN401
     """`content` is the name of a `Content` in C++."""
+    if is_smooth:
+        refuse_gradient(value)
     if content in ("corners", "projection"):
         return as_matrices(value, (8, 3) if content == "corners" else (3, 4))
     if is_tensor(value):
@@ -368,27 +367,16 @@ def rows_of_tracks(tracks: Any) -> npt.NDArray[Any]:  # noqa: ANN401
     return rows
 
 
-def as_typed(
-    value: object, letter: str, may_widen: bool, content: str = "other", is_smooth: bool = False
-) -> npt.NDArray[Any] | None:
-    """The same values in that type; or None if they call for float64, and the function has it."""
-    if is_smooth:
-        refuse_gradient(value)
-    array = as_items(value, content)
-    if array.dtype == letter:
-        return array
-    is_narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
-    if may_widen and not is_narrow:
-        return None
+def as_exactly(array: npt.NDArray[Any], letter: str) -> npt.NDArray[Any]:
+    """The same values in a type that may not hold them."""
     with np.errstate(all="ignore"):
         result = array.astype(letter)
-    if not np.can_cast(array.dtype, letter):
-        changed = result != array
-        if result.dtype.kind == "f":
-            changed &= array == array
-        if changed.any():
-            advice = "; to round it, use .astype(numpy.float32)" if letter == "f" else ""
-            raise ValueError(f"{array[changed][0]} does not fit {result.dtype}{advice}")
+    changed = result != array
+    if result.dtype.kind == "f":
+        changed &= array == array
+    if changed.any():
+        advice = "; to round it, use .astype(numpy.float32)" if letter == "f" else ""
+        raise ValueError(f"{array[changed][0]} does not fit {result.dtype}{advice}")
     return result
 
 
@@ -398,11 +386,12 @@ def empty_reals(dtype: npt.DTypeLike) -> npt.NDArray[Any]:
     return np.empty(0, dtype)
 
 
-def broadcast_rows(function: str, *values: object) -> list[npt.NDArray[Any]]:
+def broadcast_rows(function: str, a: object, b: object) -> Sequence[npt.NDArray[Any]]:
+    if type(a) is np.ndarray and type(b) is np.ndarray and a.shape[:-1] == b.shape[:-1]:
+        if a.dtype.kind == b.dtype.kind == "f":
+            return a, b
     try:
-        for value in values:
-            refuse_gradient(value)
-        arrays = [as_items(value, "box") for value in values]
+        arrays = [as_items(value, "box", is_smooth=True) for value in (a, b)]
         if len({array.shape[:-1] for array in arrays}) == 1:
             return arrays
         lead = np.broadcast_shapes(*(array.shape[:-1] for array in arrays))
@@ -418,14 +407,6 @@ def as_float32_settings(value: object) -> npt.NDArray[np.float32]:
     if (np.isinf(result) & np.isfinite(array)).any():
         raise ValueError("does not fit float32")
     return result
-
-
-def as_column(value: object) -> npt.NDArray[Any] | None:
-    """In the narrowest of a column's types that holds every value of the array's own."""
-    array = as_array(value)
-    letters = "fd" if array.dtype.kind == "f" else "Bil"
-    letter = next((x for x in letters if np.can_cast(array.dtype, x)), letters[-1])
-    return as_typed(array, letter, may_widen=False)
 
 
 @dataclasses.dataclass
