@@ -12,11 +12,13 @@ namespace {
 
 template <class T>
 void run_with_known_classes(const jobs::ClassToSize<T>& job, const Workspace& workspace) {
-  const detail::Arguments check("class_to_size");
-  for (std::int64_t row = 0; row < job.rows; ++row) {
-    const std::int32_t kind = job.classes(row);
-    check.element(kind >= 0 && kind < job.mean_sizes.rows(), "classes", row, "a row of mean_sizes",
-                  kind);
+  const View<const std::int32_t> classes = job.classes;
+  const auto count = static_cast<std::uint64_t>(job.mean_sizes.rows());
+  std::int64_t row = 0;
+  while (row < classes.rows() && static_cast<std::uint64_t>(classes(row)) < count) ++row;
+  if (row < classes.rows()) {
+    detail::Arguments("class_to_size")
+        .element(false, "classes", row, "a row of mean_sizes", classes(row));
   }
   kernels::run(job, workspace);
 }

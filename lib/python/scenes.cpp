@@ -50,10 +50,10 @@ bool is_mask(std::string_view name, const Column& column) {
 /// A writable array. With `may_take` it gets shared values with no copy, if no one else has them.
 nb::object array_of(const Column& column, std::string_view name = {}, bool may_take = false) {
   const bool takes = may_take && column.shared().use_count() == 1;
-  const auto own = std::make_shared<Column>(column);
-  const char letter = with_value_type(own->type(), [](auto x) { return letter_of<decltype(x)>; });
-  return plain_array({own, takes ? own->shared().get() : own->bytes(),
-                      own->width() == 1 ? Shape{own->rows()} : Shape{own->rows(), own->width()}},
+  const char letter = with_value_type(column.type(), [](auto x) { return letter_of<decltype(x)>; });
+  Shape shape{column.rows(), column.width()};
+  if (column.width() == 1) shape.pop_back();
+  return plain_array({takes ? column.shared() : nullptr, column.bytes(), std::move(shape)},
                      is_mask(name, column) ? '?' : letter);
 }
 
@@ -155,11 +155,11 @@ Scene Convert<Scene>::from(nb::handle value, Call& call) {
 nb::object Convert<Scene>::to(Scene scene) {
   make_shareable(scene);
   return to_python(SceneFields{{std::move(SceneParts::positions(scene))},
-                               {SceneParts::boxes(scene)},
-                               {SceneParts::labels(scene)},
+                               {std::move(SceneParts::boxes(scene))},
+                               {std::move(SceneParts::labels(scene))},
                                std::move(scene.label_names),
                                {std::move(SceneParts::point_columns(scene))},
-                               {scene.box_columns()}});
+                               {std::move(SceneParts::box_columns(scene))}});
 }
 
 std::string Convert<Scene>::annotation(Flow flow) { return Convert<SceneFields>::annotation(flow); }
@@ -219,7 +219,9 @@ void bind_scene() {
   def("RelabelBoxes.__post_init__(self)", "",
       [](const RelabelOptions& self) { return RelabelBoxes(self).options(); });
   def("RelabelBoxes.__call__(self, scene)", "The relabelled scene.",
-      [](const RelabelOptions& self, Scene scene) { return RelabelBoxes(self)(std::move(scene)); });
+      [](RelabelOptions self, Scene scene) {
+        return RelabelBoxes(std::move(self))(std::move(scene));
+      });
   def("RelabelBoxes.kitti_easy()", "Car, Pedestrian and Cyclist at KITTI's easy level.",
       [] { return RelabelBoxes::kitti_easy().options(); });
   def("RelabelBoxes.kitti_moderate()", "Car, Pedestrian and Cyclist at KITTI's moderate level.",

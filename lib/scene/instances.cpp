@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/radix_sort.hpp"
 #include "scene/parts.hpp"
@@ -281,13 +282,14 @@ Scene InstanceToBox::operator()(Scene scene, Workspace& workspace) const {
   if (options_.allow_missing_keys && !(has(options_.instance_key) && has(options_.semantic_key))) {
     return scene;
   }
+  const View<const float> positions = std::as_const(scene).positions();  // which may be shared
   std::vector<int32_t> converted[2];
   const View<const int32_t> ids = read_ids(check, scene, options_.instance_key, converted[0]);
   const View<const int32_t> classes = read_ids(check, scene, options_.semantic_key, converted[1]);
   detail::Scratch scratch(workspace);
   auto* owners = scratch.take<int32_t>(ids.rows());
   const std::vector<Instance> instances =
-      gather_instances(scene.positions(), ids, classes, owners, workspace);
+      gather_instances(positions, ids, classes, owners, workspace);
 
   std::vector<Keyed<uint32_t>> kept;
   for (int32_t index = 1; index < static_cast<int32_t>(instances.size()); ++index) {
@@ -313,7 +315,7 @@ Scene InstanceToBox::operator()(Scene scene, Workspace& workspace) const {
     for (int64_t row = 0; row < ids.rows(); ++row) owners[row] = row_of_instance[owners[row]];
     BatchFitOptions fit;
     fit.method = options_.method;
-    fit_boxes(scene.positions(), {owners, ids.rows()}, fit, rows, workspace);
+    fit_boxes(positions, {owners, ids.rows()}, fit, rows, workspace);
   }
 
   scene.set_boxes(std::move(boxes), labels);

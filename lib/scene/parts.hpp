@@ -11,13 +11,22 @@
 
 namespace yawbox::detail {
 
-/// A scene's members as columns, so that they can be copied like any other.
+/// A scene's members as columns, so that they can be copied or moved like any other.
 struct SceneParts {
-  static const Column& positions(const Scene& scene) { return scene.positions_; }
-  static Column& positions(Scene& scene) { return scene.positions_; }
+  template <class AnyScene>
+  static auto& positions(AnyScene& scene) {
+    return scene.positions_;
+  }
+  template <class AnyScene>
+  static auto& boxes(AnyScene& scene) {
+    return scene.boxes_;
+  }
+  template <class AnyScene>
+  static auto& labels(AnyScene& scene) {
+    return scene.labels_;
+  }
   static Columns& point_columns(Scene& scene) { return scene.point_columns_; }
-  static const Column& boxes(const Scene& scene) { return scene.boxes_; }
-  static const Column& labels(const Scene& scene) { return scene.labels_; }
+  static Columns& box_columns(Scene& scene) { return scene.box_columns_; }
 };
 
 /// "3 x float32", for messages.

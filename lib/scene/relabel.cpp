@@ -85,6 +85,7 @@ Scene RelabelBoxes::operator()(Scene scene) const {
   std::vector<std::uint8_t> flags = hard_boxes(scene, options_);
   const View<std::int32_t> labels = scene.labels();
   std::vector<std::int32_t> kept;
+  kept.reserve(labels.rows());
   for (std::int32_t row = 0; row < labels.rows(); ++row) {
     const auto counted = options_.mapping.find(labels(row));
     const auto ignored = options_.ignore_mapping.find(labels(row));

@@ -55,9 +55,17 @@ def resident_bytes():
 
 def test_points_that_a_transform_leaves_alone_are_not_copied(cars):
     points = np.ones((4_000_000, 3), np.float32)  # too large for the heap to have them to spare
-    scene = yawbox.Scene(points, cars(2), [0, 1], point_columns={"colour": points})
+    ids = np.zeros(len(points), np.int32)
+    fit = yawbox.InstanceToBox("id", "id")
+    scene = yawbox.Scene(points, cars(2), [0, 1], point_columns={"colour": points, "id": ids})
+    workspace = yawbox.Workspace()
+    fit(scene, workspace=workspace)  # fills the scratch memory
     before = resident_bytes()
-    results = [yawbox.RelabelBoxes(mapping={1: 0})(scene), scene.select_boxes([0])]
+    results = [
+        fit(scene, workspace=workspace),
+        yawbox.RelabelBoxes(mapping={1: 0})(scene),
+        scene.select_boxes([0]),
+    ]
     assert resident_bytes() - before < points.nbytes / 2
     scene = results.pop()
     del results

@@ -3,6 +3,7 @@
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
 #include <numpy/arrayobject.h>
 
+#include <cstring>
 #include <functional>
 #include <numeric>
 #include <unordered_map>
@@ -225,13 +226,16 @@ View<const std::int32_t> marked_rows(View<const bool> mask, Call& call) {
 }
 
 nb::object plain_array(const Memory& memory, char letter) {
-  // Without an address, as for an empty vector, NumPy finds memory of its own.
+  const bool is_shared = memory.owner != nullptr && memory.data != nullptr && !memory.shape.empty();
   nb::object array = checked(PyArray_NewFromDescr(
       &PyArray_Type, PyArray_DescrFromType(letter), static_cast<int>(memory.shape.size()),
-      memory.shape.data(), nullptr, const_cast<void*>(memory.data),
-      memory.data == nullptr ? 0 : NPY_ARRAY_CARRAY, nullptr));
-  if (memory.shape.empty()) return array[nb::tuple()];
-  if (memory.data == nullptr) return array;
+      memory.shape.data(), nullptr, is_shared ? const_cast<void*>(memory.data) : nullptr,
+      is_shared ? NPY_ARRAY_CARRAY : 0, nullptr));
+  if (!is_shared) {
+    if (memory.data != nullptr)
+      std::memcpy(PyArray_DATA(array_in(array)), memory.data, PyArray_NBYTES(array_in(array)));
+    return memory.shape.empty() ? nb::object(array[nb::tuple()]) : array;
+  }
 
   using Owner = std::shared_ptr<const void>;
   nb::capsule owner(new Owner(memory.owner),
@@ -286,13 +290,18 @@ View<const char> read_items(nb::handle value, char letter, std::int64_t width, C
 
 nb::object text_array(const std::vector<std::string_view>& texts) {
   std::unordered_map<std::string_view, nb::object> objects;
-  nb::list list;
-  for (const std::string_view text : texts) {
-    nb::object& object = objects[text];
-    if (!object.is_valid()) object = Convert<std::string>::to(text);
-    list.append(object);
+  nb::object array = plain_array({nullptr, nullptr, {static_cast<npy_intp>(texts.size())}}, 'O');
+  auto* const items = static_cast<PyObject**>(PyArray_DATA(array_in(array)));
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    if (row > 0 && texts[row] == texts[row - 1]) {
+      items[row] = Py_NewRef(items[row - 1]);
+      continue;
+    }
+    nb::object& object = objects[texts[row]];
+    if (!object.is_valid()) object = Convert<std::string>::to(texts[row]);
+    items[row] = Py_NewRef(object.ptr());
   }
-  return support("np").attr("array")(list, "object");
+  return array;
 }
 
 void widen_if_far(const Vector3<double>& place, Call& call) {

@@ -133,7 +133,7 @@ struct Convert<OptionalView<const T>> {
 /// The rows whose entry is set.
 View<const std::int32_t> marked_rows(View<const bool> mask, Call& call);
 
-/// A packed result and what keeps it alive.
+/// A packed result and what keeps it alive. Without an owner it is copied.
 struct Memory {
   std::shared_ptr<const void> owner;
   const void* data;

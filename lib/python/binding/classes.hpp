@@ -187,9 +187,9 @@ struct FieldColumn {
   }
 
   static nb::object gather(std::vector<Fields<Row>>& rows) {
-    Values values;
-    values.reserve(rows.size());
-    for (Fields<Row>& row : rows) values.push_back(std::move(std::get<index>(row.tied())));
+    Values values(rows.size());
+    auto value = values.begin();
+    for (Fields<Row>& row : rows) *value++ = std::move(std::get<index>(row.tied()));
     return to_python(std::move(values));
   }
 

@@ -1,5 +1,6 @@
 """Brings predictions and targets, as a training loop has them, into the form that C++ takes."""
 
+import itertools
 import re
 from collections.abc import Iterable, Mapping, Sized
 from typing import Any
@@ -25,24 +26,29 @@ _LOOKALIKES = {
     "batch": re.compile("batch|frame|sample|scene|^token|time", re.IGNORECASE),
     "ignore_mask": re.compile("ignore|crowd", re.IGNORECASE),
 }
+_RECORDS = (dict, Record, Mapping)  # the test for any mapping is the slowest
+_REQUIRED = {"Predictions": ("boxes", "scores"), "Targets": ("boxes",)}
 _FRAME_IDS = ("frame", "frame_id", "sample_idx", "sample_token", "token")
 
 
 def _fields_of(given: Any, kind: str, is_frame: bool = False) -> Batch:  # noqa: ANN401
     """The fields that are given, as arrays."""
     names = field_names(classes[kind])
-    if not isinstance(given, Mapping | Record):
+    if not isinstance(given, _RECORDS):
         given = dict(zip(names, values_of(kind, given, ""), strict=True))
-    own = {name: given[name] for name in names if name in given and given[name] is not None}
-    for name in names[: names.index("labels")]:
+    own = {name: value for name in names if name in given and (value := given[name]) is not None}
+    for name in _REQUIRED[kind]:
         if name not in own:
             raise ValueError(f"lacks {name!r}, and has {', '.join(map(repr, given.keys()))}")
     for name, value in own.items():
         try:
-            is_box = name == "boxes"
-            own[name] = as_items(value, "box") if is_box else as_array(value, with_text=True)
+            if type(value) is not np.ndarray or value.dtype.kind not in "biuf":
+                is_box = name == "boxes"
+                own[name] = as_items(value, "box") if is_box else as_array(value, with_text=True)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
+    if len(own) == len(given.keys()) and own["boxes"] is given["boxes"]:
+        return own  # there is no other key, and no column with a name
     others = {key: given[key] for key in given.keys() if key not in names}
     rows = _long_axes(own["boxes"].shape[:-1])
     for_each_box = [key for key, x in others.items() if _long_axes(_shape_of(x)) == rows]
@@ -88,26 +94,32 @@ def _joined(frames: list[Batch]) -> Batch:
     if any("batch" in frame for frame in frames):
         raise ValueError("has frames that go by position, so it cannot have a 'batch' too")
     counts = [len(frame["boxes"]) for frame in frames]
-    parts: dict[str, list[Any]] = {name: [] for x in frames if len(x["boxes"]) for name in x}
-    for index, (frame, count) in enumerate(zip(frames, counts, strict=True)):
-        if count > 0 and (frame["boxes"].ndim != 2 or frame["boxes"].shape[1] > 16):
-            shape = frame["boxes"].shape
-            raise ValueError(f"frame {index}: boxes must have the shape (N, 7), but has {shape}")
-        frame = {"ignore_mask": np.zeros(count, bool), **frame}
-        for name, part in parts.items() if count > 0 else ():
-            if name not in frame or frame[name].shape[:1] != (count,):
+    filled = [index for index, count in enumerate(counts) if count > 0]
+    joined = {}
+    for name in dict.fromkeys(itertools.chain.from_iterable(frames[index] for index in filled)):
+        parts = []
+        for index in filled:
+            part, count = frames[index].get(name), counts[index]
+            if part is None and name == "ignore_mask":
+                part = np.zeros(count, bool)
+            if part is None or part.ndim == 0 or len(part) != count:
                 raise ValueError(f"frame {index} must have {name} for each of its {count} boxes")
-            part.append(frame[name][:, :7] if name == "boxes" else frame[name])
-    if len(set(map(_is_text, parts.get("labels", [])))) > 1:
-        raise ValueError("has names for labels in some frames, and numbers in others")
-    joined = {name: np.concatenate(part) for name, part in parts.items()}
+            if name == "boxes" and part.shape != (count, 7):
+                if part.ndim != 2 or part.shape[1] > 16:
+                    problem = f"boxes must have the shape (N, 7), but has {part.shape}"
+                    raise ValueError(f"frame {index}: {problem}")
+                part = part[:, :7]
+            parts.append(part)
+        if name == "labels" and len({part.dtype.kind == "U" for part in parts}) > 1:
+            raise ValueError("has names for labels in some frames, and numbers in others")
+        joined[name] = np.concatenate(parts)
     nothing = dict.fromkeys(("boxes", "scores"), np.empty(0, np.float32))
     return nothing | joined | {"batch": np.repeat(np.arange(len(frames), dtype=np.int32), counts)}
 
 
 def _packed(given: object, kind: str) -> tuple[Batch, int | None]:
     """Also the number of frames, if they go by position."""
-    if isinstance(given, list | tuple) and all(isinstance(x, Mapping | Record) for x in given):
+    if isinstance(given, list | tuple) and all(isinstance(x, _RECORDS) for x in given):
         return _joined([_fields_of(frame, kind, is_frame=True) for frame in given]), len(given)
     batch = _fields_of(given, kind)
     if batch["boxes"].ndim != 3:
@@ -122,10 +134,17 @@ def _is_text(values: Any) -> bool:  # noqa: ANN401
     return bool(values.dtype.kind == "U")
 
 
+def _fits_int32(ids: Any) -> bool:  # noqa: ANN401
+    if ids.dtype.kind not in "biu":
+        return False
+    # `min` and `max` take longer to start than a small batch takes to match.
+    return ids.dtype == "i" or bool(-(2**31) <= ids[ids.argmin()] and ids[ids.argmax()] < 2**31)
+
+
 def _number_frames(sides: list[Batch]) -> None:
     """Gives texts and wide numbers their ranks, which keeps the order that decides ties."""
     ids = [side["batch"].ravel() for side in sides]
-    if all(x.dtype.kind in "biu" and -(2**31) <= x.min() and x.max() < 2**31 for x in ids):
+    if all(map(_fits_int32, ids)):
         return
     if len(set(map(_is_text, ids))) > 1:
         raise ValueError("`batch` holds text on one side, and numbers on the other")
@@ -144,8 +163,10 @@ def _number_frames(sides: list[Batch]) -> None:
 def _number_classes(sides: list[Batch], names: list[Any]) -> list[Any]:
     """A name in any letter case becomes its position in the result, or -1 if it is not listed."""
     named = [side for side in sides if _is_text(side["labels"])]
+    if not named:
+        return names
     found = [np.unique(side["labels"], return_inverse=True) for side in named]
-    if named and not names:
+    if not names:
         if len(named) < len(sides):
             raise ValueError("`labels` holds names and numbers, so `class_names` must relate them")
         spellings = {text.lower(): text for texts, _ in found for text in texts.tolist()}

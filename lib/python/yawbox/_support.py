@@ -114,6 +114,7 @@ def are_equal(a: object, b: object) -> bool:
     return a == b
 
 
+@functools.cache
 def field_names(cls: Any) -> tuple[str, ...]:  # noqa: ANN401
     return tuple(cls.__dataclass_fields__)
 
@@ -196,7 +197,7 @@ def as_texts(value: object) -> list[str] | None:
     """None for an array of numbers."""
     if hasattr(value, "__array__") and np.asarray(value).dtype.kind in "fi":
         return None
-    return [str(item) for item in as_list(value)]
+    return list(map(str, as_list(value)))
 
 
 def as_lists(value: object) -> dict[object, object]:
@@ -284,11 +285,11 @@ def as_items(value: Any, content: str, is_smooth: bool = False) -> npt.NDArray[A
         refuse_gradient(value)
     if content in ("corners", "projection"):
         return as_matrices(value, (8, 3) if content == "corners" else (3, 4))
-    if is_tensor(value):
+    if type(value) is np.ndarray or is_tensor(value):
         return as_array(value)
     is_list = type(value) in (list, tuple)
     is_plain = is_list and value and type(value[0]) in (float, int, list, np.ndarray)
-    if type(value) is np.ndarray or content == "other" or (is_plain and content != "moving_box"):
+    if content == "other" or (is_plain and content != "moving_box"):
         return as_array(value)
     # An empty list may be of boxes that stand.
     if content == "moving_box" and holds_tracks(value) and not (is_list and not value):
@@ -320,7 +321,9 @@ class _Columns:
         self._table, self._keys = table, list(table.columns)
 
     def __getitem__(self, place: int) -> object:
-        return self._table[self._keys[place]]
+        column = self._table[self._keys[place]]
+        # NumPy would first look for other protocols, which pandas is slow to deny.
+        return column.__array__() if hasattr(column, "__array__") else column
 
 
 def _by_name(values: Any, names: list[str], content: str) -> npt.NDArray[Any]:  # noqa: ANN401
