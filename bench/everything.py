@@ -523,14 +523,13 @@ def least_seconds(*runs: Run) -> list[float]:
 
 
 def measure(name: str, case: Case, is_alone: bool) -> list[float] | None:
-    try:
-        ours = case.ours()
-    except (AttributeError, TypeError) as error:
-        print(f"{name} is skipped, as this version lacks it: {error}", file=sys.stderr)
-        return None
     if is_alone:
-        return least_seconds(case.ours)
-    if case.agree and not case.agree(ours, case.peer()):
+        try:
+            return least_seconds(case.ours)
+        except (AttributeError, TypeError, ValueError) as error:
+            print(f"{name} is skipped, as this version cannot run it: {error}", file=sys.stderr)
+            return None
+    if case.agree and not case.agree(case.ours(), case.peer()):
         sys.exit(f"{name}: the answer is not that of {case.peer_name}")
     return least_seconds(case.ours, case.peer)
 
