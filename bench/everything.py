@@ -79,6 +79,7 @@ def jittered(boxes: Array) -> Array:
 
 def scan(count: int) -> Array:
     """At most so many rows of x, y, z and intensity."""
+    points: Array
     if data := os.environ.get("YAWBOX_DATA"):
         points = np.fromfile(f"{data}/kitti/frames/velodyne/000001.bin", "f").reshape(-1, 4)
     else:

@@ -189,6 +189,7 @@ struct FieldColumn {
   static nb::object gather(std::vector<Fields<Row>>& rows) {
     Values values(rows.size());
     auto value = values.begin();
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8_t is a number here
     for (Fields<Row>& row : rows) *value++ = std::move(std::get<index>(row.tied()));
     return to_python(std::move(values));
   }

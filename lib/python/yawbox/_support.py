@@ -53,7 +53,8 @@ class Record:
         return [(name, self[name]) for name in self.keys()]
 
     def _assign(self, other: "Record") -> None:
-        for name in stored_names(type(self)) if type(self) is type(other) else other.keys():
+        own: type = type(self)
+        for name in stored_names(own) if type(other) is own else other.keys():
             setattr(self, name, getattr(other, name))
 
     def __setstate__(self, state: tuple[dict[str, object] | None, dict[str, object]]) -> None:
@@ -114,7 +115,6 @@ def are_equal(a: object, b: object) -> bool:
     return a == b
 
 
-@functools.cache
 def field_names(cls: Any) -> tuple[str, ...]:  # noqa: ANN401
     return tuple(cls.__dataclass_fields__)
 
