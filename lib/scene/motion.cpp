@@ -32,9 +32,9 @@ std::optional<Column> mapped_vectors(const Arguments& check, const Columns& colu
   return column;
 }
 
+/// Moves all but the positions.
 Scene mapped(const Arguments& check, Scene scene, const Similarity& map,
              std::optional<FurtherColumns> further) {
-  detail::map_points(map, scene.positions());
   detail::map_boxes(map, detail::has_velocity(check, scene.boxes().cols(), further), scene.boxes());
   if (auto velocity = mapped_vectors(check, scene.box_columns(), "box", "velocity", map)) {
     scene.set_box_column("velocity", std::move(*velocity));
@@ -48,8 +48,17 @@ Scene mapped(const Arguments& check, Scene scene, const Similarity& map,
   return scene;
 }
 
-std::array<double, 12> diagonal(double x, double y, double z) {
-  return {x, 0, 0, 0, 0, y, 0, 0, 0, 0, z, 0};
+/// Multiplies x, y and z by factors of one size. With no sum to round, float32 does for the points.
+Scene stretched(const Arguments& check, Scene scene, double x, double y, double z,
+                std::optional<FurtherColumns> further) {
+  const float factors[] = {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
+  const std::int64_t rows = scene.point_count();
+  // With constant strides, which the compiler vectorises.
+  const View<float> points(scene.positions().address(0), rows, 3, 3 * sizeof(float), sizeof(float));
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (int col = 0; col < 3; ++col) points.set(row, col, points(row, col) * factors[col]);
+  }
+  return mapped(check, std::move(scene), {{x, 0, 0, 0, 0, y, 0, 0, 0, 0, z, 0}, z}, further);
 }
 
 }  // namespace
@@ -57,18 +66,19 @@ std::array<double, 12> diagonal(double x, double y, double z) {
 Scene transform_scene(Scene scene, const Pose& pose, std::optional<FurtherColumns> further) {
   const Arguments check("transform_scene");
   detail::check_precision<float>(check, pose);
+  detail::map_points({pose.matrix()}, scene.positions());
   return mapped(check, std::move(scene), {pose.matrix()}, further);
 }
 
 Scene mirror_scene(Scene scene, Mirror mirror, std::optional<FurtherColumns> further) {
-  const Similarity map{mirror == Mirror::left_right ? diagonal(1, -1, 1) : diagonal(-1, 1, 1)};
-  return mapped(Arguments("mirror_scene"), std::move(scene), map, further);
+  const double x = mirror == Mirror::left_right ? 1 : -1;
+  return stretched(Arguments("mirror_scene"), std::move(scene), x, -x, 1, further);
 }
 
 Scene scale_scene(Scene scene, double factor, std::optional<FurtherColumns> further) {
   const Arguments check("scale_scene");
   check.require(factor > 0 && std::isfinite(factor), "factor", "finite and above 0", factor);
-  return mapped(check, std::move(scene), {diagonal(factor, factor, factor), factor}, further);
+  return stretched(check, std::move(scene), factor, factor, factor, further);
 }
 
 }  // namespace yawbox
