@@ -20,9 +20,15 @@ std::size_t write_short_decimal(double value, char* first, char* last) {
   char* next = first;
   if (value < 0) *next++ = '-';
   next = std::to_chars(next, last, steps / scale).ptr;
-  if (steps % scale != 0) *next++ = '.';
-  for (std::int64_t rest = steps % scale; rest != 0; rest = rest * 10 % scale)
-    *next++ = static_cast<char>('0' + rest * 10 / scale);
+  // All four decimals are written and the zeros then dropped, which needs no branch.
+  *next = '.';
+  int size = 0;
+  for (int place = 1, unit = scale / 10, rest = static_cast<int>(steps % scale); place <= 4;
+       ++place, unit /= 10) {
+    size = rest % (10 * unit) != 0 ? place + 1 : size;
+    next[place] = static_cast<char>('0' + rest / unit % 10);
+  }
+  next += size;
   return next - first;
 }
 
@@ -39,14 +45,7 @@ std::size_t write_shortest(T value, char* first, char* last) {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  const char* const end = text.data() + text.size();
-  double value = 0;
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
-  return value;
-}
+std::optional<double> parse_number(std::string_view text) { return detail::read_number(text); }
 
 Digits::Digits(double value) : size_(write_short_decimal(value, chars_, std::end(chars_))) {
   if (size_ == 0) size_ = write_shortest(value, chars_, std::end(chars_));

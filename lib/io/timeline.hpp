@@ -39,8 +39,6 @@ struct Drive {
   bool names_tick = false;
 };
 
-inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 inline std::string without_digits(std::string name) {
   name.erase(std::remove_if(name.begin(), name.end(), is_digit), name.end());
   return name;

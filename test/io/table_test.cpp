@@ -313,6 +313,26 @@ TEST_CASE("a table tells each row's line, and its progress") {
   CHECK(std::abs(shares[1] - 0.82) < 0.01);
 }
 
+TEST_CASE("decimals of any length are read as from_chars reads them, also next to a tie") {
+  std::mt19937_64 random(5);
+  for (int trial = 0; trial < 100'000; ++trial) {
+    // From 2^53 on, an odd number lies halfway between two doubles, and so does its half.
+    const std::uint64_t tie = (random() >> 11 | std::uint64_t{1} << 53) | 1;
+    const bool is_near_tie = trial % 2 == 0;
+    std::string text =
+        std::to_string(is_near_tie ? tie * 125 + random() % 3 - 1 : random() >> random() % 64);
+    text.insert(is_near_tie ? text.size() - 3 : 1 + random() % text.size(), ".");
+    if (trial % 3 == 0) text.insert(0, "-");
+    double expected = 0;
+    std::from_chars(text.data(), text.data() + text.size(), expected);
+    if (io::parse_number(text) != expected) FAIL(text);
+    text[random() % text.size()] = ":/\xB0"[trial % 3];
+    if (io::parse_number(text)) FAIL(text);
+  }
+  CHECK(io::parse_number("9223372036854775807") == 0x1p63);
+  CHECK(std::signbit(io::parse_number("-0.00000000000000000").value()));
+}
+
 TEST_CASE("short decimals get the digits of to_chars") {
   std::mt19937_64 random(3);
   for (int trial = 0; trial < 20'000; ++trial) {
