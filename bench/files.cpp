@@ -1,9 +1,15 @@
+// Scans in the page cache, beside a plain read or write of their bytes, as NumPy's `fromfile` and
+// `tofile` do it.
+
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
+#include <memory>
 #include <string>
 
 #include "harness.hpp"
+#include "processes.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/io.hpp"
 
@@ -12,25 +18,22 @@ namespace {
 
 constexpr std::int64_t data_bytes = 1'920'000;  // a KITTI scan's 120,000 points
 
-/// A file that goes with the object.
-class ScanFile {
- public:
-  ScanFile(const std::string& name, const std::string& bytes)
-      : path_(std::filesystem::temp_directory_path() /
-              ("yawbox-" + std::to_string(::getpid()) + name)) {
-    io::write_file(path_, bytes);
-  }
-  ScanFile(const ScanFile&) = delete;
-  ScanFile& operator=(const ScanFile&) = delete;
-  ~ScanFile() { ::unlink(path_.c_str()); }
+using PlainFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-  void read(std::optional<int> width = {}) const {
-    keep(io::read_points(path_, width).values.data());
-  }
+void read_plainly(const std::string& path) {
+  const std::size_t size = std::filesystem::file_size(path);
+  const std::unique_ptr<char[]> bytes(new char[size]);
+  const PlainFile file(std::fopen(path.c_str(), "rb"), std::fclose);
+  require_agreement(file && std::fread(bytes.get(), 1, size, file.get()) == size, path);
+}
 
- private:
-  std::string path_;
-};
+/// It waits for the disk, as `Output` does.
+void write_plainly(const std::string& path, const std::string& bytes) {
+  const PlainFile file(std::fopen(path.c_str(), "wb"), std::fclose);
+  require_agreement(file && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1 &&
+                        std::fflush(file.get()) == 0 && ::fsync(::fileno(file.get())) == 0,
+                    path);
+}
 
 /// Positions as `T`, each followed by `more` bytes.
 template <class T>
@@ -64,24 +67,45 @@ std::string ply_bytes(const std::string& properties, std::int64_t size) {
          point_bytes<float>(count, std::string(size, '\0'));
 }
 
+/// The fields after x, y and z take `size` bytes.
+std::string pcd_bytes(const std::string& fields, std::int64_t size) {
+  const std::int64_t count = data_bytes / 16;
+  return fields + "\nPOINTS " + std::to_string(count) + "\nDATA binary\n" +
+         point_bytes<float>(count, std::string(size, '\0'));
+}
+
 }  // namespace
 
 void files() {
-  const ScanFile bin(".bin", point_bytes<float>(data_bytes / 16, std::string(4, '\0')));
-  const Contender peer{"a .bin of that size and a stated width", [&] { bin.read(4); }};
-  compare(
-      "read a .bin in no order, checking its layout", [&] { bin.read(); }, peer);
-  const auto beside_bin = [&](const char* work, const char* extension, const std::string& bytes) {
-    const ScanFile file(extension, bytes);
+  const TemporaryFolder folder;
+  const auto read = [&](const std::string& what, const char* name, const std::string& bytes) {
+    const std::string path = folder / name;
+    io::write_file(path, bytes);
     compare(
-        work, [&] { file.read(); }, peer, within(3));
+        "read_scan, " + what, [&] { keep(io::read_scan(path).values.data()); },
+        {"`fread`", [&] { read_plainly(path); }}, within(3));
   };
-  beside_bin("read a .npy of float32, 1.9 MB", ".npy", npy_bytes<float>());
-  beside_bin("read a .npy of float64", ".npy", npy_bytes<double>());
-  beside_bin("read a binary PLY with intensity", ".ply",
-             ply_bytes("property float intensity\n", 4));
-  beside_bin("read a binary PLY with colours", ".ply",
-             ply_bytes("property uchar red\nproperty uchar green\nproperty uchar blue\n", 3));
+  const std::string bin = point_bytes<float>(data_bytes / 16, std::string(4, '\0'));
+  read("a .bin in no order, 1.9 MB", "a.bin", bin);
+  read("a .npy of float32", "a.npy", npy_bytes<float>());
+  read("a .npy of float64", "a.npy", npy_bytes<double>());
+  read("a PLY with intensity", "a.ply", ply_bytes("property float intensity\n", 4));
+  read("a PLY with colours", "a.ply",
+       ply_bytes("property uchar red\nproperty uchar green\nproperty uchar blue\n", 3));
+  read("a PCD of 4 fields", "a.pcd", pcd_bytes("FIELDS x y z intensity", 4));
+  read("a PCD of Ouster's 9 fields", "a.pcd",
+       pcd_bytes("FIELDS x y z intensity t reflectivity ring ambient range\n"
+                 "SIZE 4 4 4 4 4 2 2 2 4\nTYPE F F F F U U U U U",
+                 18));
+
+  const io::Scan scan = io::read_scan(folder / "a.bin");
+  const auto write = [&] {
+    io::Output output(folder / "own.bin");
+    io::write_scan(scan.points(), output);
+    output.commit();
+  };
+  compare("write_scan", write,
+          {"`fwrite` and `fsync`", [&] { write_plainly(folder / "plain.bin", bin); }}, within(3));
 }
 
 }  // namespace yawbox::bench

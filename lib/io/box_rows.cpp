@@ -339,7 +339,7 @@ BoxFile parse_box_rows(std::string_view text, const std::string& name, Reader& r
   BoxTable& table = file.table;
   RowLines& lines = file.lines;
   const std::size_t expected = rows.estimate_rows();
-  table.values.reserve(expected * box_names.size());
+  reserve_pages(table.values, expected * box_names.size());
   if (rows.has("score")) table.scores.emplace().reserve(expected);
   rows.reserve_text(expected);
   const auto yaw_of = [&](double given) {

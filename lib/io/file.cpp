@@ -2,18 +2,21 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <system_error>
 #include <utility>
 
-#include "io/text.hpp"
+#include "io/sources.hpp"
 #include "yawbox/io/output_files.hpp"
 
 namespace yawbox::io {
@@ -65,6 +68,32 @@ void check_size(const std::string& path, std::int64_t size) {
   if (size <= max_file_bytes) return;
   throw Error::bad_file(path, "is larger than the limit of " +
                                   std::to_string(max_file_bytes >> 30) + " GiB; split it");
+}
+
+/// Reads a whole file into a string or a vector. Returns the number of bytes.
+template <class Storage>
+std::size_t read_into(Storage& storage, const std::string& path) {
+  const auto items = [](std::size_t bytes) {
+    constexpr std::size_t item_size = sizeof(typename Storage::value_type);
+    return (bytes + item_size - 1) / item_size;
+  };
+  const Input input(path);
+  const std::int64_t expected = input.expected_size();
+  check_size(path, expected);
+  const std::size_t end = expected + 1;  // it takes room for a byte to learn that none follows
+  detail::reserve_pages(storage, items(end));
+  // Growing clears the memory. Step by step, the read then finds it in the cache.
+  constexpr std::size_t step = 1 << 17;
+  for (std::size_t size = 0;;) {
+    const std::size_t room = size < end ? std::min(step, end - size) : step;
+    storage.resize(items(size + room));
+    const std::size_t count = input.read(reinterpret_cast<char*>(storage.data()) + size, room);
+    size += count;
+    check_size(path, static_cast<std::int64_t>(size));
+    if (count > 0) continue;
+    storage.resize(items(size));
+    return size;
+  }
 }
 
 bool is_standard_output(const struct stat& file) {
@@ -220,20 +249,21 @@ void move_files(const fs::path& fresh, const fs::path& target, const NamedFiles&
 
 }  // namespace
 
+void detail::prefer_huge_pages(void* memory, std::size_t bytes) {
+  constexpr std::size_t huge_page = 2 << 20;
+  if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, memory, bytes) != nullptr)
+    ::madvise(memory, bytes - bytes % huge_page, MADV_HUGEPAGE);
+}
+
 std::string read_file(const std::string& path) {
-  const Input input(path);
-  const std::int64_t expected = input.expected_size();
-  check_size(path, expected);
   std::string bytes;
-  bytes.reserve(expected);
-  // Appending from a block that stays in cache spares clearing the whole string first.
-  constexpr std::size_t cached_bytes = 1 << 15;
-  char block[cached_bytes];
-  while (const std::size_t count = input.read(block, sizeof block)) {
-    check_size(path, static_cast<std::int64_t>(bytes.size() + count));
-    bytes.append(block, count);
-  }
+  read_into(bytes, path);
   return bytes;
+}
+
+std::string_view detail::read_as_floats(const std::string& path, std::vector<float>& storage) {
+  const std::size_t size = read_into(storage, path);
+  return {reinterpret_cast<const char*>(storage.data()), size};
 }
 
 bool has_extension(std::string_view path, std::string_view extension) {
@@ -288,11 +318,13 @@ void Output::link_nameless() {
   ::close(std::exchange(descriptor_, -1));
 }
 
-void Output::flush() {
-  for (std::string_view rest = buffer_; !rest.empty();) {
-    const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
-    if (count < 0 && errno != EINTR) fail();
-    if (count > 0) rest.remove_prefix(count);
+void Output::flush(std::string_view more) {
+  for (std::string_view rest : {std::string_view(buffer_), more}) {
+    while (!rest.empty()) {
+      const ssize_t count = ::write(descriptor_, rest.data(), rest.size());
+      if (count < 0 && errno != EINTR) fail();
+      if (count > 0) rest.remove_prefix(count);
+    }
   }
   buffer_.clear();
 }

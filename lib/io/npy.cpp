@@ -213,7 +213,7 @@ void split_columns(NpyArray& array, size_t items, const std::string& name) {
 
 }  // namespace
 
-PointTable parse_npy(std::string_view bytes, const std::string& name) {
+detail::PointRecords detail::npy_records(std::string_view bytes, const std::string& name) {
   NpyArray array = HeaderParser(take_header(bytes, name), name).parse();
   const double promised = product_of(array.shape) * static_cast<double>(array.item_size);
   if (promised != static_cast<double>(bytes.size())) {
@@ -225,19 +225,22 @@ PointTable parse_npy(std::string_view bytes, const std::string& name) {
   std::string rows;
   // An image's points are numbered row by row, as NumPy's reshape numbers them.
   if (array.is_by_column && array.shape.size() > (is_plain ? 2 : 1)) {
-    bytes = rows = by_row(bytes, array);
+    rows = by_row(bytes, array);
     array.is_by_column = false;
   }
   if (is_plain) {
-    if (count == 0 && array.shape.size() == 1) return {};
+    if (count == 0 && array.shape.size() == 1)
+      return {nullptr, 0, array_fields(array.fields[0], 3, 0)};
     split_columns(array, count, name);
     count /= array.fields.size();
   } else {
     for (BinaryField& field : array.fields) field.stride = array.item_size;
   }
-  PointTable table = detail::decode_points(bytes.data(), count, array.fields, name);
-  table.is_array = true;
-  return table;
+  return {bytes.data(), count, std::move(array.fields), std::move(rows), true};
+}
+
+PointTable parse_npy(std::string_view bytes, const std::string& name) {
+  return detail::decode_points(detail::npy_records(bytes, name), name);
 }
 
 }  // namespace yawbox::io

@@ -34,7 +34,7 @@ struct PcdHeader {
   PcdEncoding encoding;
 };
 
-bool is_padding(const PcdField& field) { return field.name == "_"; }
+bool is_padding(const PcdField& field) { return field.name == std::string_view("_"); }
 
 constexpr int64_t max_points = 2'000'000'000;  // rows are numbered in 32 bits
 constexpr int64_t max_point_bytes = 1 << 20;   // far above any descriptor; sizes cannot overflow
@@ -220,7 +220,7 @@ std::optional<T> parse_value(std::string_view word) {
     const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
     if (error == std::errc() && end == word.data() + word.size()) return value;
   }
-  const std::optional<double> number = parse_number(word);
+  const std::optional<double> number = detail::read_number(word);
   if (!number) return std::nullopt;
   if constexpr (std::is_integral_v<T>) {  // as NumPy writes them: 2.000e+02
     using Limits = std::numeric_limits<T>;
@@ -252,13 +252,15 @@ void read_ascii(Cursor& cursor, PcdHeader& header) {
   // PCL writes no values for padding, but reads them.
   const int64_t unpadded = value_count(cloud.fields);
   const int64_t padded = value_count(header.layout);
+  std::vector<std::string_view> row_words;
   int64_t row = 0;
   for (; cursor.skip_blank_lines(); cursor.skip_line()) {
-    Cursor counter = cursor;
+    row_words.clear();
     int64_t words = 0;
-    for (auto word = counter.take_word(); !word.empty() && word[0] != '#';
-         word = counter.take_word())
-      ++words;
+    for (auto word = cursor.take_word(); !word.empty() && word[0] != '#';
+         word = cursor.take_word()) {
+      if (++words <= padded) row_words.emplace_back(word.data(), word.size());
+    }
     if (words == 0) continue;
     if (++row > cloud.size())
       cursor.fail("there are more rows than the header's " + to_string(cloud.size()) + " points");
@@ -269,11 +271,11 @@ void read_ascii(Cursor& cursor, PcdHeader& header) {
     if (row * cloud.stride > max_file_bytes) cursor.fail("the points take more than 4 GiB");
     cloud.bytes.resize(row * cloud.stride);
     char* const point = cloud.bytes.data() + (row - 1) * cloud.stride;
+    auto word = row_words.begin();
     for (const PcdField& field : words == padded ? header.layout : cloud.fields) {
-      for (int64_t k = 0; k < field.count; ++k) {
-        const std::string_view word = cursor.take_word();
+      for (int64_t k = 0; k < field.count; ++k, ++word) {
         if (!is_padding(field))
-          store_word(word, field, point + field.offset + k * field.size, cursor);
+          store_word(*word, field, point + field.offset + k * field.size, cursor);
       }
     }
   }
@@ -349,6 +351,39 @@ void read_compressed(std::string_view data, PcdHeader& header, const std::string
   }
 }
 
+/// Returns binary data where it lies. Data of another encoding goes into the cloud's bytes.
+std::string_view parse_cloud(std::string_view bytes, const std::string& name, PcdCloud& cloud) {
+  // A cursor takes only text, and the header ends before the first zero byte of any binary data.
+  const std::string_view text = bytes.substr(0, bytes.find('\0'));
+  Cursor cursor(text, name);
+  PcdHeader header = parse_pcd_header(cursor, text.size() < bytes.size());
+  const std::string_view data = bytes.substr(text.size() - cursor.rest().size());
+  if (header.encoding == PcdEncoding::binary_compressed) {
+    read_compressed(data, header, name);
+  } else if (header.encoding == PcdEncoding::ascii) {
+    if (text.size() < bytes.size()) {
+      throw Error::bad_file(name,
+                            "DATA is ascii, but the file has a zero byte; it is binary or damaged");
+    }
+    read_ascii(cursor, header);
+  }
+  cloud = std::move(header.cloud);
+  return header.encoding == PcdEncoding::binary ? take_data(data, cloud.size() * cloud.stride, name)
+                                                : std::string_view();
+}
+
+detail::PointRecords records_of(const PcdCloud& cloud, const char* data) {
+  detail::PointRecords records{data, static_cast<std::size_t>(cloud.size()), {}};
+  for (const PcdField& field : cloud.fields) {
+    if (field.count != 1) continue;
+    records.fields.push_back(
+        {field.name, to_lower(field.type), static_cast<std::size_t>(field.size), false,
+         static_cast<std::size_t>(field.offset), static_cast<std::size_t>(cloud.stride)});
+  }
+  records.sensor = {cloud.viewpoint[0], cloud.viewpoint[1], cloud.viewpoint[2]};
+  return records;
+}
+
 }  // namespace
 
 const PcdField* PcdCloud::field(std::string_view name) const {
@@ -364,39 +399,38 @@ double PcdCloud::value(int64_t point, const PcdField& field, int64_t index) cons
                    [=](auto zero) { return static_cast<double>(read<decltype(zero)>(address)); });
 }
 
+std::vector<double> PcdCloud::values(const PcdField& field) const {
+  std::vector<double> all(size() * field.count);
+  with_type(field, [&](auto zero) {
+    for (int64_t index = 0; size() > 0 && index < field.count; ++index) {
+      const char* const first = bytes.data() + field.offset + index * field.size;
+      for (int64_t point = 0; point < size(); ++point)
+        all[point * field.count + index] =
+            static_cast<double>(read<decltype(zero)>(first + point * stride));
+    }
+  });
+  return all;
+}
+
 PcdCloud parse_pcd(std::string_view bytes, const std::string& name) {
-  // A cursor takes only text, and the header ends before the first zero byte of any binary data.
-  const std::string_view text = bytes.substr(0, bytes.find('\0'));
-  Cursor cursor(text, name);
-  PcdHeader header = parse_pcd_header(cursor, text.size() < bytes.size());
-  const std::string_view data = bytes.substr(text.size() - cursor.rest().size());
-  PcdCloud& cloud = header.cloud;
-  if (header.encoding == PcdEncoding::binary) {
-    cloud.bytes = take_data(data, cloud.size() * cloud.stride, name);
-  } else if (header.encoding == PcdEncoding::binary_compressed) {
-    read_compressed(data, header, name);
-  } else if (text.size() == bytes.size()) {
-    read_ascii(cursor, header);
-  } else {
-    throw Error::bad_file(name,
-                          "DATA is ascii, but the file has a zero byte; it is binary or damaged");
-  }
-  return std::move(cloud);
+  PcdCloud cloud;
+  const std::string_view binary = parse_cloud(bytes, name, cloud);
+  cloud.bytes += binary;
+  return cloud;
 }
 
 PcdCloud read_pcd(const std::string& path) { return parse_pcd(detail::read_data_file(path), path); }
 
 PointTable table_of(const PcdCloud& cloud) {
-  std::vector<detail::BinaryField> fields;
-  for (const PcdField& field : cloud.fields) {
-    if (field.count != 1) continue;
-    fields.push_back({field.name, to_lower(field.type), static_cast<std::size_t>(field.size), false,
-                      static_cast<std::size_t>(field.offset),
-                      static_cast<std::size_t>(cloud.stride)});
-  }
-  PointTable table = detail::decode_points(cloud.bytes.data(), cloud.size(), fields, "table_of");
-  table.sensor = {cloud.viewpoint[0], cloud.viewpoint[1], cloud.viewpoint[2]};
-  return table;
+  return detail::decode_points(records_of(cloud, cloud.bytes.data()), "table_of");
+}
+
+detail::PointRecords detail::pcd_records(std::string_view bytes, const std::string& name) {
+  PcdCloud cloud;
+  const std::string_view binary = parse_cloud(bytes, name, cloud);
+  PointRecords records = records_of(cloud, binary.data());
+  records.rewritten = std::move(cloud.bytes);
+  return records;
 }
 
 }  // namespace yawbox::io

@@ -10,6 +10,7 @@ namespace {
 
 using detail::BinaryField;
 using detail::Cursor;
+using detail::PointRecords;
 using std::size_t;
 using std::to_string;
 
@@ -113,14 +114,11 @@ Header parse_header(Cursor& cursor) {
   cursor.fail("the header has no end_header");
 }
 
-double take_value(Cursor& cursor, const BinaryField& field) {
+void take_value(Cursor& cursor, const BinaryField& field, std::string& rows) {
   const std::string_view word = cursor.take_word();
-  double value = 0;
-  const auto result = detail::read_decimal(word.data(), word.data() + word.size(), value);
-  if (result.ec == std::errc() && result.ptr == word.data() + word.size()) return value;
-  const auto other = parse_number(word);
-  if (!other) cursor.fail(detail::number_problem(quote(field.name), word));
-  return *other;
+  const std::optional<double> value = detail::read_number(word);
+  if (!value) cursor.fail(detail::number_problem(quote(field.name), word));
+  rows.append(reinterpret_cast<const char*>(&*value), sizeof(double));
 }
 
 void skip_list(Cursor& cursor) {
@@ -131,15 +129,15 @@ void skip_list(Cursor& cursor) {
   }
 }
 
-PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, bool is_last) {
+PointRecords read_ascii(Cursor cursor, size_t lines_before, Element& vertices, bool is_last) {
   std::vector<BinaryField>& fields = vertices.fields;
   // The values keep all their digits, as rows of doubles.
   for (size_t k = 0; k < fields.size(); ++k)
     fields[k] = {fields[k].name,     'f',
                  sizeof(double),     false,
                  k * sizeof(double), fields.size() * sizeof(double)};
-  detail::decode_points(nullptr, 0, fields, cursor.name());  // a missing axis shows before any row
-  std::vector<double> values;
+  detail::decode_points({nullptr, 0, fields}, cursor.name());  // a missing axis shows first
+  std::string rows;
   cursor.skip_line();
   for (; lines_before > 0 && cursor.skip_blank_lines(); --lines_before) cursor.skip_line();
   for (size_t row = 0; row < vertices.count; ++row, cursor.skip_line()) {
@@ -149,17 +147,16 @@ PointTable read_ascii(Cursor cursor, size_t lines_before, Element& vertices, boo
     }
     size_t k = 0;
     for (const List& list : vertices.lists) {
-      for (; k < list.fields_before; ++k) values.push_back(take_value(cursor, fields[k]));
+      for (; k < list.fields_before; ++k) take_value(cursor, fields[k], rows);
       skip_list(cursor);
     }
-    for (; k < fields.size(); ++k) values.push_back(take_value(cursor, fields[k]));
+    for (; k < fields.size(); ++k) take_value(cursor, fields[k], rows);
     if (!cursor.take_word().empty())
       cursor.fail("has more than the header's " + to_string(fields.size()) + " values");
   }
   if (is_last && cursor.skip_blank_lines())
     cursor.fail("has more than the header's " + to_string(vertices.count) + " vertices");
-  return detail::decode_points(reinterpret_cast<const char*>(values.data()), vertices.count, fields,
-                               cursor.name());
+  return {nullptr, vertices.count, fields, std::move(rows)};
 }
 
 /// Takes the rows of an element with lists off the data. Returns them without the lists.
@@ -191,8 +188,8 @@ std::string take_rows(std::string_view& data, const Element& element, bool is_bi
   return rows;
 }
 
-PointTable read_binary(std::string_view data, Header& header, const Element* vertices,
-                       const std::string& name) {
+PointRecords read_binary(std::string_view data, Header& header, const Element* vertices,
+                         const std::string& name) {
   const size_t total = data.size();
   const auto fail_size = [&](size_t more) {
     throw Error::bad_file(name, "the header promises " + to_string(total - data.size() + more) +
@@ -200,25 +197,25 @@ PointTable read_binary(std::string_view data, Header& header, const Element* ver
   };
   for (Element* element = header.elements.data();; ++element) {
     std::string stripped;
-    std::string_view rows = data;
+    const char* const rows = data.data();
     if (element->lists.empty()) {
       const size_t size = element->count * element->size;
       if (size > data.size()) fail_size(size);
       data.remove_prefix(size);
     } else {
-      rows = stripped = take_rows(data, *element, header.format == "binary_big_endian", name);
+      stripped = take_rows(data, *element, header.format == "binary_big_endian", name);
     }
     if (element != vertices) continue;
     const bool is_last = element == &header.elements.back();
     if (is_last && data.find_first_not_of("\r\n") != std::string_view::npos) fail_size(0);
     for (BinaryField& field : element->fields) field.stride = element->size;
-    return detail::decode_points(rows.data(), element->count, element->fields, name);
+    return {rows, element->count, element->fields, std::move(stripped)};
   }
 }
 
 }  // namespace
 
-PointTable parse_ply(std::string_view bytes, const std::string& name) {
+PointRecords detail::ply_records(std::string_view bytes, const std::string& name) {
   // A cursor takes only text, and the header ends before the first zero byte of any binary data.
   const std::string_view text = bytes.substr(0, bytes.find('\0'));
   Cursor cursor(text, name);
@@ -240,6 +237,10 @@ PointTable parse_ply(std::string_view bytes, const std::string& name) {
     return read_binary(bytes.substr(std::min(start, bytes.size())), header, &element, name);
   }
   throw Error::bad_file(name, "has no vertex element");
+}
+
+PointTable parse_ply(std::string_view bytes, const std::string& name) {
+  return detail::decode_points(detail::ply_records(bytes, name), name);
 }
 
 }  // namespace yawbox::io

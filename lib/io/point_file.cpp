@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
 #include "io/columns.hpp"
@@ -67,12 +66,11 @@ int scan_width(std::string_view bytes, const std::string& path, std::optional<in
                    Error::mention(option)));
 }
 
-Scan parse_scan(std::string_view bytes, const std::string& path, std::optional<int> width,
-                const char* option) {
-  Scan scan{std::vector<float>(bytes.size() / sizeof(float)),
-            scan_width(bytes, path, width, option)};
-  if (!bytes.empty()) std::memcpy(scan.values.data(), bytes.data(), bytes.size());
-  return scan;
+/// `bytes` are those of the `file`.
+Scan take_scan(std::vector<float> file, std::string_view bytes, const std::string& path,
+               std::optional<int> stated, const char* option) {
+  const int width = scan_width(bytes, path, stated, option);
+  return {std::move(file), width};
 }
 
 /// Without a header, whole numbers before fractions are an index or a frame rather than x.
@@ -101,7 +99,7 @@ PointTable parse_point_rows(std::string_view text, const std::string& name, Read
   const std::vector<std::string> units = detail::name_numbers(header, axes, axes.size(), reader);
   detail::TableReader rows(header, axes, detail::row_rules(header, 0));
   PointTable table;
-  table.values.reserve(rows.estimate_rows() * 3);
+  detail::reserve_pages(table.values, rows.estimate_rows() * 3);
   while (rows.next()) {
     table.values.insert(table.values.end(), rows.numbers().begin(), rows.numbers().end());
   }
@@ -112,31 +110,32 @@ PointTable parse_point_rows(std::string_view text, const std::string& name, Read
   return table;
 }
 
-PointTable parse_points(std::string bytes, Format format, const std::string& path, Reader& reader) {
-  if (format == Format::text) {
-    detail::refuse_foreign_format(bytes, path);
-    return parse_point_rows(reader.decode(std::move(bytes), path), path, reader);
-  }
-  if (format == Format::pcd) return table_of(parse_pcd(bytes, path));
-  if (format != Format::scan)
-    return format == Format::npy ? parse_npy(bytes, path) : parse_ply(bytes, path);
+PointTable parse_text(std::string bytes, const std::string& path, Reader& reader) {
+  detail::refuse_foreign_format(bytes, path);
+  return parse_point_rows(reader.decode(std::move(bytes), path), path, reader);
+}
+
+/// Of any format but text.
+detail::PointRecords records_in(std::string_view bytes, Format format, const std::string& path,
+                                Reader& reader) {
+  if (format == Format::npy) return detail::npy_records(bytes, path);
+  if (format == Format::ply) return detail::ply_records(bytes, path);
+  if (format == Format::pcd) return detail::pcd_records(bytes, path);
 
   reader.used.scan_width = true;
   const std::size_t width = scan_width(bytes, path, reader.options().scan_width, "scan_width");
   if (width > max_columns)
     throw Error(concat(Error::mention("scan_width"), " must be at most ", max_columns));
   const std::size_t count = bytes.size() / sizeof(float) / width;
-  PointTable table = detail::decode_points(
-      bytes.data(), count, detail::array_fields({"", 'f', sizeof(float)}, width, count), path);
-  table.is_array = true;
-  return table;
+  return {
+      bytes.data(), count, detail::array_fields({"", 'f', sizeof(float)}, width, count), {}, true};
 }
 
-PointTable parse_framed_points(std::string bytes, Format format, const std::string& path,
-                               Reader& reader) {
-  PointTable table = parse_points(std::move(bytes), format, path, reader);
+PointTable framed_points(const detail::PointRecords& records, const std::string& path,
+                         Reader& reader) {
+  PointTable table = detail::decode_points(records, path);
   // A cloud is one scan unless it says otherwise, so only a plain name or a choice makes frames.
-  if (format != Format::text) detail::name_group(table.columns, "frame", reader);
+  detail::name_group(table.columns, "frame", reader);
   return table;
 }
 
@@ -145,20 +144,28 @@ PointTable parse_framed_points(std::string bytes, Format format, const std::stri
 PointTable Reader::points(const std::string& path) {
   std::string bytes = detail::read_data_file(path);
   const Format format = format_of(bytes, path, Format::text);
-  return parse_framed_points(std::move(bytes), format, path, *this);
+  return format == Format::text
+             ? parse_text(std::move(bytes), path, *this)
+             : framed_points(records_in(bytes, format, path, *this), path, *this);
 }
 
 std::variant<Scan, PointTable> read_scan_or_points(const std::string& path,
                                                    const ReadOptions& options) {
   Reader reader(options);
-  std::string bytes = detail::read_data_file(path);
+  std::vector<float> file;
+  const std::string_view bytes = detail::read_data_file(path, file);
   const Format format = format_of(bytes, path, Format::text);
   std::variant<Scan, PointTable> points;
   if (format == Format::scan && options.columns.empty()) {
     reader.used.scan_width = true;
-    points = parse_scan(bytes, path, options.scan_width, "scan_width");
+    points = take_scan(std::move(file), bytes, path, options.scan_width, "scan_width");
+  } else if (format == Format::text) {
+    points = parse_text(std::string(bytes), path, reader);
+  } else if (const detail::PointRecords records = records_in(bytes, format, path, reader);
+             options.columns.empty() && is_plain_scan(records, path)) {
+    points = decode_scan(records, file, path, /*may_lie_far=*/true);
   } else {
-    points = parse_framed_points(std::move(bytes), format, path, reader);
+    points = framed_points(records, path, reader);
   }
   reader.refuse_idle_option(path);
   return points;
@@ -189,12 +196,15 @@ PointTable parse_point_table(std::string_view text, const std::string& name) {
 }
 
 Scan detail::read_scan(const std::string& path, std::optional<int> width, const char* option) {
-  std::string bytes = detail::read_data_file(path);
+  std::vector<float> file;
+  const std::string_view bytes = read_data_file(path, file);
   const Format format = format_of(bytes, path, Format::scan);
-  if (format == Format::scan) return parse_scan(bytes, path, width, option);
+  if (format == Format::scan) return take_scan(std::move(file), bytes, path, width, option);
   Reader reader;
-  const PointTable table = parse_points(std::move(bytes), format, path, reader);
-  if (format == Format::text) check_one_scan(table, path);
+  if (format != Format::text)
+    return decode_scan(records_in(bytes, format, path, reader), file, path);
+  const PointTable table = parse_text(std::string(bytes), path, reader);
+  check_one_scan(table, path);
   return scan_of(table, path);
 }
 

@@ -7,6 +7,7 @@
 
 #include "io/columns.hpp"
 #include "io/points.hpp"
+#include "io/sources.hpp"
 #include "yawbox/io/scene_scan.hpp"
 
 namespace yawbox::io {
@@ -88,6 +89,33 @@ std::array<size_t, 3> find_axes(const std::vector<BinaryField>& fields, const st
   return axes;
 }
 
+/// Each field takes a pass of its own, over as many points as stay in the cache.
+constexpr size_t block_points = 512;
+
+/// Those that follow x, y and z in a scan.
+std::vector<const TableColumn*> scan_columns(const PointTable& table) {
+  std::vector<const TableColumn*> kept;
+  const TableColumn* const intensity = intensity_of(table);
+  if (intensity != nullptr) kept.push_back(intensity);
+  for (const TableColumn& column : table.columns) {
+    if (table.is_array && &column != intensity) kept.push_back(&column);
+  }
+  return kept;
+}
+
+/// Metres. From here on float32's step is 2 mm.
+constexpr float farthest_in_float32 = 16384;
+
+/// Whether none of these floats is that large. It has no branch, so that it is vectorised.
+bool are_all_near(const void* floats, size_t count) {
+  int far = 0;
+  for (size_t k = 0; k < count; ++k) {
+    const char* const value = static_cast<const char*>(floats) + k * sizeof(float);
+    far |= std::abs(yawbox::detail::read<float>(value)) >= farthest_in_float32 ? -1 : 0;
+  }
+  return far == 0;
+}
+
 void copy_values(View<const float> from, View<float> to) {
   for (std::int64_t row = 0; row < from.rows(); ++row) {
     for (std::int64_t col = 0; col < from.cols(); ++col) to.set(row, col, from(row, col));
@@ -116,20 +144,20 @@ std::vector<BinaryField> array_fields(BinaryField value, size_t width, size_t co
   return fields;
 }
 
-PointTable decode_points(const char* data, size_t count, const std::vector<BinaryField>& fields,
-                         const std::string& name) {
+PointTable decode_points(const PointRecords& records, const std::string& name) {
+  const char* const data = records.data();
+  const size_t count = records.count;
+  const std::vector<BinaryField>& fields = records.fields;
   const std::array<size_t, 3> axes = find_axes(fields, name);
   std::vector<std::pair<const BinaryField*, Column>> others;
   for (size_t k = 0; k < fields.size(); ++k) {
     if (std::find(axes.begin(), axes.end(), k) != axes.end()) continue;
     others.emplace_back(&fields[k], Column(column_type(fields[k]), static_cast<int64_t>(count)));
   }
-  PointTable table;
-  table.values.reserve(3 * count);
-  // Each field takes a pass of its own, over as many points as stay in the cache.
-  constexpr size_t block = 1024;
-  for (size_t first = 0; first < count; first += block) {
-    const size_t size = std::min(block, count - first);
+  PointTable table{{}, {}, records.sensor, records.is_array};
+  reserve_pages(table.values, 3 * count);
+  for (size_t first = 0; first < count; first += block_points) {
+    const size_t size = std::min(block_points, count - first);
     table.values.resize(3 * (first + size));
     for (const size_t axis : {0, 1, 2})
       decode(data, fields[axes[axis]], first, size, &table.values[3 * first + axis], 3);
@@ -143,6 +171,60 @@ PointTable decode_points(const char* data, size_t count, const std::vector<Binar
   for (auto& [field, values] : others)
     table.columns.push_back(column_of(*field, std::move(values)));
   return table;
+}
+
+bool is_plain_scan(const PointRecords& records, const std::string& name) {
+  for (const size_t axis : find_axes(records.fields, name)) {
+    if (column_type(records.fields[axis]) != ValueType::float32) return false;
+  }
+  ColumnNames names;
+  for (const BinaryField& field : records.fields) names.emplace_back(field.name);
+  return records.sensor == std::array<double, 3>{} &&
+         find_source("frame", names, {}).columns.empty();
+}
+
+Scan decode_scan(const PointRecords& records, std::vector<float>& file, const std::string& name,
+                 bool may_lie_far) {
+  const std::array<size_t, 3> axes = find_axes(records.fields, name);
+  std::vector<BinaryField> kept, others;
+  for (const size_t axis : axes) kept.push_back(records.fields[axis]);
+  PointTable outline{{}, {}, {}, records.is_array};
+  for (size_t k = 0; k < records.fields.size(); ++k) {
+    if (std::find(axes.begin(), axes.end(), k) != axes.end()) continue;
+    outline.columns.emplace_back(others.emplace_back(records.fields[k]).name);
+  }
+  for (const TableColumn* column : scan_columns(outline))
+    kept.push_back(others[column - outline.columns.data()]);
+
+  const size_t width = kept.size();
+  const size_t total = records.count * width;
+  bool is_packed = total > 0 && records.rewritten.empty();
+  for (size_t k = 0; k < width; ++k) {
+    const BinaryField& field = kept[k];
+    is_packed &= field.type == 'f' && field.size == sizeof(float) && !field.is_big_endian &&
+                 field.offset == k * sizeof(float) && field.stride == width * sizeof(float);
+  }
+  Scan scan{{}, static_cast<int>(width)};
+  if (is_packed && (may_lie_far || are_all_near(records.data(), total))) {
+    std::memmove(file.data(), records.data(), total * sizeof(float));
+    file.resize(total);
+    scan.values = std::move(file);
+    return scan;
+  }
+  reserve_pages(scan.values, total);
+  bool seems_far = false;
+  for (size_t first = 0; first < records.count; first += block_points) {
+    const size_t size = std::min(block_points, records.count - first);
+    scan.values.resize(width * (first + size));
+    float* const block = &scan.values[width * first];
+    // The others are still 0 when the positions are checked: a time or an intensity may be large.
+    for (size_t k = 0; k < width; ++k) {
+      decode(records.data(), kept[k], first, size, block + k, width);
+      if (k == 2 && !may_lie_far) seems_far |= !are_all_near(block, width * size);
+    }
+  }
+  if (seems_far) check_fits_float32(decode_points(records, name).points(), name);
+  return scan;
 }
 
 }  // namespace detail
@@ -179,11 +261,10 @@ PointClusters clusters_of(const TableColumn& column, const std::vector<std::stri
 }
 
 void check_fits_float32(View<const double> rows, const std::string& name) {
-  constexpr double farthest = 16384;  // metres; from here on float32's step is 2 mm
   for (std::int64_t row = 0; row < rows.rows(); ++row) {
     for (int axis = 0; axis < 3; ++axis) {
       const double value = rows(row, axis);
-      if (!std::isfinite(value) || std::abs(value) <= farthest) continue;
+      if (!std::isfinite(value) || std::abs(value) <= farthest_in_float32) continue;
       throw Error::bad_file(name, "row " + std::to_string(row) + " has the coordinate " +
                                       Digits(value).string() +
                                       ", but a scene is in float32, within 16384 m of the sensor");
@@ -199,16 +280,7 @@ const TableColumn* intensity_of(const PointTable& table) {
 Scan scan_of(const PointTable& table, const std::string& name) {
   detail::TableShape("scan_of", table.size()).check(table.columns);
   check_fits_float32(table.points(), name);
-  std::vector<const TableColumn*> kept;
-  if (table.is_array) {
-    for (const TableColumn& column : table.columns) kept.push_back(&column);
-    // Records may have their fields in any order.
-    const auto intensity = std::find(kept.begin(), kept.end(), intensity_of(table));
-    if (intensity != kept.end()) std::rotate(kept.begin(), intensity, intensity + 1);
-  } else if (const TableColumn* const intensity = intensity_of(table)) {
-    kept.push_back(intensity);
-  }
-
+  const std::vector<const TableColumn*> kept = scan_columns(table);
   const int width = 3 + static_cast<int>(kept.size());
   Scan scan{std::vector<float>(table.size() * width), width};
   float* next = scan.values.data();
@@ -233,11 +305,16 @@ void write_scan(View<const float> points, Output& output) {
                         concat("points is ", points.rows(), " x ", points.cols(),
                                ", but must have a row for each point: pass its .transpose()"));
   }
-  for (std::int64_t row = 0; row < points.rows(); ++row) {
-    for (std::int64_t col = 0; col < points.cols(); ++col) {
-      output.write({points.address(row, col), sizeof(float)});
-    }
-  }
+  if (points.size() == 0) return;
+  const auto write = [&](const void* floats, size_t count) {
+    output.write({static_cast<const char*>(floats), count * sizeof(float)});
+  };
+  constexpr auto step = static_cast<int64_t>(sizeof(float));
+  if (points.col_stride() == step && points.row_stride() == points.cols() * step)
+    return write(points.address(0, 0), points.size());
+  std::vector<float> packed(points.size());
+  copy_values(points, {packed.data(), points.rows(), points.cols()});
+  write(packed.data(), packed.size());
 }
 
 Scene scene_of(const Scan& scan) {

@@ -2,6 +2,7 @@
 
 // What the formats of point files share.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -44,9 +45,31 @@ auto with_binary_type(char kind, std::size_t size, const Visit& visit) {
 std::vector<BinaryField> array_fields(BinaryField value, std::size_t width, std::size_t count,
                                       bool is_by_column = false);
 
-/// The data must hold all `count` points, and the fields be of types that C++ has, or float16.
-/// Throws unless x, y and z are among them.
-PointTable decode_points(const char* data, std::size_t count,
-                         const std::vector<BinaryField>& fields, const std::string& name);
+/// A file's points before they are decoded. The fields are of types that C++ has, or float16.
+struct PointRecords {
+  /// It holds all `count` points.
+  const char* data() const { return rewritten.empty() ? in_file : rewritten.data(); }
+
+  const char* in_file;
+  std::size_t count;
+  std::vector<BinaryField> fields;
+  /// Stands in for a file's text, or for bytes in which the points have no fixed places.
+  std::string rewritten{};
+  bool is_array = false;
+  std::array<double, 3> sensor{};
+};
+
+PointRecords npy_records(std::string_view bytes, const std::string& name);
+PointRecords ply_records(std::string_view bytes, const std::string& name);
+PointRecords pcd_records(std::string_view bytes, const std::string& name);
+
+/// Throws unless x, y and z are among the fields.
+PointTable decode_points(const PointRecords& records, const std::string& name);
+/// Whether the positions are float32, and the records name neither a sensor's place nor frames.
+bool is_plain_scan(const PointRecords& records, const std::string& name);
+/// `scan_of` that table, without making it. The scan may take over the `file` that holds the
+/// records. `may_lie_far` leaves out `check_fits_float32`.
+Scan decode_scan(const PointRecords& records, std::vector<float>& file, const std::string& name,
+                 bool may_lie_far = false);
 
 }  // namespace yawbox::io::detail

@@ -178,6 +178,13 @@ std::string read_data_file(const std::string& path) {
   return bytes;
 }
 
+std::string_view read_data_file(const std::string& path, std::vector<float>& storage) {
+  refuse_recording(path);
+  const std::string_view bytes = read_as_floats(path, storage);
+  refuse_recorded_bytes(bytes, path);
+  return bytes;
+}
+
 void refuse_foreign_format(std::string_view bytes, const std::string& path) {
   for (const auto& [start, advice] : foreign_formats) {
     if (starts_with(bytes, start)) throw Error::bad_file(path, concat("is ", advice));

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 #include "io/points.hpp"
 
@@ -25,11 +26,13 @@ T value_at(std::string_view bytes, size_t index) {
 std::vector<size_t> sample_of(size_t count) {
   constexpr size_t runs = 16;
   constexpr size_t run_length = 256;
-  std::vector<size_t> sample;
+  std::vector<size_t> sample(std::min(count, runs * run_length));
+  auto next = sample.begin();
   for (size_t run = 0; run < runs; ++run) {
     const size_t first = run * count / runs;
-    for (size_t k = first; k < std::min(first + run_length, (run + 1) * count / runs); ++k)
-      sample.push_back(k);
+    const auto end =
+        next + static_cast<std::ptrdiff_t>(std::min(run_length, (run + 1) * count / runs - first));
+    std::iota(std::exchange(next, end), end, first);
   }
   return sample;
 }
@@ -81,6 +84,13 @@ bool follows_a_sweep(std::string_view bytes, size_t width) {
   return 4 * aligned > 3 * pairs;
 }
 
+/// Of the product of `count` factors: first, first + 1 and so on.
+double log2_rising(double first, int count) {
+  if (count == 0) return 0;
+  int sign = 0;  // std::lgamma would put it in a global
+  return (::lgamma_r(first + count, &sign) - ::lgamma_r(first, &sign)) / std::log(2.0);
+}
+
 /// Sorts a file's floats into kinds, and counts the bits that it takes to tell each one's kind to
 /// someone who knows its channel. The right width takes the fewest.
 class Channels {
@@ -100,15 +110,16 @@ class Channels {
     // point does not win by having more channels.
     constexpr double novelty = 0.1;
     std::vector<std::array<int, kind_count>> counts(width);
-    for (size_t k = 0; k < sample_.size(); ++k) ++counts[sample_[k] % width][kinds_[k]];
+    for (size_t k = 0, channel = 0; k < sample_.size(); ++k) {
+      const bool is_next = k > 0 && sample_[k] == sample_[k - 1] + 1 && channel + 1 < width;
+      channel = is_next ? channel + 1 : sample_[k] % width;  // spares most of the divisions
+      ++counts[channel][kinds_[k]];
+    }
     std::vector<double> bits;
     for (const auto& channel : counts) {
-      double sum = 0;
-      int seen = 0;
-      for (const int count : channel) {
-        for (int k = 0; k < count; ++k)
-          sum += std::log2((seen++ + kind_count * novelty) / (k + novelty));
-      }
+      const int seen = std::accumulate(channel.begin(), channel.end(), 0);
+      double sum = log2_rising(kind_count * novelty, seen);
+      for (const int count : channel) sum -= log2_rising(novelty, count);
       bits.push_back(sum);
     }
     return bits;
@@ -130,7 +141,9 @@ class Channels {
   static int kind_of(float value) {
     if (value == 0) return 0;
     constexpr int least_exponent = -6;
-    const int magnitude = std::clamp((std::ilogb(value) - least_exponent) / 2, 0, magnitudes - 1);
+    const int exponent =
+        static_cast<int>(yawbox::detail::read<std::uint32_t>(&value) >> 23 & 255) - 127;
+    const int magnitude = std::clamp((exponent - least_exponent) / 2, 0, magnitudes - 1);
     return 1 + 4 * magnitude + (value < 0 ? 2 : 0) + (value == std::floor(value) ? 1 : 0);
   }
 

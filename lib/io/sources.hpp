@@ -15,6 +15,16 @@ namespace yawbox::io::detail {
 
 bool is_folder(const std::string& path);
 
+/// Asks for huge pages, if the memory is large. Paging in small ones takes longer than a read.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
+/// For a string or a vector that is about to be filled.
+template <class Storage>
+void reserve_pages(Storage& storage, std::size_t count) {
+  storage.reserve(count);
+  prefer_huge_pages(storage.data(), count * sizeof *storage.data());
+}
+
 /// Throws, with a way to convert it, for a file that starts as one of a format that is not read.
 void refuse_foreign_format(std::string_view bytes, const std::string& path);
 
@@ -22,6 +32,9 @@ void refuse_foreign_format(std::string_view bytes, const std::string& path);
 void refuse_recording(const std::string& path);
 /// `read_file` for points or boxes. A recording is refused before it is read, if it is no pipe.
 std::string read_data_file(const std::string& path);
+/// `read_file` and `read_data_file` into floats, which a scan can then keep without a copy.
+std::string_view read_as_floats(const std::string& path, std::vector<float>& storage);
+std::string_view read_data_file(const std::string& path, std::vector<float>& storage);
 
 /// `read_scan`, whose messages call the width by the name of the caller's `option`.
 Scan read_scan(const std::string& path, std::optional<int> width, const char* option);

@@ -291,7 +291,7 @@ WaymoObjects read_waymo_objects(const std::string& path, WaymoFields fields,
   WaymoObjects all;
   // Growing would copy the objects, and hold them twice. What stays unused is never touched.
   constexpr std::int64_t least_object_bytes = 90;  // a box, a type and a frame
-  all.objects.reserve(reader.total_bytes() / least_object_bytes);
+  detail::reserve_pages(all.objects, reader.total_bytes() / least_object_bytes);
   FrameList frames(all.frames);
   reader.for_each([&](const Record& record) {
     WaymoObject& object = all.objects.emplace_back(record.object);

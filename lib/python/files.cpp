@@ -157,14 +157,8 @@ namespace {
 PcdCloud from_library(const io::PcdCloud& cloud) {
   PcdCloud result{{}, cloud.width, cloud.height, cloud.viewpoint};
   for (const io::PcdField& field : cloud.fields) {
-    Array2<double> values(cloud.size(), field.count);
-    for (std::int64_t point = 0; point < cloud.size(); ++point) {
-      for (std::int64_t index = 0; index < field.count; ++index) {
-        values(point, index) = cloud.value(point, field, index);
-      }
-    }
     const Shape shape = field.count == 1 ? Shape{cloud.size()} : Shape{cloud.size(), field.count};
-    result.fields.emplace(field.name, shaped(std::move(values), shape));
+    result.fields.emplace(field.name, shaped(cloud.values(field), shape));
   }
   return result;
 }

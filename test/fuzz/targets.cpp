@@ -146,8 +146,30 @@ bool is_sound(const std::optional<io::PointTable>& table, string_view bytes) {
 }
 
 bool points(string_view bytes) { return is_sound(parsed(bytes, io::parse_point_table), bytes); }
-bool npy(string_view bytes) { return is_sound(parsed(bytes, io::parse_npy), bytes); }
-bool ply(string_view bytes) { return is_sound(parsed(bytes, io::parse_ply), bytes); }
+
+/// The same for a file whose `start` shows its format, which `read_scan` reads without a table.
+bool is_sound_cloud(const std::optional<io::PointTable>& table, string_view bytes,
+                    string_view start) {
+  if (table && bytes.substr(0, start.size()) == start) {
+    const auto expected = attempt("input", [&] { return io::scan_of(*table, "input"); });
+    const auto read =
+        read_as_file(bytes, [](const std::string& path) { return io::read_scan(path); });
+    // An int64 that goes through a double is rounded twice.
+    const auto agree = [](float a, float b) {
+      return std::isnan(a) ? std::isnan(b) : std::nextafter(a, b) == b;
+    };
+    require(read.has_value() == expected.has_value() &&
+                (!read || std::equal(read->values.begin(), read->values.end(),
+                                     expected->values.begin(), expected->values.end(), agree)),
+            "a scan is that of its table");
+  }
+  return is_sound(table, bytes);
+}
+
+bool npy(string_view bytes) {
+  return is_sound_cloud(parsed(bytes, io::parse_npy), bytes, "\x93NUMPY");
+}
+bool ply(string_view bytes) { return is_sound_cloud(parsed(bytes, io::parse_ply), bytes, "ply\n"); }
 
 bool scan(string_view bytes) {
   const auto read =
@@ -232,6 +254,11 @@ bool pcd(string_view bytes) {
   require(cloud->bytes.size() <= 88 * bytes.size(), "memory follows the data");
   for (const io::PcdField& field : cloud->fields) {
     require(field.offset + field.size * field.count <= cloud->stride, "a field lies in its point");
+    const std::vector<double> all = cloud->values(field);
+    require(all.empty() ||
+                same_bits(std::vector{all.back()},
+                          std::vector{cloud->value(cloud->size() - 1, field, field.count - 1)}),
+            "a field's values are its points'");
   }
   check_columns(io::table_of(*cloud).columns, cloud->size());
   return true;

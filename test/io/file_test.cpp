@@ -19,8 +19,8 @@ using Names = std::vector<std::string>;
 
 TEST_CASE("a file is read whole, or the cause is named") {
   const TemporaryFolder folder;
-  const std::string bytes = std::string(100'000, 'a') + '\0' + 'b';
-  CHECK(io::read_file(folder.write("f", bytes)) == bytes);
+  const std::string bytes = std::string(5'000'000, 'a') + '\0' + 'b';
+  CHECK((io::read_file(folder.write("f", bytes)) == bytes));
   CHECK(error_of([&] { io::read_file(folder.path("g")); }) ==
         folder.path("g") + ": cannot open: No such file or directory");
   CHECK(error_of([&] { io::read_file(folder.path()); }) ==

@@ -67,6 +67,7 @@ TEST_CASE("PCD: padding may repeat, and may be empty") {
   const io::PcdCloud cloud = io::parse_pcd(fields + "POINTS 2\nDATA binary\n" + point + point, "");
   CHECK((cloud.stride == 32 && cloud.fields.size() == 4 && cloud.field("intensity")->offset == 16));
   CHECK(cloud.value(1, *cloud.field("intensity")) == 0.5);
+  CHECK(cloud.values({"xy", 'F', 4, 2, 0}) == Numbers{1, 2, 1, 2});
 
   const std::string text =
       "FIELDS x _ y z\nSIZE 4 1 4 4\nTYPE F U F F\nPOINTS 2\nDATA ascii\n1 2 3\n4 0 5 6";

@@ -64,6 +64,49 @@ TEST_CASE("intensity is a column of numbers in every format, and a scan's fourth
   }
 }
 
+TEST_CASE("a binary cloud gives the scan of its table, and stays a table only if it must") {
+  const TemporaryFolder folder;
+  std::vector<float> floats(4 * 1500);
+  std::iota(floats.begin(), floats.end(), 0.5F);
+  const auto cloud = [&](const std::string& fields, const std::string& more = "") {
+    return folder.write("a.pcd", "FIELDS " + fields + "\nSIZE 4 4 4 4\nTYPE F F F F\n" + more +
+                                     "POINTS 1500\nDATA binary\n" + scan_bytes(floats));
+  };
+  const auto is_scan = [](const std::string& path) {
+    return std::holds_alternative<io::Scan>(io::read_scan_or_points(path, {}));
+  };
+  floats.back() = 65535;
+  CHECK(io::read_scan(cloud("x y z intensity")).values == floats);
+  for (const char* fields : {"x y z ring", "y x z reflectance", "x y _ z"}) {
+    const std::string path = cloud(fields);
+    if (fields[4] == '_') {
+      CHECK_THAT(error_of([&] { io::read_scan(path); }),
+                 has_text("row 1499 has the coordinate 65535"));
+    } else {
+      CHECK(io::read_scan(path).values == io::scan_of(io::read_points(path), path).values);
+    }
+    CHECK(is_scan(path));
+  }
+  floats[4 * 700] = -16385;
+  CHECK_THAT(error_of([&] { io::read_scan(cloud("x y z intensity")); }), has_text("row 700"));
+  CHECK(!is_scan(cloud("x y z frame")));
+  CHECK(!is_scan(cloud("x y z intensity", "VIEWPOINT 0 0 1 1 0 0 0\n")));
+  CHECK(!is_scan(seeds + "ply/ascii.ply"));
+}
+
+TEST_CASE("a scan is written row by row, however it lies in memory") {
+  const TemporaryFolder folder;
+  std::vector<float> floats(40'000);
+  std::iota(floats.begin(), floats.end(), 0.0F);
+  const View<const float> points(floats.data(), 10'000, 4);
+  io::Output output(folder.path("a.bin"));
+  io::write_scan(points.middle_rows(0, 2).middle_cols(1, 3), output);
+  io::write_scan(points, output);
+  output.commit();
+  floats.insert(floats.begin(), {1, 2, 3, 5, 6, 7});
+  CHECK((folder.read("a.bin") == scan_bytes(floats)));
+}
+
 TEST_CASE("a table is never read as raw floats, whatever its size and name") {
   const TemporaryFolder folder;
   const std::string table = "x,y,z\n1.25,2.5,3.75\n4.5,5.5,6.5\n";

@@ -33,6 +33,7 @@ class YAWBOX_API Output {
   ~Output();
 
   void write(std::string_view bytes) {
+    if (bytes.size() >= buffer_bytes) return flush(bytes);
     buffer_ += bytes;
     if (buffer_.size() >= buffer_bytes) flush();
   }
@@ -47,7 +48,8 @@ class YAWBOX_API Output {
 
   void open_temporary();
   void link_nameless();
-  void flush();
+  /// Writes the buffer, and then `more`.
+  void flush(std::string_view more = {});
   [[noreturn]] void fail() const;
 
   std::string name_;

@@ -25,6 +25,8 @@ struct YAWBOX_API PcdCloud {
   /// The field of that name in any letter case, or null.
   const PcdField* field(std::string_view name) const;
   double value(std::int64_t point, const PcdField& field, std::int64_t index = 0) const;
+  /// All of a field, point by point.
+  std::vector<double> values(const PcdField& field) const;
 
   std::vector<PcdField> fields;  ///< without the padding, `_`
   std::int64_t width = 0;

@@ -70,7 +70,8 @@ YAWBOX_API Scan scan_of(const PointTable& table, const std::string& name);
 YAWBOX_API PointTable read_points(const std::string& path, const ReadOptions& options);
 YAWBOX_API PointTable read_points(const std::string& path, std::optional<int> scan_width = {});
 
-/// The same, but a `.bin` file stays in float32, which spares two conversions.
+/// The same, but binary positions in float32 give a `Scan`, which spares two conversions. A file
+/// that gives the sensor's place or has frames remains a table.
 YAWBOX_API std::variant<Scan, PointTable> read_scan_or_points(const std::string& path,
                                                               const ReadOptions& options);
 
