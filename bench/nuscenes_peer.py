@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 SAMPLES = 600
-TARGET = 40
+TARGET = 100
 
 
 def child_seconds() -> float:

@@ -27,6 +27,14 @@ struct JsonValue {
   Kind kind;
 };
 
+/// For each `key_hash`, the place among the values of an object's last key that has it, or 0.
+using KeyPlaces = std::array<std::uint8_t, 64>;
+
+inline std::size_t key_hash(std::string_view key) {
+  return key.empty() ? 0
+                     : (key.size() + 3U * static_cast<unsigned char>(key[0])) % KeyPlaces().size();
+}
+
 /// The values that nodes point to.
 class JsonTree {
  public:
@@ -38,6 +46,7 @@ class JsonTree {
   ~JsonTree() = default;
 
   std::vector<JsonValue> values_;
+  std::optional<KeyPlaces> root_keys_;
 
   friend class Node;
 };
@@ -62,7 +71,7 @@ class Node {
   std::string_view name() const;
   bool flag() const { return view_of(require(JsonValue::boolean)) == "true"; }
   /// Not NaN.
-  double number() const { return number_of(require(JsonValue::number), false); }
+  double number() const;
   /// With `may_be_unknown`, NaN is allowed, and null stands for it.
   template <std::size_t count>
   std::array<double, count> numbers(bool may_be_unknown = false) const {
@@ -87,7 +96,12 @@ class Node {
   }
 
   /// Nothing for what is no object. Of two members with one key the later counts, as in Python.
-  std::optional<Node> find(std::string_view key) const {
+  YAWBOX_INLINE std::optional<Node> find(std::string_view key) const {
+    if (value_ == tree_->values_.data() && tree_->root_keys_) {
+      const std::size_t place = (*tree_->root_keys_)[key_hash(key)];
+      if (place == 0) return std::nullopt;
+      if (view_of(value_ + place) == key) return at(value_ + place + 1);
+    }
     if (!is(JsonValue::object)) return std::nullopt;
     const JsonValue* found = nullptr;
     for (const JsonValue *own = value_ + 1, *end = value_->next(); own != end;
@@ -102,7 +116,7 @@ class Node {
     return member && member->is(JsonValue::null) ? std::nullopt : member;
   }
   bool has(std::string_view key) const { return find(key).has_value(); }
-  Node operator[](std::string_view key) const {
+  YAWBOX_INLINE Node operator[](std::string_view key) const {
     if (const std::optional<Node> member = find(key)) return *member;
     fail_missing(key);
   }
