@@ -137,6 +137,19 @@ void long_tracks(const TemporaryFolder& folder) {
   report_memory(peak, 0.5);
 }
 
+/// One frame of boxes in a line along y, each of which is its own prediction.
+void long_frame(const TemporaryFolder& folder) {
+  const auto write = [&](int count) -> Words {
+    const std::string path = folder / ("line" + std::to_string(count) + ".csv");
+    std::string text = "x,y,z,dx,dy,dz,yaw\n";
+    for (int k = 0; k < count; ++k) text += "0," + std::to_string(6 * k) + ",0,4,2,2,0\n";
+    io::write_file(path, text);
+    return {YAWBOX_PROGRAM, "eval", "boxes", path, path, "--mode=distance", "--format=csv"};
+  };
+  compare_with_tenth("`eval boxes --mode distance`, 200,000 in a line", write(200'000),
+                     write(20'000), "mean,all,,", 1, folder);
+}
+
 /// The best of three runs of each, in turns: these are too long for more. Command k writes to
 /// `output` with k appended.
 std::vector<Cost> measure(const std::vector<Words>& commands, const std::string& output) {
@@ -205,6 +218,7 @@ void evaluation() {
   real_kitti(folder);
   long_drive(folder);
   long_tracks(folder);
+  long_frame(folder);
   nuscenes();
   waymo();
 }

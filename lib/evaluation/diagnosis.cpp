@@ -249,22 +249,23 @@ using Counts = std::array<int32_t, batch_size>;
 /// One class's boxes, each as its unit.
 class Sample {
  public:
-  void add_truth(int32_t unit) { ++totals_[unit].truths; }
+  void add_truth(int32_t unit) { ++total_of(unit).truths; }
   /// In rank order.
   void add_prediction(int32_t unit, bool is_hit) {
     ranked_.push_back({unit, is_hit});
-    totals_[unit].hits += is_hit;
-    ++totals_[unit].predictions;
+    Total& total = total_of(unit);
+    total.hits += is_hit;
+    ++total.predictions;
   }
 
   /// `draws` says, by unit, how often each resample has it.
   std::array<double, batch_size> average_precisions(const std::vector<Counts>& draws,
                                                     Interpolation interpolation) const {
     Counts truths{}, hits{}, predictions{};
-    for (const auto& [unit, total] : totals_) {
-      add(truths, draws[unit], total.truths);
-      add(hits, draws[unit], total.hits);
-      add(predictions, draws[unit], total.predictions);
+    for (const Total& total : totals_) {
+      add(truths, draws[total.unit], total.truths);
+      add(hits, draws[total.unit], total.hits);
+      add(predictions, draws[total.unit], total.predictions);
     }
     std::array<double, batch_size> areas{};
     if (interpolation == Interpolation::all) areas = sum_envelopes(draws, hits, predictions);
@@ -283,8 +284,14 @@ class Sample {
     bool is_hit;
   };
   struct Total {
+    int32_t unit;
     int32_t truths = 0, hits = 0, predictions = 0;
   };
+
+  Total& total_of(int32_t unit) {
+    const auto [place, is_new] = places_.try_emplace(unit, totals_.size());
+    return is_new ? totals_.emplace_back(Total{unit}) : totals_[place->second];
+  }
 
   static void add(Counts& sums, Counts counts, int32_t times) {
     for (std::size_t k = 0; k < batch_size; ++k) sums[k] += times * counts[k];
@@ -321,7 +328,8 @@ class Sample {
   }
 
   std::vector<Prediction> ranked_;
-  std::unordered_map<int32_t, Total> totals_;  ///< by unit
+  std::vector<Total> totals_;
+  std::unordered_map<int32_t, std::size_t> places_;  ///< of the totals, by unit
 };
 
 }  // namespace

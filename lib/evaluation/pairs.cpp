@@ -1,6 +1,7 @@
 #include "evaluation/pairs.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "core/arguments.hpp"
@@ -63,6 +64,41 @@ PairFinder<T> by_measure(Measure measure, T threshold, Workspace& workspace) {
 }
 
 }  // namespace
+
+void evaluation::NearPairs::sort_by_x(std::vector<Centre>& centres) {
+  std::sort(centres.begin(), centres.end(), [](const Centre& a, const Centre& b) {
+    return std::tie(a.x, a.row) < std::tie(b.x, b.row);
+  });
+}
+
+// Strips start `reach` or more apart, so a search meets three at most.
+void evaluation::NearPairs::cut_strips(double reach) {
+  constexpr std::ptrdiff_t least_size = 64;  // so that a usual frame is one strip
+  sort_by_x(centres_);
+  strips_.clear();
+  Centre* const last = centres_.data() + centres_.size();
+  for (Centre* begin = centres_.data(); begin != last;) {
+    Centre* end = begin + std::min(least_size, last - begin);
+    while (end != last && end->x - begin->x < reach) ++end;
+    strips_.push_back({begin->x, end[-1].x, begin, end});
+    std::sort(begin, end, [](const Centre& a, const Centre& b) { return a.y < b.y; });
+    begin = end;
+  }
+}
+
+void evaluation::NearPairs::list_around(double x, double y, double reach) {
+  around_.clear();
+  const auto is_behind = [=](const Strip& strip) { return x - strip.max_x >= reach; };
+  const auto is_below = [=](const Centre& centre) { return y - centre.y >= reach; };
+  for (auto strip = std::partition_point(strips_.begin(), strips_.end(), is_behind);
+       strip != strips_.end() && strip->min_x - x < reach; ++strip) {
+    for (const Centre* next = std::partition_point(strip->begin, strip->end, is_below);
+         next != strip->end && next->y - y < reach; ++next) {
+      if (std::abs(next->x - x) < reach) around_.push_back(*next);
+    }
+  }
+  if (around_.size() > 1) sort_by_x(around_);
+}
 
 #define YAWBOX_OVERLOADS(T)                                                                    \
   Pairs<T> pairs_within_scenes(View<const T> a, Batch a_batch, View<const T> b, Batch b_batch, \

@@ -103,11 +103,18 @@ class OverlappingPairs {
     for (std::int32_t j = 0; j < b.rows(); ++j)
       bounds_.push_back(bounds_at_any_yaw(geometry::box_at(b, j)));
     pairs_.clear();
+    met_.resize(b.rows());
     for (std::int32_t i = 0; i < a.rows(); ++i) {
       const geometry::Bounds<T> own = bounds_at_any_yaw(geometry::box_at(a, i));
+      // Without the branches of `meet`, which would go either way at random.
+      std::size_t count = 0;
       for (std::int32_t j = 0; j < b.rows(); ++j) {
-        if (meet(own, bounds_[j])) pairs_.push_back({i, j, 0});
+        const geometry::Bounds<T>& other = bounds_[j];
+        met_[count] = j;
+        count += int{own.min_x <= other.max_x} & int{other.min_x <= own.max_x} &
+                 int{own.min_y <= other.max_y} & int{other.min_y <= own.max_y};
       }
+      for (std::size_t k = 0; k < count; ++k) pairs_.push_back({i, met_[k], 0});
     }
     boxes_a_.resize(pairs_.size());
     boxes_b_.resize(pairs_.size());
@@ -118,6 +125,7 @@ class OverlappingPairs {
   }
 
   std::vector<geometry::Bounds<T>> bounds_;
+  std::vector<std::int32_t> met_;
   std::vector<BoxPair<T>> pairs_;
   std::vector<Box<T>> boxes_a_;
   std::vector<Box<T>> boxes_b_;
@@ -140,35 +148,55 @@ inline double size_error(const Box<double>& a, const Box<double>& b) {
 
 /// The smallest turn from one heading to the other, if those a `period` apart are the same.
 inline double heading_error(double a, double b, double period = 2 * pi) {
-  return std::abs(std::remainder(a - b, period));
+  const double turn = std::abs(a - b);
+  return turn <= period / 2 ? turn : std::abs(std::remainder(turn, period));  // which is slow
 }
 
 /// Finds the pairs with near centres, in one scene after another.
 class NearPairs {
  public:
-  /// Calls `visit(row of a, row of b, distance)`, by `a`, for the valid boxes whose centres are
-  /// less than `reach` apart in x and y.
+  /// Calls `visit(row of a, row of b, distance)`, by `a` and then by the x of `b`, for the valid
+  /// boxes whose centres are less than `reach` apart in x and y.
   template <class T, class Visit>
   void for_each(View<const T> a, View<const T> b, double reach, const Visit& visit) {
-    by_x_.clear();
+    centres_.clear();
     for (std::int32_t j = 0; j < b.rows(); ++j) {
-      if (is_valid(geometry::box_at(b, j))) by_x_.emplace_back(b(j, 0), j);
+      if (is_valid(geometry::box_at(b, j))) centres_.push_back({b(j, 0), b(j, 1), j});
     }
-    std::sort(by_x_.begin(), by_x_.end());
+    cut_strips(reach);
     for (std::int32_t i = 0; i < a.rows(); ++i) {
       const geometry::Box<T> own = geometry::box_at(a, i);
       if (!is_valid(own)) continue;
-      const auto is_behind = [&](const auto& entry) { return own.x - entry.first >= reach; };
-      for (auto next = std::partition_point(by_x_.begin(), by_x_.end(), is_behind);
-           next != by_x_.end() && next->first - own.x < reach; ++next) {
-        const double distance = centre_distance(own, geometry::box_at(b, next->second));
-        if (distance < reach) visit(i, next->second, distance);
+      list_around(own.x, own.y, reach);
+      for (const Centre& other : around_) {
+        const double distance = centre_distance(own, geometry::box_at(b, other.row));
+        if (distance < reach) visit(i, other.row, distance);
       }
     }
   }
 
  private:
-  std::vector<std::pair<double, std::int32_t>> by_x_;
+  struct Centre {
+    double x;
+    double y;
+    std::int32_t row;
+  };
+  /// The centres between two values of x, in order of y.
+  struct Strip {
+    double min_x;
+    double max_x;
+    const Centre* begin;
+    const Centre* end;
+  };
+
+  void cut_strips(double reach);
+  /// Those that are less than `reach` away along x and along y.
+  void list_around(double x, double y, double reach);
+  static void sort_by_x(std::vector<Centre>& centres);
+
+  std::vector<Centre> centres_;
+  std::vector<Strip> strips_;
+  std::vector<Centre> around_;
 };
 
 }  // namespace yawbox::evaluation

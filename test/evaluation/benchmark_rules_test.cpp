@@ -208,6 +208,31 @@ TEST_CASE("the splits of nuScenes cover its thousand scenes once") {
   CHECK(nuscenes_split("mini_val") == std::vector<std::string>{"scene-0103", "scene-0916"});
 }
 
+TEST_CASE("each prediction finds its nearest box in a large scene of any shape") {
+  for (const double width : {0.0, 3.0, 60.0, 1200.0}) {
+    Random random(1);
+    std::vector<Box<double>> truth(600), found(600);
+    for (std::vector<Box<double>>* boxes : {&truth, &found}) {
+      for (Box<double>& box : *boxes)
+        box = {random.uniform(0, width), random.uniform(0, 3600 / (width + 3)), 0, 1, 1, 1, 0};
+    }
+    const std::vector<double> scores(found.size(), 1);
+    MatchOptions options;
+    options.max_distance = 2;
+    const BoxMatches<double> record = box_matches<double>({found, scores}, {truth}, options);
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      const auto way = [&](const Box<double>& box) {
+        return std::hypot(box.x - found[k].x, box.y - found[k].y);
+      };
+      const auto nearest =
+          std::min_element(truth.begin(), truth.end(),
+                           [&](const auto& a, const auto& b) { return way(a) < way(b); });
+      REQUIRE((record.pred_iou[k] > 0 ? record.pred_gt[k] : -1) ==
+              (way(*nearest) < 2 ? nearest - truth.begin() : -1));
+    }
+  }
+}
+
 TEST_CASE("any boxes can be matched by distance, and their hits measured") {
   const std::vector<Box<double>> truth = {car_at(0), car_at(10), car_at(20)};
   const std::vector<Box<double>> found = {{0, 1.5, 9, 2, 2, 2, 3}, car_at(12), car_at(20.5)};

@@ -348,7 +348,7 @@ void Reporter::write_scores(io::Output& output) const {
 }
 
 void Reporter::finish() {
-  compare_reports(reports_);
+  if (reports_.back().differences.empty()) compare_reports(reports_);  // or the library has
   print_notes(options_.results, reports_);
   const std::string failures = failed_gates();
   io::Output output;
