@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "harness.hpp"
+#include "processes.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/point_table.hpp"
 #include "yawbox/lidar.hpp"
@@ -98,6 +99,26 @@ void on_a_drive() {
   };
   compare("ScanTracker, simulated drive", track, {"detect_objects with footprints", detect},
           within(1.7));
+
+  const TemporaryFolder folder;
+  constexpr int files = 2 * scans;
+  for (int k = 0; k < files; ++k) {
+    io::Output output(folder / (std::to_string(k) + ".bin"));
+    io::write_scan(drive[k % scans].points(), output);
+    output.commit();
+  }
+  const auto beside_calls = [&](Words command, const auto& call) {
+    const std::string work = '`' + command[1] + "` on a folder of 40 of those scans";
+    command.insert(command.end(), {folder / ".", "--threads=1",
+                                   "--scan-width=" + std::to_string(drive[0].points().cols())});
+    const auto calls = [&] {
+      for (int k = 0; k < files; ++k) call();
+    };
+    compare(
+        work, [&] { run(command); }, {"the library's calls", calls}, within(1.3));
+  };
+  beside_calls({YAWBOX_PROGRAM, "detect"}, detect);
+  beside_calls({YAWBOX_PROGRAM, "track", "--rate=10"}, track);
 }
 
 }  // namespace

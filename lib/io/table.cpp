@@ -223,10 +223,10 @@ CsvWriter& CsvWriter::cell(const TableColumn& column, int64_t row) {
   return column.is_spelled() ? text(column[row]) : field(column.text(row));
 }
 
-void CsvWriter::end_row() {
+void CsvWriter::end_row(int64_t times) {
   if (!row_.empty()) row_.pop_back();
   row_ += '\n';
-  output_.write(row_);
+  for (; times > 0; --times) output_.write(row_);
   row_.clear();
 }
 

@@ -244,6 +244,7 @@ void check_svg_path(const std::string& path) {
 
 void protect_input(const std::string& input, const std::string& output) {
   namespace fs = std::filesystem;
+  if (input.empty()) return;
   std::error_code error;
   const fs::path place = fs::exists(output, error) ? output : io::through_new_folders(output);
   const auto is_output = [&](const fs::path& path) { return fs::equivalent(path, place, error); };
@@ -254,9 +255,9 @@ void protect_input(const std::string& input, const std::string& output) {
                        [&](const io::FrameFile& file) { return is_output(file.path); });
   };
   const fs::path name = place.filename();
-  const bool is_within =
-      !input.empty() && (is_output(input / name) || is_output(input / ("data" / name)) ||
-                         is_output(input / ("labels" / name)));
+  const bool is_within = fs::is_directory(input, error) &&
+                         (is_output(input / name) || is_output(input / ("data" / name)) ||
+                          is_output(input / ("labels" / name)));
   if (is_output(input == "-" ? "/dev/stdin" : input) || (is_within && is_frame())) {
     throw UsageError(output + " is an input, and would be overwritten");
   }

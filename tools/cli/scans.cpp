@@ -97,9 +97,12 @@ ScanRun::ScanRun(const std::vector<io::FrameFile>& files, const ScanArguments& a
 void ScanRun::write_ids(const io::FrameFile& file, const std::vector<std::int32_t>& ids) {
   if (!ids_) return;
   io::CsvWriter csv(*ids_);
-  for (const std::int32_t id : ids) {
+  // Neighbouring points mostly share their id.
+  for (auto run = ids.begin(); run != ids.end();) {
+    const auto end = std::find_if(run, ids.end(), [run](std::int32_t id) { return id != *run; });
     if (!file.frame.empty()) csv.text(file.frame);
-    csv.integer(id).end_row();
+    csv.integer(*run).end_row(end - run);
+    run = end;
   }
 }
 

@@ -119,7 +119,8 @@ class YAWBOX_API CsvWriter {
   CsvWriter& integer(std::int64_t value);
   /// A row's value, as `TableColumn::text` gives it.
   CsvWriter& cell(const TableColumn& column, std::int64_t row);
-  void end_row();
+  /// Writes the row, perhaps several times.
+  void end_row(std::int64_t times = 1);
 
  private:
   CsvWriter& field(std::string_view bytes);

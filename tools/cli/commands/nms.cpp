@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <string>
 #include <utility>
 #include <vector>
@@ -90,6 +91,10 @@ void check_output(const io::BoxFile& file, const NmsArguments& arguments) {
   }
   protect_input(arguments.boxes, arguments.output);
   protect_input(arguments.read.calibration, arguments.output);
+  // Nothing can be overwritten in a folder that is new.
+  if (std::error_code error;
+      !std::filesystem::is_directory(io::through_new_folders(arguments.output), error))
+    return;
   for (const io::FolderPart& part : file.parts) {
     const std::string path = arguments.output + '/' + part.frame + ".txt";
     protect_input(part.path, path);

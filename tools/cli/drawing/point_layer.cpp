@@ -81,8 +81,12 @@ void draw_shade(Svg& svg, const Raster& raster, std::size_t colour, std::string_
     path.clear();
     last_x = last_y = 0;
   };
-  for (std::size_t index = 0; index < raster.shades.size(); ++index) {
-    if (raster.shades[index] != colour + 1) continue;
+  // Most cells are empty, and a text's search passes them many at a time.
+  const std::string_view shades(reinterpret_cast<const char*>(raster.shades.data()),
+                                raster.shades.size());
+  const auto own = static_cast<char>(colour + 1);
+  for (auto index = shades.find(own); index != std::string_view::npos;
+       index = shades.find(own, index + 1)) {
     const std::int64_t x = static_cast<std::int64_t>(index) % raster.cols;
     const std::int64_t y = static_cast<std::int64_t>(index) / raster.cols;
     path += 'm' + std::to_string(x - last_x) + ' ' + std::to_string(y - last_y) + "h0";
