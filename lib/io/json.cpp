@@ -128,7 +128,8 @@ YAWBOX_INLINE std::uint32_t stops_at(const char* text, const Stops& stops) {
 }
 
 /// A short cut for what nearly all of nuScenes is: a small object of scalars and lists of scalars,
-/// with no escapes. It changes nothing, and leaves all else, and every fault, to RapidJSON.
+/// with no escapes.
+/// It keeps the text as it is, and leaves all else, and every fault, to RapidJSON.
 class FlatRecord {
  public:
   static constexpr std::size_t most_values = 128;
@@ -205,7 +206,7 @@ class FlatRecord {
     return add(JsonValue::text, first) && *next_++ == '"';
   }
 
-  /// Without its sign. One that might be beyond a double is not taken.
+  /// After its sign. Only a short one is taken, which is surely within a double's range.
   YAWBOX_INLINE bool number() {
     constexpr std::uint64_t beyond = std::uint64_t{3} << 32;  // a longer one seems to end there
     const char* const first = next_;

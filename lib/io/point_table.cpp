@@ -103,6 +103,22 @@ std::vector<const TableColumn*> scan_columns(const PointTable& table) {
   return kept;
 }
 
+/// The same choice among a file's fields, with x, y and z first.
+std::vector<BinaryField> scan_fields(const detail::PointRecords& records, const std::string& name) {
+  const std::array<size_t, 3> axes = find_axes(records.fields, name);
+  std::vector<BinaryField> kept = {records.fields[axes[0]], records.fields[axes[1]],
+                                   records.fields[axes[2]]};
+  std::vector<BinaryField> others;
+  PointTable outline{{}, {}, {}, records.is_array};
+  for (size_t k = 0; k < records.fields.size(); ++k) {
+    if (std::find(axes.begin(), axes.end(), k) != axes.end()) continue;
+    outline.columns.emplace_back(others.emplace_back(records.fields[k]).name);
+  }
+  for (const TableColumn* column : scan_columns(outline))
+    kept.push_back(others[column - outline.columns.data()]);
+  return kept;
+}
+
 /// Metres. From here on float32's step is 2 mm.
 constexpr float farthest_in_float32 = 16384;
 
@@ -185,45 +201,48 @@ bool is_plain_scan(const PointRecords& records, const std::string& name) {
 
 Scan decode_scan(const PointRecords& records, std::vector<float>& file, const std::string& name,
                  bool may_lie_far) {
-  const std::array<size_t, 3> axes = find_axes(records.fields, name);
-  std::vector<BinaryField> kept, others;
-  for (const size_t axis : axes) kept.push_back(records.fields[axis]);
-  PointTable outline{{}, {}, {}, records.is_array};
-  for (size_t k = 0; k < records.fields.size(); ++k) {
-    if (std::find(axes.begin(), axes.end(), k) != axes.end()) continue;
-    outline.columns.emplace_back(others.emplace_back(records.fields[k]).name);
-  }
-  for (const TableColumn* column : scan_columns(outline))
-    kept.push_back(others[column - outline.columns.data()]);
-
+  const std::vector<BinaryField> kept = scan_fields(records, name);
   const size_t width = kept.size();
-  const size_t total = records.count * width;
-  bool is_packed = total > 0 && records.rewritten.empty();
-  for (size_t k = 0; k < width; ++k) {
-    const BinaryField& field = kept[k];
-    is_packed &= field.type == 'f' && field.size == sizeof(float) && !field.is_big_endian &&
-                 field.offset == k * sizeof(float) && field.stride == width * sizeof(float);
+  size_t adjacent = 0;  // the first fields, which lie in the file as in the scan
+  for (; adjacent < width; ++adjacent) {
+    const BinaryField& field = kept[adjacent];
+    if (field.type != 'f' || field.size != sizeof(float) || field.is_big_endian ||
+        field.offset != kept[0].offset + adjacent * sizeof(float))
+      break;
   }
-  Scan scan{{}, static_cast<int>(width)};
-  if (is_packed && (may_lie_far || are_all_near(records.data(), total))) {
-    std::memmove(file.data(), records.data(), total * sizeof(float));
-    file.resize(total);
-    scan.values = std::move(file);
-    return scan;
-  }
-  reserve_pages(scan.values, total);
+  // Packed floats only move to the start of the memory that they were read into.
+  const size_t stride = kept[0].stride;
+  const bool is_packed =
+      adjacent == width && stride == width * sizeof(float) && records.rewritten.empty();
+  Scan scan{is_packed ? std::move(file) : std::vector<float>(), static_cast<int>(width)};
+  if (!is_packed) reserve_pages(scan.values, records.count * width);
+
   bool seems_far = false;
   for (size_t first = 0; first < records.count; first += block_points) {
     const size_t size = std::min(block_points, records.count - first);
-    scan.values.resize(width * (first + size));
+    if (!is_packed) scan.values.resize(width * (first + size));
     float* const block = &scan.values[width * first];
-    // The others are still 0 when the positions are checked: a time or an intensity may be large.
-    for (size_t k = 0; k < width; ++k) {
-      decode(records.data(), kept[k], first, size, block + k, width);
-      if (k == 2 && !may_lie_far) seems_far |= !are_all_near(block, width * size);
+    const char* const from = records.data() + kept[0].offset + first * stride;
+    if (is_packed) {
+      std::memmove(block, from, size * stride);
+    } else if (adjacent >= 3) {
+      for (size_t k = 0; k < size; ++k)
+        std::memcpy(block + k * width, from + k * stride, 3 * sizeof(float));
+    } else {
+      for (const size_t k : {0, 1, 2})
+        decode(records.data(), kept[k], first, size, block + k, width);
     }
+    // Before the other fields come, since a time or an intensity may be large.
+    seems_far |= !may_lie_far && !are_all_near(block, width * size);
+    for (size_t k = 3; k < width && !is_packed; ++k)
+      decode(records.data(), kept[k], first, size, block + k, width);
   }
-  if (seems_far) check_fits_float32(decode_points(records, name).points(), name);
+  scan.values.resize(records.count * width);
+  if (seems_far) {
+    const PointRecords moved{reinterpret_cast<const char*>(scan.values.data()), records.count,
+                             array_fields(kept[0], width, records.count)};
+    check_fits_float32(decode_points(is_packed ? moved : records, name).points(), name);
+  }
   return scan;
 }
 

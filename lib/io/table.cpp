@@ -206,7 +206,10 @@ CsvWriter& CsvWriter::text(std::string_view value) {
   if (is_quoted) row_ += '"';
   if (detail::looks_like_formula(value)) row_ += '\'';
   if (!is_quoted) return field(value);
-  for (const char c : value) row_.append(c == '"' ? 2 : 1, c);
+  for (std::size_t mark = 0; (mark = value.find('"')) != std::string_view::npos;
+       value.remove_prefix(mark + 1))
+    row_.append(value.substr(0, mark + 1)) += '"';
+  row_ += value;
   return field("\"");
 }
 

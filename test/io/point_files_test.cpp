@@ -77,16 +77,14 @@ TEST_CASE("a binary cloud gives the scan of its table, and stays a table only if
   };
   floats.back() = 65535;
   CHECK(io::read_scan(cloud("x y z intensity")).values == floats);
-  for (const char* fields : {"x y z ring", "y x z reflectance", "x y _ z"}) {
+  for (const char* fields : {"x y z ring", "y x z reflectance"}) {
     const std::string path = cloud(fields);
-    if (fields[4] == '_') {
-      CHECK_THAT(error_of([&] { io::read_scan(path); }),
-                 has_text("row 1499 has the coordinate 65535"));
-    } else {
-      CHECK(io::read_scan(path).values == io::scan_of(io::read_points(path), path).values);
-    }
+    CHECK(io::read_scan(path).values == io::scan_of(io::read_points(path), path).values);
     CHECK(is_scan(path));
   }
+  CHECK_THAT(error_of([&] { io::read_scan(cloud("_ x y z")); }),
+             has_text("row 1499 has the coordinate 65535"));
+  CHECK(is_scan(cloud("_ x y z")));
   floats[4 * 700] = -16385;
   CHECK_THAT(error_of([&] { io::read_scan(cloud("x y z intensity")); }), has_text("row 700"));
   CHECK(!is_scan(cloud("x y z frame")));
