@@ -32,7 +32,8 @@ using KeyPlaces = std::array<std::uint8_t, 64>;
 
 inline std::size_t key_hash(std::string_view key) {
   return key.empty() ? 0
-                     : (key.size() + 3U * static_cast<unsigned char>(key[0])) % KeyPlaces().size();
+                     : (key.size() + std::size_t{3} * static_cast<unsigned char>(key[0])) %
+                           KeyPlaces().size();
 }
 
 /// The values that nodes point to.

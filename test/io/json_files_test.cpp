@@ -154,9 +154,9 @@ TEST_CASE("a plain record is read as one with an escape is, whatever byte is cha
     }
   }
   // Around the size at which the short cut has no more room.
-  std::string list = "\"c\": [0";
-  for (int count = 0; count < 140; ++count, list += ",0")
-    REQUIRE(outcome("ab", list + "], " + record) == outcome("ab", record));
+  std::string longer = "\"c\": [0], " + record;
+  for (int count = 0; count < 140; ++count, longer.insert(7, ",0"))
+    REQUIRE(outcome("ab", longer) == outcome("ab", record));
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ TEST_CASE("intensity is a column of numbers in every format, and a scan's fourth
 
 TEST_CASE("a binary cloud gives the scan of its table, and stays a table only if it must") {
   const TemporaryFolder folder;
-  std::vector<float> floats(4 * 1500);
+  std::vector<float> floats(6000);
   std::iota(floats.begin(), floats.end(), 0.5F);
   const auto cloud = [&](const std::string& fields, const std::string& more = "") {
     return folder.write("a.pcd", "FIELDS " + fields + "\nSIZE 4 4 4 4\nTYPE F F F F\n" + more +
@@ -85,7 +85,7 @@ TEST_CASE("a binary cloud gives the scan of its table, and stays a table only if
   CHECK_THAT(error_of([&] { io::read_scan(cloud("_ x y z")); }),
              has_text("row 1499 has the coordinate 65535"));
   CHECK(is_scan(cloud("_ x y z")));
-  floats[4 * 700] = -16385;
+  floats[2800] = -16385;
   CHECK_THAT(error_of([&] { io::read_scan(cloud("x y z intensity")); }), has_text("row 700"));
   CHECK(!is_scan(cloud("x y z frame")));
   CHECK(!is_scan(cloud("x y z intensity", "VIEWPOINT 0 0 1 1 0 0 0\n")));
