@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "io/columns.hpp"
 #include "io/points.hpp"
@@ -203,29 +204,37 @@ Scan decode_scan(const PointRecords& records, std::vector<float>& file, const st
                  bool may_lie_far) {
   const std::vector<BinaryField> kept = scan_fields(records, name);
   const size_t width = kept.size();
-  size_t adjacent = 0;  // the first fields, which lie in the file as in the scan
-  for (; adjacent < width; ++adjacent) {
-    const BinaryField& field = kept[adjacent];
-    if (field.type != 'f' || field.size != sizeof(float) || field.is_big_endian ||
-        field.offset != kept[0].offset + adjacent * sizeof(float))
-      break;
-  }
-  // Packed floats only move to the start of the memory that they were read into.
   const size_t stride = kept[0].stride;
-  const bool is_packed =
-      adjacent == width && stride == width * sizeof(float) && records.rewritten.empty();
-  Scan scan{is_packed ? std::move(file) : std::vector<float>(), static_cast<int>(width)};
-  if (!is_packed) reserve_pages(scan.values, records.count * width);
+  // Whether the first `count` fields are reals of that size, one after another.
+  const auto are_adjacent = [&](size_t count, size_t size) {
+    size_t offset = kept[0].offset;
+    return std::all_of(kept.data(), kept.data() + count, [&](const BinaryField& field) {
+      return field.type == 'f' && field.size == size && !field.is_big_endian &&
+             field.offset == std::exchange(offset, offset + size);
+    });
+  };
+  const auto are_packed = [&](size_t size) {
+    return stride == width * size && are_adjacent(width, size);
+  };
+  // Packed floats only move to the start of the memory that they were read into.
+  const bool is_in_place = are_packed(sizeof(float)) && records.rewritten.empty();
+  const bool has_packed_doubles = are_packed(sizeof(double));
+  const bool has_float_positions = are_adjacent(3, sizeof(float));
+  Scan scan{is_in_place ? std::move(file) : std::vector<float>(), static_cast<int>(width)};
+  if (!is_in_place) reserve_pages(scan.values, records.count * width);
 
   bool seems_far = false;
   for (size_t first = 0; first < records.count; first += block_points) {
     const size_t size = std::min(block_points, records.count - first);
-    if (!is_packed) scan.values.resize(width * (first + size));
+    if (!is_in_place) scan.values.resize(width * (first + size));
     float* const block = &scan.values[width * first];
     const char* const from = records.data() + kept[0].offset + first * stride;
-    if (is_packed) {
+    if (is_in_place) {
       std::memmove(block, from, size * stride);
-    } else if (adjacent >= 3) {
+    } else if (has_packed_doubles) {
+      for (size_t k = 0; k < size * width; ++k)
+        block[k] = static_cast<float>(yawbox::detail::read<double>(from + k * sizeof(double)));
+    } else if (has_float_positions) {
       for (size_t k = 0; k < size; ++k)
         std::memcpy(block + k * width, from + k * stride, 3 * sizeof(float));
     } else {
@@ -234,14 +243,15 @@ Scan decode_scan(const PointRecords& records, std::vector<float>& file, const st
     }
     // Before the other fields come, since a time or an intensity may be large.
     seems_far |= !may_lie_far && !are_all_near(block, width * size);
-    for (size_t k = 3; k < width && !is_packed; ++k)
+    if (is_in_place || has_packed_doubles) continue;
+    for (size_t k = 3; k < width; ++k)
       decode(records.data(), kept[k], first, size, block + k, width);
   }
   scan.values.resize(records.count * width);
   if (seems_far) {
     const PointRecords moved{reinterpret_cast<const char*>(scan.values.data()), records.count,
                              array_fields(kept[0], width, records.count)};
-    check_fits_float32(decode_points(is_packed ? moved : records, name).points(), name);
+    check_fits_float32(decode_points(is_in_place ? moved : records, name).points(), name);
   }
   return scan;
 }

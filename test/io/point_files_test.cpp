@@ -89,7 +89,13 @@ TEST_CASE("a binary cloud gives the scan of its table, and stays a table only if
   CHECK_THAT(error_of([&] { io::read_scan(cloud("x y z intensity")); }), has_text("row 700"));
   CHECK(!is_scan(cloud("x y z frame")));
   CHECK(!is_scan(cloud("x y z intensity", "VIEWPOINT 0 0 1 1 0 0 0\n")));
-  CHECK(!is_scan(seeds + "ply/ascii.ply"));
+  const Numbers doubles(floats.begin() + 3000, floats.end());
+  const std::string wide = folder.write(
+      "a.pcd", "FIELDS x y z intensity\nSIZE 8 8 8 8\nTYPE F F F F\nPOINTS 750\nDATA binary\n" +
+                   std::string(reinterpret_cast<const char*>(doubles.data()),
+                               doubles.size() * sizeof(double)));
+  CHECK(io::read_scan(wide).values == std::vector<float>(floats.begin() + 3000, floats.end()));
+  CHECK(!is_scan(wide));
 }
 
 TEST_CASE("a scan is written row by row, however it lies in memory") {
