@@ -1,6 +1,8 @@
 // From a raw scan to boxes and tracks. peers.py sets these times beside those of Patchwork++.
 
+#include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <vector>
 
 #include "harness.hpp"
@@ -111,11 +113,15 @@ void on_a_drive() {
     const std::string work = '`' + command[1] + "` on a folder of 40 of those scans";
     command.insert(command.end(), {folder / ".", "--threads=1",
                                    "--scan-width=" + std::to_string(drive[0].points().cols())});
-    const auto calls = [&] {
+    double program = HUGE_VAL;
+    double calls = HUGE_VAL;
+    for (int round = 0; round < 5; ++round) {
+      program = std::min(program, run(command).seconds);
+      const std::clock_t start = std::clock();
       for (int k = 0; k < files; ++k) call();
-    };
-    compare(
-        work, [&] { run(command); }, {"the library's calls", calls}, within(1.3));
+      calls = std::min(calls, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
+    report(work, program, "the library's calls", calls, within(1.3));
   };
   beside_calls({YAWBOX_PROGRAM, "detect"}, detect);
   beside_calls({YAWBOX_PROGRAM, "track", "--rate=10"}, track);
