@@ -1,9 +1,12 @@
 // From a raw scan to boxes and tracks. peers.py sets these times beside those of Patchwork++.
 
+#include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <vector>
 
 #include "harness.hpp"
+#include "processes.hpp"
 #include "support/workloads.hpp"
 #include "yawbox/io/point_table.hpp"
 #include "yawbox/lidar.hpp"
@@ -98,6 +101,30 @@ void on_a_drive() {
   };
   compare("ScanTracker, simulated drive", track, {"detect_objects with footprints", detect},
           within(1.7));
+
+  const TemporaryFolder folder;
+  constexpr int files = 2 * scans;
+  for (int k = 0; k < files; ++k) {
+    io::Output output(folder / (std::to_string(k) + ".bin"));
+    io::write_scan(drive[k % scans].points(), output);
+    output.commit();
+  }
+  const auto beside_calls = [&](Words command, const auto& call) {
+    const std::string work = '`' + command[1] + "` on a folder of 40 of those scans";
+    command.insert(command.end(), {folder / ".", "--threads=1",
+                                   "--scan-width=" + std::to_string(drive[0].points().cols())});
+    double program = HUGE_VAL;
+    double calls = HUGE_VAL;
+    for (int round = 0; round < 5; ++round) {
+      program = std::min(program, run(command).seconds);
+      const std::clock_t start = std::clock();
+      for (int k = 0; k < files; ++k) call();
+      calls = std::min(calls, static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
+    }
+    report(work, program, "the library's calls", calls, within(1.3));
+  };
+  beside_calls({YAWBOX_PROGRAM, "detect"}, detect);
+  beside_calls({YAWBOX_PROGRAM, "track", "--rate=10"}, track);
 }
 
 }  // namespace
