@@ -23,7 +23,9 @@ YAWBOX_INLINE void compute_rows(const jobs::Distances<Real>& job, int64_t row) {
   Lanes depth = load_column(job.depths, row);
   for (int64_t k = 0; k < job.part_count; ++k) {
     const Solid<Lanes> part = broadcast(job.parts[k]);
-    nearest = min(nearest, signed_distance(solid, part));
+    const bool is_point = job.parts[k].hx == 0 && job.parts[k].hy == 0;
+    nearest = min(nearest, is_point ? distance_to_point(solid, {part.x, part.y})
+                                    : signed_distance(solid, part));
     depth = min(depth, unrotate<Lanes>({solid.x - part.x, solid.y - part.y}, part.rotation).y);
   }
   store_column(job.nearest, row, 0, nearest);

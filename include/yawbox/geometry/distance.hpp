@@ -73,4 +73,13 @@ YAWBOX_GEOMETRY T signed_distance(const Solid<T>& a, const Solid<T>& b) {
   return nan_unless(is_valid(a) && is_valid(b), select(widest > T(0.0F), nearest, widest));
 }
 
+/// From a footprint to a point, or 0 if it holds the point. NaN if either x is NaN.
+template <class T>
+YAWBOX_GEOMETRY T distance_to_point(const Solid<T>& solid, const Vector2<T>& point) {
+  const Vector2<T> local = unrotate<T>({point.x - solid.x, point.y - solid.y}, solid.rotation);
+  const T x = max(T(0.0F), abs(local.x) - solid.hx);
+  const T y = max(T(0.0F), abs(local.y) - solid.hy);
+  return sqrt(mul_add(x, x, y * y));
+}
+
 }  // namespace yawbox::geometry
