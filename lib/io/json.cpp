@@ -8,14 +8,12 @@
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/view.hpp"
 
 #ifdef YAWBOX_HAS_JSON
 // A name of its own keeps this configuration apart from an application's copy.
 #define RAPIDJSON_NAMESPACE yawbox_rapidjson
 #ifdef __SSE2__
 #define RAPIDJSON_SSE2
-#include <emmintrin.h>
 #endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
@@ -27,7 +25,6 @@ namespace yawbox::io::detail {
 namespace {
 
 using yawbox::detail::concat;
-using yawbox::detail::read;
 
 constexpr const char* kind_names[] = {"null",     "true or false", "a number",
                                       "a string", "a list",        "an object"};
@@ -108,133 +105,6 @@ struct Copier : json::Writer<json::StringBuffer> {
 /// A record is parsed by recursion, which is faster. Python's own reader stops here too.
 constexpr std::size_t deepest_record = 1000;
 
-/// A bit for each of 32 characters, which is set if it `stops`. That takes a vector of them.
-template <class Stops>
-YAWBOX_INLINE std::uint32_t stops_at(const char* text, const Stops& stops) {
-  using Bytes = unsigned char __attribute__((vector_size(16)));
-  const auto half = [&](int offset) -> std::uint32_t {
-    const auto marks = stops(read<Bytes>(text + offset));
-#ifdef __SSE2__
-    return _mm_movemask_epi8(read<__m128i>(&marks));
-#else
-    const auto gather = [](std::uint64_t x) {
-      return (x & 0x8080808080808080) * 0x2040810204081 >> 56;
-    };
-    const auto [low, high] = read<std::array<std::uint64_t, 2> >(&marks);
-    return gather(low) | gather(high) << 8;
-#endif
-  };
-  return half(0) | half(16) << 16;
-}
-
-/// A short cut for what nearly all of nuScenes is: a small object of scalars and lists of scalars,
-/// with no escapes.
-/// It keeps the text as it is, and leaves all else, and every fault, to RapidJSON.
-class FlatRecord {
- public:
-  static constexpr std::size_t most_values = 128;
-
-  /// `values` hold those of the record before, which mostly has texts of the same sizes.
-  FlatRecord(const char* text, JsonValue* values)
-      : next_(text), value_(values), end_(values + most_values) {}
-
-  /// Returns the end of the record, or null.
-  YAWBOX_INLINE const char* parse(KeyPlaces& keys) {
-    if (!take('{')) return nullptr;
-    JsonValue* const object = value_++;
-    do {
-      if (!has_room() || !take('"') || !text() || !take(':')) return nullptr;
-      const JsonValue& key = value_[-1];
-      keys[key_hash({key.chars, key.size})] = static_cast<std::uint8_t>(&key - object);
-      if (!(take('[') ? list() : scalar())) return nullptr;
-    } while (take(','));
-    return take('}') && close(object, JsonValue::object) ? next_ : nullptr;
-  }
-
- private:
-  /// For a key and its value.
-  bool has_room() const { return end_ - value_ >= 2; }
-
-  YAWBOX_INLINE bool take(char c) {
-    for (; *next_ != c; ++next_) {
-      if (*next_ != ' ' && *next_ != '\n' && *next_ != '\r' && *next_ != '\t') return false;
-    }
-    ++next_;
-    return true;
-  }
-  /// All from `first` up to here.
-  bool add(JsonValue::Kind kind, const char* first) {
-    *value_++ = {first, static_cast<std::uint32_t>(next_ - first), kind};
-    return true;
-  }
-  bool close(JsonValue* outer, JsonValue::Kind kind) {
-    *outer = {nullptr, static_cast<std::uint32_t>(value_ - outer - 1), kind};
-    return true;
-  }
-
-  YAWBOX_INLINE bool list() {
-    JsonValue* const list = value_++;
-    if (take(']')) return close(list, JsonValue::list);
-    do {
-      if (!has_room() || !scalar()) return false;
-    } while (take(','));
-    return take(']') && close(list, JsonValue::list);
-  }
-
-  YAWBOX_INLINE bool scalar() {
-    if (take('"')) return text();
-    const char* const first = next_;
-    next_ += *first == '-' ? 1 : 0;
-    if (is_digit(*next_)) return number() && add(JsonValue::number, first);
-    next_ = first;
-    if (word("true") || word("false")) return add(JsonValue::boolean, first);
-    return word("null") ? add(JsonValue::null, next_)
-                        : word("NaN") && add(JsonValue::number, first);
-  }
-
-  YAWBOX_INLINE bool text() {
-    const char* const first = next_;
-    const auto stops = [](auto c) { return (c == '"') | (c == '\\') | (c < ' '); };
-    std::uint64_t ends = stops_at(first, stops);
-    // A branch on the likely size lets the processor go on before the search has ended.
-    if (const std::uint32_t likely = value_->size; likely < 32 && (ends & -ends) >> likely == 1) {
-      next_ += likely;
-    } else {
-      while (ends == 0 && *(next_ += 32) != '"') ends = stops_at(next_, stops);
-      if (ends != 0) next_ += __builtin_ctzll(ends);
-    }
-    return add(JsonValue::text, first) && *next_++ == '"';
-  }
-
-  /// After its sign. Only a short one is taken, which is surely within a double's range.
-  YAWBOX_INLINE bool number() {
-    constexpr std::uint64_t beyond = std::uint64_t{3} << 32;  // a longer one seems to end there
-    const char* const first = next_;
-    const std::uint64_t ends =
-        stops_at(first, [](auto c) { return (c < '0') | (c > '9'); }) | beyond;
-    const int whole = __builtin_ctzll(ends);
-    if ((whole > 1) & (*first == '0')) return false;
-    next_ += whole;
-    if (*next_ == '.') {
-      if (!is_digit(next_[1])) return false;
-      next_ = first + __builtin_ctzll(ends & (ends - 1));
-    }
-    if (*next_ != 'e') return true;
-    next_ += 4;  // as Python writes it: e-05
-    return (next_[-3] == '-' || next_[-3] == '+') && is_digit(next_[-2]) && is_digit(next_[-1]);
-  }
-
-  YAWBOX_INLINE bool word(std::string_view own) {
-    const bool is_next = std::string_view(next_, own.size()) == own;
-    if (is_next) next_ += own.size();
-    return is_next;
-  }
-
-  const char* next_;
-  JsonValue* value_;
-  const JsonValue* end_;
-};
-
 }  // namespace
 
 JsonDocument::JsonDocument(std::string_view text, std::string name) : name_(std::move(name)) {
@@ -281,14 +151,6 @@ void JsonReader::parse(Handler& handler) {
 }
 
 Node JsonReader::read() {
-  peek();
-  values_.resize(FlatRecord::most_values);
-  const char* const end = FlatRecord(window_.data(), values_.data()).parse(root_keys_.emplace());
-  if (end != nullptr && end - window_.data() <= std::ptrdiff_t{Window::record_bytes}) {
-    window_.advance(end - window_.data());
-    return Node(*this);
-  }
-  root_keys_.reset();
   TreeBuilder builder(values_, deepest_record);
   parse<0>(builder);
   return Node(*this);

@@ -27,15 +27,6 @@ struct JsonValue {
   Kind kind;
 };
 
-/// For each `key_hash`, the place among the values of an object's last key that has it, or 0.
-using KeyPlaces = std::array<std::uint8_t, 64>;
-
-inline std::size_t key_hash(std::string_view key) {
-  return key.empty() ? 0
-                     : (key.size() + std::size_t{3} * static_cast<unsigned char>(key[0])) %
-                           KeyPlaces().size();
-}
-
 /// The values that nodes point to.
 class JsonTree {
  public:
@@ -47,7 +38,6 @@ class JsonTree {
   ~JsonTree() = default;
 
   std::vector<JsonValue> values_;
-  std::optional<KeyPlaces> root_keys_;
 
   friend class Node;
 };
@@ -98,11 +88,6 @@ class Node {
 
   /// Nothing for what is no object. Of two members with one key the later counts, as in Python.
   YAWBOX_INLINE std::optional<Node> find(std::string_view key) const {
-    if (value_ == tree_->values_.data() && tree_->root_keys_) {
-      const std::size_t place = (*tree_->root_keys_)[key_hash(key)];
-      if (place == 0) return std::nullopt;
-      if (view_of(value_ + place) == key) return at(value_ + place + 1);
-    }
     if (!is(JsonValue::object)) return std::nullopt;
     const JsonValue* found = nullptr;
     for (const JsonValue *own = value_ + 1, *end = value_->next(); own != end;

@@ -25,7 +25,7 @@ class Window {
   /// The longest record. Real ones have a few hundred bytes.
   static constexpr std::size_t record_bytes = 1 << 16;
   static constexpr const char* too_long = "is longer than the limit of 64 KiB";
-  static constexpr std::size_t padding = 48;  // the zero, and what vector loads read past it
+  static constexpr std::size_t padding = 32;  // the zero, and what vector loads read past it
 
   /// The path "-" is standard input.
   Window(std::string path, ProgressCallback progress)

@@ -1,17 +1,12 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "binding/def.hpp"
+#include "io/sources.hpp"
 
 namespace {
 
-/// Asks for huge pages from 4 MB up, as NumPy does. Without them, most of the time of a large
-/// result goes on the faults of its first writes.
+/// As NumPy does. Otherwise most of the time of a large result goes on the faults of its first
+/// writes.
 void* with_huge_pages(void* memory, std::size_t size) {
-  if (memory != nullptr && size >= std::size_t{4} << 20) {
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
-    madvise(static_cast<char*>(memory) - offset, size + offset, MADV_HUGEPAGE);
-  }
+  if (memory != nullptr) yawbox::io::detail::prefer_huge_pages(memory, size);
   return memory;
 }
 

@@ -5,7 +5,6 @@
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "yawbox/io/io.hpp"
-#include "yawbox/io/nuscenes.hpp"
 
 #ifdef YAWBOX_HAS_JSON
 namespace yawbox::test::json_files_test {
@@ -127,36 +126,6 @@ TEST_CASE("nuScenes' tracks and tables are box tables of any class, timed by the
   };
   CHECK_THAT(problem(seeds + "nuscenes_results/results.json"), has_text("lacks the sample"));
   CHECK_THAT(problem(seeds + "box_file/cvat.json"), has_text("tables has no effect"));
-}
-
-TEST_CASE("a plain record is read as one with an escape is, whatever byte is changed") {
-  const std::string record = R"("translation": [10.25, -0.5,1e-05], "size": [1, 2, 3], "a": [],
-      "rotation": [1, 0, 0, 0], "velocity": [NaN, null], "sample_token": "s", "b": [true, false],
-      "detection_score": 0.25, "detection_name": "a name that is longer than thirty-two letters",
-      "detection_scare": 1, "detection_score": 0.12345678901234567})";
-  const auto outcome = [](const std::string& note, const std::string& members) {
-    std::string text;
-    const std::string problem = error_of([&] {
-      const io::BoxTable table = io::parse_nuscenes_boxes(
-          R"({"results": {"s": [{"note": ")" + note + "\", " + members + "]}}", "a");
-      for (const double value : table.values) text += io::Digits(value).string() + ' ';
-      text += io::Digits(table.scores->at(0)).string() + ' ' + cells(table, "label");
-    });
-    return text + problem;
-  };
-  CHECK_THAT(outcome("ab", record),
-             has_text("10.25 -0.5 0.00001 2 1 3 0 0.12345678901234566 a name"));
-  for (std::size_t place = 0; place < record.size(); ++place) {
-    for (const char c : std::string("\"\\,:[]{}-+.07eE/ \t\x1F\x80") + '\0') {
-      std::string members = record;
-      members[place] = c;
-      if (outcome("ab", members) != outcome("\\n", members)) FAIL(members);
-    }
-  }
-  // Around the size at which the short cut has no more room.
-  std::string longer = "\"c\": [0], " + record;
-  for (int count = 0; count < 140; ++count, longer.insert(7, ",0"))
-    REQUIRE(outcome("ab", longer) == outcome("ab", record));
 }
 
 }  // namespace
