@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 #include "core/scratch.hpp"
 #include "kernels/scan.hpp"
@@ -43,19 +44,19 @@ inline constexpr float gentle_slope = 0.05F;
 /// The ground rises no faster than this above the floor's plane. Few ramps are steeper.
 inline constexpr float max_slope = 0.3F;
 
+inline int beside(int cell, int step) {
+  const int sector = cell % sectors + step;
+  return cell + step + (sector < 0 ? sectors : 0) - (sector >= sectors ? sectors : 0);
+}
+
 /// Calls `visit(other)` for a cell and its neighbours. Cells are about half as wide as they are
 /// long.
 template <class Visit>
 void for_each_around(int cell, const Visit& visit) {
-  const int middle = cell / sectors;
-  for (int ring = std::max(middle - 1, 0); ring <= std::min(middle + 1, rings - 1); ++ring) {
-    for (int step = -2; step <= 2; ++step)
-      visit(ring * sectors + (cell + sectors + step) % sectors);
+  for (int row = cell < sectors ? 0 : -sectors; row <= sectors && cell + row < cells;
+       row += sectors) {
+    for (int step = -2; step <= 2; ++step) visit(row + beside(cell, step));
   }
-}
-
-inline int beside(int cell, int step) {
-  return cell - cell % sectors + (cell + sectors + step) % sectors;
 }
 
 /// Calls `visit(cell, height)` for each point. Neighbouring rows share a cell and would wait for
@@ -83,13 +84,25 @@ struct Survey {
            rise[cell] <= std::max(0.12F, 0.004F * ring_ranges[cell / sectors]);
   }
 
+  /// Calls `visit(cell, sector, range)` for the cells of the filled rings, outwards.
+  template <class Visit>
+  void for_each_cell(const Visit& visit) const {
+    for (int k = 0; k < filled_count; ++k) {
+      const auto [first, range] = filled[k];
+      for (int sector = 0; sector < sectors; ++sector) visit(first + sector, sector, range);
+    }
+  }
+
+  /// The first ring, and those that hold a point. A room or a few beams leave most of them empty.
+  std::pair<int, float> filled[rings];  ///< each one's first cell, and its range
+  int filled_count = 0;
   /// `none` in an empty cell.
   float* bottom;
   /// The same, but `none` also if that point is a stray one.
   float* lowest;
   /// From the lowest point to the highest that does not hang far above it.
   float* rise;
-  /// The height at which the lowest ray to a farther cell passes.
+  /// The height at which the lowest ray to a farther cell passes, in the filled rings.
   float* lowest_ray;
   /// The sensor's height; a safe guess if the frame's origin is on the floor.
   float eye;

@@ -271,6 +271,15 @@ Floor detect(View<const T> points, const ScanOptions& options, std::vector<Obser
   return scan.floor;
 }
 
+/// Sets each row to `value_of(row)`. Only a loop whose stride is known is vectorised.
+template <class T, class ValueOf>
+void write_list(View<T> list, ValueOf value_of) {
+  const auto write = [=, first = list.address(0), rows = list.rows()](int64_t stride) {
+    for (int64_t row = 0; row < rows; ++row) detail::write<T>(first + row * stride, value_of(row));
+  };
+  list.row_stride() == sizeof(T) ? write(sizeof(T)) : write(list.row_stride());
+}
+
 template <class T>
 Floor ground_alone(View<const T> points, const ScanOptions& options, View<std::uint8_t> is_ground,
                    View<T> heights, Workspace& workspace) {
@@ -283,10 +292,8 @@ Floor ground_alone(View<const T> points, const ScanOptions& options, View<std::u
   const Measured measured = measure(levelled(points, options, scratch), options, scratch);
   const float* found = measured.placed.heights;
   const auto tolerance = static_cast<float>(options.ground_tolerance);
-  for (int64_t row = 0; row < points.rows(); ++row) {
-    is_ground.set(row, found[row] <= tolerance ? 1 : 0);
-    heights.set(row, found[row]);
-  }
+  write_list(is_ground, [=](int64_t row) { return found[row] <= tolerance ? 1 : 0; });
+  write_list(heights, [=](int64_t row) { return found[row]; });
   return measured.floor;
 }
 

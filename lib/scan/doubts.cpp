@@ -29,15 +29,15 @@ float share_of(const Rays& sample, const Test& test) {
 /// under the sensor.
 float share_beneath(const Evidence& evidence, float slope, float reach = none) {
   return share_of(evidence.sample, [&](int i) {
+    const float height = evidence.placed_sample.heights[i];
+    if (height >= -max_step) return false;  // as nearly all are, which spares their roots
     const float range = range_of(evidence.sample, i);
-    return range < reach && evidence.placed_sample.heights[i] < -max_step - slope * range;
+    return range < reach && height < -max_step - slope * range;
   });
 }
 
 /// How much a cell counts. Those near the sensor are so narrow that a table would fill hundreds.
-float weight_of(int cell) {
-  return std::min(ring_ranges[cell / sectors] * sector_angle / 0.25F, 1.0F);
-}
+float weight_at(float range) { return std::min(range * sector_angle / 0.25F, 1.0F); }
 
 /// A planar scanner's points lie on a plane through the sensor, as the floor does in a frame that
 /// has its origin there. But along each ray they lie at one range.
@@ -61,18 +61,19 @@ bool is_planar(const Evidence& evidence) {
 struct Cover {
   explicit Cover(const Survey& survey) {
     constexpr int counted_rings = 42;  // to 33 m, for a high sensor that looks ahead
-    for (int cell = 0; cell < counted_rings * sectors; ++cell) {
+    survey.for_each_cell([&](int cell, int /*sector*/, float range) {
       const float height = survey.bottom[cell];
-      const float weight = weight_of(cell);
+      if (cell >= counted_rings * sectors || height == none) return;
+      const float weight = weight_at(range);
       if (height > std::max(survey.eye, survey.lowest_ray[cell] + max_step) && survey.is_flat(cell))
         roof += weight;
-      if (height > lowest_ceiling) continue;
-      beneath += height < -max_step - gentle_slope * ring_ranges[cell / sectors] ? weight : 0;
-      const float off = std::abs(height) - 0.005F * ring_ranges[cell / sectors];
+      if (height > lowest_ceiling) return;
+      beneath += height < -max_step - gentle_slope * range ? weight : 0;
+      const float off = std::abs(height) - 0.005F * range;
       all += weight;
       base += off < max_step ? weight : 0;
       floor += off < unevenness && survey.is_flat(cell) ? weight : 0;
-    }
+    });
   }
 
   float all = 0;      ///< that hold something lower than a ceiling
@@ -214,11 +215,11 @@ bool furniture_hangs(const Evidence& evidence, float ceiling, Workspace& workspa
         const bool has_ray_over = survey.eye + slope * ring_ranges[ring] > span.high + clear;
         const bool has_ray_under = lowest_ray < span.low - clear;
         if (has_ray_over && !has_ray_under && span.high > deepest_lamp && span.low < legs)
-          standing += weight_of(cell);
+          standing += weight_at(ring_ranges[ring]);
         if (has_ray_under && !has_ray_over &&
             span.low < std::min(ceiling - deepest_lamp, lowest_ceiling) &&
             span.high > ceiling - legs)
-          hanging += weight_of(cell);
+          hanging += weight_at(ring_ranges[ring]);
       }
       slope = std::max(slope, (tops[cell] - survey.eye) / ring_ranges[ring]);
     }

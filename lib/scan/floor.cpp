@@ -28,7 +28,8 @@ struct PackedRay {
   }
   static float unpack(uint64_t word, int axis) {
     const auto field = static_cast<int>((word >> axis * bits) % (1 << bits));
-    return static_cast<float>(field < 1 << (bits - 1) ? field : field - (1 << bits)) / 1000;
+    constexpr int sign = 1 << (bits - 1);
+    return static_cast<float>((field ^ sign) - sign) / 1000;
   }
 };
 
@@ -202,8 +203,8 @@ std::optional<Incline> common_plane(const Rays& sample) {
   for (int i = 0; i < sample.count; ++i) {
     const float height = plane.height_of(sample.x[i], sample.y[i], sample.z[i]);
     strays += std::abs(height) > 0.02F + 0.01F * range_of(sample, i) ? 1 : 0;
+    if (strays > sample.count / 20) return std::nullopt;
   }
-  if (strays > sample.count / 20) return std::nullopt;
   return plane;
 }
 

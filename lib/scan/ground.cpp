@@ -33,12 +33,14 @@ geometry::Vector2<float> direction_of(int sector) {
 }
 
 /// Calls `relax(to, from, distance)` between neighbouring cells, in sweeps that carry a value from
-/// any cell to any other.
+/// any filled ring's cell to any other.
 template <class Relax>
-void sweep(const Relax& relax) {
-  const auto between_sectors = [&](int to, int from) {
-    for (int ring = 0; ring < rings; ++ring)
-      relax(ring * sectors + to, ring * sectors + from, sector_angle * ring_ranges[ring]);
+void sweep(const Survey& survey, const Relax& relax) {
+  const auto between_sectors = [&, count = survey.filled_count](int to, int from) {
+    for (int k = 0; k < count; ++k) {
+      const auto [first, range] = survey.filled[k];
+      relax(first + to, first + from, sector_angle * range);
+    }
   };
   const auto between_rings = [&](int to, int from) {
     const float distance = std::abs(ring_ranges[to] - ring_ranges[from]);
@@ -49,23 +51,36 @@ void sweep(const Relax& relax) {
   for (int k = 0; k < steps; ++k) between_sectors((k + 1) % sectors, k % sectors);
   for (int k = 2 * sectors; k > 2 * sectors - steps; --k)
     between_sectors((k - 1) % sectors, k % sectors);
-  for (int ring = 1; ring < rings; ++ring) between_rings(ring, ring - 1);
-  for (int ring = rings - 1; ring > 0; --ring) between_rings(ring - 1, ring);
+  const int last = survey.filled[survey.filled_count - 1].first / sectors;
+  for (int ring = 1; ring <= last; ++ring) between_rings(ring, ring - 1);
+  for (int ring = last; ring > 0; --ring) between_rings(ring - 1, ring);
+}
+
+/// One point under a surface that goes on to both sides is taken for a reflection. Otherwise it
+/// replaces the second lowest. Both are the heights of one ring.
+void choose_bottoms(const float* lowest, float* second) {
+  float wrapped[sectors + 4];
+  std::copy_n(lowest + sectors - 2, 2, wrapped);
+  std::copy_n(lowest, 2, std::copy_n(lowest, sectors, wrapped + 2));
+  for (int i = 0; i < sectors; ++i) {
+    const auto agrees = [&](int step) {
+      return int{std::abs(second[i] - wrapped[i + 2 + step]) < unevenness / 2};
+    };
+    const float least = wrapped[i + 2];
+    second[i] = ((agrees(1) | agrees(2)) & (agrees(-1) | agrees(-2))) != 0 ? second[i] : least;
+  }
 }
 
 /// A point that is mirrored to below the floor is alone at its height. True ground is not.
-void drop_lone_cells(const float* bottom, float* lowest) {
+bool is_alone(const float* bottom, int cell, float range) {
   constexpr int fewest_alike = 3;  // the cell among them
-  std::copy_n(bottom, cells, lowest);
-  for (int cell = 0; cell < cells; ++cell) {
-    if (bottom[cell] == none || std::abs(bottom[cell]) <= unevenness) continue;
-    const float most = std::max(kerb, 0.006F * ring_ranges[cell / sectors]);  // cells grow wider
-    const auto is_alike = [&](int other) { return std::abs(bottom[other] - bottom[cell]) < most; };
-    if (is_alike(beside(cell, 1)) && is_alike(beside(cell, -1))) continue;
-    int alike = 0;
-    for_each_around(cell, [&](int other) { alike += is_alike(other) ? 1 : 0; });
-    if (alike < fewest_alike) lowest[cell] = none;
-  }
+  if (bottom[cell] == none || std::abs(bottom[cell]) <= unevenness) return false;
+  const float most = std::max(kerb, 0.006F * range);  // cells grow wider
+  const auto is_alike = [&](int other) { return std::abs(bottom[other] - bottom[cell]) < most; };
+  if (is_alike(beside(cell, 1)) && is_alike(beside(cell, -1))) return false;
+  int alike = 0;
+  for_each_around(cell, [&](int other) { alike += is_alike(other) ? 1 : 0; });
+  return alike < fewest_alike;
 }
 
 class Terrain {
@@ -111,24 +126,20 @@ class Terrain {
   void drop_reflections() {
     // A frame's origin may be at an axle. A higher sensor explains more points, so it is safe.
     const float eye = survey_.eye > 0.5F ? survey_.eye : usual_eye;
-    for (int sector = 0; sector < sectors; ++sector) {
+    struct {
       float sight = -none;  // the slope of the ray that grazes the ground so far
-      float last_height = 0;
-      float last_range = 0;
-      for (int ring = 0; ring < rings; ++ring) {
-        const int cell = ring * sectors + sector;
-        const float range = ring_ranges[ring];
-        const float height = lowest_[cell];
-        if (height + unevenness < eye + sight * range) {
-          lowest_[cell] = none;
-        } else if (survey_.is_flat(cell) &&
-                   height <= last_height + unevenness + gentle_slope * (range - last_range)) {
-          last_height = height;
-          last_range = range;
-          sight = std::max(sight, (height - eye) / range);
-        }
+      float height = 0, range = 0;
+    } lasts[sectors];
+    survey_.for_each_cell([&](int cell, int sector, float range) {
+      auto& last = lasts[sector];
+      const float height = lowest_[cell];
+      if (height + unevenness < eye + last.sight * range) {
+        lowest_[cell] = none;
+      } else if (height <= last.height + unevenness + gentle_slope * (range - last.range) &&
+                 survey_.is_flat(cell)) {
+        last = {std::max(last.sight, (height - eye) / range), height, range};
       }
-    }
+    });
   }
 
   /// Whether the cell rises as a slope does: to where a neighbour begins.
@@ -150,20 +161,26 @@ class Terrain {
   /// Finds the even cells, and accepts those that lie on the floor's plane or go on from it.
   void trace_own_ground() {
     float last[sectors] = {};
-    for (int ring = 0; ring < rings; ++ring) {
-      for (int sector = 0; sector < sectors; ++sector) {
-        const int cell = ring * sectors + sector;
-        const float height = lowest_[cell];
-        if (!survey_.is_flat(cell)) {
-          kinds_[cell] = height != none && is_sloped(cell) ? Kind::possible : Kind::other;
-        } else if ((ring < near_rings && std::abs(height) <= unevenness) ||
-                   std::abs(height - last[sector]) <= unevenness) {
-          kinds_[cell] = Kind::ground;
-          last[sector] = height;
-        } else {
-          kinds_[cell] = Kind::possible;
-        }
+    std::fill_n(kinds_, cells, Kind::other);
+    survey_.for_each_cell([&](int cell, int sector, float /*range*/) {
+      const float height = lowest_[cell];
+      if (!survey_.is_flat(cell)) {
+        if (height != none && is_sloped(cell)) kinds_[cell] = Kind::possible;
+      } else if ((cell < near_rings * sectors && std::abs(height) <= unevenness) ||
+                 std::abs(height - last[sector]) <= unevenness) {
+        kinds_[cell] = Kind::ground;
+        last[sector] = height;
+      } else {
+        kinds_[cell] = Kind::possible;
       }
+    });
+  }
+
+  /// Writes the heights of the cells that are known as ground, and `otherwise` for the rest.
+  void copy_ground(float otherwise, float* out) const {
+    for (int cell = 0; cell < cells; ++cell) {
+      const float height = lowest_[cell];
+      out[cell] = kinds_[cell] == Kind::ground ? height : otherwise;
     }
   }
 
@@ -173,25 +190,23 @@ class Terrain {
     float* const ceiling = spare_;
     // The ground that the sensor stands on stays ground, however far the land falls away beside it.
     float* const floor = ground_;
-    for (int cell = 0; cell < cells; ++cell) {
-      ceiling[cell] = lowest_[cell];
-      floor[cell] = kinds_[cell] == Kind::ground ? lowest_[cell] : -none;
-    }
-    sweep([=](int to, int from, float distance) {
+    std::copy_n(lowest_, cells, ceiling);
+    copy_ground(-none, floor);
+    sweep(survey_, [=](int to, int from, float distance) {
       constexpr float slope = max_slope + 0.1F;  // a cell's lowest point is not in its middle
       ceiling[to] = std::max(floor[to], std::min(ceiling[to], ceiling[from] + slope * distance));
     });
-    for (int cell = 0; cell < cells; ++cell) {
-      if (kinds_[cell] != Kind::possible) continue;
+    survey_.for_each_cell([&](int cell, int /*sector*/, float range) {
+      if (kinds_[cell] != Kind::possible) return;
       const float height = lowest_[cell];
-      const float leeway = max_step + 0.005F * ring_ranges[cell / sectors];
+      const float leeway = max_step + 0.005F * range;
       if (height > ceiling[cell] + unevenness / 2 ||
           height > std::max(max_step, survey_.lowest_ray[cell] + leeway)) {
         kinds_[cell] = Kind::other;
       } else if (height <= unevenness && survey_.is_flat(cell)) {
         kinds_[cell] = Kind::ground;
       }
-    }
+    });
   }
 
   geometry::Vector2<float> middle_of(int cell) const {
@@ -209,8 +224,8 @@ class Terrain {
       int& ring = first_rings[sector] = 0;
       while (ring < blind_rings && survey_.bottom[ring * sectors + sector] == none) ++ring;
     }
-    for (int first = 0; first < cells; ++first) {
-      if (kinds_[first] != Kind::possible) continue;
+    survey_.for_each_cell([&](int first, int /*sector*/, float /*range*/) {
+      if (kinds_[first] != Kind::possible) return;
       detail::Interval<float> x;
       detail::Interval<float> y;
       detail::Interval<float> z;
@@ -243,9 +258,9 @@ class Terrain {
           x.length() * x.length() + y.length() * y.length() >= least_width * least_width;
       // The step up to a platform may lie too near the sensor to be seen. A ramp would rise.
       const bool is_platform = is_seen_first && z.low > tolerable_step && z.length() < z.low;
-      if (is_platform || (!is_wide && !goes_on)) continue;
+      if (is_platform || (!is_wide && !goes_on)) return;
       for (int i = 0; i < size; ++i) kinds_[queue_[i]] = Kind::ground;
-    }
+    });
   }
 
   /// A cell that does not show the ground takes that of a near one that does, and rather a low one,
@@ -255,19 +270,16 @@ class Terrain {
     float* const cost = spare_;
     float* const floor = ground_;
     int* const source = queue_;
-    std::fill_n(cost, cells, none);
-    std::fill_n(floor, cells, -none);
+    copy_ground(none, cost);
+    copy_ground(-none, floor);
     std::iota(source, source + cells, 0);
-    for (int cell = 0; cell < cells; ++cell) {
-      if (kinds_[cell] == Kind::ground) cost[cell] = floor[cell] = lowest_[cell];
-    }
-    sweep([=](int to, int from, float distance) {
+    sweep(survey_, [=](int to, int from, float distance) {
       const float before = cost[to];
       cost[to] = std::max(floor[to], std::min(before, cost[from] + cost_per_metre * distance));
       const int better = cost[to] < before ? -1 : 0;  // a mask, as no branch could foresee it
       source[to] ^= (source[to] ^ source[from]) & better;
     });
-    for (int cell = 0; cell < cells; ++cell) {
+    survey_.for_each_cell([&](int cell, int /*sector*/, float /*range*/) {
       const float own = lowest_[cell];
       const float near = lowest_[source[cell]];
       if (kinds_[cell] == Kind::ground || (kinds_[cell] == Kind::narrow && own <= near + kerb)) {
@@ -275,7 +287,7 @@ class Terrain {
       } else {
         ground_[cell] = std::min(near, own + unevenness);
       }
-    }
+    });
     ground_[cells] = NAN;
   }
 
@@ -296,41 +308,46 @@ Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch
       rise(scratch.take<float>(grid_size)),
       lowest_ray(scratch.take<float>(grid_size)),
       eye(sensor_height > unevenness ? sensor_height : usual_eye) {
-  // One point under a surface that goes on to both sides is taken for a reflection.
   std::fill_n(lowest, grid_size, none);
   std::fill_n(bottom, grid_size, none);
   for_each_point(points, [first = lowest, second = bottom](std::uint32_t cell, float height) {
     second[cell] = std::min(second[cell], std::max(first[cell], height));
     first[cell] = std::min(first[cell], height);
   });
-  for (int cell = 0; cell < cells; ++cell) {
-    const auto agrees = [&](int step) {
-      return std::abs(bottom[cell] - lowest[beside(cell, step)]) < unevenness / 2;
-    };
-    if (bottom[cell] == none || !((agrees(1) || agrees(2)) && (agrees(-1) || agrees(-2))))
-      bottom[cell] = lowest[cell];
+  for (int ring = 0; ring < rings; ++ring) {
+    const int first = ring * sectors;
+    int empty = 0;
+    for (int cell = first; cell < first + sectors; ++cell) empty += lowest[cell] == none ? 1 : 0;
+    if (ring > 0 && empty == sectors) continue;
+    filled[filled_count++] = {first, ring_ranges[ring]};
+    choose_bottoms(lowest + first, bottom + first);
   }
 
   // What is higher over a cell's lowest point may hang above it. Far away it is the next beam.
   float* const limit = lowest;
-  for (int cell = 0; cell < cells; ++cell)
-    limit[cell] = bottom[cell] + std::max(1.2F, 0.04F * ring_ranges[cell / sectors]);
+  for_each_cell([&](int cell, int /*sector*/, float range) {
+    limit[cell] = bottom[cell] + std::max(1.2F, 0.04F * range);
+  });
   std::copy_n(bottom, grid_size, rise);
   for_each_point(points, [=, top = rise](std::uint32_t cell, float height) {
-    top[cell] = std::max(top[cell], height < limit[cell] ? height : -FLT_MAX);
+    const float cap = -std::copysign(FLT_MAX, height - limit[cell]);  // which needs no branch
+    top[cell] = std::max(top[cell], std::min(height, cap));
   });
-  for (int cell = 0; cell < cells; ++cell) rise[cell] -= bottom[cell];
+  for_each_cell([&](int cell, int /*sector*/, float range) {
+    rise[cell] -= bottom[cell];
+    lowest[cell] = is_alone(bottom, cell, range) ? none : bottom[cell];
+  });
 
-  drop_lone_cells(bottom, lowest);
   float slopes[sectors];
   std::fill_n(slopes, sectors, none);
-  for (int ring = rings - 1; ring >= 0; --ring) {
+  for (int k = filled_count - 1; k >= 0; --k) {
+    const auto [first, range] = filled[k];
     for (int sector = 0; sector < sectors; ++sector) {
-      const int cell = ring * sectors + sector;
-      lowest_ray[cell] = eye + slopes[sector] * ring_ranges[ring];
+      const int cell = first + sector;
+      lowest_ray[cell] = eye + slopes[sector] * range;
       // A point below the floor may be a reflection, whose ray ended there.
-      if (lowest[cell] < -unevenness) continue;
-      slopes[sector] = std::min(slopes[sector], (lowest[cell] - eye) / ring_ranges[ring]);
+      const float least = lowest[cell] < -unevenness ? none : -none;
+      slopes[sector] = std::min(slopes[sector], std::max(least, (lowest[cell] - eye) / range));
     }
   }
 }

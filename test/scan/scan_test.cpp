@@ -66,6 +66,17 @@ TEST_CASE("Reflections below the road do not pull the ground down") {
   CHECK((found.point_ids.head(clean.point_ids.size()) != clean.point_ids).count() < 10);
 }
 
+TEST_CASE("One point just under the road is a reflection, also where the grid's sectors wrap") {
+  Cloud cloud = cloud_of({});
+  cloud.emplace_back();
+  for (int degrees = -5; degrees <= 5; degrees += 2) {
+    const auto angle = static_cast<float>(degrees * pi / 180);
+    const float range = std::hypot(cloud[cloud.size() / 3].x, cloud[cloud.size() / 3].y);
+    cloud.back() = {range * std::cos(angle), range * std::sin(angle), road - 0.11F};
+    CHECK(find_ground(view_of(cloud)).heights.minCoeff() < -0.1F);
+  }
+}
+
 TEST_CASE("Gaps part a branch from a car, a car from the next, and a person from a wall") {
   Lidar lidar = lidar_over(road);
   lidar.beams = 64;
@@ -141,6 +152,11 @@ TEST_CASE("The steps give what the one call gives, on every tier and in any orde
   REQUIRE(found.objects.size() > 15);
 
   const Ground<float> ground = find_ground(view_of(cloud));
+  Eigen::Array<float, Eigen::Dynamic, 2, Eigen::RowMajor> pairs(cloud.size(), 2);
+  std::vector<std::uint8_t> flags(cloud.size());
+  Workspace spare;
+  find_ground(view_of(cloud), {}, flags, View<float>(pairs).middle_cols(1, 1), spare);
+  CHECK((pairs.col(1) == ground.heights).all());
   ClusterOptions options;
   options.is_ground = ground.is_ground;
   const Indices ids = cluster_points(view_of(cloud), options);
