@@ -64,9 +64,16 @@ int32_t Stacks::list_columns(const uint32_t* voxels, int32_t count, int32_t* fil
   std::fill_n(marks, grid_columns, 0);
   for (int32_t i = 0; i < count; ++i) marks[column_of(voxels[i])] = untagged;
   int32_t size = 0;
-  for (int32_t start = 0; start < grid_columns; start += 8) {
-    for (uint64_t set = eight_marks(start); set != 0; set &= set - 1)
-      filled[size++] = start + __builtin_ctzll(set) / 8;
+  static_assert(grid_columns % 64 == 0);
+  for (int32_t start = 0; start < grid_columns; start += 64) {
+    uint64_t set = 0;  // a bit for each column
+    for (int k = 0; k < 8; ++k) set |= eight_marks(start + 8 * k);
+    if (set == 0) continue;  // as most of the grid is
+    set = 0;
+    // The product gathers the lowest bit of each byte in its highest byte.
+    for (int k = 0; k < 8; ++k)
+      set |= eight_marks(start + 8 * k) * 0x0102040810204080 >> 56 << 8 * k;
+    for (; set != 0; set &= set - 1) filled[size++] = start + __builtin_ctzll(set);
   }
   for (int32_t k = 0; k < size; ++k) first_[filled[k]] = k;
   return size;
