@@ -192,18 +192,30 @@ class Pairing {
                                         seeker.is_new ? max_speed * seeker.age - size : 0);
     // A new object may have passed many that stand still.
     const int enough = seeker.is_new ? 4 * enough_boxes : enough_boxes;
-    // Counting is cheap, and the boxes in reach grow as its square.
+    const auto consider = [&](std::int32_t i) {
+      const Pair pair = weigh(seeker, i);
+      if (pair.weight > 0) choices.add(pair);
+    };
     double doubt = count_ > 4 * enough ? first_doubt : whole_doubt;
+    // Most objects are nearly that sure and have few boxes in reach, so one search serves.
+    if (doubt < whole_doubt && size + whole_doubt < 3 * (size + first_doubt)) {
+      std::int32_t near[enough_boxes];
+      int boxes = 0;
+      index_.search({x, y, size + whole_doubt},
+                    [&](std::int32_t i) { near[std::min(boxes++, enough_boxes - 1)] = i; });
+      if (boxes < enough_boxes) {
+        std::for_each(near, near + boxes, consider);
+        return;
+      }
+    }
+    // Counting is cheap, and the boxes in reach grow as its square.
     while (doubt < whole_doubt) {
       int boxes = 0;
       index_.search({x, y, size + doubt}, [&](std::int32_t) { ++boxes; });
       if (boxes >= enough) break;
       doubt = (size + doubt) * std::sqrt(3.0 * enough / (boxes + 1)) - size;
     }
-    index_.search({x, y, size + std::min(doubt, whole_doubt)}, [&](std::int32_t i) {
-      const Pair pair = weigh(seeker, i);
-      if (pair.weight > 0) choices.add(pair);
-    });
+    index_.search({x, y, size + std::min(doubt, whole_doubt)}, consider);
   }
 
   /// The weight is the log of the odds that the box is of this object, and not of a new one. A

@@ -280,6 +280,21 @@ TEST_CASE("A crowd keeps its ids over a gap") {
   CHECK(ids.are_steady(400));
 }
 
+TEST_CASE("Cars keep their ids with few boxes in reach, and with many") {
+  const double gap = GENERATE(0.1, 6.0);
+  Tracker tracker;
+  IdsByRow ids;
+  for (int frame = 0; frame < 30; frame += frame == 15 ? 4 : 1) {
+    Solids boxes;
+    for (int x = 0; x < 8; ++x) {
+      for (int y = 0; y < 8; ++y) boxes.push_back(car((4.5 + gap) * x, (1.8 + gap) * y));
+    }
+    ids.note(tracker.update(boxes, at(0.1 * frame)));
+    for (const TrackedObject& track : tracker.tracks()) CHECK(track.is_seen);
+  }
+  CHECK(ids.are_steady(64));
+}
+
 TEST_CASE("predict looks ahead and changes nothing, and reset starts afresh with new ids") {
   Tracker tracker;
   CHECK(tracker.predict(-5).empty());
