@@ -1,9 +1,11 @@
 #include "jobs/heads.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <cstddef>
 #include <numeric>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "core/arguments.hpp"
@@ -321,6 +323,15 @@ HeadJob<DecodeHeatmap> decode_head(const Arguments& check, const HeatmapHead& co
                                             head.classes, 0, job.min_rotation_norms);
   set_bands(check, config.distance_bands, job);
   return {job, thinning};
+}
+
+std::array<char, 64> name_of_head(const char* function, std::size_t index) {
+  constexpr std::size_t longest_part = 28;  // leaves room for any index
+  std::array<char, 64> name{};
+  char* end = name.data();
+  for (const std::string_view part : {function, ", head "}) end += part.copy(end, longest_part);
+  std::to_chars(end, &name.back(), index);
+  return name;
 }
 
 }  // namespace yawbox::jobs

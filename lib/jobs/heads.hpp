@@ -1,8 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -147,14 +147,16 @@ HeadJob<DecodeHeatmap> decode_head(const detail::Arguments& check, const Heatmap
                                    const HeatmapTensors& tensors, const DetectionViews& out,
                                    Taken taken = {});
 
+/// As "decode_model, head 2". It is no string, since a call that succeeds allocates nothing.
+std::array<char, 64> name_of_head(const char* function, std::size_t index);
+
 /// Calls `visit(check, head, index)` for each head, with a `check` that names it.
 template <class Config, class Visit>
 void for_each_head(const char* function, const std::vector<Config>& model, const Visit& visit) {
   if (model.empty()) detail::Arguments(function).fail("the model has no head");
   for (std::size_t index = 0; index < model.size(); ++index) {
-    char name[64];  // on the stack, since a call that succeeds allocates nothing
-    std::snprintf(name, sizeof name, "%s, head %zu", function, index);
-    const detail::Arguments check(name);
+    const auto name = name_of_head(function, index);
+    const detail::Arguments check(name.data());
     if (model[index].class_names.empty()) check.fail("class_names is empty");
     visit(check, model[index], index);
   }
