@@ -13,10 +13,13 @@ namespace {
 template <class T>
 void run_with_known_classes(const jobs::ClassToSize<T>& job, const Workspace& workspace) {
   const View<const std::int32_t> classes = job.classes;
-  const auto count = static_cast<std::uint64_t>(job.mean_sizes.rows());
-  std::int64_t row = 0;
-  while (row < classes.rows() && static_cast<std::uint64_t>(classes(row)) < count) ++row;
-  if (row < classes.rows()) {
+  const auto count = static_cast<std::uint32_t>(job.mean_sizes.rows());
+  // A loop over a packed list is vectorised if it has no exit.
+  int may_fail = classes.row_stride() != sizeof count ? 1 : 0;
+  for (std::int64_t row = 0, end = may_fail != 0 ? 0 : job.rows; row < end; ++row)
+    may_fail |= int{detail::read<std::uint32_t>(classes.address(0) + row * sizeof count) >= count};
+  for (std::int64_t row = 0; may_fail != 0 && row < job.rows; ++row) {
+    if (static_cast<std::uint32_t>(classes(row)) < count) continue;
     detail::Arguments("class_to_size")
         .element(false, "classes", row, "a row of mean_sizes", classes(row));
   }
