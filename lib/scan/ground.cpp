@@ -335,7 +335,8 @@ Survey::Survey(const PlacedPoints& points, float sensor_height, Scratch& scratch
   });
   for_each_cell([&](int cell, int /*sector*/, float range) {
     rise[cell] -= bottom[cell];
-    lowest[cell] = is_alone(bottom, cell, range) ? none : bottom[cell];
+    lowest[cell] = bottom[cell];
+    if (is_alone(bottom, cell, range)) lowest[cell] = none;
   });
 
   float slopes[sectors];

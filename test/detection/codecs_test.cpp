@@ -170,6 +170,9 @@ TEST_CASE("The codecs name what is wrong with their arguments") {
             class_to_size(std::vector<std::int32_t>{0, kind}, sizes, sizes, sizes, workspace);
           }) ==
           "class_to_size: classes[1] must be a row of mean_sizes, but is " + std::to_string(kind));
+    const std::int32_t spaced[] = {0, 0, kind, 0};
+    const auto column = View<const std::int32_t>(spaced, 2, 2).middle_cols(0, 1);
+    CHECK_THROWS(class_to_size(column, sizes, sizes, sizes, workspace));
   }
 }
 
