@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>yawbox</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Upright 3D box geometry for robots: IoU, NMS, boxes from LiDAR, tracking and evaluation</description>
   <maintainer email="maintainers@yawbox.invalid">The yawbox maintainers</maintainer>
   <license file="LICENSE">Apache-2.0</license>

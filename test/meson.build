@@ -99,17 +99,10 @@ foreach name : ['augment_scene', 'cluster_to_box', 'first_steps', 'scoring', 'te
   test(name, check_example, args: [example, files('../docs/examples' / name + '.txt')], suite: 'examples')
 endforeach
 
-test(
-  'manual',
-  find_program('python3'),
-  args: [files('manual.py'), cpp.cmd_array()[-1]],
-  suite: 'examples',
-  timeout: 120,
-)
-
 subdir('gpu')
 if has_io
   subdir('fuzz')
   subdir('io')
   subdir('cli')
+  subdir('manual')
 endif

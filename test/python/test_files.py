@@ -127,15 +127,7 @@ def test_the_command_is_installed():
     assert yawbox.__version__ in printed.stdout
 
 
-def test_the_manuals_examples_print_what_their_comments_say(root, capsys):
-    pages = "".join(
-        (root / page).read_text() for page in ("README.md", "docs/python.md", "docs/planning.md")
-    )
-    blocks = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
-    on_dask = (root / "docs/examples/score_on_dask.py").read_text()
-    names = {}
-    for block in [(root / "docs/examples/first_steps.py").read_text(), *blocks]:
-        if block not in on_dask:
-            exec(block, names)
-            expected = re.findall(r"print\(.*\)  # (.*)", block)
-            assert capsys.readouterr().out.splitlines() == expected
+def test_the_first_steps_print_what_their_comments_say(root, capsys):
+    source = (root / "docs/examples/first_steps.py").read_text()
+    exec(source, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*\)  # (.*)", source)
