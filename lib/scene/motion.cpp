@@ -48,17 +48,8 @@ Scene mapped(const Arguments& check, Scene scene, const Similarity& map,
   return scene;
 }
 
-/// Multiplies x, y and z by factors of one size. With no sum to round, float32 does for the points.
-Scene stretched(const Arguments& check, Scene scene, double x, double y, double z,
-                std::optional<FurtherColumns> further) {
-  const float factors[] = {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
-  const std::int64_t rows = scene.point_count();
-  // With constant strides, which the compiler vectorises.
-  const View<float> points(scene.positions().address(0), rows, 3, 3 * sizeof(float), sizeof(float));
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (int col = 0; col < 3; ++col) points.set(row, col, points(row, col) * factors[col]);
-  }
-  return mapped(check, std::move(scene), {{x, 0, 0, 0, 0, y, 0, 0, 0, 0, z, 0}, z}, further);
+std::array<double, 12> diagonal(double x, double y, double z) {
+  return {x, 0, 0, 0, 0, y, 0, 0, 0, 0, z, 0};
 }
 
 }  // namespace
@@ -71,14 +62,21 @@ Scene transform_scene(Scene scene, const Pose& pose, std::optional<FurtherColumn
 }
 
 Scene mirror_scene(Scene scene, Mirror mirror, std::optional<FurtherColumns> further) {
-  const double x = mirror == Mirror::left_right ? 1 : -1;
-  return stretched(Arguments("mirror_scene"), std::move(scene), x, -x, 1, further);
+  const bool of_y = mirror == Mirror::left_right;
+  const View<float> axis = scene.positions().middle_cols(of_y ? 1 : 0, 1);
+  for (std::int64_t row = 0; row < axis.rows(); ++row) axis.set(row, 0 - axis(row));  // never -0
+  const Similarity map{of_y ? diagonal(1, -1, 1) : diagonal(-1, 1, 1)};
+  return mapped(Arguments("mirror_scene"), std::move(scene), map, further);
 }
 
 Scene scale_scene(Scene scene, double factor, std::optional<FurtherColumns> further) {
   const Arguments check("scale_scene");
   check.require(factor > 0 && std::isfinite(factor), "factor", "finite and above 0", factor);
-  return stretched(check, std::move(scene), factor, factor, factor, further);
+  // As one list, which the compiler vectorises. The products round as the boxes' centres do.
+  const View<float> all(scene.positions().address(0), 3 * scene.point_count(), 1, sizeof(float),
+                        sizeof(float));
+  for (std::int64_t k = 0; k < all.rows(); ++k) all.set(k, static_cast<float>(all(k) * factor));
+  return mapped(check, std::move(scene), {diagonal(factor, factor, factor), factor}, further);
 }
 
 }  // namespace yawbox

@@ -67,6 +67,16 @@ TEST_CASE("a shared column is copied before it is changed, and not sooner") {
   CHECK_THAT(error_of([] { Column(nullptr, ValueType::int32, 3, 1); }), EndsWith("are null"));
 }
 
+TEST_CASE("a point and a box's centre are scaled and mirrored to the same bits") {
+  std::vector<Box<float>> boxes(100, {0, 0, 0, 1, 1, 1, 0});
+  for (std::size_t k = 0; k < boxes.size(); ++k) boxes[k].x = boxes[k].z = static_cast<float>(k);
+  const Scene scene(View<const float>(boxes).middle_cols(0, 3), boxes, Ids(boxes.size()));
+  for (const Scene& moved :
+       {scale_scene(scene, 1.1), mirror_scene(scene), mirror_scene(scene, Mirror::front_back)}) {
+    CHECK(Column(moved.positions()) == Column(moved.boxes().middle_cols(0, 3)));
+  }
+}
+
 TEST_CASE("a scene refuses rows out of line, and stays as it was") {
   Scene scene = parked_scene(5, 2, 10, 1);
   const Scene before = scene;
