@@ -335,15 +335,9 @@ void write_scan(View<const float> points, Output& output) {
                                ", but must have a row for each point: pass its .transpose()"));
   }
   if (points.size() == 0) return;
-  const auto write = [&](const void* floats, size_t count) {
-    output.write({static_cast<const char*>(floats), count * sizeof(float)});
-  };
-  constexpr auto step = static_cast<int64_t>(sizeof(float));
-  if (points.col_stride() == step && points.row_stride() == points.cols() * step)
-    return write(points.address(0, 0), points.size());
-  std::vector<float> packed(points.size());
-  copy_values(points, {packed.data(), points.rows(), points.cols()});
-  write(packed.data(), packed.size());
+  const size_t size = points.size() * sizeof(float);
+  const bool is_packed = yawbox::detail::is_packed(points, sizeof(float));
+  output.write({is_packed ? points.address(0) : Column(points).bytes(), size});
 }
 
 Scene scene_of(const Scan& scan) {
