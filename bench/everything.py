@@ -46,8 +46,9 @@ rng = np.random.default_rng(1)
 
 
 def close(ours: Array, theirs: Array) -> bool:
-    """Boxes on a threshold and points on a face may fall either way."""
-    return bool(np.isclose(ours, theirs, rtol=1e-4, atol=1e-3).mean() > 0.999)
+    """Boxes on a threshold and points on a face may fall either way. Shared zeros prove nothing."""
+    wrong = np.count_nonzero(~np.isclose(ours, theirs, rtol=1e-4, atol=1e-3))
+    return bool(wrong <= np.count_nonzero(theirs) / 1000)
 
 
 def same_rows(ours: Array, theirs: Array) -> bool:
@@ -351,15 +352,15 @@ def scenes(size: Size) -> Iterator[Case]:
     """The peers are dicts of arrays, which share what they leave alone."""
     cloud, b = scan(size(1000, 120_000)), cars(size(5, 60), 50)
     xyz, shine, labels = cloud[:, :3].copy(), cloud[:, 3].copy(), np.arange(len(b)) % 4
-    scene, classes = yb.Scene(xyz, b, labels,
-                              point_columns={"intensity": shine}), np.array([0, 1, 1, -1])
-    relabel, ahead, even = yb.RelabelBoxes(mapping={0: 0, 1: 1, 2: 1}), xyz[:,
-                                                                            0] > 0, labels % 2 == 0
+    scene = yb.Scene(xyz, b, labels, point_columns={"intensity": shine})
+    relabel, classes = yb.RelabelBoxes(mapping={0: 0, 1: 1, 2: 1}), np.array([0, 1, 1, -1])
+    ahead, even = xyz[:, 0] > 0, labels % 2 == 0
     def agree(ours: yb.Scene, theirs: dict[str, Array]) -> bool:
         return all(close(ours[name], theirs[name]) for name in theirs.keys() & ours.keys())
     yield Case("RelabelBoxes", lambda: relabel(scene), "NumPy", lambda: dict(
         boxes=b[kept := (new := classes[labels]) >= 0], labels=new[kept],
         mask=np.zeros(len(b), bool)[kept]), agree)
+    yield floor("RelabelBoxes, points read", lambda: dict(relabel(scene)), xyz, shine)
     yield Case("Scene.select_boxes", lambda: scene.select_boxes(even), "NumPy",
                lambda: dict(boxes=b[even], labels=labels[even]), agree)
     yield Case("Scene.select_points", lambda: scene.select_points(ahead), "NumPy",
@@ -367,9 +368,10 @@ def scenes(size: Size) -> Iterator[Case]:
                             intensity=shine.take(kept)), agree)
     yield Case("scale_scene", lambda: yb.scale_scene(scene, 1.1), "NumPy",
                lambda: dict(positions=xyz * 1.1, boxes=b * np.array([1.1] * 6 + [1], "f")), agree)
-    yield Case("mirror_scene", lambda: yb.mirror_scene(scene), "NumPy", lambda: dict(
-        positions=plus(xyz, 1, -2 * xyz[:, 1]), boxes=b * np.array([1, -1, 1, 1, 1, 1, -1], "f")),
-               agree)
+    def mirrored() -> dict[str, Array]:
+        (positions := xyz.copy())[:, 1] *= -1
+        return dict(positions=positions, boxes=b * np.array([1, -1, 1, 1, 1, 1, -1], "f"))
+    yield Case("mirror_scene", lambda: yb.mirror_scene(scene), "NumPy", mirrored, agree)
     yield Case("transform_scene", lambda: yb.transform_scene(scene, POSE), "NumPy", lambda: dict(
         positions=xyz @ TURN + SHIFT,
         moved=np.hstack([b[:, :3] @ TURN + SHIFT, b[:, 3:6], b[:, 6:] + 0.7])), agree)
@@ -495,7 +497,7 @@ def files(size: Size) -> Iterator[Case]:
                lambda: pd.read_csv("boxes.csv"),
                lambda x, y: close(x.boxes, y[BOX]))
     yield Case("write_box_table", lambda: yb.write_box_table(table, "a.csv"), "pandas",
-               lambda: frame.to_csv("b.csv"),
+               lambda: frame.to_csv("b.csv", index=False),
                lambda *_: close(*(pd.read_csv(x)[BOX] for x in ("a.csv", "b.csv"))))
     yield Case("fuse_files", lambda: yb.fuse_files(["boxes.csv", "a.csv"]),
                "pandas, to read", lambda: [pd.read_csv(x) for x in ("boxes.csv", "a.csv")], None)
