@@ -123,7 +123,8 @@ def test_a_large_result_asks_for_huge_pages(cars):
     result = yawbox.boxes_iou_bev(boxes, boxes)
     maps = Path("/proc/self/smaps").read_text()
     found = re.findall(r"^(\w+)-(\w+) .*?^VmFlags:(.*?)$", maps, re.MULTILINE | re.DOTALL)
-    [flags] = [x for low, end, x in found if int(low, 16) <= result.ctypes.data < int(end, 16)]
+    middle = result.ctypes.data + result.nbytes // 2  # the ends do not fill a huge page
+    [flags] = [x for low, end, x in found if int(low, 16) <= middle < int(end, 16)]
     assert "hg" in flags.split()
 
 
