@@ -242,6 +242,15 @@ def test_misuse_is_a_value_error_that_names_the_cause(message):
         MISUSES[message]()
 
 
+def test_masked_values_are_refused_in_a_table_too():
+    class Table(dict):  # as Astropy's, whose columns are masked arrays
+        columns = property(list)
+
+    columns = np.ma.masked_equal([BOX], 4).T
+    with pytest.raises(ValueError, match="has masked values"):
+        yawbox.box_corners(Table(zip("x y z dx dy dz yaw".split(), columns, strict=True)))
+
+
 def public_functions():
     members = [getattr(yawbox, name) for name in yawbox.__all__]
     return [member for member in members if inspect.isfunction(member)]

@@ -323,7 +323,8 @@ class _Columns:
     def __getitem__(self, place: int) -> object:
         column = self._table[self._keys[place]]
         # NumPy would first look for other protocols, which pandas is slow to deny.
-        return column.__array__() if hasattr(column, "__array__") else column
+        is_foreign = not isinstance(column, np.ndarray) and hasattr(column, "__array__")
+        return column.__array__() if is_foreign else column
 
 
 def _by_name(values: Any, names: list[str], content: str) -> npt.NDArray[Any]:  # noqa: ANN401
