@@ -123,7 +123,8 @@ def test_a_large_result_asks_for_huge_pages(cars):
     result = yawbox.boxes_iou_bev(boxes, boxes)
     maps = Path("/proc/self/smaps").read_text()
     found = re.findall(r"^(\w+)-(\w+) .*?^VmFlags:(.*?)$", maps, re.MULTILINE | re.DOTALL)
-    [flags] = [x for low, end, x in found if int(low, 16) <= result.ctypes.data < int(end, 16)]
+    middle = result.ctypes.data + result.nbytes // 2  # the ends do not fill a huge page
+    [flags] = [x for low, end, x in found if int(low, 16) <= middle < int(end, 16)]
     assert "hg" in flags.split()
 
 
@@ -239,6 +240,15 @@ MISUSES = {
 def test_misuse_is_a_value_error_that_names_the_cause(message):
     with pytest.raises(ValueError, match=re.escape(message)):
         MISUSES[message]()
+
+
+def test_masked_values_are_refused_in_a_table_too():
+    class Table(dict):  # as Astropy's, whose columns are masked arrays
+        columns = property(list)
+
+    columns = np.ma.masked_equal([BOX], 4).T
+    with pytest.raises(ValueError, match="has masked values"):
+        yawbox.box_corners(Table(zip("x y z dx dy dz yaw".split(), columns, strict=True)))
 
 
 def public_functions():
