@@ -74,7 +74,7 @@ foreach folder : ['api', 'core', 'kernels', 'boxes', 'detection', 'fitting', 'sc
     folder + '_test',
     topic_tests + topic_helpers,
     include_directories: private_headers,
-    dependencies: test_support,
+    dependencies: [test_support, folder == 'core' ? openmp : []],
     override_options: test_options,
   )
   topic_programs += {folder: program}

@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 #endif
 
 namespace yawbox {
@@ -53,14 +54,17 @@ class detail::Team {
   static void run(const Workspace& workspace, std::int64_t count, std::int64_t grain,
                   RangeBody body) {
     constexpr double longest_loss = 0.02;  // more is no time slice, but a debugger or the like
-    const double start = seconds_now();
-    if (workspace.seconds_alone_ > 0) {
-      body(0, count, 0);
-      workspace.seconds_alone_ -= seconds_now() - start;
-      return;
+    constexpr double waking = 1e-4;  // what a sleeping thread may take even on an idle machine
+    std::int64_t first = 0;
+    double start = seconds_now();
+    for (; first < count && workspace.seconds_alone_ > 0; first += grain) {
+      body(first, std::min(first + grain, count), 0);
+      const double end = seconds_now();
+      workspace.seconds_alone_ -= end - std::exchange(start, end);
     }
-    const double alone = share_out(workspace.threads(), count, grain, body);
-    const double loss = seconds_now() - start - alone;
+    if (first >= count) return;
+    const double alone = share_out(workspace.threads(), first, count, grain, body);
+    const double loss = seconds_now() - start - alone - waking;
     workspace.seconds_alone_ = spell_per_loss * std::min(loss, longest_loss);
   }
 
@@ -68,8 +72,8 @@ class detail::Team {
   /// Returns about the time that one thread would have taken, at the pace of the busiest.
   /// Apart, since clang starts the OpenMP runtime on entry to any function with a parallel region.
   /// That allocates, and writes to /dev/shm.
-  [[gnu::noinline]] static double share_out(int threads, std::int64_t count, std::int64_t grain,
-                                            RangeBody body) {
+  [[gnu::noinline]] static double share_out(int threads, std::int64_t first, std::int64_t count,
+                                            std::int64_t grain, RangeBody body) {
     double alone = 0;
     std::int64_t most_done = 0;
     // Always the whole team: OpenMP allocates when a team changes size.
@@ -78,7 +82,7 @@ class detail::Team {
       const double start = seconds_now();
       std::int64_t done = 0;
 #pragma omp for schedule(dynamic) nowait
-      for (std::int64_t begin = 0; begin < count; begin += grain) {
+      for (std::int64_t begin = first; begin < count; begin += grain) {
         const std::int64_t end = std::min(begin + grain, count);
         body(begin, end, omp_get_thread_num());
         done += end - begin;
@@ -87,7 +91,7 @@ class detail::Team {
 #pragma omp critical(yawbox_team)
       if (done > most_done) {
         most_done = done;
-        alone = spent * static_cast<double>(count) / static_cast<double>(done);
+        alone = spent * static_cast<double>(count - first) / static_cast<double>(done);
       }
     }
     return alone;
