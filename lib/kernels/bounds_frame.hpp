@@ -13,32 +13,35 @@ class BoundsFrame {
   /// The world's axes.
   BoundsFrame() = default;
 
-  /// The axes of the most slender of the valid solids `sample(k)`, if most of them are thin along
-  /// those too.
+  /// The axes of whichever of the valid solids `sample(k)` suits them best, if most are thin along
+  /// those.
   template <class Sample>
   YAWBOX_INLINE BoundsFrame(int64_t count, const Sample& sample) {
     constexpr Real slender = 16;  // a lorry is not, and usual inputs keep the cheaper bounds
-    Real thinnest = 1 / slender;
+    Real least_waste = infinity;
     for (int64_t k = 0; k < count; ++k) {
-      const Solid<Real>& s = sample(k);
-      const Real ratio = geometry::min(s.hx, s.hy) / geometry::max(s.hx, s.hy);
-      if (!(ratio < thinnest)) continue;
-      thinnest = ratio;
-      origin_ = {s.x, s.y};
-      axes_ = s.hx > s.hy ? s.rotation : Rotation<Real>{-s.rotation.sin, s.rotation.cos};
+      const Solid<Real>& own = sample(k);
+      if (!(geometry::min(own.hx, own.hy) * slender < geometry::max(own.hx, own.hy))) continue;
+      const Rotation<Real> turn = own.rotation;
+      BoundsFrame frame;
+      frame.is_turned_ = true;
+      frame.origin_ = {own.x, own.y};
+      frame.axes_ = own.hx > own.hy ? turn : Rotation<Real>{-turn.sin, turn.cos};
+      int64_t thin = 0;
+      Real ratios = 0;
+      for (int64_t i = 0; i < count; ++i) {
+        const Solid<Real> s = frame.turned(sample(i));
+        const Vector2<Real> half = half_extents(s.hx, s.hy, s.rotation);
+        if (!(half.y * slender < half.x)) continue;
+        ++thin;
+        ratios += half.y / half.x;
+      }
+      const Real waste = ratios + static_cast<Real>(count - thin) / slender;
+      if (2 * thin <= count || waste >= least_waste) continue;
+      least_waste = waste;
+      *this = frame;
+      squeeze_ = ratios / static_cast<Real>(thin);
     }
-    if (thinnest == 1 / slender) return;
-    int64_t thin = 0;
-    Real ratios = 0;
-    for (int64_t k = 0; k < count; ++k) {
-      const Solid<Real> s = turned(sample(k));
-      const Vector2<Real> half = half_extents(s.hx, s.hy, s.rotation);
-      if (!(half.y * slender < half.x)) continue;
-      ++thin;
-      ratios += half.y / half.x;
-    }
-    is_turned_ = 2 * thin > count;
-    if (is_turned_) squeeze_ = ratios / static_cast<Real>(thin);
   }
 
   YAWBOX_INLINE bool is_turned() const { return is_turned_; }

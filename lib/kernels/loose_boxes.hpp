@@ -66,9 +66,9 @@ class LooseBoxes {
 inline bool are_better_loose(const PointQuery<Real>& query, const BoxSet& boxes,
                              Workspace& workspace) {
   constexpr int64_t samples = 16;
-  // Costs are for a stretch, in tests of one point against one box. A hit costs a grid more, and
-  // most so if loose boxes need only count it.
-  const int64_t grid_cost_of_hit = query.counts != nullptr ? 20 : 12;
+  // Costs are for a stretch, in tests of one point against one box. A grid handles hits one by one,
+  // which costs more the wider the lanes are, and most if loose boxes need only count them.
+  const int64_t grid_cost_of_hit = (query.counts != nullptr ? 20 : 12) * (least(width, 8) + 1) / 9;
   const int64_t most_cost = grid_cost_of_hit * stretch_points;
   const View<const Real> points = query.points;
   if (boxes.count > most_cost / 2 || points.rows() < 4 * samples * stretch_points) return false;
@@ -81,11 +81,15 @@ inline bool are_better_loose(const PointQuery<Real>& query, const BoxSet& boxes,
     for_each_point_pack(points.middle_rows(first, points.rows() - first), stretch_points,
                         [&](int64_t i, const Vector3<Lanes>& pack) { packs[i / width] = pack; });
     gain += stretch_points - boxes.count;
+    int64_t hits = 0;
     loose.for_each_near(packs, stretch_points, [&](int32_t box) {
       const Solid<Lanes> solid = broadcast(boxes.solids[box]);
       const auto test = [&](int64_t i) { return bits(contains(solid, packs[i / width])); };
-      gain += grid_cost_of_hit * count_where(stretch_points, test) - stretch_points;
+      hits += count_where(stretch_points, test);
+      gain -= stretch_points;
     });
+    // The grid too is quick where many boxes hold the same points.
+    gain += grid_cost_of_hit * least(hits, stretch_points);
   }
   return gain > 0;
 }

@@ -261,13 +261,12 @@ inline void find_points(const PointQuery<Real>& query, Workspace& workspace) {
   };
   // Boxes too few, or too large, for a grid lie loose from `remaining` on, until the next pass.
   int64_t loose_end = remaining;
-  if (remaining > few_boxes && are_better_loose(query, set_of(0, remaining), workspace))
-    remaining = 0;
   while (remaining > 0) {
     Real largest = 0;
     const int64_t count = split_off_largest(bounds, indices, remaining, largest);
     remaining -= count;
     if (count <= few_boxes || largest > BoxGrid::max_size) continue;
+    if (are_better_loose(query, set_of(0, remaining + count), workspace)) break;
     Scratch grid_scratch(workspace);
     const BoxGrid grid(set_of(remaining, remaining + count), query.points.rows(), grid_scratch);
     const LooseBoxes loose(set_of(remaining + count, loose_end), grid_scratch);
