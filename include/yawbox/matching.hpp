@@ -36,7 +36,8 @@ struct MatchBoxesOptions {
 /// Matches boxes one to one. Writes for each row of `a` its row of `b`, or -1, and returns the
 /// number of pairs. An invalid box matches nothing. Time follows the boxes and the pairs that are
 /// near enough to pass the gate. A reserved workspace keeps few of those pairs, and measures the
-/// rest again when they are needed; any other keeps up to 17 million, which is quicker in a crowd.
+/// rest again when they are needed; any other keeps up to 8 million (64 MiB in float32), which is
+/// quicker in a crowd.
 YAWBOX_API std::int64_t match_boxes(View<const float> a, View<const float> b,
                                     const MatchBoxesOptions& options, View<std::int32_t> partners,
                                     Workspace& workspace);

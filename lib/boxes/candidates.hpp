@@ -126,7 +126,7 @@ class Candidates {
   List of(int32_t row) {
     if (row < listed_rows_ || lists_[row].first != nullptr) return lists_[row];
     if (limit_ - free_ < b_.rows() && taken_ < most_kept && scratch_.may_grow())
-      take_room(std::max(taken_, b_.rows()));
+      take_room(std::max(std::min(taken_, most_kept - taken_), b_.rows()));
     const List list{free_, is_dense_ ? find_in_matrix(row) : find_in_tree(row)};
     keep(row, list);
     return list;
@@ -167,8 +167,11 @@ class Candidates {
     int near = 0;
     for (int k = 1; k <= samples; ++k) {
       const std::uint64_t bits = detail::split_mix(k * detail::split_mix_step);
-      const Box<T> a = box_at(a_, static_cast<int64_t>((bits >> 32) * a_.rows() >> 32));
-      const Box<T> b = box_at(b_, static_cast<int64_t>((bits & UINT32_MAX) * b_.rows() >> 32));
+      const auto row = static_cast<int32_t>((bits >> 32) * a_.rows() >> 32);
+      const auto other = static_cast<int32_t>((bits & UINT32_MAX) * b_.rows() >> 32);
+      if (!have_one_label(row, other)) continue;
+      const Box<T> a = box_at(a_, row);
+      const Box<T> b = box_at(b_, other);
       const BoundsIndex::Place p = gate_.place_of(a);
       const BoundsIndex::Place q = gate_.place_of(b);
       if (!(std::max(std::abs(p.x - q.x), std::abs(p.y - q.y)) <= p.reach + q.reach)) continue;

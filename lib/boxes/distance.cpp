@@ -39,6 +39,7 @@ void measure(const Arguments& check, View<const T> boxes, Point origin, int64_t 
     double nearest[detail::boxes_at_a_time];
     double depths[detail::boxes_at_a_time];
     std::fill_n(nearest, rows, HUGE_VAL);
+    // A depth stays above 0 only for a centre inside a polygon.
     std::fill_n(depths, rows, count > 2 ? HUGE_VAL : 0);
     constexpr int64_t parts_at_a_time = 16;
     Solid parts[parts_at_a_time];

@@ -32,10 +32,9 @@ class Assignment {
   }
 
   /// Adds a row, once. `pairs_of(r, visit)` must call `visit(column, weight)` for each allowed pair
-  /// of row r, which is this row or an earlier one. Weights are finite, and one of 0 or
-  /// less never matches. A row displaces others only for a strict gain. A search that would ask
-  /// more than `most_asked` of them makes the best move found so far, and the result may then not
-  /// be optimal.
+  /// of row r, which is this row or an earlier one. Weights are finite, and one of 0 or less never
+  /// matches. A row displaces others only for a strict gain. A search that would ask more than
+  /// `most_asked` of them makes the best move found so far, and the result may then not be optimal.
   template <class PairsOf>
   void add_row(std::int32_t row, const PairsOf& pairs_of,
                std::int32_t most_asked = std::numeric_limits<std::int32_t>::max()) {
