@@ -11,15 +11,19 @@ inline int64_t move_points(const double* matrix, View<const Real> points, View<R
   // Rows move four numbers at a time. Where `out` has three, the fourth is the next row's first:
   // that row writes it again, and in place it is the number that was there.
   const bool takes_quads = out.cols() > 3 || out.row_stride() == 3 * real_size;
-  if (!takes_quads || !out.has_packed_rows() || !can_load_point_quads(points, 0)) return 0;
+  if (!takes_quads || !out.has_packed_rows() || !can_load_point_quads(points, width)) return 0;
 
   using Narrow = Real __attribute__((vector_size(sizeof(Real) * width)));
   using Wide = double __attribute__((vector_size(sizeof(double) * width)));
   double m[12];  // a copy, which the stores cannot alias
   __builtin_memcpy(m, matrix, sizeof m);
   int64_t row = 0;
+  Quad next = load_strided_quads(points.address(0), points.row_stride());
   for (; row + width < points.rows(); row += width) {
-    const Quad quad = load_strided_quads(points.address(row), points.row_stride());
+    // Loaded a pack ahead. In place, a load that overlaps the last store would have to wait for it.
+    const Quad quad = next;
+    if (row + width + width < points.rows())
+      next = load_strided_quads(points.address(row + width), points.row_stride());
     const Wide x = __builtin_convertvector(bit_cast<Narrow>(quad.a), Wide);
     const Wide y = __builtin_convertvector(bit_cast<Narrow>(quad.b), Wide);
     const Wide z = __builtin_convertvector(bit_cast<Narrow>(quad.c), Wide);
