@@ -2,7 +2,6 @@
 
 // What every parser of text is made of.
 
-#include <array>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -13,7 +12,6 @@
 #include "yawbox/detail/strings.hpp"
 #include "yawbox/error.hpp"
 #include "yawbox/io/text.hpp"
-#include "yawbox/view.hpp"
 
 namespace yawbox::io {
 using yawbox::detail::concat;
@@ -135,82 +133,32 @@ class Cursor {
   std::int64_t line_ = 1;
 };
 
-/// Ten to some power, and its reciprocal, which is a little above `scaled * 2^exponent`.
-struct PowerOfTen {
-  std::int64_t value;
-  std::uint64_t scaled;
-  int exponent;
-};
-
-inline constexpr auto powers_of_ten = [] {
-  std::array<PowerOfTen, 19> powers{};
-  std::uint64_t power = 1;
-  for (PowerOfTen& own : powers) {
-    const int exponent = __builtin_clzll(power) - 126;
-    own = {static_cast<std::int64_t>(power),
-           static_cast<std::uint64_t>((__uint128_t{1} << -exponent) / power), exponent};
-    power *= 10;
-  }
-  return powers;
-}();
-
-/// The double nearest to `digits / power`, as Eisel and Lemire find it. 0 if it is too near a tie.
-YAWBOX_INLINE double nearest_quotient(std::uint64_t digits, const PowerOfTen& power) {
-  const int shift = __builtin_clzll(digits);
-  // It has 62 bits or more, of which a double keeps 53, and is short by less than 2.
-  const auto product =
-      static_cast<std::uint64_t>(__uint128_t{digits << shift} * power.scaled >> 64);
-  if ((product + 1) % 256 <= 1) return 0;
-  const std::uint64_t scale = std::uint64_t{1023U + power.exponent + 64 - shift} << 52;
-  return static_cast<double>(static_cast<std::int64_t>(product)) *
-         yawbox::detail::read<double>(&scale);
-}
-
-/// Appends the last `count` of the eight characters before `end` to `digits`, if all are digits.
-YAWBOX_INLINE bool append_digits(const char* end, std::ptrdiff_t count, std::uint64_t& digits) {
-  constexpr std::uint64_t each_byte = 0x0101010101010101;
-  std::uint64_t bytes = yawbox::detail::read<std::uint64_t>(end - 8) ^ '0' * each_byte;
-  bytes &= UINT64_MAX << 8 * (8 - count);
-  if (((bytes | (bytes + 0x76 * each_byte)) & 0x80 * each_byte) != 0) return false;
-  // Neighbours join to numbers of two digits, of four, and of eight.
-  bytes = (bytes * 10 + (bytes >> 8)) & 0x00FF00FF00FF00FF;
-  bytes = (bytes * 100 + (bytes >> 16)) & 0x0000FFFF0000FFFF;
-  digits = digits * powers_of_ten[count].value + ((bytes * 10'000 + (bytes >> 32)) & 0xFFFFFFFF);
-  return true;
-}
-
-/// `std::from_chars`, but quicker for plain decimals whose digits fit 64 bits.
+/// `std::from_chars`, but quicker for the short decimals that box files are made of. Their digits
+/// and their power of ten are exact doubles, so one division rounds correctly.
 YAWBOX_INLINE std::from_chars_result read_decimal(const char* first, const char* last,
                                                   double& value) {
-  constexpr int most_digits = 19;
-  constexpr int most_exact_digits = 15;  // in a double, so that one division rounds correctly
+  static constexpr double powers_of_ten[] = {1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7, 1e8,
+                                             1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16};
+  constexpr int most_digits = 17;  // the table then has every power, and `digits` cannot wrap
+  constexpr std::uint64_t greatest_exact = std::uint64_t{1} << 53;  // in a double
   const int sign_size = first != last && *first == '-' ? 1 : 0;
   const char* next = first + sign_size;
   std::uint64_t digits = 0;
   const auto take_digits = [&] {
+    const char* const start = next;
     for (; next != last && is_digit(*next); ++next) digits = 10 * digits + (*next - '0');
+    return next - start;
   };
-  take_digits();
-  const auto whole = next - first - sign_size;
-  if (next != last && *next == '.') ++next;
-  const char* const fraction = next;
-  while (last - next > 8 && append_digits(next + 8, 8, digits)) next += 8;
-  // Where the number is all of the text, its tail needs no loop, whose end would be mispredicted.
-  if (next != fraction && last - next <= 8 && append_digits(last, last - next, digits)) next = last;
-  take_digits();
-  const auto decimals = next - fraction;
+  const auto whole = take_digits();
+  const bool has_point = next != last && *next == '.';
+  if (has_point) ++next;
+  const auto decimals = take_digits();
 
   const bool has_exponent = next != last && (*next == 'e' || *next == 'E');
-  if (whole == 0 || whole + decimals > most_digits || has_exponent)
-    return std::from_chars(first, last, value);
-  double size = 0;
-  if (whole + decimals <= most_exact_digits || digits == 0) {
-    size = static_cast<double>(static_cast<std::int64_t>(digits)) /
-           static_cast<double>(powers_of_ten[decimals].value);
-  } else if (size = nearest_quotient(digits, powers_of_ten[decimals]); size == 0) {
+  if (whole == 0 || whole + decimals > most_digits || digits > greatest_exact || has_exponent) {
     return std::from_chars(first, last, value);
   }
-  value = size * (1 - 2 * sign_size);
+  value = static_cast<double>(digits) / powers_of_ten[decimals] * (1 - 2 * sign_size);
   return {next, std::errc()};
 }
 
