@@ -67,8 +67,9 @@ struct Rhythm {
   double window;
 };
 
-/// Learns what the scores are worth, as the online tracker does, but from the whole drive.
-void weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
+/// Learns what the scores are worth, as the online tracker does, but from the whole drive. Returns
+/// how often the best boxes are found again, as a share of what is usual.
+double weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
   std::int64_t count = 0;
   for (const Chain& chain : chains) count += static_cast<std::int64_t>(chain.sources.size());
   const std::int64_t stride = count / Reliability::max_lessons + 1;
@@ -86,6 +87,8 @@ void weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
     for (std::size_t k = 0; k < chain.sources.size(); ++k)
       chain.detections[k].reliability = reliability.of(chain.sources[k].score);
   }
+  constexpr double usual_rate = 0.95;  // of a good detector, for which the weights were chosen
+  return std::min(reliability.best_rate() / usual_rate, 1.0);
 }
 
 /// Drops the stray boxes at either end, whose gaps would be filled with boxes of nothing.
@@ -202,9 +205,10 @@ class OfflineTracker::State {
   tracking::TrackedFrames finish() {
     first_link_ += static_cast<std::int64_t>(chains_.size());
     const tracking::Rhythm rhythm(chains_, times_);
-    if (has_scores_) tracking::weigh(chains_, rhythm);
+    const double best_rate = has_scores_ ? tracking::weigh(chains_, rhythm) : 1;
     tracking::TrackedFrames frames(times_.size());
-    for (std::size_t place = 0; place < chains_.size(); ++place) add_track(place, rhythm, frames);
+    for (std::size_t place = 0; place < chains_.size(); ++place)
+      add_track(place, rhythm, best_rate, frames);
     number_tracks(frames);
     linker_.reset();
     chains_.clear();
@@ -215,14 +219,16 @@ class OfflineTracker::State {
 
  private:
   /// Adds it if it is believed. Its id is its place for now.
-  void add_track(std::size_t place, const tracking::Rhythm& rhythm,
+  void add_track(std::size_t place, const tracking::Rhythm& rhythm, double best_rate,
                  tracking::TrackedFrames& frames) {
     tracking::Chain& chain = chains_[place];
     if (chain.detections.empty()) return;
     tracking::trim(chain, rhythm);
     const std::vector<Track> tracks = tracking::smooth_track(
         chain.detections, times_, tracking::motion_options(options_.filter, !lacks_pose_));
-    const double confidence = tracking::confidence_of(chain, tracks, rhythm, !lacks_pose_);
+    // The misses that the detector has even on its best boxes do not count against a track.
+    const double confidence =
+        std::min(tracking::confidence_of(chain, tracks, rhythm, !lacks_pose_) / best_rate, 1.0);
     if (confidence < options_.min_confidence) return;
 
     const std::int32_t first = chain.detections.front().frame;

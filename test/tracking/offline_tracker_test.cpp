@@ -59,6 +59,26 @@ TEST_CASE("hindsight fills gaps, drops flicker, and gives one size, label and fr
   CHECK(error < 0.6 * detector_error);
 }
 
+TEST_CASE("parked cars are kept though the detector misses them as often as all else") {
+  for (const double recall : {0.6, 0.85}) {
+    Random random(1);
+    OfflineTracker tracker;
+    constexpr int cars = 20;
+    for (int k = 0; k < 60; ++k) {
+      BoxList boxes;
+      std::vector<double> scores;
+      for (int car = 0; car < cars; ++car) {
+        if (random.uniform() > recall) continue;
+        boxes.push_back({7.0 * car + random.normal(0.1), 5 + random.normal(0.1), 0, 4, 2, 1.5, 0});
+        scores.push_back(random.uniform(0.5, 0.95));
+      }
+      tracker.add(boxes, {0.1 * k, Pose(), scores, {}});
+    }
+    CAPTURE(recall);
+    CHECK(tracker.finish()[30].size() == cars);
+  }
+}
+
 TEST_CASE("an offline track follows a full turn, at any rate") {
   for (const double period : {0.05, 0.1, 0.5}) {
     OfflineTracker tracker;
