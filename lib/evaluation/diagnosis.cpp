@@ -18,7 +18,7 @@ using std::int64_t;
 
 constexpr int32_t none = -1;
 
-/// The positions of the hits and false alarms, in the order in which they were judged.
+/// The positions of the hits and false positives, in the order in which they were judged.
 std::vector<int32_t> ranking_of(const BoxMatches<double>& record, const BoxEvaluation& judged) {
   std::vector<detail::Keyed<std::uint64_t>> items;
   for (int32_t k = 0; k < static_cast<int32_t>(judged.verdicts.size()); ++k) {
@@ -131,7 +131,8 @@ class Analyst {
                                          : std::min(background_iou, threshold));
   }
 
-  /// Leaves a false alarm meant for a box only if it is the best that was, and the box was missed.
+  /// Leaves a false positive meant for a box only if it is the best that was, and the box was
+  /// missed.
   void explain_misses() {
     for (const int32_t k : ranking_) {
       if (judged_.verdicts[k] == Verdict::hit) continue;

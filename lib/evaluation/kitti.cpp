@@ -478,7 +478,8 @@ void explain_labels(const KittiClassReport& report, std::vector<std::string>& no
   }
 }
 
-/// One frame's misses and false alarms, by the benchmark's second pass with every detection let in.
+/// One frame's misses and false positives, by the benchmark's second pass with every detection let
+/// in.
 void add_mistakes(const Objects& labels, const Objects& detections, const ClassRule& rule,
                   KittiMetric metric, int difficulty, std::vector<Mistake>& mistakes) {
   struct Candidate {

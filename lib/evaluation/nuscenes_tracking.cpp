@@ -228,7 +228,7 @@ struct Life {
   }
 };
 
-/// A miss, a false alarm or, with the row of its object's hit before, a switch.
+/// A miss, a false positive or, with the row of its object's hit before, a switch.
 struct Fault {
   int32_t step;
   bool is_miss;

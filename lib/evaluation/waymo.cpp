@@ -128,7 +128,7 @@ Frames number_frames(const WaymoObjects& truth, const WaymoObjects& predictions,
     frames.notes.push_back(std::to_string(count) + " of the " + std::to_string(frames.count) +
                            " frames " + text);
   };
-  note_frames(without_truth, "lack a label that counts; predictions there are false alarms");
+  note_frames(without_truth, "lack a label that counts; predictions there are false positives");
   note_frames(without_predictions, "lack a prediction; the truth there is missed");
   return frames;
 }
@@ -321,7 +321,7 @@ class PairSearch {
 class Tally {
  public:
   void add_truth(int level) { ++truths_[level - 1]; }
-  /// One that is a false alarm wherever it is not matched.
+  /// One that is a false positive wherever it is not matched.
   void add_suspect(int last_cutoff) { add(false_alarms_, 0, last_cutoff); }
   void clear_suspect(const Match& match) { add(false_alarms_, match.first, match.last, -1); }
 

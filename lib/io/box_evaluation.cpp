@@ -393,7 +393,7 @@ class SetScorer {
     for (const detail::Slices& slices : slicings_) {
       if (std::count(slices.of_preds.begin(), slices.of_preds.end(), -1) == 0) continue;
       report.notes.emplace_back(
-          "false alarms that have no slice of their own count in each, which lowers the AP of a "
+          "false positives that have no slice of their own count in each, which lowers the AP of a "
           "small slice most; recall does not depend on that");
       break;
     }

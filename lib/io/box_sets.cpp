@@ -258,7 +258,7 @@ void BoxSets::note_absent_frames(const BoxSet& found, std::vector<std::string>& 
         set->file.path, " has no box in ", std::count(first, has_box.end(), 0), " of the ",
         has_box.size(), " frames, starting with ", quote(frame_names[frame]),
         is_by_sequence ? " of " + quote(sequences.names()[frame_sequences[frame]]) : "", "; ",
-        set == &found ? "the truth there is missed" : "predictions there are false alarms"));
+        set == &found ? "the truth there is missed" : "predictions there are false positives"));
   }
 }
 

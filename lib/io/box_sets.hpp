@@ -49,7 +49,7 @@ struct BoxSets {
 
   /// A list with the names of these sets, and no box yet.
   MistakeList mistake_list() const;
-  /// `found` has the false alarms.
+  /// `found` has the false positives.
   MistakenBox describe(const Mistake& mistake, const BoxSet& found) const;
 
   /// The caller has it refuse idle options, once it has taken the columns that it needs.

@@ -181,7 +181,7 @@ Slices slices_by_column(const BoxSets& all, const BoxSet& found, const SliceColu
       slices.of_preds.push_back(slicer.slice_of(own, row));
     return slices;
   }
-  // What tells of whole frames, as the weather does, tells of their false alarms too.
+  // What tells of whole frames, as the weather does, tells of their false positives too.
   slices.of_preds.assign(found.frames.size(), -1);
   const TableColumn* const own = find_column(found.file.table.columns, choice.name);
   for (std::size_t row = 0; is_of_frames && row < found.frames.size(); ++row) {

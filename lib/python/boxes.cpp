@@ -90,7 +90,7 @@ void bind_overlap() {
         return shaped(boxes_iou_bev(a.view(), b.view(), workspace), std::move(shape));
       });
   def("boxes_iou3d(boxes_a, boxes_b, *, aligned=False)",
-      "The exact IoU of the solids: (N, M), or with `aligned` row against row, for any leading "
+      "The exact 3D IoU: (N, M), or with `aligned` row against row, for any leading "
       "axes.",
       [](const Stack<T>& a, const Stack<T>& b, bool aligned, Workspace& workspace) {
         Shape shape = pairs_shape("boxes_iou3d", a.lead, b.lead, aligned);
@@ -141,7 +141,7 @@ void bind_overlap() {
         return shaped(box_corners(boxes.view(), workspace), boxes.lead + Shape{8, 3});
       });
   def("box3d_overlap(boxes1, boxes2)",
-      "The common volume and the IoU, each (M, N), of upright solids given by their corners "
+      "The common volume and the IoU, each (M, N), of upright boxes given by their corners "
       "in any order, (M, 8, 3) and (N, 8, 3). A tilted solid is an error.",
       [](const Matrices<T, Content::corners>& a, const Matrices<T, Content::corners>& b,
          Workspace& workspace) {

@@ -18,7 +18,7 @@ YAWBOX_BOTH(
     scores, labels, batch, ignore_mask);
 YAWBOX_BOTH(YAWBOX_OPTIONS, Targets,
             "The boxes to find. `ignore_mask` marks those that need not be found, and on which a "
-            "prediction is no false alarm.",
+            "prediction is no false positive.",
             boxes, labels, batch, ignore_mask);
 YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
             "All that average precision needs to know of a batch, at any threshold. It is "
@@ -27,10 +27,11 @@ YAWBOX_BOTH(YAWBOX_OPTIONS, BoxMatches,
             "`pred_index` and `gt_index` are rows of the input.",
             pred_scores, pred_labels, pred_iou, pred_gt, pred_ignore_iou, gt_labels, pred_index,
             gt_index, max_distance, class_names, measure);
-YAWBOX_COLUMNS(Mistake, "Mistakes",
-               "Misses, each a row of the truth, and false alarms, each a row of the predictions. "
-               "`closest` is the best IoU, or the least distance, to a box of the other side.",
-               is_miss, row, closest);
+YAWBOX_COLUMNS(
+    Mistake, "Mistakes",
+    "Misses, each a row of the truth, and false positives, each a row of the predictions. "
+    "`closest` is the best IoU, or the least distance, to a box of the other side.",
+    is_miss, row, closest);
 YAWBOX_OPTIONS(MatchOptions, "", measure, max_distance, progress, class_names);
 YAWBOX_OPTIONS(AveragePrecisionOptions, "", iou_threshold, average, num_classes, class_names,
                interpolation, distance_threshold);
@@ -103,10 +104,11 @@ struct Convert<ScoreTable> {
 YAWBOX_RECORD(PrecisionCurve, "An AP, and rows of recall and precision from 0 to 1.", name, score,
               points);
 YAWBOX_RECORD(Chart, "Curves that belong on the same axes.", title, curves, group, y_name, x_name);
-YAWBOX_COLUMNS(MistakenBox, "MistakenBoxes",
-               "Misses and false alarms. `frame` and `label` are positions in the list's `frames` "
-               "and `labels`, and `row` says where the box is in its file.",
-               is_miss, level, frame, label, row, closest, score, box, kind, track, previous_track);
+YAWBOX_COLUMNS(
+    MistakenBox, "MistakenBoxes",
+    "Misses and false positives. `frame` and `label` are positions in the list's `frames` "
+    "and `labels`, and `row` says where the box is in its file.",
+    is_miss, level, frame, label, row, closest, score, box, kind, track, previous_track);
 YAWBOX_RECORD(MistakeList, "`closest` is an IoU, or in metres if `by_distance`.", boxes, frames,
               labels, by_distance, has_levels, uncalibrated, has_kinds, has_tracks, tracks,
               sequences);
@@ -257,7 +259,7 @@ void bind_matches() {
         return evaluation;
       });
   def("list_mistakes(record, evaluation)",
-      "The misses and false alarms in the evaluation of one record.",
+      "The misses and false positives in the evaluation of one record.",
       [](const BoxMatches<T>& record, const BoxEvaluation& evaluation) {
         return list_mistakes(record, evaluation);
       });
@@ -310,7 +312,7 @@ void bind_kitti_rules() {
   def("kitti_means(classes)", "The mean of each score over those classes that have labels.",
       kitti_means);
   def("kitti_mistakes(labels, detections, metric, difficulty)",
-      "One frame's misses and false alarms, at a position in `kitti_difficulties`.",
+      "One frame's misses and false positives, at a position in `kitti_difficulties`.",
       kitti_mistakes);
   def("KittiEvaluator.__init__(self, frames=())", "`frames` has pairs for `add_frame`.",
       [](std::vector<KittiPair> frames) {

@@ -51,7 +51,7 @@ class Waymo : public Terminal {
     }
   }
 
-  /// A label and a prediction on it, a label that is missed, and a false alarm.
+  /// A label and a prediction on it, a label that is missed, and a false positive.
   void write_frame() const {
     const auto object = [](double x, int points, float score) {
       WaymoObject own;

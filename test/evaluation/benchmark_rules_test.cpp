@@ -65,7 +65,7 @@ std::vector<int> seat_rows(const Matrix& weights) {
   return column_of;
 }
 
-/// The rows of the misses, and then those of the false alarms, of pedestrians in one frame.
+/// The rows of the misses, and then those of the false positives, of pedestrians in one frame.
 Matrix official_mistakes(const WaymoObjects& truth, const WaymoObjects& found, float cutoff) {
   std::vector<int> kept;
   for (std::size_t i = 0; i < found.objects.size(); ++i) {

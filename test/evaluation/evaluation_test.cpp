@@ -288,7 +288,7 @@ TEST_CASE("thresholds go by the records' class names, which must agree") {
   CHECK_THAT(error(), has_text("seem to count from 1"));
 }
 
-TEST_CASE("rows of zeros are padding, and neither misses nor false alarms") {
+TEST_CASE("rows of zeros are padding, and neither misses nor false positives") {
   const Table<float> boxes{{0, 0, 0, 0, 0, 0, 0}, {0.5, 0, 0, 4, 2, 1, 0}, {0, 0, 0, 0, 0, 0, 0}};
   const std::vector<float> scores = {3, 2, 1};
   for (const std::optional<double> reach : {std::optional<double>(), std::optional(2.0)}) {

@@ -55,7 +55,7 @@ void add_device_option(Command& command, ComputeOptions& options) {
 }
 
 void add_measure_option(Command& command, Measure& measure) {
-  command.named<Measure>("--mode", measure, "Compare footprints or solids. Default: 3d",
+  command.named<Measure>("--mode", measure, "Compare footprints or 3D boxes. Default: 3d",
                          {Measure::iou_bev, Measure::iou3d});
 }
 

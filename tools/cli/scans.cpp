@@ -42,7 +42,7 @@ std::vector<Argument> add_scan_options(Command& command, ScanArguments& argument
   constexpr int most_threads = 1024;
   return {
       command.text("--point-ids", "FILE", arguments.point_ids,
-                   "Write each point's cluster: -1 is ground, -2 neither"),
+                   "Write each point's object: -1 is ground, -2 neither"),
       command.numbers("--robot", "X,Y,Z,DX,DY,DZ[,YAW]", arguments.robot,
                       "Leave out the points in this box"),
       command.number("--max-range", "M", options.max_range,
@@ -56,7 +56,7 @@ std::vector<Argument> add_scan_options(Command& command, ScanArguments& argument
       command.integer("--min-points", "N", options.min_points, 1, max_count,
                       "The fewest points of a cluster. Default: 5"),
       command.integer("--threads", "N", arguments.threads, 1, most_threads,
-                      "Scans to work on at once. Default: one for each core"),
+                      "The most scans to read or work on at once. Default: one for each core"),
       add_precision_option(command, arguments.compute),
   };
 }

@@ -134,7 +134,7 @@ class Pipeline {
     for (const BoxPair<float>& match : matches) sum += match.value;
     summary_ += "found " + to_string(found) + " of " + to_string(street_.truth.size()) +
                 " objects (mean IoU " + fixed(sum / std::max(1.0, static_cast<double>(found)), 2) +
-                "); false alarms: " + to_string(kept.size() - found) + '\n';
+                "); false positives: " + to_string(kept.size() - found) + '\n';
   }
 
   void count_points(const io::BoxTable& kept) {

@@ -55,7 +55,7 @@ void add_fuse(Command& program) {
   command.number("-t,--threshold", "T", fusion.threshold,
                  "Boxes are of one object above this IoU, or within this radius. Default: 0.4");
   command.named<NmsMode>("--mode", fusion.mode,
-                         "Compare solids, footprints, bounds or centres. Default: 3d");
+                         "Compare 3D boxes, footprints, bounds or centres. Default: 3d");
   const auto take_weights = [&](const std::string& given) {
     fusion.weights = parse_numbers(given);
     if (fusion.weights.empty())

@@ -144,7 +144,7 @@ void add_nms(Command& program) {
               "An IoU from 0 to 1, or for circle a radius in metres")
       .required();
   command.named<NmsMode>("--mode", arguments.mode,
-                         "Compare solids, footprints, bounds or centres. Default: 3d");
+                         "Compare 3D boxes, footprints, bounds or centres. Default: 3d");
   command.flag("--per-class", arguments.per_class, "Only boxes of equal label affect each other");
   command.integer("--max-keep", "N", arguments.max_keep, 0, 2'000'000'000,
                   "Keep at most N boxes of each frame");

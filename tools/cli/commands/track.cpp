@@ -195,7 +195,7 @@ void add_track(Command& program) {
       "  yawbox track detections.csv --poses poses.txt --rate 10");
   TrackArguments& arguments = command.on_run(run_track);
   TrackerOptions& tracker = arguments.tracking.tracker;
-  command.text("INPUT", "", arguments.input, "A folder of scans; or " + std::string(boxes_help))
+  command.text("INPUT", "", arguments.input, std::string(boxes_help) + "; or a folder of scans")
       .required();
   command.text("--poses", "PATH", arguments.poses,
                "From each frame to a fixed one: matrices, TUM, oxts or a table");

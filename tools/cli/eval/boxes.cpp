@@ -94,7 +94,7 @@ void add_eval_boxes(Command& eval) {
       "Prints AP, precision and recall for each class, and what each kind of error costs. Boxes\n"
       "are compared within each sequence, frame and label. A box of the truth with 1 in an "
       "`ignore`\n"
-      "column need not be found, and a prediction on it is no false alarm.\n"
+      "column need not be found, and a prediction on it is no false positive.\n"
       "\n"
       "Example:\n"
       "  yawbox eval boxes truth.csv kept.csv -t 0.5,Car=0.7 --ranges 30,50 --errors errors.csv");
@@ -114,7 +114,7 @@ void add_eval_boxes(Command& eval) {
       "The IoU that a hit must exceed, as in 0.5,Car=0.7 or 0.25,0.5, or its distance in metres. "
       "Default: 0.5, or 2");
   command.named<MatchMode>("--mode", scoring.mode,
-                           "Compare footprints, solids, or centres in x and y. Default: 3d");
+                           "Compare footprints, 3D boxes, or centres in x and y. Default: 3d");
   command.list("--classes", "A,B", scoring.classes, "Score only these. Default: all");
   command.values(
       "--ranges", "R1,R2", [&](const std::string& item) { add_range(item, scoring.ranges); },

@@ -124,7 +124,7 @@ void choose_errors(const std::string& word, KittiArguments& arguments) {
 void add_eval_kitti(Command& eval) {
   Command command = eval.add_command(
       "kitti", "Score result files as the KITTI benchmark does",
-      "Prints AP for image boxes (bbox), orientation (aos), footprints (bev) and solids (3d).\n"
+      "Prints AP for image boxes (bbox), orientation (aos), footprints (bev) and 3D boxes (3d).\n"
       "Every frame needs a result file, which may be empty.\n"
       "\n"
       "Example:\n"

@@ -31,7 +31,7 @@ struct RankedMistake {
 };
 
 /// The worst frame first, and equally bad ones in order of appearance. Each has its misses, and
-/// then its false alarms from the highest score down.
+/// then its false positives from the highest score down.
 std::vector<std::vector<RankedMistake>> by_frame(const MistakeList& mistakes) {
   std::vector<std::vector<RankedMistake>> frames;
   std::vector<std::optional<std::size_t>> positions(mistakes.frames.size());

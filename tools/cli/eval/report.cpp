@@ -207,7 +207,7 @@ void add_report_options(Command& command, ReportOptions& options, const std::str
   command.choice("--format", options.format, formats, "Default: table");
   command.text("--plot", "FILE", options.plot, "Draw the curves behind the scores, as SVG");
   command.text("--errors", "FILE", options.errors,
-               "List misses and false alarms as a box table, worst frame first");
+               "List misses and false positives as a box table, worst frame first");
   command.list("--fail-under", "[SCORE=]V", options.fail_under,
                "End with status 3 if a score is below V. Default score: " + headline);
   command.list("--max-drop", "[SCORE=]V", options.max_drop,
