@@ -63,7 +63,8 @@ struct PathCheckViews {
 /// Checks K paths of a robot against obstacles. `times` has T rising values, and `paths` has K x T
 /// boxes, path by path. Between samples, centres and sides change evenly and yaws turn the shorter
 /// way; an obstacle that is absent at either end is absent between. No contact is missed, and
-/// `time` is never late.
+/// `time` is never late. In float32, rounding spoils that once a side, or the distance that a
+/// velocity covers, is kilometres long. Many small obstacles are slower than a few large.
 ///
 /// An invalid box, or a number beyond 1e18, is never clear: it gives the first time and a clearance
 /// of minus infinity, to its own path or, in an obstacle, to every path.

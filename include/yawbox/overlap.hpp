@@ -15,7 +15,8 @@ namespace yawbox {
 //
 // Float32 IoU is within 2e-6 + 1e-7 x (the larger side ratio) of exact, and double within 1e-12 up
 // to a side ratio of 100, for sides from 1e-9 to 1e9 and |yaw| <= 1e4. Any input at all gives a
-// value in [0, 1]; equal boxes give exactly 1, and boxes apart exactly 0.
+// value in [0, 1]; equal boxes give exactly 1, and boxes apart exactly 0. An invalid box has a
+// GIoU of -1 and a distance of NaN.
 
 /// IoU of the rotated footprints.
 YAWBOX_API void boxes_iou_bev(View<const float> a, View<const float> b, View<float> out,

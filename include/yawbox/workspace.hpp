@@ -50,8 +50,9 @@ class YAWBOX_API Workspace {
   void set_tier(Tier tier);
 
   YAWBOX_INLINE int threads() const { return threads_; }
-  /// The most threads that a call may use, from 1 to 1024. If a busy machine makes a call wait
-  /// for them, the next calls use one.
+  /// The most threads that a call may use, from 1 to 1024. NMS, sparse pairs, anchor assignment
+  /// and the heads use one. If a busy machine makes a call wait for its threads, the next calls use
+  /// one, until they have worked for 16 times the time lost, or 0.32 s at most.
   void set_threads(int threads);
 
   /// Allocates and touches enough memory that no call within `limits` allocates, whatever its data.
