@@ -34,7 +34,8 @@ inline constexpr int max_band_thresholds = 256;
 /// A cap that lets everything through.
 inline constexpr std::int64_t no_cap = std::numeric_limits<std::int64_t>::max();
 
-/// Which predictions become detections. The defaults are those of KITTI PointPillars.
+/// Which predictions become detections. The defaults are those of KITTI PointPillars. The caps
+/// apply in the order `pre_max`, `class_pre_max`, `class_post_max`, `post_max`.
 struct Selection {
   /// One for all classes, or one for each. A score passes if it is at least the threshold.
   std::vector<float> score_thresholds = {0.1F};
@@ -111,7 +112,9 @@ struct BasicAnchorTensors {
 };
 using AnchorTensors = BasicAnchorTensors<Tensor>;
 
-/// An anchor's score is the sigmoid of its best class's logit. Returns the number of detections.
+/// An anchor's score is the sigmoid of its best class's logit. Its box is that of
+/// `decode_box_residuals`. With k the index of the larger direction logit and o the offset, the yaw
+/// r then becomes limit_period(r - o, 0, pi) + o + k pi. Returns the number of detections.
 YAWBOX_API std::int64_t decode_anchor_head(const AnchorHead& head, const AnchorTensors& tensors,
                                            const DetectionViews& out, Workspace& workspace);
 
@@ -174,7 +177,8 @@ struct BasicHeatmapTensors {
 };
 using HeatmapTensors = BasicHeatmapTensors<Tensor>;
 
-/// Returns the number of detections.
+/// x is (column + offset) x `cell_size` + `origin`, with no half cell, and y likewise from the row.
+/// There is no max-pooling. Returns the number of detections.
 YAWBOX_API std::int64_t decode_heatmap_head(const HeatmapHead& head, const HeatmapTensors& tensors,
                                             const DetectionViews& out, Workspace& workspace);
 

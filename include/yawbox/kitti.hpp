@@ -52,10 +52,13 @@ enum class KittiMetric {
 YAWBOX_API const char* metric_name(KittiMetric metric);
 
 /// The order of every array of three below. Each level includes the objects of those before it.
+/// Their image boxes are higher than 40, 25 and 25 pixels, with occlusion up to 0, 1 and 2 and
+/// truncation up to 0.15, 0.3 and 0.5.
 inline constexpr std::array<const char*, 3> kitti_difficulties = {"easy", "moderate", "hard"};
 
 struct KittiCurve {
   /// The devkit's samples of precision (for `aos`, of similarity), at recalls 0, 1/40, ..., 1.
+  /// A sample at which no detection counts is 0, where the devkit has NaN.
   std::array<double, 41> precision{};
   /// AP in percent: the official one, and that of older papers.
   double r40 = 0;

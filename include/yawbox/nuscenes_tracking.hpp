@@ -1,7 +1,8 @@
 #pragma once
 
 // The nuScenes tracking benchmark on boxes in memory, by the rules of its devkit in the
-// configuration tracking_nips_2019.
+// configuration tracking_nips_2019. As there, each box gets its track's mean score, and the gaps of
+// both sides are filled, with the further box weighing more.
 
 #include <array>
 #include <cstdint>

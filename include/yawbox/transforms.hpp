@@ -48,7 +48,7 @@ struct ValueRange {
 struct RelabelOptions {
   /// From raw labels to classes.
   std::map<std::int32_t, std::int32_t> mapping;
-  /// The same, for boxes that only pardon predictions of that class.
+  /// The same, for boxes that become ignore regions of that class.
   std::map<std::int32_t, std::int32_t> ignore_mapping;
   /// A box is flagged if one of these box columns is out of its range, as NaN is.
   std::map<std::string, ValueRange> ignore_fields;
@@ -70,7 +70,8 @@ class YAWBOX_API RelabelBoxes {
   explicit RelabelBoxes(RelabelOptions options);
 
   /// Car, Pedestrian and Cyclist at one of KITTI's difficulties, for a scene as
-  /// `io::read_kitti_frame` gives it. Vans pardon cars, and seated people pedestrians.
+  /// `io::read_kitti_frame` gives it. Vans are ignore regions for cars, and seated people for
+  /// pedestrians. An image box of exactly the least height passes, unlike in KITTI's evaluator.
   static RelabelBoxes kitti_easy();
   static RelabelBoxes kitti_moderate();
   static RelabelBoxes kitti_hard();

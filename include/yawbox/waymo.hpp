@@ -60,7 +60,7 @@ struct WaymoObject {
 /// The truth or the predictions. Their lists of frames need not agree.
 struct WaymoObjects {
   std::vector<WaymoFrame> frames;
-  /// Within a frame, their order decides ties.
+  /// Within a frame, their order decides ties. A frame with a tie takes quadratic time.
   std::vector<WaymoObject> objects;
 };
 

@@ -21,7 +21,7 @@ using std::to_string;
 using std::uint32_t;
 using std::uint64_t;
 
-// docs/scenes.md describes the format.
+// object_file.hpp describes the format.
 
 constexpr string_view magic = "YAWBOXDB";
 

@@ -18,7 +18,8 @@ namespace yawbox::io {
 struct SliceColumn {
   std::string name;
   /// Where its bands meet. Without them each value is a slice, but that more than 12 different
-  /// numbers are cut at their quartiles.
+  /// numbers are cut at their quartiles. An unmatched prediction goes by its own "x" to "yaw", or
+  /// with its frame if the column is constant in each frame, and otherwise into every slice.
   std::vector<double> edges{};
 };
 

@@ -1,6 +1,11 @@
 #pragma once
 
 // Records of `box_matches` as files, so that separate processes can score as one.
+//
+// A file is CSV with the columns is_gt, label, score, iou, gt and ignore_iou. A row whose is_gt is
+// 1 holds one of `gt_labels`, and then 0, -1, -1, -1. Any other holds a prediction's `pred_`
+// members. Above the header may stand "# max_distance=2", "# measure=iou_bev" (by default iou3d),
+// and a "# class_name=Car" for each label in turn.
 
 #include <string>
 #include <string_view>

@@ -1,7 +1,9 @@
 #pragma once
 
 // The tables and result files of nuScenes. The benchmark's rules are in yawbox/nuscenes.hpp. In a
-// build without RapidJSON, every reader here throws.
+// build without RapidJSON, every reader here throws. Of the tables, scene, sample,
+// sample_annotation, instance, category, attribute, sample_data, calibrated_sensor, sensor and
+// ego_pose are read.
 
 #include <string>
 #include <string_view>
