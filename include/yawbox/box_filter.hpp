@@ -81,12 +81,15 @@ class YAWBOX_API BoxFilter {
  public:
   explicit BoxFilter(const BoxFilterOptions& options = {});
 
-  /// Takes a fit: the object is at least this large, and ends at the faces that were seen.
+  /// Takes a fit: the object is at least this large, and ends at the faces that were seen. The box
+  /// grows when two of three consecutive fits are that large, and shrinks only after ten or more
+  /// smaller ones. Motion tells the front, so a car that reverses points backwards.
   const std::optional<Track>& update(double time, const Observation<float>& observation);
   const std::optional<Track>& update(double time, const Observation<double>& observation);
 
   /// Takes a detector's box: an estimate of the whole object, with a front. The faces that are
-  /// turned to `sensor` count as better placed than the others.
+  /// turned to `sensor` count as better placed than the others. Sizes are averaged over about 20
+  /// boxes. The boxes vote on the front, so a car that reverses keeps its heading.
   const std::optional<Track>& update(double time, const Box<double>& box,
                                      std::optional<Vector2<double>> sensor = std::nullopt);
   const std::optional<Track>& update(double time, const Box<double>& box, Vector2<double> sensor) {

@@ -17,8 +17,11 @@ namespace yawbox {
 
 enum class FitMethod {
   /// Finds the flat faces and lines the box up with them. Mirrors and stray points do not turn it.
+  /// Without a `window`, five points or fewer get `min_area`.
   l_shape,
   /// The searches of Zhang, Xu, Dong and Dolan (2017), which measure from the outermost points.
+  /// They seek the greatest sum of 1 / (a point's distance to its nearest side), the least variance
+  /// of those distances, and the least area.
   closeness,
   variance,
   area,

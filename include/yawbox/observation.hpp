@@ -119,7 +119,14 @@ enum class Source { measured, prior };
 YAWBOX_API const char* source_name(Source source);
 
 /// Why a box is no view of a prior.
-enum class Mismatch { none, invalid, too_large, too_tall, too_low, too_small };
+enum class Mismatch {
+  none,
+  invalid,    ///< the box, or the sensor
+  too_large,  ///< a side is beyond `tolerance`, allowing a vehicle 0.25 m for its mirrors
+  too_tall,
+  too_low,    ///< given the ground: its top is below two thirds of the prior's height
+  too_small,  ///< it shows under two thirds of the prior's width, or a third of its height
+};
 
 template <class T>
 struct Completion {
@@ -138,12 +145,14 @@ struct Completion {
 
 /// Grows the box to the prior's size, away from the sensor: a face turned to the sensor stays where
 /// it is, and no side shrinks. Where the sensor is between two opposite faces, both move equally.
+/// Without a `heading`, the length is a side too long to be the width; or else the other side, if
+/// just one is about the width; or else the side nearer to the line of sight.
 YAWBOX_API Completion<float> complete_box(const Box<float>& measured,
                                           const CompletionOptions& options = {});
 YAWBOX_API Completion<double> complete_box(const Box<double>& measured,
                                            const CompletionOptions& options = {});
 
-/// The same for an observation's `box`, with its `sensor` and its `hidden_width`. Unless the
+/// The same for an observation's `box`, with its own `sensor` and its `hidden_width`. Unless the
 /// options have a ground, the observation's `clearance` gives it.
 YAWBOX_API Completion<float> complete_box(const Observation<float>& seen,
                                           const CompletionOptions& options = {});

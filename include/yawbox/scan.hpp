@@ -96,7 +96,7 @@ struct Footprints {
 
 /// Finds the ground, clusters the rest, and fits and observes a box for each cluster, with `top`
 /// and `clearance` above the local ground. `objects[k]` is cluster k, and `point_ids` has an entry
-/// for each point. `objects` allocates only to grow.
+/// for each point. `objects` allocates only to grow. In `Limits`, each cluster counts as a box.
 YAWBOX_API Floor detect_objects(View<const float> points, const ScanOptions& options,
                                 std::vector<Observation<float>>& objects,
                                 View<std::int32_t> point_ids, Workspace& workspace);
@@ -129,7 +129,8 @@ struct ClusterOptions : ScanOptions {
   OptionalView<const std::uint8_t> is_ground;
 };
 
-/// Writes each point's id, as `fit_boxes` takes them, and returns the number of clusters.
+/// Writes each point's id, as `fit_boxes` takes them, and returns the number of clusters. A floor
+/// in doubt is no error here.
 YAWBOX_API std::int64_t cluster_points(View<const float> points, const ClusterOptions& options,
                                        View<std::int32_t> point_ids, Workspace& workspace);
 YAWBOX_API std::int64_t cluster_points(View<const double> points, const ClusterOptions& options,

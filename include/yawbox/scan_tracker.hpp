@@ -24,7 +24,9 @@ struct ScanTrackerOptions : ScanOptions {
 };
 
 /// Its `box` holds all of its points in this scan, and `row` is their id in `point_ids()`. Unless
-/// it is `moving`, its velocity is 0.
+/// it is `moving`, its velocity is 0. A moving box also holds what was seen before, and points the
+/// way that it goes. A track is `still` once it has been seen in place for 0.45 s and has not been
+/// seen to move for 3 s. One that was hidden for over 0.65 s is `unknown` when it comes back.
 struct ScanTrack : TrackedObject {
   /// Rows of (x, y): the convex hull of its points, or the corners of its box while it is unseen.
   /// They belong to the tracker, and last until its next update.
@@ -46,14 +48,16 @@ class YAWBOX_API ScanTracker {
   /// drive. `pose` takes the frame of the tracks to a fixed one, and need only be roughly right.
   ///
   /// A bad number is no error. Such a point is left out, such a pose counts as none, and under
-  /// such a time all is `unknown`. It throws for times that show themselves not to be in seconds.
+  /// such a time all is `unknown`, as it is within 0.1 ms of the last scan or over 1.5 s after it.
+  /// It throws for times that show themselves not to be in seconds.
   const std::vector<ScanTrack>& update(View<const float> points, double time,
                                        const std::optional<Pose>& pose = std::nullopt);
   const std::vector<ScanTrack>& update(View<const double> points, double time,
                                        const std::optional<Pose>& pose = std::nullopt);
 
   /// In the frame in which `detect_objects` gives the last scan's boxes: that of the points, or the
-  /// level frame of `mount`. Velocities are over the ground, along that frame's axes.
+  /// level frame of `mount`. Velocities are over the ground, along that frame's axes. Unseen tracks
+  /// come last.
   const std::vector<ScanTrack>& tracks() const;
 
   /// For each point of the last scan: the `row` of its track, or `ground_id` or `stray_id`.

@@ -21,7 +21,8 @@ struct TrackerOptions {
   std::int64_t capacity = 4096;
   /// How long an unseen object keeps its id, in seconds; at most two misses for each sighting.
   double memory = 3;
-  /// How long it is still reported, where it is expected to be.
+  /// How long it is still reported, where it is expected to be. If several sensors take turns, it
+  /// must be longer than a round of them.
   double coast = 0.35;
   /// A track is reported from this `confidence` on.
   double min_confidence = 0.5;
@@ -57,7 +58,12 @@ struct TrackerFrame {
   OptionalView<const std::int32_t> labels;
 };
 
-/// Follows many objects online. It takes all its memory when it is made.
+/// Follows many objects online. It takes all its memory when it is made. A new object may be as
+/// fast as 100 m/s.
+///
+/// A track of a detector's boxes is `moving` above 0.5 m/s and two standard deviations, and `still`
+/// below 0.5 m/s once a standard deviation is under 1 m/s. A track of fits has a velocity of 0
+/// until a steady 0.8 m/s makes it `moving`.
 class YAWBOX_API Tracker {
  public:
   explicit Tracker(const TrackerOptions& options = {});
