@@ -34,7 +34,8 @@ struct PointTable {
 /// `name` stands for the text in messages.
 YAWBOX_API PointTable parse_point_table(std::string_view text, const std::string& name);
 
-/// Reads an array of N rows that start with x, y and z, or one of records with those fields.
+/// Reads an array of N rows that start with x, y and z, or one of records with those fields. It
+/// may be H x W, of any real or integer type, in either byte order and in C or Fortran order.
 YAWBOX_API PointTable parse_npy(std::string_view bytes, const std::string& name);
 /// Reads the vertices of an ASCII or binary PLY file.
 YAWBOX_API PointTable parse_ply(std::string_view bytes, const std::string& name);

@@ -29,7 +29,7 @@ struct PoseTable {
 
 /// Reads a matrix on each line, perhaps after a frame or a time; TUM's lines; KITTI's oxts; or a
 /// table with a matrix or a quaternion. Throws for a number that is not finite, a matrix that is no
-/// rigid motion, or a repeated frame.
+/// rigid motion or tips z by over 60 degrees, or a repeated frame.
 ///
 /// Poses that move along their own z are a camera's, as in KITTI's odometry files. `calibration`
 /// makes them the LiDAR's, and without it they are refused.
@@ -37,7 +37,8 @@ YAWBOX_API PoseTable parse_poses(std::string_view text, const std::string& name,
                                  const std::optional<KittiCalibration>& calibration = {});
 
 /// The same from a file, or from a folder with one for each frame or drive. The options'
-/// calibration may also be the `calib.txt` of an odometry sequence.
+/// calibration may also be the `calib.txt` of an odometry sequence. Of a folder of calibrations,
+/// the one named like the poses is taken, or else that of the labels.
 YAWBOX_API PoseTable read_poses(const std::string& path, const ReadOptions& options = {});
 
 /// The boxes of one moment of one drive. There may be none.
