@@ -144,9 +144,9 @@ YAWBOX_API void measure_hits(const BoxMatches<float>& record, View<const float> 
 YAWBOX_API void measure_hits(const BoxMatches<double>& record, View<const double> pred_boxes,
                              View<const double> target_boxes, BoxEvaluation& evaluation);
 
-/// The misses and false alarms of the scored classes, for the same kind of record and evaluation.
-/// Their `closest` is an IoU, or metres under `max_distance`: for a miss, the best of the
-/// predictions that were paired with it.
+/// The misses and false positives of the scored classes, for the same kind of record and
+/// evaluation. Their `closest` is an IoU, or metres under `max_distance`: for a miss, the best of
+/// the predictions that were paired with it.
 YAWBOX_API std::vector<Mistake> list_mistakes(const BoxMatches<float>& record,
                                               const BoxEvaluation& evaluation);
 YAWBOX_API std::vector<Mistake> list_mistakes(const BoxMatches<double>& record,

@@ -18,7 +18,7 @@ inline constexpr std::array<MistakeKind, 5> mistake_kinds = {
     MistakeKind::background, MistakeKind::missed};
 
 struct ClassMistakes {
-  /// Of false alarms, and for `missed` of misses.
+  /// Of false positives, and for `missed` of misses.
   std::array<std::int64_t, 5> counts{};
   /// The AP, from 0 to 1, that mending all mistakes of just that kind would add.
   std::array<double, 5> costs{};
@@ -27,15 +27,15 @@ struct ClassMistakes {
 struct MistakeAnalysis {
   /// As in the evaluation.
   std::vector<ClassMistakes> classes;
-  /// By input row. A miss has the kind of the false alarm that would have found it, if any.
+  /// By input row. A miss has the kind of the false positive that would have found it, if any.
   std::vector<MistakeKind> pred_kinds;
   std::vector<MistakeKind> target_kinds;
 };
 
 /// Sorts the mistakes into kinds, as TIDE does (Bolya and others, 2020). A box is near another if
-/// their IoU is above 0.1, or if they are within twice the distance of a hit. To mend a false alarm
-/// is to make it a hit, if it is the best scored that was meant for a box that was missed, and else
-/// to remove it. To mend a miss is to remove its box from the truth.
+/// their IoU is above 0.1, or if they are within twice the distance of a hit. To mend a false
+/// positive is to make it a hit, if it is the best scored that was meant for a box that was missed,
+/// and else to remove it. To mend a miss is to remove its box from the truth.
 YAWBOX_API MistakeAnalysis analyse_mistakes(const BoxMatches<double>& record,
                                             const BoxEvaluation& evaluation,
                                             const Predictions<double>& preds,

@@ -134,7 +134,7 @@ YAWBOX_API std::vector<KittiClassReport> kitti_classes_and_mean(
 YAWBOX_API Report report_of(const KittiReport& scored,
                             const std::vector<std::string>& classes = {});
 
-/// One frame's misses and false alarms of the three classes, at the official overlaps and a
+/// One frame's misses and false positives of the three classes, at the official overlaps and a
 /// position in `kitti_difficulties`, whatever their scores. Their `closest` is an IoU.
 YAWBOX_API std::vector<Mistake> kitti_mistakes(const std::vector<KittiObject>& labels,
                                                const std::vector<KittiObject>& detections,

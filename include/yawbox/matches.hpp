@@ -32,7 +32,7 @@ struct Targets {
   OptionalView<const std::int32_t> labels{};
   OptionalView<const std::int32_t> batch{};
   /// A box whose entry is not 0 is an ignore region: it need not be found, and a prediction on it
-  /// is no false alarm. The others are the ground truth.
+  /// is no false positive. The others are the ground truth.
   OptionalView<const std::uint8_t> ignore_mask{};
 };
 
@@ -88,8 +88,8 @@ struct BoxMatches {
 };
 
 /// Finds each prediction's best match. Time grows with the boxes and the pairs that overlap. An
-/// invalid box overlaps nothing, so it ends as a false alarm or a miss. Seven zeros are no box, but
-/// the padding of a batch.
+/// invalid box overlaps nothing, so it ends as a false positive or a miss. Seven zeros are no box,
+/// but the padding of a batch.
 ///
 /// This is for offline work: it allocates, whatever the workspace has reserved.
 YAWBOX_API BoxMatches<float> box_matches(const Predictions<float>& preds,

@@ -81,7 +81,7 @@ struct Chart {
   std::string x_name = "recall";
 };
 
-/// A box that lowers a benchmark's score: a miss, or a false alarm.
+/// A box that lowers a benchmark's score: a miss, or a false positive.
 struct Mistake {
   bool is_miss = false;
   /// A row of the truth for a miss, and else of the predictions.
@@ -98,7 +98,7 @@ enum class MistakeKind : std::uint8_t {
   wrong_class,  ///< it is near a box of another class only
   duplicate,    ///< it would be a hit, but a better scored one took the box
   background,   ///< it is near no box
-  missed,       ///< a box of the truth that no false alarm was meant for
+  missed,       ///< a box of the truth that no false positive was meant for
 };
 
 /// A `Mistake` that can be understood without the inputs.
@@ -111,11 +111,11 @@ struct MistakenBox {
   /// Where the box is in its file; for nuScenes, in its sample.
   std::int32_t row = 0;
   double closest = 0;
-  double score = 0;  ///< of a false alarm
+  double score = 0;  ///< of a false positive
   Box<double> box{};
   MistakeKind kind = MistakeKind::none;
-  /// Positions in the list's `tracks`, or -1. A box with a `previous_track` is no false alarm, but
-  /// a hit at which its object changed tracks.
+  /// Positions in the list's `tracks`, or -1. A box with a `previous_track` is no false positive,
+  /// but a hit at which its object changed tracks.
   std::int32_t track = -1;
   std::int32_t previous_track = -1;
 };
