@@ -13,39 +13,29 @@ struct Point {
 };
 
 struct Rectangle {
-  Point centre;
+  Point centre, half, heading;
   float radius, area;
-  Point corners[4];  ///< counter-clockwise, from the centre
 };
 
 YAWBOX_INLINE Rectangle rectangle_of(const float* box) {
-  const Point u{cosf(box[6]) * box[3] / 2, sinf(box[6]) * box[3] / 2};
-  const Point v{-sinf(box[6]) * box[4] / 2, cosf(box[6]) * box[4] / 2};
   return {{box[0], box[1]},
+          {box[3] / 2, box[4] / 2},
+          {cosf(box[6]), sinf(box[6])},
           sqrtf(box[3] * box[3] + box[4] * box[4]) / 2,
-          box[3] * box[4],
-          {{u.x + v.x, u.y + v.y},
-           {v.x - u.x, v.y - u.y},
-           {-u.x - v.x, -u.y - v.y},
-           {u.x - v.x, u.y - v.y}}};
+          box[3] * box[4]};
 }
 
-/// Keeps the part of a polygon to the left of an edge, and returns its number of vertices.
-YAWBOX_INLINE int clip(const Point* polygon, int size, Point from, Point to, Point* out) {
-  const auto depth = [&](Point p) {
-    return (to.x - from.x) * (p.y - from.y) - (to.y - from.y) * (p.x - from.x);
-  };
+/// Keeps the part of a polygon up to x = `limit`, turned by a quarter for the next side, and
+/// returns its number of vertices. Without the branches it is slower.
+YAWBOX_INLINE int clip(const Point* polygon, int size, float limit, Point* out) {
   int kept = 0;
+  Point p = polygon[size > 0 ? size - 1 : 0];
   for (int i = 0; i < size; ++i) {
-    const Point p = polygon[i == 0 ? size - 1 : i - 1];
     const Point q = polygon[i];
-    const float p_depth = depth(p);
-    const float q_depth = depth(q);
-    if ((p_depth >= 0) != (q_depth >= 0)) {
-      const float t = p_depth / (p_depth - q_depth);
-      out[kept++] = {p.x + t * (q.x - p.x), p.y + t * (q.y - p.y)};
-    }
-    if (q_depth >= 0) out[kept++] = q;
+    if ((p.x <= limit) != (q.x <= limit))
+      out[kept++] = {p.y + (limit - p.x) / (q.x - p.x) * (q.y - p.y), -limit};
+    if (q.x <= limit) out[kept++] = {q.y, -q.x};
+    p = q;
   }
   return kept;
 }
@@ -55,13 +45,22 @@ YAWBOX_INLINE float iou(const Rectangle& a, const Rectangle& b) {
   const float reach = a.radius + b.radius;
   if (offset.x * offset.x + offset.y * offset.y > reach * reach) return 0;
 
+  const auto in_frame_of_a = [&](Point p) {
+    return Point{p.x * a.heading.x + p.y * a.heading.y, p.y * a.heading.x - p.x * a.heading.y};
+  };
+  const Point c = in_frame_of_a(offset);
+  const Point turn = in_frame_of_a(b.heading);
+  const Point u{turn.x * b.half.x, turn.y * b.half.x};
+  const Point v{-turn.y * b.half.y, turn.x * b.half.y};
   Point polygons[2][20];  // each clip adds at most half again
+  polygons[0][0] = {c.x + u.x + v.x, c.y + u.y + v.y};
+  polygons[0][1] = {c.x - u.x + v.x, c.y - u.y + v.y};
+  polygons[0][2] = {c.x - u.x - v.x, c.y - u.y - v.y};
+  polygons[0][3] = {c.x + u.x - v.x, c.y + u.y - v.y};
   int size = 4;
-  for (int i = 0; i < 4; ++i)
-    polygons[0][i] = {b.corners[i].x + offset.x, b.corners[i].y + offset.y};
-  for (int edge = 0; edge < 4; ++edge) {
-    size = clip(polygons[edge % 2], size, a.corners[edge], a.corners[(edge + 1) % 4],
-                polygons[1 - edge % 2]);
+  for (int side = 0; side < 2; ++side) {
+    size = clip(polygons[0], size, a.half.x, polygons[1]);
+    size = clip(polygons[1], size, a.half.y, polygons[0]);
   }
   float twice_area = 0;
   for (int i = 0; i < size; ++i) {
