@@ -44,6 +44,7 @@ YAWBOX_API void time_to_collision(DeviceView<const float> a, DeviceView<const fl
                                   DeviceView<float> out, const Workspace& workspace);
 YAWBOX_API void time_to_collision_aligned(DeviceView<const float> a, DeviceView<const float> b,
                                           DeviceView<float> out, const Workspace& workspace);
+/// A tilted box is not refused: the face of its first corner counts as its footprint.
 YAWBOX_API void box3d_overlap(DeviceView<const float> corners_a, DeviceView<const float> corners_b,
                               DeviceView<float> volume, DeviceView<float> iou,
                               const Workspace& workspace);
@@ -111,6 +112,8 @@ using AnchorTensors = BasicAnchorTensors<DeviceTensor>;
 using HeatmapTensors = BasicHeatmapTensors<DeviceTensor>;
 using DetectionViews = BasicDetectionViews<DeviceView>;
 
+// A wrong `sigmoid_applied` is not noticed. `every_class` multiplies the scratch that `pre_max` needs
+// by the classes.
 YAWBOX_API void decode_anchor_head(const AnchorHead& head, const AnchorTensors& tensors,
                                    const DetectionViews& out, DeviceView<std::int32_t> count,
                                    const Workspace& workspace);
