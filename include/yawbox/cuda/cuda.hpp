@@ -112,8 +112,8 @@ using AnchorTensors = BasicAnchorTensors<DeviceTensor>;
 using HeatmapTensors = BasicHeatmapTensors<DeviceTensor>;
 using DetectionViews = BasicDetectionViews<DeviceView>;
 
-// A wrong `sigmoid_applied` is not noticed. `every_class` multiplies the scratch that `pre_max` needs
-// by the classes.
+// A wrong `sigmoid_applied` is not noticed. `every_class` multiplies the scratch that `pre_max`
+// needs by the classes.
 YAWBOX_API void decode_anchor_head(const AnchorHead& head, const AnchorTensors& tensors,
                                    const DetectionViews& out, DeviceView<std::int32_t> count,
                                    const Workspace& workspace);
