@@ -54,6 +54,9 @@ class ObstacleTracker {
     return obstacles_;
   }
 
+  /// For `yawbox::check_paths`.
+  const std::vector<yawbox::ScanTrack>& tracks() const { return tracker_.tracks(); }
+
  private:
   yawbox::ScanOptions options_;
   yawbox::ScanTracker tracker_;

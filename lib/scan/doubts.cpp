@@ -302,7 +302,7 @@ void check_floor(const Floor& floor, const ScanOptions& options) {
   }
   if (floor.status == FloorStatus::seen_through) refuse("many points lie beneath the floor");
   if (floor.status == FloorStatus::upside_down) refuse("the scan seems to be upside down");
-  if (options.mount) refuse("the scan lies far above the floor");
+  if (options.mount) refuse("the scan is empty, or lies far above the floor");
   if (floor.status == FloorStatus::too_deep)
     throw Error(
         "the floor lies over 5 m below the sensor; convert the points to metres, or if it is so, "

@@ -206,7 +206,7 @@ void run_program(int argc, char** argv, void (*add_commands)(Command& program)) 
   app.set_version_flag("--version", std::string("yawbox ") + version(), "Print the version");
   app.footer(
       "Results go to stdout, and messages to stderr.\n"
-      "Exit status: 0, 1 for bad input, 2 for bad usage.\n"
+      "Exit status: 0, 1 for bad input, 2 for bad usage, 3 for a score that fails its gate.\n"
       "\n"
       "Example:\n"
       "  yawbox demo\n"

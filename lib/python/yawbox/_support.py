@@ -58,7 +58,7 @@ class Record:
             setattr(self, name, getattr(other, name))
 
     def __setstate__(self, state: tuple[dict[str, object] | None, dict[str, object]]) -> None:
-        """An earlier release pickled fewer fields."""
+        # A pickle from an earlier release has fewer fields.
         for field in dataclasses.fields(self):  # type: ignore[arg-type]
             if field.default_factory is not dataclasses.MISSING:
                 setattr(self, field.name, field.default_factory())
