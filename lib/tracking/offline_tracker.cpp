@@ -54,6 +54,23 @@ struct Rhythm {
     const double period = median_or(std::move(periods), usual_period);
     window =
         std::max(1.0, std::min(std::max(telling_time / period, telling_rounds), third_of_drive));
+
+    std::vector<double> rates;
+    for (const Chain& chain : chains) {
+      if (static_cast<double>(chain.detections.size()) >= window)
+        rates.push_back(misses_in(chain) / static_cast<double>(chain.detections.size()));
+    }
+    // The lower quartile, since false tracks and hidden objects are missed more often.
+    std::sort(rates.begin(), rates.end());
+    constexpr std::size_t fewest_tracks = 4;
+    constexpr double most_usual = 0.5;  // beyond that, chains of stray boxes would pass for objects
+    usual_misses = rates.size() < fewest_tracks ? 0 : std::min(rates[rates.size() / 4], most_usual);
+  }
+
+  double misses_in(const Chain& chain) const {
+    std::int32_t misses = 0;
+    for (std::size_t k = 1; k < chain.detections.size(); ++k) misses += misses_before(chain, k);
+    return misses;
   }
 
   /// The rounds without a box between a chain's detection and the one before.
@@ -65,11 +82,12 @@ struct Rhythm {
   std::int32_t round;
   /// The rounds that it takes to judge a track.
   double window;
+  /// For each box, the misses that the detector has even on objects that it follows well.
+  double usual_misses;
 };
 
-/// Learns what the scores are worth, as the online tracker does, but from the whole drive. Returns
-/// how often the best boxes are found again, as a share of what is usual.
-double weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
+/// Learns what the scores are worth, as the online tracker does, but from the whole drive.
+void weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
   std::int64_t count = 0;
   for (const Chain& chain : chains) count += static_cast<std::int64_t>(chain.sources.size());
   const std::int64_t stride = count / Reliability::max_lessons + 1;
@@ -87,8 +105,6 @@ double weigh(std::vector<Chain>& chains, const Rhythm& rhythm) {
     for (std::size_t k = 0; k < chain.sources.size(); ++k)
       chain.detections[k].reliability = reliability.of(chain.sources[k].score);
   }
-  constexpr double usual_rate = 0.95;  // of a good detector, for which the weights were chosen
-  return std::min(reliability.best_rate() / usual_rate, 1.0);
 }
 
 /// Drops the stray boxes at either end, whose gaps would be filled with boxes of nothing.
@@ -112,21 +128,24 @@ double evidence_of(double reliability, MotionState motion, bool has_poses) {
 }
 
 /// Half is the mean evidence of the track's life, and half that of its best stretch, since a real
-/// object scores low while it is far away. Both start from none, and a miss is none.
+/// object scores low while it is far away. Both start from none. A miss is none too, as far as the
+/// track has more of them than is usual.
 double confidence_of(const Chain& chain, const std::vector<Track>& tracks, const Rhythm& rhythm,
                      bool has_poses) {
   const double gain = 1 / rhythm.window;
+  const double forgiven = rhythm.usual_misses * static_cast<double>(chain.detections.size());
+  const double miss_weight = 1 - std::min(forgiven / std::max(rhythm.misses_in(chain), 1.0), 1.0);
   double sum = 0, rounds = rhythm.window / 2, recent = 0, best = 0;
   for (std::size_t k = 0; k < chain.detections.size(); ++k) {
     const TimedDetection& own = chain.detections[k];
     const Track& track = tracks[own.frame - chain.detections.front().frame];
     const double evidence = evidence_of(own.reliability, track.motion, has_poses);
     const std::int32_t misses = rhythm.misses_before(chain, k);
-    for (std::int32_t miss = 0; miss < misses; ++miss) recent -= gain * recent;
+    for (std::int32_t miss = 0; miss < misses; ++miss) recent -= miss_weight * gain * recent;
     recent += gain * (evidence - recent);
     best = std::max(best, recent);
     sum += evidence;
-    rounds += 1 + misses;
+    rounds += 1 + miss_weight * misses;
   }
   return (sum / rounds + best) / 2;
 }
@@ -205,10 +224,9 @@ class OfflineTracker::State {
   tracking::TrackedFrames finish() {
     first_link_ += static_cast<std::int64_t>(chains_.size());
     const tracking::Rhythm rhythm(chains_, times_);
-    const double best_rate = has_scores_ ? tracking::weigh(chains_, rhythm) : 1;
+    if (has_scores_) tracking::weigh(chains_, rhythm);
     tracking::TrackedFrames frames(times_.size());
-    for (std::size_t place = 0; place < chains_.size(); ++place)
-      add_track(place, rhythm, best_rate, frames);
+    for (std::size_t place = 0; place < chains_.size(); ++place) add_track(place, rhythm, frames);
     number_tracks(frames);
     linker_.reset();
     chains_.clear();
@@ -219,16 +237,14 @@ class OfflineTracker::State {
 
  private:
   /// Adds it if it is believed. Its id is its place for now.
-  void add_track(std::size_t place, const tracking::Rhythm& rhythm, double best_rate,
+  void add_track(std::size_t place, const tracking::Rhythm& rhythm,
                  tracking::TrackedFrames& frames) {
     tracking::Chain& chain = chains_[place];
     if (chain.detections.empty()) return;
     tracking::trim(chain, rhythm);
     const std::vector<Track> tracks = tracking::smooth_track(
         chain.detections, times_, tracking::motion_options(options_.filter, !lacks_pose_));
-    // The misses that the detector has even on its best boxes do not count against a track.
-    const double confidence =
-        std::min(tracking::confidence_of(chain, tracks, rhythm, !lacks_pose_) / best_rate, 1.0);
+    const double confidence = tracking::confidence_of(chain, tracks, rhythm, !lacks_pose_);
     if (confidence < options_.min_confidence) return;
 
     const std::int32_t first = chain.detections.front().frame;

@@ -32,8 +32,6 @@ class Reliability {
   /// From 0 to 1: how often boxes of this score are found again, as a share of how often the best
   /// are. So a detector that misses much, or a slow sensor, does not put every box in doubt.
   double of(double score) const;
-  /// How often the best are found again, or 1 if none has been.
-  double best_rate() const { return groups_[0].found == 0 ? 1 : groups_[0].rate(); }
 
  private:
   /// Enough to follow the curve where it is steep.
