@@ -112,7 +112,7 @@ class Candidates {
         values_(scratch.take<T>(is_dense_ ? block_rows * b.rows() : b.rows())) {
     std::fill_n(lists_, a.rows(), List{});
     take_room(first_room(a.rows(), b.rows()));
-    if (!is_dense_ && measure_ != nullptr && geometry::is_zero_apart(*measure_)) list_overlaps();
+    if (!is_dense_ && is_by_overlap()) list_overlaps();
   }
 
   /// In a reserved workspace, and without what the measures take.
@@ -169,7 +169,8 @@ class Candidates {
       const std::uint64_t bits = detail::split_mix(k * detail::split_mix_step);
       const auto row = static_cast<int32_t>((bits >> 32) * a_.rows() >> 32);
       const auto other = static_cast<int32_t>((bits & UINT32_MAX) * b_.rows() >> 32);
-      if (!have_one_label(row, other)) continue;
+      // The search for overlaps measures its pairs before it looks at their labels.
+      if (!is_by_overlap() && !have_one_label(row, other)) continue;
       const Box<T> a = box_at(a_, row);
       const Box<T> b = box_at(b_, other);
       const BoundsIndex::Place p = gate_.place_of(a);
@@ -185,6 +186,8 @@ class Candidates {
     const T merit = sign_ * value;
     return (merit > sign_ * static_cast<T>(options_.gate)) & (merit < geometry::infinity);
   }
+
+  bool is_by_overlap() const { return measure_ != nullptr && geometry::is_zero_apart(*measure_); }
 
   bool have_one_label(int32_t row, int32_t other) const {
     return !options_.labels_a || (*options_.labels_a)(row) == (*options_.labels_b)(other);
@@ -235,10 +238,10 @@ class Candidates {
     Candidate<T>* end = free_;
     for (int32_t j = 0; j < count; ++j) {
       *end = {sign_ * values[j], j};
-      end += passes(values[j]) & have_one_label(row, j) ? 1 : 0;
+      end += int{passes(values[j])} & int{have_one_label(row, j)};
     }
     // An overlap is proof enough of a box that takes part.
-    if (measure_ != nullptr && geometry::is_zero_apart(*measure_)) return end;
+    if (is_by_overlap()) return end;
     return std::remove_if(free_, end,
                           [&](Candidate<T> c) { return !takes_part(box_at(b_, c.row)); });
   }

@@ -109,10 +109,12 @@ YAWBOX_COLUMNS(
     "Misses and false positives. `frame` and `label` are positions in the list's `frames` "
     "and `labels`, and `row` says where the box is in its file.",
     is_miss, level, frame, label, row, closest, score, box, kind, track, previous_track);
-YAWBOX_RECORD(MistakeList, "The errors of an evaluation that had `with_mistakes=True`, in the order of the frames. "
- "`closest` is an IoU, or in metres if `by_distance`.", boxes, frames,
-              labels, by_distance, has_levels, uncalibrated, has_kinds, has_tracks, tracks,
-              sequences);
+YAWBOX_RECORD(
+    MistakeList,
+    "The errors of an evaluation that had `with_mistakes=True`, in the order of the frames. "
+    "`closest` is an IoU, or in metres if `by_distance`.",
+    boxes, frames, labels, by_distance, has_levels, uncalibrated, has_kinds, has_tracks, tracks,
+    sequences);
 YAWBOX_RECORD(Resampling, "`count` resamples of so many frames or sequences.", units, count, seed);
 YAWBOX_RECORD(Difference, "A score less that of the first set, and its 95% interval if it has one.",
               name, value, low, high);

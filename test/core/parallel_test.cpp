@@ -25,8 +25,9 @@ TEST_CASE("After a call has waited for its team, the caller works alone for a wh
     });
     CHECK(done == 101);
   };
+  const auto deadline = std::chrono::steady_clock::now() + 10s;
   run([&](int member) {
-    while (by_others == 0) std::this_thread::yield();
+    while (by_others == 0 && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
     if (member != 0) std::this_thread::sleep_for(200ms);
   });
   run([](int /*member*/) { std::this_thread::sleep_for(100us); });

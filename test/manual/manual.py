@@ -9,8 +9,8 @@ A page's blocks run in their order, in a new folder with the files of `yawbox de
 those that NAME.sh beside this file makes for the page NAME.md. `yawbox` must be on the PATH.
 
   ```cpp, ```python   The blocks of one language share their names. A line that prints and ends in
-                      a comment must print that comment, and no other line may print. A part of a
-                      file in docs/examples is left to that file's test.
+                      a comment must print that comment, and no other line may print. Any other part
+                      of a file in docs/examples is left to that file's test.
   ```sh               Must succeed. A ```text block that follows at once holds what it prints, where
                       "..." stands for anything.
   ```shell            Installs or builds, which the stages of CI do in their own folders.
@@ -32,6 +32,7 @@ from typing import NamedTuple
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LANGUAGES = ("cpp", "python", "sh", "shell", "cmake", "meson", "text", "csv")
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.DOTALL | re.MULTILINE)
 
 
@@ -56,7 +57,8 @@ def is_part_of(folder: str, block: Block) -> bool:
 
 def blocks_of(page: Path, *languages: str) -> list[Block]:
     blocks = (Block(*found) for found in FENCE.findall(page.read_text(encoding="utf-8")))
-    return [b for b in blocks if b.language in languages and not is_part_of("docs/examples", b)]
+    chosen = (block for block in blocks if block.language in languages)
+    return [b for b in chosen if promised(b.code) or not is_part_of("docs/examples", b)]
 
 
 def promised(code: str) -> list[str]:
@@ -77,7 +79,9 @@ def link_faults(page: Path) -> Iterator[str]:
             yield f"the link to {path}#{anchor} leads nowhere"
     if page not in PAGES:
         return
-    unrun = re.findall(r"\n\n(    \S.*)", prose) + [b.code for b in blocks_of(page, "")]
+    fences = FENCE.findall(page.read_text(encoding="utf-8"))
+    unrun = re.findall(r"(?:\n\n    \S|```).*", prose)
+    unrun += [code for language, code, _ in fences if language not in LANGUAGES]
     unrun += [b.code for b in blocks_of(page, "shell") if re.search(r"^yawbox", b.code, re.M)]
     unrun += [
         b.code for b in blocks_of(page, "cmake", "meson") if not is_part_of("test/embedding", b)

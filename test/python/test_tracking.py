@@ -105,3 +105,10 @@ def test_a_scan_tracker_tells_what_moves(dtype):
     assert abs(fixed.box[moving][0, 0] - 13.5) < 1
     tracker.reset()
     assert tracker.pose is None and len(tracker.tracks.id) == 0
+
+
+def test_check_floor_tells_of_a_scan_that_the_tracker_could_not_use():
+    tracker = yawbox.ScanTracker()
+    tracker.update(np.full((100, 3), np.nan, np.float32), 0.0)
+    with pytest.raises(ValueError, match="too little floor"):
+        yawbox.check_floor(tracker.floor)

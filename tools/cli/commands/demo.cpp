@@ -52,7 +52,8 @@ class Pipeline {
       check_floor(floor, options);
     });
     summary_ += to_string(std::count(point_ids.begin(), point_ids.end(), ground_id)) +
-                " points are ground; " + to_string(objects.size()) + " clusters of " + to_string(min_points) + " or more points\n";
+                " points are ground; " + to_string(objects.size()) + " clusters of " +
+                to_string(min_points) + " or more points\n";
 
     CompletionOptions completion;
     completion.priors = usual_sizes();
