@@ -58,8 +58,8 @@ bool is_packed(View<T> values, std::int64_t size) {
          (values.rows() <= 1 || values.row_stride() == values.cols() * size);
 }
 
-/// Copies them to `out` so that they do.
-YAWBOX_API void pack(View<const char> values, std::int64_t size, char* out);
+/// Copies them to `out` so that they do. The shared library does not export it.
+void pack(View<const char> values, std::int64_t size, char* out);
 
 }  // namespace detail
 
