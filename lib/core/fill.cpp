@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "yawbox/column.hpp"
+
 namespace yawbox::detail {
 
 template <class T>
@@ -31,10 +33,7 @@ void fill(View<T> view, typename View<T>::Value value) {
 
 template <class From, class To>
 void copy(View<const From> from, View<To> to) {
-  const auto is_one_run = [](const auto& view) {
-    return view.has_packed_rows() && view.row_stride() == view.cols() * view.col_stride();
-  };
-  if (is_one_run(from) && is_one_run(to)) {
+  if (is_packed(from, sizeof(From)) && is_packed(to, sizeof(To))) {
     // With constant strides, which the compiler vectorises.
     const View<const From> source(from.address(0), from.size(), 1, sizeof(From), 0);
     const View<To> target(to.address(0), to.size(), 1, sizeof(To), 0);
