@@ -275,8 +275,7 @@ void bind_updates() {
 void bind_tracking() {
   def("check_floor(floor, **options)",
       "Raises ValueError, with the cause, if ground segmentation failed. A `ScanTracker` leaves "
-      "that "
-      "to you. The options are those that it was given, and only shape the advice.",
+      "that to you. The options are those that it was given, and only shape the advice.",
       [](const Floor& floor, const Mounted<ScanOptions>& options) { check_floor(floor, options); });
   def("BoxFilter.__init__(self, **options)", "",
       [](const BoxFilterOptions& options) { return BoxFilter(options); });

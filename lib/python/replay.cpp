@@ -70,12 +70,6 @@ void bind_replay() {
         return io::detail::between(pose_of_transform(start), pose_of_transform(end), share);
       });
   def("_time_scans(folder, poses, calibration, mount, rate)", "", time_scans);
-  def("_check_floor(tracker, mount)", "",
-      [](ScanTracker& tracker, const std::optional<Pose>& mount) {
-        ScanOptions options;
-        options.mount = mount;
-        check_floor(tracker.floor(), options);
-      });
   def("_print_tracks(tracker, frame, drive, has_clock, has_header)", "", print_tracks);
 }
 

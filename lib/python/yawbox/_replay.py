@@ -215,7 +215,7 @@ def track(args: argparse.Namespace, writers: list[Writer]) -> tuple[int, bool]:
             if (scan.sensor != sensor).any():
                 raise ValueError("its VIEWPOINT differs from the first scan's")
             tracks = tracker.update(scan.points, scan.time, scan.pose)
-            _api._check_floor(tracker, scan.mount)
+            _api.check_floor(tracker.floor, mount=scan.mount)
         except ValueError as error:
             leave_out(f"{args.input}: frame {frame.name}: {error}")
             continue
